@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(dubito VERSION 0.1.0 LANGUAGES CXX)
+
+option(DUBITO_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(ZLIB REQUIRED)
+
+if(DUBITO_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+endif()
+
+include(cmake/layers.cmake)
+
+# A layer may include what its line names, and what those may.
+dubito_layer(core LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
+dubito_layer(kernels ON core LIBRARIES hwy::hwy)
+dubito_layer(graph ON kernels)
+dubito_layer(ops ON graph LIBRARIES Boost::headers)
+dubito_layer(distributions ON ops)
+dubito_layer(posterior ON distributions LIBRARIES nlohmann_json::nlohmann_json)
+dubito_layer(model ON distributions)
+dubito_layer(nn ON model)
+dubito_layer(algorithms ON kernels)
+dubito_layer(data ON core LIBRARIES ZLIB::ZLIB)
+dubito_layer(inference ON nn algorithms data posterior)
+dubito_layer(criticism ON posterior)
+dubito_layer(app ON inference criticism)
+dubito_layer(cli ON app LIBRARIES CLI11::CLI11)

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "dubito/model.h"
+#include "dubito/posterior.h"
+
+namespace dubito {
+
+// One struct for each method. An option left unset takes the default in docs/methods.md.
+
+/// Cosine restarts on preconditioned SGHMC. The default: it needs no tuning.
+struct RecastAdaptive {
+  std::optional<double> rate{};
+  std::optional<Index> cycle{};
+  std::optional<double> temperature{};
+  std::optional<double> momentum{};
+};
+
+/// Langevin dynamics with cosine restarts (Seedat and Kanan 2019).
+struct Recast {
+  std::optional<double> rate{};
+  std::optional<Index> cycle{};
+  std::optional<double> temperature{};
+};
+
+/// Langevin dynamics with a decaying step (Welling and Teh 2011).
+struct Sgld {
+  std::optional<double> rate{};
+  std::optional<double> temperature{};
+};
+
+/// Stochastic gradient Hamiltonian Monte Carlo (Chen, Fox and Guestrin 2014).
+struct Sghmc {
+  std::optional<double> rate{};
+  std::optional<double> temperature{};
+  std::optional<double> momentum{};
+};
+
+/// The posterior's mode: one point, with no epistemic uncertainty.
+struct Map {
+  std::optional<double> rate{};
+};
+
+/// Mean-field Gaussian variational inference (Blundell et al. 2015).
+struct Variational {
+  std::optional<double> rate{};
+};
+
+/// Any of the structs above, or a method and its options by their command-line names.
+class Method {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  Method(const RecastAdaptive& options = {});
+  Method(const Recast& options);
+  Method(const Sgld& options);
+  Method(const Sghmc& options);
+  Method(const Map& options);
+  Method(const Variational& options);
+  // NOLINTEND(google-explicit-constructor)
+
+  /// Throws InputError for an unknown method, an option not its own or a value out of range.
+  explicit Method(std::string name, std::map<std::string, double> options = {});
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::map<std::string, double>& options() const { return options_; }
+
+ private:
+  std::string name_;
+  std::map<std::string, double> options_;
+};
+
+struct Progress {
+  Index step = 0;   ///< Steps done, over all chains. It starts again if a fit lowers its rate.
+  Index steps = 0;  ///< Steps to do, over all chains.
+  double loss = 0;  ///< The recent mean negative log-likelihood of a training row.
+};
+
+enum class Precision { float32, float64 };
+
+struct FitOptions {
+  Index steps = 24'000;           ///< For each chain.
+  std::optional<Index> warmup{};  ///< Steps before the first kept draw; by default about a sixth.
+  Index keep = 100;               ///< The most draws that a sampler stores from each chain.
+  Index batch = 128;
+  Index chains = 1;
+  std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 is every core that the process may use. Results do not depend on it.
+  Precision precision = Precision::float32;
+
+  /// Called every few steps, by one thread at a time. Returning false makes fit throw Cancelled.
+  std::function<bool(const Progress&)> progress{};
+};
+
+/// Infers the sites that `data` does not name. Throws InferenceError if a chain diverges.
+Posterior fit(const Model& model, const Data& data, const Method& method = {},
+              const FitOptions& options = {});
+
+}  // namespace dubito

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dubito/distributions.h"
+#include "dubito/value.h"
+
+namespace dubito {
+
+/// Where inference starts a latent site: Normal(mean, spread) on the unconstrained scale, which
+/// is the logarithm for a positive site.
+struct Start {
+  double mean = 0;
+  double spread = 0.1;
+  bool held_in_warmup = false;  ///< The site stays at its start until warm-up ends.
+};
+
+/// A named random variable.
+struct Site {
+  std::string name;
+  Distribution distribution;
+  Value value;
+  Start start;
+};
+
+/// Inputs and random sites. A site is observed if the data names it, and latent otherwise.
+class Model {
+ public:
+  /// Declares a per-row input, which the data must name.
+  Value input(const std::string& name, const Shape& shape = {});
+
+  /// Declares a site. With no shape it takes that of its distribution's parameters.
+  Value random(const std::string& name, const Distribution& distribution, const Shape& shape = {},
+               const Start& start = {});
+
+  [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
+  [[nodiscard]] const std::vector<Value>& inputs() const { return inputs_; }
+
+ private:
+  void require_unused(const std::string& name) const;
+
+  std::vector<Value> inputs_;
+  std::vector<Site> sites_;
+};
+
+}  // namespace dubito

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+
+#include "dubito/value.h"
+
+/// Differentiable operations. Each checks its shapes at once and throws InputError if they do not
+/// fit. A result is per row if any argument is. A negative axis counts from the last.
+namespace dubito {
+
+// Element-wise, broadcasting as NumPy does.
+Value operator+(const Value& a, const Value& b);
+Value operator-(const Value& a, const Value& b);
+Value operator*(const Value& a, const Value& b);
+Value operator/(const Value& a, const Value& b);
+Value maximum(const Value& a, const Value& b);
+Value minimum(const Value& a, const Value& b);
+
+Value operator-(const Value& x);
+Value abs(const Value& x);
+Value square(const Value& x);
+Value sqrt(const Value& x);
+Value exp(const Value& x);
+Value log(const Value& x);
+Value log1p(const Value& x);
+Value lgamma(const Value& x);
+
+// Activations.
+Value relu(const Value& x);
+Value leaky_relu(const Value& x, double slope = 0.01);
+Value elu(const Value& x);
+Value gelu(const Value& x);  ///< The tanh form.
+Value silu(const Value& x);
+Value tanh(const Value& x);
+Value sigmoid(const Value& x);
+Value softplus(const Value& x);
+Value softmax(const Value& x, Index axis = -1);
+Value log_softmax(const Value& x, Index axis = -1);
+
+// Reductions, over every axis or over one, which is dropped. Rows stay apart.
+Value sum(const Value& x);
+Value sum(const Value& x, Index axis);
+Value mean(const Value& x);
+Value mean(const Value& x, Index axis);
+Value max(const Value& x, Index axis);
+Value log_sum_exp(const Value& x, Index axis);
+
+// Shapes.
+Value reshape(const Value& x, const Shape& shape);
+Value flatten(const Value& x);
+
+/// The entries of `table`'s first axis that `index` names, counting from 0. An index that names
+/// none gives NaN.
+Value gather(const Value& table, const Value& index);
+
+/// `x` itself, through which no gradient flows.
+Value stop_gradient(const Value& x);
+
+/// [..., k] times [k, m] gives [..., m].
+Value matmul(const Value& x, const Value& matrix);
+
+/// [..., k] times [k] gives [...].
+Value dot(const Value& x, const Value& vector);
+
+/// How a window moves over an image; each pair is {down, across}.
+struct Sliding {
+  std::array<Index, 2> stride{1, 1};
+  std::array<Index, 2> padding{0, 0};  ///< On both sides.
+};
+
+/// Cross-correlates a per-row image [height, width, channels], padded with zeros, with global
+/// filters [height, width, channels, filters].
+Value conv2d(const Value& image, const Value& filters, const Sliding& sliding = {});
+
+/// Pooling of a per-row image over windows {height, width}. Padding is left out of each window.
+Value max_pool(const Value& image, std::array<Index, 2> window, const Sliding& sliding);
+Value average_pool(const Value& image, std::array<Index, 2> window, const Sliding& sliding);
+
+/// Pooling over square windows that do not overlap.
+Value max_pool(const Value& image, Index size);
+Value average_pool(const Value& image, Index size);
+
+}  // namespace dubito

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "dubito/predictive.h"
+#include "dubito/tensor.h"
+
+namespace dubito {
+
+struct DrawOptions {
+  /// By default every stored draw, or 100 from a posterior that draws noise (VI). Fewer than are
+  /// stored are spaced evenly among them.
+  std::optional<Index> draws{};
+  std::uint64_t seed = 0;
+  int threads = 0;  ///< 0 is every core that the process may use. Results do not depend on it.
+};
+
+struct PosteriorContents;
+
+/// A fitted model, whatever method made it. It is immutable, so threads may share one.
+class Posterior {
+ public:
+  /// Opens a .dubito file.
+  static Posterior load(const std::filesystem::path& path);
+
+  /// Writes a .dubito file. If that fails, a file already at `path` is left as it was.
+  void save(const std::filesystem::path& path) const;
+
+  /// Draws of a latent site, as [draws, its shape...], chain after chain.
+  [[nodiscard]] Tensor sample(const std::string& site, const DrawOptions& options = {}) const;
+
+  /// Predicts the model's last observed site for each row of `inputs`.
+  [[nodiscard]] Predictive predict(const Data& inputs, const DrawOptions& options = {}) const;
+
+ private:
+  friend struct PosteriorContents;
+  explicit Posterior(std::shared_ptr<const PosteriorContents> contents);
+
+  std::shared_ptr<const PosteriorContents> contents_;
+};
+
+}  // namespace dubito

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "dubito/predictive.h"
+
+/// How good a Predictive was. Each score is a mean over rows; rates are fractions.
+namespace dubito {
+
+struct ClassScores {
+  Index rows = 0;
+  double accuracy = 0;
+  double nll = 0;
+  double brier = 0;  ///< Summed over classes, so from 0 to 2.
+  double ece = 0;    ///< Equal-width bins of the top class's confidence.
+  double entropy = 0;
+  double expected_entropy = 0;
+  double mutual_information = 0;
+  double aleatoric = 0;
+  double epistemic = 0;
+};
+
+/// `labels` is [rows], counting classes from 0.
+ClassScores score_classes(const Predictive& predictive, const Tensor& labels, Index bins = 15);
+
+struct RegressionScores {
+  Index rows = 0;
+  double rmse = 0;
+  double nll = 0;
+  double crps = 0;
+  double coverage = 0;        ///< Of the central intervals at the level asked for.
+  double interval_width = 0;  ///< Their mean width.
+};
+
+/// `targets` is [rows].
+RegressionScores score_regression(const Predictive& predictive, const Tensor& targets,
+                                  double level = 0.9);
+
+}  // namespace dubito

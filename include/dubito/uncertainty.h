@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "dubito/predictive.h"
+
+/// What a Predictive says about each row. Logarithms are natural.
+namespace dubito {
+
+struct ClassPrediction {
+  Index prediction = 0;   ///< The most probable class; the first, if tied.
+  double confidence = 0;  ///< Its probability.
+  double entropy = 0;     ///< Of the mean probabilities.
+  double expected_entropy = 0;
+  double mutual_information = 0;
+  double aleatoric = 0;  ///< The trace of UncertaintyMatrices::aleatoric.
+  double epistemic = 0;  ///< The trace of UncertaintyMatrices::epistemic.
+  std::vector<double> probabilities{};
+};
+
+std::vector<ClassPrediction> summarise_classes(const Predictive& predictive);
+
+/// Each is [classes, classes], from the draws' probabilities p_t and their mean p.
+struct UncertaintyMatrices {
+  Tensor aleatoric;  ///< The mean of diag(p_t) - p_t p_t'.
+  Tensor epistemic;  ///< The mean of (p_t - p)(p_t - p)'.
+};
+
+UncertaintyMatrices uncertainty_matrices(const Predictive& predictive, Index row);
+
+struct RegressionPrediction {
+  double mean = 0;
+  double std = 0;  ///< Its square is the sum of the two variances.
+  double aleatoric_variance = 0;
+  double epistemic_variance = 0;
+  double lower = 0;  ///< The central interval of the predictive mixture.
+  double upper = 0;
+};
+
+std::vector<RegressionPrediction> summarise_regression(const Predictive& predictive,
+                                                       double level = 0.9);
+
+}  // namespace dubito

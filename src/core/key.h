@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace dubito {
+
+/// Names one stream of random numbers. Keys branch by label and by number, as in
+/// `Key(seed).with(chain).with("noise").with(step)`, so nothing depends on the order of use.
+class Key {
+ public:
+  constexpr explicit Key(std::uint64_t seed = 0) : bits_(mix(seed)) {}
+
+  [[nodiscard]] constexpr Key with(std::uint64_t number) const { return Key(bits_ ^ mix(~number)); }
+
+  [[nodiscard]] constexpr Key with(std::string_view label) const {
+    Key key = with(~std::uint64_t{label.size()});
+    for (const char letter : label) key = key.with(static_cast<unsigned char>(letter));
+    return key;
+  }
+
+  /// The Philox key of this stream; also 64 random bits in their own right.
+  [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
+
+ private:
+  /// The SplitMix64 output function (Steele, Lea and Flood 2014), a bijection.
+  static constexpr std::uint64_t mix(std::uint64_t x) {
+    x += 0x9e3779b97f4a7c15;
+    x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27U)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31U);
+  }
+
+  std::uint64_t bits_;
+};
+
+}  // namespace dubito

@@ -1,0 +1,168 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/key.h"
+#include "dubito/tensor.h"
+#include "kernels/geometry.h"
+
+/// Every hot loop, behind one table of function pointers for each instruction set and precision.
+///
+/// A *tile* holds `lanes` rows side by side, as [feature][lane]. Tiles and scratch start on a cache
+/// line and `lanes` is a multiple of lane_multiple. Any other array may have any alignment and
+/// length. No kernel allocates, touches memory beyond its arrays, or turns NaN into a number.
+namespace dubito::kernels {
+
+inline constexpr Index lane_multiple = 16;
+
+enum class Unary { negate, abs, sqrt, exp, log, log1p, relu, tanh, sigmoid, softplus };
+inline constexpr std::size_t unary_count = 10;
+
+enum class Binary {
+  add,
+  subtract,
+  multiply,
+  divide,
+  maximum,
+  greater,         ///< 1 where a > b, else 0.
+  equal,           ///< 1 where a == b, else 0.
+  where_positive,  ///< 0 where b <= 0, else a.
+};
+inline constexpr std::size_t binary_count = 8;
+
+enum class Reduction { sum, max };
+enum class Pooling { max, average };
+
+/// A matrix whose element (i, j) is data[i * row_stride + j * column_stride].
+template <class T>
+struct Strided {
+  const T* data;
+  Index row_stride;
+  Index column_stride;  ///< 0 or 1.
+};
+
+/// theta += drift * gradient + noise * Normal(0, 1).
+struct LangevinStep {
+  double drift;
+  double noise;
+};
+
+/// p = decay * p + step * gradient + noise * Normal(0, 1);  theta += step * p.
+struct MomentumStep {
+  double decay;
+  double step;
+  double noise;
+};
+
+/// A MomentumStep whose step is step / sqrt(D) for each element. With g = gradient_scale * gradient:
+///   if adapt:  v = memory * v + (1 - memory) * g^2;  D = sqrt(correction * v) + floor
+///   always:    D = max(D, guard * |g|)
+struct AdaptiveStep {
+  MomentumStep momentum;
+  double gradient_scale;
+  bool adapt;
+  double memory;
+  double correction;
+  double guard;
+};
+
+template <class T>
+struct Preconditioner {
+  T* mean_square;  ///< v
+  T* diagonal;     ///< D
+  const T* floor;
+};
+
+/// m = mean_memory * m + (1 - mean_memory) * gradient, and v likewise of gradient^2;
+/// theta += step * m / (sqrt(correction * v) + epsilon).
+struct AdamStep {
+  double step;
+  double mean_memory;
+  double square_memory;
+  double correction;
+  double epsilon;
+};
+
+template <class T>
+struct Table {
+  // Element-wise. `out` is dense, and may be an input of the same extent.
+  std::array<void (*)(const T* x, T* out, Index count), unary_count> unary;
+  std::array<void (*)(Strided<T> a, Strided<T> b, T* out, Index rows, Index columns), binary_count>
+      binary;
+
+  /// out = scale * x + shift.
+  void (*affine)(const T* x, T scale, T shift, T* out, Index count);
+
+  // Reductions.
+  /// x [outer][count][inner] to out [outer][inner].
+  void (*reduce)(Reduction reduction, const T* x, T* out, Index outer, Index count, Index inner);
+  /// total[feature] += the first `rows` lanes of the tile.
+  void (*add_lanes)(const T* tile, T* total, Index features, Index rows, Index lanes);
+  /// The sum of x, and of (x - centre)^2. Short blocks are summed in T, and the blocks in double.
+  double (*sum)(const T* x, Index count);
+  double (*squared_distance)(const T* x, T centre, Index count);
+
+  /// Fills a tile from the given rows (1 to `lanes` of them) of `table` [row][features], which
+  /// may be of any type. Spare lanes repeat the last of them.
+  void (*load_rows)(const Tensor& table, std::span<const Index> rows, T* tile, Index features,
+                    Index lanes);
+
+  // Dense layers on tiles. A bias may be null. The gradients know nothing of `relu`.
+  void (*dense)(const Dense& shape, const T* x, const T* weights, const T* bias, T* y, Index lanes);
+  void (*dense_input_gradient)(const Dense& shape, const T* dy, const T* weights, T* dx,
+                               Index lanes);
+  /// Adds to `total` [inputs + 1][outputs]: the weights' gradient, then the bias's.
+  void (*dense_parameter_gradient)(const Dense& shape, const T* x, const T* dy, T* total,
+                                   T* scratch, Index lanes);
+  Index (*dense_scratch)(const Dense& shape, Index lanes);
+
+  // Convolutions on tiles. A bias may be null. With `relu` or `pool`, the forward pass records in
+  // `routes` (out_size * lanes bytes; null to skip) where each output came from, and the
+  // gradients need that record. The first of tied pixels wins.
+  void (*conv)(const Convolution& shape, const T* x, const T* weights, const T* bias, T* y,
+               std::uint8_t* routes, T* scratch, Index lanes);
+  void (*conv_input_gradient)(const Convolution& shape, const T* dy, const std::uint8_t* routes,
+                              const T* weights, T* dx, T* scratch, Index lanes);
+  /// Adds to `total` [taps + 1][filters]: the weights' gradient, then the bias's.
+  void (*conv_parameter_gradient)(const Convolution& shape, const T* x, const T* dy,
+                                  const std::uint8_t* routes, T* total, T* scratch, Index lanes);
+  /// Elements of scratch for any of the three. Its contents do not last between calls.
+  Index (*conv_scratch)(const Convolution& shape, Index lanes);
+
+  // Pooling on tiles. Padding, which is smaller than the window, is left out of it.
+  void (*pool)(Pooling pooling, const Window& window, const T* x, T* y, Index lanes);
+  void (*pool_gradient)(Pooling pooling, const Window& window, const T* x, const T* dy, T* dx,
+                        Index lanes);
+
+  /// Standard normal noise from Philox4x32-10. Element i depends on the key and i alone, not on
+  /// the count or the vector width. The updates below use this same noise.
+  void (*normal)(Key key, T* out, Index count);
+
+  // Updates of a flat vector of parameters.
+  void (*langevin)(const LangevinStep& step, Key key, const T* gradient, T* position, Index count);
+  void (*momentum)(const MomentumStep& step, Key key, const T* gradient, T* momentum, T* position,
+                   Index count);
+  void (*adaptive)(const AdaptiveStep& step, Key key, const T* gradient,
+                   Preconditioner<T> preconditioner, T* momentum, T* position, Index count);
+  void (*adam)(const AdamStep& step, const T* gradient, T* mean, T* mean_square, T* position,
+               Index count);
+};
+
+/// The kernels of the instruction set in use; T is float or double.
+template <class T>
+const Table<T>& table();
+
+/// Those that this build and this processor share, best first: "avx512", "avx2", "portable".
+std::vector<std::string> instruction_sets();
+
+/// The one in use: the best, unless the variable DUBITO_ISA or use_instruction_set names another.
+std::string instruction_set();
+
+/// Affects later calls of table(). Throws InputError if it is not among instruction_sets().
+void use_instruction_set(const std::string& name);
+
+}  // namespace dubito::kernels

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dubito/posterior.h"
+#include "dubito/value.h"
+#include "posterior/encoding.h"
+
+namespace dubito {
+
+/// How a posterior was fitted. It holds no clock time, path or thread count.
+struct FitRecord {
+  std::string method;
+  std::map<std::string, double> options;  ///< The method's own, with defaults filled in.
+  Index steps = 0;
+  Index warmup = 0;
+  Index batch = 0;
+  Index chains = 0;
+  std::uint64_t seed = 0;
+  Index rows = 0;
+  std::string network;  ///< The name of a stock network, or empty.
+};
+
+/// The distribution of the site that a posterior predicts.
+struct Outcome {
+  std::string site;
+  std::string family;
+  std::map<std::string, Value> parameters;
+};
+
+/// A posterior is a graph and a table of parameter rows. A draw picks a row and runs the graph
+/// with a key: samplers have many rows, while VI has one row and noise nodes.
+struct PosteriorContents {
+  std::map<std::string, Tensor> table;   ///< [stored rows, shape...] for each global variable.
+  std::map<std::string, Value> latents;  ///< Each latent site, in terms of those variables.
+  std::optional<Outcome> outcome;
+  FitRecord record;
+  std::optional<Encoding> encoding;  ///< How a user's file becomes the graph's input and target.
+
+  [[nodiscard]] Index stored_rows() const;
+  [[nodiscard]] ElementType precision() const;
+
+  /// The number of draws that predict and sample make with these options.
+  [[nodiscard]] Index draw_count(const DrawOptions& options) const;
+
+  static const PosteriorContents& of(const Posterior& posterior);
+  static Posterior wrap(PosteriorContents contents);
+};
+
+}  // namespace dubito
