@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace dubito {
+
+/// Without spaces, tabs, line ends and no-break spaces at either end.
+std::string_view trimmed(std::string_view text);
+
+/// With A to Z lowered, whatever the locale.
+std::string lower_case(std::string_view text);
+
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+bool is_utf8(std::string_view text);
+
+/// `text` itself if it is UTF-8, and otherwise decoded as Windows-1252, as spreadsheets save it.
+std::string as_utf8(std::string_view text);
+
+/// With control characters and broken UTF-8 spelled as \xNN, so that it cannot drive a terminal.
+std::string printable(std::string_view text);
+
+/// Printable, cut short if it is long, and in double quotes: a user's text within a message.
+std::string in_quotes(std::string_view text);
+
+/// As `"a", "b", "c" and 7 more`.
+std::string quoted_list(std::span<const std::string> names, std::size_t most = 12);
+
+/// As "1 row", "12,000 rows" or "2 classes".
+std::string counted(std::int64_t count, std::string_view noun);
+
+}  // namespace dubito

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dubito/predictive.h"
+#include "dubito/tensor.h"
+
+namespace dubito {
+
+/// The network sees (x - centre) / scale.
+struct Scaling {
+  double centre = 0;
+  double scale = 1;
+
+  bool operator==(const Scaling&) const = default;
+};
+
+/// How one column of a table becomes features: a scaled number or one-hot categories, and then
+/// the indicator of a missing cell if there is one.
+struct ColumnEncoding {
+  enum class Kind { number, category };
+
+  std::string name;
+  Kind kind = Kind::number;
+  bool missing_indicator = false;  ///< Set if the training rows had missing cells.
+
+  // For numbers, in the column's own units.
+  Scaling scaling{};
+  double median = 0;  ///< Stands in for a missing cell.
+  double lowest = 0;
+  double highest = 0;
+
+  std::vector<std::string> categories{};
+
+  [[nodiscard]] Index feature_count() const;
+  bool operator==(const ColumnEncoding&) const = default;
+};
+
+/// How a user's table or images become the graph's one input and its target.
+struct Encoding {
+  enum class Kind { table, images };
+
+  static constexpr const char* target_site = "target";
+
+  Kind kind = Kind::table;
+  std::vector<ColumnEncoding> columns{};  ///< A table's inputs, in the order of their features.
+  std::vector<std::string> missing{};     ///< Spellings of a missing cell beyond the usual ones.
+  Shape image_shape{};                    ///< [height, width, channels]
+
+  std::string target{};
+  std::vector<std::string> classes{};  ///< Empty for regression.
+  Scaling target_scaling{};            ///< For regression.
+
+  [[nodiscard]] bool classifies() const { return !classes.empty(); }
+
+  /// The name of the graph's input, and the shape of one row of it.
+  [[nodiscard]] std::string input_name() const;
+  [[nodiscard]] Shape input_shape() const;
+
+  bool operator==(const Encoding&) const = default;
+};
+
+/// One JSON object, as docs/data.md specifies it. Numbers survive exactly.
+std::string encoding_to_json(const Encoding& encoding);
+
+/// Throws InputError for anything malformed or inconsistent.
+Encoding encoding_from_json(std::string_view json);
+
+/// Undoes the target's scaling in "location" and "scale", in double. Classification is unchanged.
+Predictive in_target_units(const Encoding& encoding, Predictive predictive);
+
+}  // namespace dubito
