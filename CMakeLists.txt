@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(dubito VERSION 0.1.0 LANGUAGES CXX)
 
-option(DUBITO_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(DUBITO_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -14,16 +14,16 @@ find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-if(DUBITO_BUILD_TESTS)
-  enable_testing()
-  find_package(GTest REQUIRED)
-  include(GoogleTest)
+find_program(CCACHE_PROGRAM ccache)
+if(PROJECT_IS_TOP_LEVEL AND CCACHE_PROGRAM AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
 endif()
 
 include(cmake/layers.cmake)
 
-# A layer may include what its line names, and what those may.
+# A layer may include what its line names, and what those may. scripts/check_layers.py reads these.
 dubito_layer(core LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
 dubito_layer(kernels ON core LIBRARIES hwy::hwy)
 dubito_layer(graph ON kernels)
@@ -38,3 +38,19 @@ dubito_layer(inference ON nn algorithms data posterior)
 dubito_layer(criticism ON posterior)
 dubito_layer(app ON inference criticism)
 dubito_layer(cli ON app LIBRARIES CLI11::CLI11)
+
+target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.cc)
+add_executable(dubito_program src/cli/main.cc)
+set_target_properties(dubito_program PROPERTIES OUTPUT_NAME dubito)
+target_link_libraries(dubito_program PRIVATE dubito_cli)
+endif()
+
+include(cmake/package.cmake)
+
+if(DUBITO_BUILD_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

@@ -1,28 +1,29 @@
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(dubito_warnings -Wall -Wextra -Wshadow)
+
 # dubito_layer(NAME [ON layer...] [LIBRARIES target...])
 #
-# Builds src/NAME as the library dubito_NAME, and tests/NAME as the program NAME_tests.
+# Builds src/NAME as the private library dubito_NAME, and adds NAME to the list dubito_layers.
 function(dubito_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "ON;LIBRARIES")
   list(TRANSFORM layer_ON PREPEND dubito_)
 
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  if(sources)
-    add_library(dubito_${name} STATIC ${sources})
-  else()
-    add_library(dubito_${name} STATIC src/core/shape.cc)
+  if(NOT sources)
+    set(sources src/core/shape.cc)
   endif()
+  add_library(dubito_${name} STATIC ${sources})
   target_include_directories(dubito_${name} PUBLIC include src)
   target_compile_features(dubito_${name} PUBLIC cxx_std_20)
-  target_compile_options(dubito_${name} PUBLIC -Wall -Wextra -Wshadow -ffp-contract=off)
   target_link_libraries(dubito_${name} PUBLIC ${layer_ON} ${layer_LIBRARIES})
 
-  file(GLOB tests CONFIGURE_DEPENDS tests/${name}/*.cc)
-  if(DUBITO_BUILD_TESTS AND tests)
-    add_executable(${name}_tests ${tests})
-    target_include_directories(${name}_tests PRIVATE tests)
-    target_compile_options(${name}_tests PRIVATE -O1)
-    target_link_libraries(${name}_tests PRIVATE dubito_${name} GTest::gmock_main)
-    gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST)
-  endif()
+  # Contraction would let the compiler's choice of fused multiply-adds change the results.
+  target_compile_options(dubito_${name} PUBLIC ${dubito_warnings} -ffp-contract=off)
+
+  # The same objects serve the program and the shared library, and still inline each other.
+  set_target_properties(dubito_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(dubito_${name} PRIVATE -fno-semantic-interposition)
+
+  set(dubito_layers ${dubito_layers} ${name} PARENT_SCOPE)
 endfunction()

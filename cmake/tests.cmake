@@ -1,0 +1,51 @@
+# A test whose suite's name starts with Slow is left out of the sanitizer run.
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the library, so optimising them fully would only slow the build.
+add_library(dubito_testing INTERFACE)
+target_include_directories(dubito_testing INTERFACE tests)
+target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(dubito_testing INTERFACE dubito_core GTest::gmock_main)
+
+# GoogleTest's headers are compiled once, for all the test programs.
+set(empty_source ${PROJECT_BINARY_DIR}/test_headers.cc)
+file(CONFIGURE OUTPUT ${empty_source} CONTENT "")
+add_library(dubito_test_headers OBJECT ${empty_source})
+target_link_libraries(dubito_test_headers PRIVATE dubito_testing)
+target_precompile_headers(dubito_test_headers PRIVATE <gmock/gmock.h> <filesystem> <span>)
+
+# tests/LAYER becomes the program LAYER_tests.
+foreach(layer IN LISTS dubito_layers)
+  file(GLOB sources CONFIGURE_DEPENDS tests/${layer}/*.cc)
+  if(sources)
+    add_executable(${layer}_tests ${sources})
+    target_link_libraries(${layer}_tests PRIVATE dubito_${layer} dubito_testing)
+    target_precompile_headers(${layer}_tests REUSE_FROM dubito_test_headers)
+    gtest_discover_tests(${layer}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  endif()
+endforeach()
+
+if(TARGET cli_tests AND TARGET dubito_program)
+target_compile_definitions(cli_tests PRIVATE DUBITO_PROGRAM="$<TARGET_FILE:dubito_program>")
+add_dependencies(cli_tests dubito_program)
+endif()
+
+# Examples and benchmarks see only what a user's program sees.
+function(dubito_user_program name)
+  add_executable(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE ${dubito_warnings})
+  target_link_libraries(${name} PRIVATE dubito::dubito)
+endfunction()
+
+file(GLOB examples CONFIGURE_DEPENDS examples/*.cc)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  dubito_user_program(example_${name} ${source})
+  add_test(NAME SlowExample.${name} COMMAND example_${name})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS bench/*.cc)
+if(sources)
+dubito_user_program(dubito_bench ${sources})
+endif()
