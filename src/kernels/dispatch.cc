@@ -1,0 +1,119 @@
+// Gathers each target's kernels into tables, and chooses among them.
+
+#define HWY_TARGET_INCLUDE "kernels/dispatch.cc"
+#include "kernels/each_target.h"
+// Read again for each target:
+#include "kernels/vector-inl.h"
+
+namespace dubito::kernels::HWY_NAMESPACE {
+
+// Each is defined in the file of that name.
+void install_conv(Tables& tables);
+void install_conv_gradients(Tables& tables);
+void install_dense(Tables& tables);
+void install_elementwise(Tables& tables);
+void install_pool(Tables& tables);
+void install_reductions(Tables& tables);
+void install_rows(Tables& tables);
+void install_updates(Tables& tables);
+
+/// Only to be called if the processor has this target.
+Tables make_tables() {
+  Tables tables{};
+  for (const auto install :
+       {install_conv, install_conv_gradients, install_dense, install_elementwise, install_pool,
+        install_reductions, install_rows, install_updates}) {
+    install(tables);
+  }
+  return tables;
+}
+
+}  // namespace dubito::kernels::HWY_NAMESPACE
+
+#if HWY_ONCE
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "core/fail.h"
+
+namespace dubito::kernels {
+namespace {
+
+struct InstructionSet {
+  std::string name;
+  Tables tables;
+};
+
+std::vector<InstructionSet> detect() {
+  std::vector<InstructionSet> sets;
+  [[maybe_unused]] const std::int64_t supported = hwy::SupportedTargets();
+#if HWY_TARGETS & HWY_AVX3
+  if ((supported & HWY_AVX3) != 0) sets.push_back({"avx512", N_AVX3::make_tables()});
+#endif
+#if HWY_TARGETS & HWY_AVX2
+  if ((supported & HWY_AVX2) != 0) sets.push_back({"avx2", N_AVX2::make_tables()});
+#endif
+  sets.push_back({"portable", HWY_STATIC_DISPATCH(make_tables)()});
+  return sets;
+}
+
+const std::vector<InstructionSet>& available() {
+  static const std::vector<InstructionSet> sets = detect();
+  return sets;
+}
+
+const InstructionSet& named(const std::string& name, const char* source) {
+  for (const InstructionSet& set : available()) {
+    if (set.name == name) return set;
+  }
+  fail("{}: \"{}\" is not an instruction set of this build and processor. Choose one of: {}.",
+       source, name, fmt::join(instruction_sets(), ", "));
+}
+
+/// Null until the first use or the first choice.
+std::atomic<const InstructionSet*>& chosen() {
+  static std::atomic<const InstructionSet*> set = nullptr;
+  return set;
+}
+
+const InstructionSet& in_use() {
+  const InstructionSet* set = chosen().load();
+  if (set != nullptr) return *set;
+  const char* name = std::getenv("DUBITO_ISA");  // NOLINT(concurrency-mt-unsafe): never set here.
+  const InstructionSet* initial =
+      name == nullptr || *name == '\0' ? available().data() : &named(name, "DUBITO_ISA");
+  return chosen().compare_exchange_strong(set, initial) ? *initial : *set;
+}
+
+}  // namespace
+
+template <class T>
+const Table<T>& table() {
+  if constexpr (std::is_same_v<T, float>) {
+    return in_use().tables.float32;
+  } else {
+    return in_use().tables.float64;
+  }
+}
+
+template const Table<float>& table<float>();
+template const Table<double>& table<double>();
+
+std::vector<std::string> instruction_sets() {
+  std::vector<std::string> names;
+  for (const InstructionSet& set : available()) names.push_back(set.name);
+  return names;
+}
+
+std::string instruction_set() { return in_use().name; }
+
+void use_instruction_set(const std::string& name) {
+  chosen().store(&named(name, "use_instruction_set"));
+}
+
+}  // namespace dubito::kernels
+
+#endif

@@ -1,0 +1,127 @@
+// Functions of each element of one or two arrays.
+
+#define HWY_TARGET_INCLUDE "kernels/elementwise.cc"
+#include "kernels/each_target.h"
+// Read again for each target:
+#include "kernels/maths-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace dubito::kernels::HWY_NAMESPACE {
+namespace {
+
+template <class T, Unary function>
+HWY_INLINE Vector<T> apply(Vector<T> x) {
+  if constexpr (function == Unary::negate) return hn::Neg(x);
+  if constexpr (function == Unary::abs) return hn::Abs(x);
+  if constexpr (function == Unary::sqrt) return hn::Sqrt(x);
+  if constexpr (function == Unary::exp) return exponential<T>(x);
+  if constexpr (function == Unary::log) return logarithm<T>(x);
+  if constexpr (function == Unary::log1p) return log_one_plus<T>(x);
+  if constexpr (function == Unary::relu) return relu(x);
+  if constexpr (function == Unary::tanh) return hyperbolic_tangent<T>(x);
+  if constexpr (function == Unary::sigmoid) return sigmoid<T>(x);
+  if constexpr (function == Unary::softplus) return softplus<T>(x);
+}
+
+template <class T, Binary function>
+HWY_INLINE Vector<T> apply(Vector<T> a, Vector<T> b) {
+  if constexpr (function == Binary::add) return hn::Add(a, b);
+  if constexpr (function == Binary::subtract) return hn::Sub(a, b);
+  if constexpr (function == Binary::multiply) return hn::Mul(a, b);
+  if constexpr (function == Binary::divide) return hn::Div(a, b);
+  if constexpr (function == Binary::maximum) return maximum(a, b);
+  if constexpr (function == Binary::greater) return hn::IfThenElseZero(hn::Gt(a, b), splat<T>(1));
+  if constexpr (function == Binary::equal) return hn::IfThenElseZero(hn::Eq(a, b), splat<T>(1));
+  if constexpr (function == Binary::where_positive) {
+    return hn::IfThenZeroElse(hn::Le(b, zeros<T>()), a);
+  }
+}
+
+template <class T, Unary function>
+void unary(const T* x, T* out, Index count) {
+  // A masked load cannot take its value from a recent store, and scalars come in long chains.
+  if (count == 1) {
+    *out = hn::GetLane(apply<T, function>(splat(*x)));
+    return;
+  }
+  for_each_vector<T>(count, [&](Index i, auto extent) HWY_ATTR {
+    extent.write(apply<T, function>(extent.read(x + i)), out + i);
+  });
+}
+
+/// Whether each row starts where the one before would continue.
+template <class T>
+bool is_one_run(const Strided<T>& matrix, Index columns) {
+  return matrix.row_stride == columns * matrix.column_stride;
+}
+
+template <class T, Binary function, bool a_varies, bool b_varies>
+HWY_INLINE void binary_rows(Strided<T> a, Strided<T> b, T* out, Index rows, Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    const Vector<T> first_a = splat(*a.data);
+    const Vector<T> first_b = splat(*b.data);
+    for_each_vector<T>(columns, [&](Index i, auto extent) HWY_ATTR {
+      extent.write(apply<T, function>(a_varies ? extent.read(a.data + i) : first_a,
+                                      b_varies ? extent.read(b.data + i) : first_b),
+                   out + i);
+    });
+    a.data += a.row_stride;
+    b.data += b.row_stride;
+    out += columns;
+  }
+}
+
+template <class T, Binary function>
+void binary(Strided<T> a, Strided<T> b, T* out, Index rows, Index columns) {
+  if (columns == 0) return;
+  if (columns == 1 || (a.column_stride == 0 && b.column_stride == 0)) {
+    for (Index row = 0; row < rows; ++row) {
+      const T value = hn::GetLane(
+          apply<T, function>(splat(a.data[row * a.row_stride]), splat(b.data[row * b.row_stride])));
+      std::fill_n(out + row * columns, columns, value);
+    }
+    return;
+  }
+  if (rows > 1 && is_one_run(a, columns) && is_one_run(b, columns)) {
+    columns *= rows;
+    rows = 1;
+  }
+  if (a.column_stride == 0) {
+    binary_rows<T, function, false, true>(a, b, out, rows, columns);
+  } else if (b.column_stride == 0) {
+    binary_rows<T, function, true, false>(a, b, out, rows, columns);
+  } else {
+    binary_rows<T, function, true, true>(a, b, out, rows, columns);
+  }
+}
+
+template <class T>
+void affine(const T* x, T scale, T shift, T* out, Index count) {
+  for_each_vector<T>(count, [&](Index i, auto extent) HWY_ATTR {
+    extent.write(hn::MulAdd(splat(scale), extent.read(x + i), splat(shift)), out + i);
+  });
+}
+
+template <class T, std::size_t... unaries, std::size_t... binaries>
+void install_each(Table<T>& table, std::index_sequence<unaries...> /*unused*/,
+                  std::index_sequence<binaries...> /*unused*/) {
+  table.unary = {unary<T, static_cast<Unary>(unaries)>...};
+  table.binary = {binary<T, static_cast<Binary>(binaries)>...};
+}
+
+template <class T>
+void install(Table<T>& table) {
+  install_each(table, std::make_index_sequence<unary_count>(),
+               std::make_index_sequence<binary_count>());
+  table.affine = affine<T>;
+}
+
+}  // namespace
+
+void install_elementwise(Tables& tables) {
+  install(tables.float32);
+  install(tables.float64);
+}
+
+}  // namespace dubito::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

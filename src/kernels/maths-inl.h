@@ -1,0 +1,70 @@
+// Highway's functions, extended to every argument. Alone they return finite numbers outside
+// their ranges, and a diverged chain would look healthy.
+
+#if defined(DUBITO_KERNELS_MATHS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef DUBITO_KERNELS_MATHS_INL_H
+#undef DUBITO_KERNELS_MATHS_INL_H
+#else
+#define DUBITO_KERNELS_MATHS_INL_H
+#endif
+
+#include "kernels/vector-inl.h"
+// Highway itself has to precede its maths.
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace dubito::kernels::HWY_NAMESPACE {
+
+template <class T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+
+template <class T>
+HWY_INLINE Vector<T> exponential(Vector<T> x) {
+  // The result has overflowed by here, and Highway's scaling by two powers of two still holds.
+  const Vector<T> limit = splat<T>(std::is_same_v<T, float> ? 104 : 746);
+  const Vector<T> within = hn::IfThenZeroElse(hn::IsNaN(x), hn::Clamp(x, hn::Neg(limit), limit));
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(Tag<T>(), within));
+}
+
+/// `result` where x is positive and finite, and elsewhere what log(x) should be.
+template <class T>
+HWY_INLINE Vector<T> with_limits_of_log(Vector<T> x, Vector<T> result) {
+  result = hn::IfThenElse(hn::Lt(x, splat(infinity<T>)), result, x);
+  result = hn::IfThenElse(hn::Eq(x, zeros<T>()), splat(-infinity<T>), result);
+  return hn::IfThenElse(hn::Lt(x, zeros<T>()), splat(std::numeric_limits<T>::quiet_NaN()), result);
+}
+
+template <class T>
+HWY_INLINE Vector<T> logarithm(Vector<T> x) {
+  return with_limits_of_log<T>(x, hn::Log(Tag<T>(), hn::Abs(x)));
+}
+
+template <class T>
+HWY_INLINE Vector<T> log_one_plus(Vector<T> x) {
+  return with_limits_of_log<T>(hn::Add(x, splat<T>(1)), hn::Log1p(Tag<T>(), x));
+}
+
+template <class T>
+HWY_INLINE Vector<T> hyperbolic_tangent(Vector<T> x) {
+  const auto is_nan = hn::IsNaN(x);
+  return hn::IfThenElse(is_nan, x, hn::Tanh(Tag<T>(), hn::IfThenZeroElse(is_nan, x)));
+}
+
+/// 1 / (1 + e^-x), or for negative x the equal e^x / (1 + e^x), so that nothing overflows.
+template <class T>
+HWY_INLINE Vector<T> sigmoid(Vector<T> x) {
+  const Vector<T> one = splat<T>(1);
+  const Vector<T> small = exponential<T>(hn::Neg(hn::Abs(x)));
+  return hn::Div(hn::IfThenElse(hn::Lt(x, zeros<T>()), small, one), hn::Add(one, small));
+}
+
+/// log(1 + e^x) = max(x, 0) + log(1 + e^-|x|).
+template <class T>
+HWY_INLINE Vector<T> softplus(Vector<T> x) {
+  return hn::Add(relu(x), hn::Log1p(Tag<T>(), exponential<T>(hn::Neg(hn::Abs(x)))));
+}
+
+}  // namespace dubito::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
