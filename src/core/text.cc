@@ -131,7 +131,8 @@ std::string quoted_list(std::span<const std::string> names, std::size_t most) {
 
 std::string counted(std::int64_t count, std::string_view noun) {
   std::string digits = std::to_string(count);
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
+  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3)
+    digits.insert(digits.begin() + place, ',');
   if (count == 1) return fmt::format("1 {}", noun);
   return fmt::format("{} {}{}", digits, noun, noun.ends_with('s') ? "es" : "s");
 }

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What the text of one cell stands for. Cells come trimmed, and no locale plays a part.
+namespace dubito {
+
+/// A decimal number such as 12, -.5, +3. or 1e-3. "inf" and overflow give infinity; never NaN.
+std::optional<double> parse_number(std::string_view cell);
+
+/// Whether it is a number but for commas, grouping, a currency or a percent sign: 2,6 or $1,200.
+bool is_formatted_number(std::string_view cell);
+
+/// Whether it starts as a date or a time does: 2024-03-10, 10/03/2024, 10 Mar 2024 or 18:30.
+bool is_date_or_time(std::string_view cell);
+
+/// Recognises the usual spellings of a missing cell, and a user's own.
+class MissingCells {
+ public:
+  /// A spelling that is a number also matches that number spelled otherwise.
+  explicit MissingCells(std::span<const std::string> spellings = {});
+
+  /// Leaves out "None", "-" and the like, which are fair names for a category.
+  [[nodiscard]] bool among_text(std::string_view cell) const;
+
+  [[nodiscard]] bool among_numbers(std::string_view cell) const;
+
+ private:
+  [[nodiscard]] bool is_named_by_user(std::string_view cell) const;
+
+  std::vector<std::string> spellings_;
+  std::vector<double> numbers_;
+};
+
+}  // namespace dubito

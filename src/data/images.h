@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "dubito/tensor.h"
+
+namespace dubito {
+
+/// Published image sets come as a training part and a test part.
+enum class Part { train, test };
+
+/// Images of one shape, a byte to each channel of each pixel. The vectors move into Tensors.
+struct Images {
+  Shape shape{};                       ///< [height, width, channels]
+  std::vector<std::uint8_t> pixels{};  ///< [rows, height, width, channels]
+  std::vector<std::uint8_t> labels{};  ///< [rows], or empty if the folder has none for this part.
+  std::vector<std::string> label_names{};  ///< Empty if the labels are only numbers.
+
+  [[nodiscard]] Index rows() const;
+  [[nodiscard]] std::string label_name(std::uint8_t label) const;
+};
+
+/// Reads one part of a folder of IDX files or of CIFAR-10 binary files, gzipped or not.
+Images read_images(const std::filesystem::path& folder, Part part);
+
+}  // namespace dubito
