@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/table.h"
+#include "posterior/encoding.h"
+
+namespace dubito {
+
+struct LeftOutColumn {
+  std::string name;
+  std::string reason;
+};
+
+/// An encoding, and what its user should hear about how it came to be.
+struct LearnedEncoding {
+  Encoding encoding{};
+  std::vector<LeftOutColumn> left_out{};
+  std::vector<std::string> warnings{};
+};
+
+/// Completes what learn_target began. The whole table decides what kind each column is, but only
+/// the training `rows` give the statistics, so that held-out rows stay unseen.
+LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows);
+
+/// The mean and standard deviation once 1% of the values, rounded up, is winsorised at each end;
+/// the plain ones if that leaves a constant. A constant gets the scale 1.
+Scaling winsorised_scaling(std::span<const double> values);
+
+}  // namespace dubito
