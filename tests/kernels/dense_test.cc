@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include "kernels/harness.h"
+
+namespace dubito::kernels {
+namespace {
+
+/// A layer's arrays, and what plain loops make of them.
+struct Case {
+  Case(const Dense& layer, Index tile_lanes, bool with_bias)
+      : shape(layer),
+        lanes(tile_lanes),
+        has_bias(with_bias),
+        x(integers(shape.inputs * lanes, 1)),
+        weights(integers(shape.inputs * shape.outputs, 2)),
+        bias(integers(shape.outputs, 3, has_bias ? 3 : 0)),
+        dy(integers(shape.outputs * lanes, 4)),
+        start(integers((shape.inputs + 1) * shape.outputs, 5)),
+        y(dy.size()),
+        dx(x.size()),
+        total(start) {
+    for (Index output = 0; output < shape.outputs; ++output) {
+      for (Index lane = 0; lane < lanes; ++lane) add_output(output, lane);
+    }
+  }
+
+  void add_output(Index output, Index lane) {
+    const double slope = dy[output * lanes + lane];
+    double sum = bias[output];
+    for (Index input = 0; input < shape.inputs; ++input) {
+      const Index weight = input * shape.outputs + output;
+      sum += weights[weight] * x[input * lanes + lane];
+      dx[input * lanes + lane] += weights[weight] * slope;
+      total[weight] += x[input * lanes + lane] * slope;
+    }
+    y[output * lanes + lane] = shape.relu ? larger(sum, 0) : sum;
+    total[shape.inputs * shape.outputs + output] += slope;
+  }
+
+  Dense shape;
+  Index lanes;
+  bool has_bias;
+  Numbers x, weights, bias, dy, start;
+  Numbers y, dx, total;
+};
+
+void check(const Dense& shape, Index lanes, bool has_bias) {
+  SCOPED_TRACE(fmt::format("{} to {}, {} lanes", shape.inputs, shape.outputs, lanes));
+  const Case expected(shape, lanes, has_bias);
+  for_each_table([&]<class T>(const Table<T>& kernels) {
+    const Array<T> x(expected.x);
+    const Array<T> weights(expected.weights, 1);
+    const Array<T> bias(expected.bias, 3);
+    const Array<T> dy(expected.dy);
+    Array<T> y(shape.outputs * lanes);
+    Array<T> dx(shape.inputs * lanes);
+    Array<T> total(expected.start, 5);
+    Array<T> scratch(kernels.dense_scratch(shape, lanes));
+    kernels.dense(shape, x.data(), weights.data(), has_bias ? bias.data() : nullptr, y.data(),
+                  lanes);
+    kernels.dense_input_gradient(shape, dy.data(), weights.data(), dx.data(), lanes);
+    kernels.dense_parameter_gradient(shape, x.data(), dy.data(), total.data(), scratch.data(),
+                                     lanes);
+    EXPECT_TRUE(agree(y.numbers(), expected.y));
+    EXPECT_TRUE(agree(dx.numbers(), expected.dx));
+    EXPECT_TRUE(agree(total.numbers(), expected.total));
+  });
+}
+
+TEST(Dense, MatchesPlainLoopsForEveryBlockShape) {
+  for (const Index lanes : {16, 32, 48, 64}) {
+    for (Index size = 1; size <= 21; ++size) {
+      check({.inputs = 22 - size, .outputs = size, .relu = size % 2 == 0}, lanes, size % 3 != 0);
+    }
+  }
+}
+
+TEST(Dense, MatchesPlainLoopsForWideLayers) {
+  for (const Index outputs : {31, 32, 33, 47, 50, 64, 65, 84, 120, 131}) {
+    for (const Index lanes : {32, 80}) check({.inputs = 13, .outputs = outputs}, lanes, true);
+  }
+}
+
+TEST(Dense, AddsTheBiasAndRectifiesOnceWhenSumsAreSplit) {
+  check({.inputs = 701, .outputs = 9, .relu = true}, 16, true);
+  check({.inputs = 150, .outputs = 103, .relu = true}, 128, true);
+  check({.inputs = 70, .outputs = 5, .relu = true}, 272, false);
+}
+
+TEST(Dense, WithoutInputsGivesTheBias) { check({.inputs = 0, .outputs = 3}, 16, true); }
+
+TEST(Dense, KeepsNanInItsOwnLaneThroughRelu) {
+  for_each_table([]<class T>(const Table<T>& kernels) {
+    Numbers inputs(16, -1);
+    inputs[5] = not_a_number;
+    Numbers expected(16, 0);
+    expected[5] = not_a_number;
+    const Array<T> x(inputs);
+    const T weight = 1;
+    Array<T> y(16);
+    kernels.dense({.relu = true}, x.data(), &weight, nullptr, y.data(), 16);
+    EXPECT_TRUE(agree(y.numbers(), expected));
+  });
+}
+
+}  // namespace
+}  // namespace dubito::kernels

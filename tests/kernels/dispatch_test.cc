@@ -1,0 +1,51 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <set>
+
+#include "dubito/error.h"
+#include "kernels/harness.h"
+
+namespace dubito::kernels {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(Dispatch, AlwaysEndsWithThePortableSet) { EXPECT_EQ(instruction_sets().back(), "portable"); }
+
+TEST(Dispatch, GivesEachSetItsOwnKernels) {
+  std::set<decltype(Table<float>::dense)> kernels;
+  for_each_table([&](const auto& /*unused*/) { kernels.insert(table<float>().dense); });
+  EXPECT_EQ(kernels.size(), instruction_sets().size());
+}
+
+TEST(Dispatch, RefusesAnUnknownSetAndKeepsItsChoice) {
+  const std::string before = instruction_set();
+  EXPECT_THAT([] { use_instruction_set("mmx"); },
+              ThrowsMessage<InputError>(AllOf(HasSubstr("\"mmx\""), HasSubstr("portable"))));
+  EXPECT_EQ(instruction_set(), before);
+}
+
+/// Prints the set, or the error, that a process gets if the variable has this value at first use.
+[[noreturn]] void report_choice(const char* value) {
+  setenv("DUBITO_ISA", value, 1);  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  try {
+    std::cerr << instruction_set();
+  } catch (const InputError& error) {
+    std::cerr << error.what();
+  }
+  std::_Exit(0);
+}
+
+TEST(DispatchDeathTest, FollowsTheEnvironment) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // Starts the program afresh.
+  EXPECT_EXIT(report_choice("portable"), testing::ExitedWithCode(0), "^portable$");
+  EXPECT_EXIT(report_choice(""), testing::ExitedWithCode(0), instruction_sets().front());
+  EXPECT_EXIT(report_choice("mmx"), testing::ExitedWithCode(0), "DUBITO_ISA: \"mmx\"");
+}
+
+}  // namespace
+}  // namespace dubito::kernels
