@@ -1,0 +1,136 @@
+#include "graph/executor.h"
+
+#include <algorithm>
+
+#include "core/denormals.h"
+#include "core/shape.h"
+#include "core/threads.h"
+#include "kernels/table.h"
+
+namespace dubito {
+
+template <class T>
+Executor<T>::Executor(const Program<T>& program, const Data& data, int threads)
+    : program_(program),
+      shared_(program.sizes[region::shared]),
+      workers_(std::min<Index>(threads, program.shards)),
+      shards_(program.shards) {
+  for (const VariableSlot& slot : program.row_variables) columns_.push_back(&data.at(slot.name));
+  for (Shard& shard : shards_) {
+    shard.sums.resize(program.sizes[region::sums]);
+    shard.row_totals.resize(program.row_totals.size());
+  }
+  for (Worker& worker : workers_) {
+    worker.tile.resize(program.sizes[region::tile]);
+    worker.scratch.resize(program.scratch);
+    worker.regions = {shared_.data(), worker.tile.data(), shards_[0].sums.data()};
+    worker.regions.resize(region::first_variable + program.global_variables.size());
+  }
+  const FlushDenormals flush;
+  run_stage(Stage::constant, workers_[0]);
+}
+
+template <class T>
+void Executor<T>::bind(Index index, const T* values) {
+  // No instruction writes to a variable's region.
+  for (Worker& worker : workers_) {
+    worker.regions[region::first_variable + index] = const_cast<T*>(values);
+  }
+}
+
+template <class T>
+void Executor<T>::run(std::span<const Index> rows, Key key) {
+  const FlushDenormals flush;
+  key_ = key;
+  run_stage(Stage::global, workers_[0]);
+  parallel_for(
+      program_.shards, static_cast<int>(workers_.size()),
+      [this, &rows](Index shard, int worker) { run_shard(shard, rows, workers_[worker]); });
+  add_shards();
+  workers_[0].regions[region::sums] = shards_[0].sums.data();
+  run_stage(Stage::total, workers_[0]);
+}
+
+template <class T>
+void Executor<T>::load(std::span<const Index> rows) {
+  const FlushDenormals flush;
+  load_tile(rows, workers_[0]);
+}
+
+template <class T>
+void Executor<T>::run_loaded(Key key) {
+  const FlushDenormals flush;
+  key_ = key;
+  run_stage(Stage::global, workers_[0]);
+  run_stage(Stage::rows, workers_[0]);
+}
+
+template <class T>
+const T* Executor<T>::output(Index index) const {
+  const Location& location = program_.outputs[index];
+  return workers_[0].regions[location.region] + location.offset;
+}
+
+template <class T>
+void Executor<T>::run_stage(Stage stage, Worker& worker) {
+  Frame<T> frame{.regions = worker.regions.data(),
+                 .scratch = worker.scratch.data(),
+                 .rows = worker.rows,
+                 .key = key_};
+  for (const Instruction<T>& instruction : program_.stages[static_cast<std::size_t>(stage)]) {
+    frame.inputs = instruction.inputs.data();
+    frame.out = frame.regions[instruction.output.region] + instruction.output.offset;
+    instruction.run(frame);
+  }
+}
+
+template <class T>
+void Executor<T>::load_tile(std::span<const Index> rows, Worker& worker) {
+  worker.rows = std::ssize(rows);
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const VariableSlot& slot = program_.row_variables[i];
+    kernels::table<T>().load_rows(*columns_[i], rows, worker.tile.data() + slot.location.offset,
+                                  slot.type.size(), program_.lanes);
+  }
+  run_stage(Stage::load, worker);
+}
+
+template <class T>
+void Executor<T>::run_shard(Index index, std::span<const Index> rows, Worker& worker) {
+  const FlushDenormals flush;
+  Shard& shard = shards_[index];
+  std::ranges::fill(shard.sums, T{0});
+  std::ranges::fill(shard.row_totals, 0.0);
+  worker.regions[region::sums] = shard.sums.data();
+
+  const Index lanes = program_.lanes;
+  const Index tiles = divide_up(std::ssize(rows), lanes);
+  const Index end = tiles * (index + 1) / program_.shards;
+  for (Index tile = tiles * index / program_.shards; tile < end; ++tile) {
+    load_tile(rows.subspan(tile * lanes, std::min(lanes, std::ssize(rows) - tile * lanes)), worker);
+    run_stage(Stage::rows, worker);
+    for (std::size_t i = 0; i < shard.row_totals.size(); ++i) {
+      const T* values = worker.tile.data() + program_.row_totals[i].offset;
+      shard.row_totals[i] += kernels::table<T>().sum(values, worker.rows);
+    }
+  }
+}
+
+// Always in this order, on one thread too, so that the rounding is always the same.
+template <class T>
+void Executor<T>::add_shards() {
+  const auto add = kernels::table<T>().binary[static_cast<std::size_t>(kernels::Binary::add)];
+  Shard& total = shards_[0];
+  for (const Shard& shard : std::span(shards_).subspan(1)) {
+    add({total.sums.data(), 0, 1}, {shard.sums.data(), 0, 1}, total.sums.data(), 1,
+        std::ssize(total.sums));
+    for (std::size_t i = 0; i < total.row_totals.size(); ++i) {
+      total.row_totals[i] += shard.row_totals[i];
+    }
+  }
+}
+
+template class Executor<float>;
+template class Executor<double>;
+
+}  // namespace dubito

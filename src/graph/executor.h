@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/aligned.h"
+#include "graph/program.h"
+
+namespace dubito {
+
+/// The memory to run a Program in, allocated once. The program and the data must outlive it.
+template <class T>
+class Executor {
+ public:
+  /// `data` supplies the per-row variables, and has passed checked_rows.
+  Executor(const Program<T>& program, const Data& data, int threads = 1);
+
+  /// Points the program's global variable number `index` at its values.
+  void bind(Index index, const T* values);
+
+  /// Runs the whole graph on a batch of the data's rows.
+  void run(std::span<const Index> rows, Key key);
+
+  /// Loads one tile of rows, on which run_loaded then runs for any number of draws.
+  void load(std::span<const Index> rows);
+  void run_loaded(Key key);
+
+  /// A per-row output is a tile, and is whole only after run_loaded.
+  [[nodiscard]] const T* output(Index index) const;
+  [[nodiscard]] double row_total(Index index) const { return shards_[0].row_totals[index]; }
+
+ private:
+  struct Worker {
+    AlignedVector<T> tile;
+    AlignedVector<T> scratch;
+    std::vector<T*> regions;
+    Index rows = 0;
+  };
+  struct Shard {
+    AlignedVector<T> sums;
+    std::vector<double> row_totals;
+  };
+
+  void run_stage(Stage stage, Worker& worker);
+  void load_tile(std::span<const Index> rows, Worker& worker);
+  void run_shard(Index index, std::span<const Index> rows, Worker& worker);
+  void add_shards();
+
+  const Program<T>& program_;
+  std::vector<const Tensor*> columns_;
+  AlignedVector<T> shared_;
+  std::vector<Worker> workers_;
+  std::vector<Shard> shards_;
+  Key key_;
+};
+
+}  // namespace dubito

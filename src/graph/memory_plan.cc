@@ -1,0 +1,93 @@
+#include "graph/memory_plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/aligned.h"
+#include "core/shape.h"
+#include "graph/leaves.h"
+#include "graph/op.h"
+
+namespace dubito {
+namespace {
+
+/// First-fit placement in one region.
+class Arena {
+ public:
+  Index take(Index extent) {
+    extent = round_up(extent, cache_line / sizeof(float));
+    Index offset = 0;
+    for (const auto& [start, end] : live_) {
+      if (start - offset >= extent) break;
+      offset = end;
+    }
+    live_[offset] = offset + extent;
+    size_ = std::max(size_, offset + extent);
+    return offset;
+  }
+  void release(Index offset) { live_.erase(offset); }
+  [[nodiscard]] Index size() const { return size_; }
+
+ private:
+  std::map<Index, Index> live_;
+  Index size_ = 0;
+};
+
+/// For each node, the nodes whose memory is free once it has run.
+std::vector<std::vector<Index>> last_uses(const StagedGraph& graph) {
+  const Index count = std::ssize(graph.nodes);
+  const Index never = count;
+  std::vector<Index> owner(count);
+  std::vector<Index> last(count);
+  for (Index i = 0; i < count; ++i) {
+    const StagedNode& node = graph.nodes[i];
+    const Node& source = Node::of(node.value);
+    owner[i] = source.op->view != nullptr ? owner[node.inputs[0]] : i;
+    last[i] = source.sums_rows() ? never : i;
+    for (const Index input : node.inputs) {
+      // A later stage runs many times over what an earlier one made once.
+      const bool same_stage = graph.nodes[owner[input]].stage == node.stage;
+      last[owner[input]] = std::max(last[owner[input]], same_stage ? i : never);
+    }
+  }
+  for (const Index root : graph.roots) last[owner[root]] = never;
+
+  std::vector<std::vector<Index>> freed(count);
+  for (Index i = 0; i < count; ++i) {
+    if (owner[i] == i && last[i] != never) freed[last[i]].push_back(i);
+  }
+  return freed;
+}
+
+}  // namespace
+
+MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents, Index lanes) {
+  const std::vector<std::vector<Index>> freed = last_uses(graph);
+  std::array<Arena, region::first_variable> arenas;
+  MemoryPlan plan;
+  Index next_variable = region::first_variable;
+
+  for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
+    const Node& node = Node::of(graph.nodes[i].value);
+    Location location;
+    if (node.op->view != nullptr) {
+      location = plan.locations[graph.nodes[i].inputs[0]];
+      location.offset += node.op->view(node) * lanes_of(node.type, {.lanes = lanes});
+    } else if (is_variable(node) && !node.type.per_row) {
+      location.region = next_variable++;
+    } else {
+      location.region = node.type.per_row ? region::tile : region::shared;
+      if (node.sums_rows()) location.region = region::sums;
+      location.offset = arenas.at(location.region).take(extents[i]);
+    }
+    plan.locations.push_back(location);
+    for (const Index dead : freed[i]) {
+      const Location& place = plan.locations[dead];
+      if (place.region < region::first_variable) arenas.at(place.region).release(place.offset);
+    }
+  }
+  std::ranges::transform(arenas, plan.sizes.begin(), &Arena::size);
+  return plan;
+}
+
+}  // namespace dubito

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "graph/frame.h"
+#include "graph/stages.h"
+
+namespace dubito {
+
+/// The regions that a Location names. Global variable i is region first_variable + i: it is read
+/// where its owner keeps it.
+namespace region {
+inline constexpr Index shared = 0;  ///< Global values.
+inline constexpr Index tile = 1;    ///< Per-row values; each worker has its own.
+inline constexpr Index sums = 2;    ///< Sums over rows; each shard has its own.
+inline constexpr Index first_variable = 3;
+}  // namespace region
+
+struct MemoryPlan {
+  std::vector<Location> locations;                    ///< For each node.
+  std::array<Index, region::first_variable> sizes{};  ///< In elements.
+};
+
+/// Gives node i room for extents[i] elements, on a cache line. Values that are never live
+/// together share memory, so that a tile's work stays in cache.
+MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents, Index lanes);
+
+}  // namespace dubito

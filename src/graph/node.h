@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dubito/value.h"
+
+namespace dubito {
+
+struct Op;
+
+struct Type {
+  Shape shape{};
+  bool per_row = false;
+
+  /// Elements in one row, or in all for a global value.
+  [[nodiscard]] Index size() const;
+  bool operator==(const Type&) const = default;
+};
+
+/// What an op needs besides its inputs. A model file stores these as they are.
+struct Attributes {
+  std::vector<Index> integers{};
+  std::string label{};
+  std::optional<Tensor> tensor{};
+};
+
+/// One op applied to earlier values. Nodes never change, so graphs share them freely.
+struct Node {
+  const Op* op = nullptr;
+  std::vector<Value> inputs;
+  Attributes attributes;
+  Type type;
+
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  /// Applies `op`, or throws InputError if the inputs and attributes do not suit it.
+  static Value make(const Op& op, std::vector<Value> inputs, Attributes attributes = {});
+  static const Node& of(const Value& value) { return *value.node_; }
+
+  [[nodiscard]] const Type& input_type(std::size_t index) const { return of(inputs[index]).type; }
+  [[nodiscard]] bool any_input_per_row() const;
+
+  /// A global result of per-row inputs is a sum over the rows, to which each tile adds.
+  [[nodiscard]] bool sums_rows() const { return !type.per_row && any_input_per_row(); }
+};
+
+inline const Type& type_of(const Value& value) { return Node::of(value).type; }
+
+}  // namespace dubito

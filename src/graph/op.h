@@ -1,0 +1,95 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "graph/frame.h"
+#include "graph/node.h"
+
+namespace dubito {
+
+/// For each input, the derivative of the objective by it, or none where that is zero.
+using Cotangents = std::vector<std::optional<Value>>;
+
+inline constexpr Index any_count = -1;
+
+/// A kind of node. Each is written as a struct of static members with these names, of which only
+/// `name`, `inputs` and `infer` are required, and op_of turns that into an Op.
+struct Op {
+  std::string_view name;
+  Index inputs = 0;
+  Index integers = 0;
+
+  /// The shape rule. It checks all that the kernel relies on, since files reach it too.
+  Type (*infer)(const Node&) = nullptr;
+
+  /// Given the cotangent `dy` of the result `y`. It builds ordinary nodes.
+  Cotangents (*gradient)(const Value& y, const Value& dy) = nullptr;
+
+  /// For a view, which runs no code: where it starts in its first input, in elements of a row.
+  Index (*view)(const Node&) = nullptr;
+
+  /// One node that does the work of `producer` and of `consumer`, its only user, if there is one.
+  std::optional<Value> (*absorb)(const Node& producer, const Node& consumer) = nullptr;
+
+  bool random = false;         ///< Reads the frame's key.
+  bool reads_trailer = false;  ///< Of its first input.
+
+  Code<float> (*lower_float)(const Node&, const Lowering&) = nullptr;
+  Code<double> (*lower_double)(const Node&, const Lowering&) = nullptr;
+
+  template <class T>
+  [[nodiscard]] Code<T> lower(const Node& node, const Lowering& lowering) const {
+    if constexpr (std::is_same_v<T, float>) {
+      return lower_float(node, lowering);
+    } else {
+      return lower_double(node, lowering);
+    }
+  }
+};
+
+template <class Definition>
+constexpr Op describe_op() {
+  Op op{.name = Definition::name, .inputs = Definition::inputs, .infer = Definition::infer};
+  if constexpr (requires { Definition::integers; }) op.integers = Definition::integers;
+  if constexpr (requires { Definition::gradient; }) op.gradient = Definition::gradient;
+  if constexpr (requires { Definition::view; }) op.view = Definition::view;
+  if constexpr (requires { Definition::absorb; }) op.absorb = Definition::absorb;
+  if constexpr (requires { Definition::random; }) op.random = true;
+  if constexpr (requires { Definition::reads_trailer; }) op.reads_trailer = true;
+  if constexpr (requires(const Node& node) { Definition::template lower<float>(node, {}); }) {
+    op.lower_float = Definition::template lower<float>;
+    op.lower_double = Definition::template lower<double>;
+  }
+  return op;
+}
+
+template <class Definition>
+const Op& op_of() {
+  static constexpr Op op = describe_op<Definition>();
+  return op;
+}
+
+template <class Definition>
+Value apply(std::vector<Value> inputs, Attributes attributes = {}) {
+  return Node::make(op_of<Definition>(), std::move(inputs), std::move(attributes));
+}
+
+template <class... Definitions>
+std::vector<const Op*> ops_of() {
+  return {&op_of<Definitions>()...};
+}
+
+/// How many copies of each element a value holds side by side.
+inline Index lanes_of(const Type& type, const Lowering& lowering) {
+  return type.per_row ? lowering.lanes : 1;
+}
+
+/// The elements that a value takes in memory.
+inline Index extent_of(const Type& type, const Lowering& lowering) {
+  return type.size() * lanes_of(type, lowering);
+}
+
+}  // namespace dubito

@@ -1,0 +1,111 @@
+#include "graph/passes.h"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "graph/leaves.h"
+#include "graph/op.h"
+
+namespace dubito {
+namespace {
+
+/// Gives the replacement for a node, from the node and its copy over the replaced inputs.
+using Rule = std::function<Value(const Node& original, const Value& rebuilt)>;
+
+std::vector<Value> rewrite(std::span<const Value> roots, const Rule& rule) {
+  std::unordered_map<const Node*, Value> replaced;
+  const auto replacements = [&](std::span<const Value> values) {
+    std::vector<Value> result;
+    for (const Value& value : values) result.push_back(replaced.at(&Node::of(value)));
+    return result;
+  };
+  const auto same = [](const Value& a, const Value& b) { return &Node::of(a) == &Node::of(b); };
+  for (const Value& value : topological_order(roots)) {
+    const Node& node = Node::of(value);
+    std::vector<Value> inputs = replacements(node.inputs);
+    const Value rebuilt = std::ranges::equal(inputs, node.inputs, same)
+                              ? value
+                              : Node::make(*node.op, std::move(inputs), node.attributes);
+    replaced.emplace(&node, rule(node, rebuilt));
+  }
+  return replacements(roots);
+}
+
+/// Equal for nodes that must have equal values.
+std::string fingerprint(const Value& value) {
+  const Node& node = Node::of(value);
+  std::string text;
+  const auto append = [&](auto item) { text += std::to_string(item) + ' '; };
+  const auto address = [](const void* pointer) { return std::bit_cast<std::uintptr_t>(pointer); };
+  append(address(node.op));
+  for (const Value& input : node.inputs) append(address(&Node::of(input)));
+  for (const Index integer : node.attributes.integers) append(integer);
+  if (const auto number = constant_number(value); number && node.type.shape.empty()) {
+    append(std::bit_cast<std::uint64_t>(*number));
+  } else if (node.attributes.tensor) {
+    text += '@';
+    append(address(&node));
+  }
+  return text + ':' + node.attributes.label;
+}
+
+}  // namespace
+
+std::vector<Value> topological_order(std::span<const Value> roots) {
+  std::vector<Value> order;
+  std::unordered_set<const Node*> seen;
+  std::vector<std::pair<const Value*, std::size_t>> path;  // A value, and its next input.
+  const auto enter = [&](const Value& value) {
+    if (seen.insert(&Node::of(value)).second) path.emplace_back(&value, 0);
+  };
+  for (const Value& root : roots) {
+    enter(root);
+    while (!path.empty()) {
+      auto& [value, next] = path.back();
+      const std::vector<Value>& inputs = Node::of(*value).inputs;
+      if (next < inputs.size()) {
+        enter(inputs[next++]);
+      } else {
+        order.push_back(*value);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+std::vector<Value> substitute(std::span<const Value> roots, const Bindings& bindings) {
+  return rewrite(roots, [&](const Node& original, const Value& rebuilt) {
+    const auto found = bindings.find(original.attributes.label);
+    return is_variable(original) && found != bindings.end() ? found->second : rebuilt;
+  });
+}
+
+std::vector<Value> merge_duplicates(std::span<const Value> roots) {
+  std::unordered_map<std::string, Value> known;
+  return rewrite(roots, [&](const Node& /*original*/, const Value& rebuilt) {
+    return known.emplace(fingerprint(rebuilt), rebuilt).first->second;
+  });
+}
+
+std::vector<Value> fuse(std::span<const Value> roots) {
+  std::unordered_map<const Node*, Index> uses;
+  for (const Value& root : roots) ++uses[&Node::of(root)];
+  for (const Value& value : topological_order(roots)) {
+    for (const Value& input : Node::of(value).inputs) ++uses[&Node::of(input)];
+  }
+  return rewrite(roots, [&](const Node& original, const Value& rebuilt) {
+    const Node& consumer = Node::of(rebuilt);
+    for (std::size_t i = 0; i < consumer.inputs.size(); ++i) {
+      const Node& producer = Node::of(consumer.inputs[i]);
+      if (producer.op->absorb == nullptr || uses.at(&Node::of(original.inputs[i])) > 1) continue;
+      if (auto fused = producer.op->absorb(producer, consumer)) return *fused;
+    }
+    return rebuilt;
+  });
+}
+
+}  // namespace dubito

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/node.h"
+
+/// Walks and rewrites. A rewrite returns the new roots, and leaves the old graph as it was.
+namespace dubito {
+
+/// Every value that the roots depend on, once each and after its inputs.
+std::vector<Value> topological_order(std::span<const Value> roots);
+
+/// Values to stand in for variables, by name.
+using Bindings = std::map<std::string, Value>;
+
+/// Replaces variables, and checks the shapes of what follows them anew.
+std::vector<Value> substitute(std::span<const Value> roots, const Bindings& bindings);
+
+/// Merges nodes that apply the same op to the same inputs.
+std::vector<Value> merge_duplicates(std::span<const Value> roots);
+
+/// Lets each op absorb its only user, where it can. Fuse before differentiating: a fused op has
+/// its own gradient.
+std::vector<Value> fuse(std::span<const Value> roots);
+
+}  // namespace dubito

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/frame.h"
+#include "graph/memory_plan.h"
+#include "graph/stages.h"
+
+namespace dubito {
+
+template <class T>
+struct Instruction {
+  std::function<void(const Frame<T>&)> run;
+  std::vector<Location> inputs;
+  Location output;
+};
+
+struct VariableSlot {
+  std::string name;
+  Type type;
+  Location location;
+};
+
+/// A graph compiled for one precision and batch size. It is immutable: Executors hold the memory.
+///
+/// The lanes and shards follow from the graph and the batch size alone, never from the number of
+/// threads, which is why that number cannot change a result.
+template <class T>
+struct Program {
+  /// Compiles for batches of up to `rows`. A per-row scalar among `row_totals` is also summed over
+  /// the batch, in double.
+  static Program compile(std::span<const Value> outputs, std::span<const Value> row_totals,
+                         Index rows);
+
+  Index lanes = 0;   ///< Rows in a tile.
+  Index shards = 0;  ///< Groups of tiles that are summed apart, so that threads can take one each.
+  std::array<std::vector<Instruction<T>>, stage_count> stages;
+  std::vector<VariableSlot> global_variables;
+  std::vector<VariableSlot> row_variables;
+  std::vector<Location> outputs;
+  std::vector<Location> row_totals;
+  std::array<Index, region::first_variable> sizes{};
+  Index scratch = 0;
+};
+
+}  // namespace dubito
