@@ -1,0 +1,124 @@
+// Element-wise functions of two values, with broadcasting.
+
+#include "graph/leaves.h"
+#include "ops/broadcast.h"
+#include "ops/internal.h"
+#include "ops/registry.h"
+
+namespace dubito {
+namespace {
+
+using kernels::Binary;
+
+const Value& left(const Value& y) { return Node::of(y).inputs[0]; }
+const Value& right(const Value& y) { return Node::of(y).inputs[1]; }
+
+/// A gradient here has the result's shape; the caller sums it back to the input's.
+template <Binary function>
+struct Elementwise {
+  static constexpr Index inputs = 2;
+
+  static Type infer(const Node& node) {
+    return broadcast_type(node.op->name, node.input_type(0), node.input_type(1));
+  }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    return {.run = [kernel = kernels::table<T>().binary[static_cast<std::size_t>(function)],
+                    loop = BroadcastLoop(node.type, node.input_type(0), node.input_type(1),
+                                         lowering.lanes)](const Frame<T>& frame) {
+      loop.run(kernel, frame.in(0), frame.in(1), frame.out);
+    }};
+  }
+};
+
+struct Add : Elementwise<Binary::add> {
+  static constexpr std::string_view name = "add";
+  static Cotangents gradient(const Value& /*y*/, const Value& dy) { return {dy, dy}; }
+};
+
+struct Subtract : Elementwise<Binary::subtract> {
+  static constexpr std::string_view name = "subtract";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy, -sum_to(dy, type_of(right(y)))};
+  }
+};
+
+struct Multiply : Elementwise<Binary::multiply> {
+  static constexpr std::string_view name = "multiply";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * right(y), dy * left(y)};
+  }
+};
+
+struct Divide : Elementwise<Binary::divide> {
+  static constexpr std::string_view name = "divide";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    const Value share = dy / right(y);
+    return {share, -sum_to(share * y, type_of(right(y)))};
+  }
+};
+
+struct Maximum : Elementwise<Binary::maximum> {
+  static constexpr std::string_view name = "maximum";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    const Value right_wins = greater(right(y), left(y));
+    return {where_positive(dy, 1 - right_wins), where_positive(dy, right_wins)};
+  }
+};
+
+template <Binary function>
+struct Comparison : Elementwise<function> {
+  static constexpr std::string_view name = function == Binary::equal ? "equal" : "greater";
+  static Cotangents gradient(const Value& /*y*/, const Value& /*dy*/) { return {}; }
+};
+
+struct WherePositive : Elementwise<Binary::where_positive> {
+  static constexpr std::string_view name = "where_positive";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {where_positive(dy, right(y))};
+  }
+};
+
+/// Whether `value` is the scalar constant `number`.
+bool is_number(const Value& value, double number) {
+  return value.shape().empty() && constant_number(value) == number;
+}
+
+}  // namespace
+
+// Adding 0 and scaling by 1 make no node: standard priors and gradients are full of both.
+
+Value operator+(const Value& a, const Value& b) {
+  if (is_number(a, 0)) return b;
+  return is_number(b, 0) ? a : apply<Add>({a, b});
+}
+
+Value operator-(const Value& a, const Value& b) {
+  return is_number(b, 0) ? a : apply<Subtract>({a, b});
+}
+
+Value operator*(const Value& a, const Value& b) {
+  if (is_number(a, 1)) return b;
+  return is_number(b, 1) ? a : apply<Multiply>({a, b});
+}
+
+Value operator/(const Value& a, const Value& b) {
+  return is_number(b, 1) ? a : apply<Divide>({a, b});
+}
+
+Value maximum(const Value& a, const Value& b) { return apply<Maximum>({a, b}); }
+Value greater(const Value& a, const Value& b) { return apply<Comparison<Binary::greater>>({a, b}); }
+Value equal(const Value& a, const Value& b) { return apply<Comparison<Binary::equal>>({a, b}); }
+Value where_positive(const Value& a, const Value& b) { return apply<WherePositive>({a, b}); }
+
+std::optional<Value> added_bias(const Node& node, const Node& producer) {
+  if (node.op != &op_of<Add>()) return std::nullopt;
+  const Value& other = node.inputs[&Node::of(node.inputs[0]) == &producer ? 1 : 0];
+  if (type_of(other) != Type{.shape = {producer.type.shape.back()}}) return std::nullopt;
+  return other;
+}
+
+std::vector<const Op*> binary_ops() { return ops_of<Add, Subtract, Multiply, Divide, Maximum>(); }
+
+}  // namespace dubito

@@ -1,0 +1,112 @@
+// Looking up entries of a table, and adding gradients back to them.
+
+#include <algorithm>
+#include <limits>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "ops/internal.h"
+#include "ops/registry.h"
+
+namespace dubito {
+namespace {
+
+/// Pairs each element of the result with the element of the table that it comes from.
+struct Lookup {
+  Index entries;
+  Index entry_size;
+  Index indices;
+  Index table_lanes;
+  Index index_lanes;
+  Index lanes;
+
+  Lookup(const Type& table, const Type& index, const Lowering& lowering)
+      : entries(table.shape[0]),
+        entry_size(table.size() / entries),
+        indices(index.size()),
+        table_lanes(lanes_of(table, lowering)),
+        index_lanes(lanes_of(index, lowering)),
+        lanes(std::max(table_lanes, index_lanes)) {}
+
+  /// Calls visit(result position, table position), the latter -1 for an index that names nothing.
+  template <class T, class Visit>
+  void for_each(const T* index, Visit visit) const {
+    for (Index i = 0; i < indices; ++i) {
+      for (Index lane = 0; lane < lanes; ++lane) {
+        const T number = index[i * index_lanes + (index_lanes > 1 ? lane : 0)];
+        const Index entry = number >= 0 && number < T(entries) ? static_cast<Index>(number) : -1;
+        const bool valid = entry >= 0 && T(entry) == number;
+        const Index table_lane = table_lanes > 1 ? lane : 0;
+        for (Index k = 0; k < entry_size; ++k) {
+          visit((i * entry_size + k) * lanes + lane,
+                valid ? (entry * entry_size + k) * table_lanes + table_lane : -1);
+        }
+      }
+    }
+  }
+};
+
+/// Takes the cotangent and the index. Its integers are 1 if the table is per row, then its shape.
+struct Scatter {
+  static constexpr std::string_view name = "scatter";
+  static constexpr Index inputs = 2;
+  static constexpr Index integers = any_count;
+
+  static Type infer(const Node& node) {
+    const std::vector<Index>& numbers = node.attributes.integers;
+    return {.shape = without_first_axis(numbers), .per_row = numbers[0] != 0};
+  }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    return {.run = [lookup = Lookup(node.type, node.input_type(1), lowering),
+                    cleared = node.sums_rows() ? 0 : extent_of(node.type, lowering)](
+                       const Frame<T>& frame) {
+      std::fill_n(frame.out, cleared, T{0});
+      lookup.for_each(frame.in(1), [dy = frame.in(0), out = frame.out](Index from, Index to) {
+        if (to >= 0) out[to] += dy[from];
+      });
+    }};
+  }
+};
+
+struct Gather {
+  static constexpr std::string_view name = "gather";
+  static constexpr Index inputs = 2;
+
+  static Type infer(const Node& node) {
+    constexpr Index exact_in_float = Index{1} << std::numeric_limits<float>::digits;
+    const Shape& table = node.input_type(0).shape;
+    if (table.empty() || table[0] > exact_in_float) {
+      fail("gather: the table has shape {}, but needs a first axis of at most {} entries.",
+           to_string(table), exact_in_float);
+    }
+    return {.shape = concatenated(node.input_type(1).shape, without_first_axis(table)),
+            .per_row = node.any_input_per_row()};
+  }
+
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    const Node& node = Node::of(y);
+    const Type& table = node.input_type(0);
+    return {apply<Scatter>({dy, node.inputs[1]},
+                           {.integers = concatenated({table.per_row ? 1 : 0}, table.shape)})};
+  }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    const Lookup lookup(node.input_type(0), node.input_type(1), lowering);
+    return {.run = [lookup](const Frame<T>& frame) {
+      lookup.for_each(frame.in(1), [table = frame.in(0), out = frame.out](Index to, Index from) {
+        out[to] = from >= 0 ? table[from] : std::numeric_limits<T>::quiet_NaN();
+      });
+    }};
+  }
+};
+
+}  // namespace
+
+Value gather(const Value& table, const Value& index) { return apply<Gather>({table, index}); }
+
+std::vector<const Op*> gather_ops() { return ops_of<Gather>(); }
+
+}  // namespace dubito

@@ -1,0 +1,26 @@
+#include "ops/registry.h"
+
+#include <algorithm>
+
+#include "graph/leaves.h"
+
+namespace dubito {
+
+const std::vector<const Op*>& stored_ops() {
+  static const std::vector<const Op*> ops = [] {
+    std::vector<const Op*> all;
+    for (const auto family : {leaf_ops, unary_ops, binary_ops, reduction_ops, view_ops, gather_ops,
+                              dense_ops, conv_ops, pool_ops}) {
+      for (const Op* op : family()) all.push_back(op);
+    }
+    return all;
+  }();
+  return ops;
+}
+
+const Op* find_op(std::string_view name) {
+  const auto found = std::ranges::find(stored_ops(), name, &Op::name);
+  return found == stored_ops().end() ? nullptr : *found;
+}
+
+}  // namespace dubito

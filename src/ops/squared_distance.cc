@@ -1,0 +1,60 @@
+// The heart of a Gaussian prior on a layer's weights, in one pass each way.
+
+#include "core/fail.h"
+#include "graph/op.h"
+#include "kernels/table.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace {
+
+/// scale * x + shift, for global scalars scale and shift.
+struct Affine {
+  static constexpr std::string_view name = "affine";
+  static constexpr Index inputs = 3;
+
+  static Type infer(const Node& node) { return node.input_type(0); }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& /*lowering*/) {
+    return {.run = [affine = kernels::table<T>().affine,
+                    count = node.type.size()](const Frame<T>& frame) {
+      affine(frame.in(0), *frame.in(1), *frame.in(2), frame.out, count);
+    }};
+  }
+};
+
+struct SquaredDistance {
+  static constexpr std::string_view name = "squared_distance";
+  static constexpr Index inputs = 2;
+
+  static Type infer(const Node& node) {
+    if (node.any_input_per_row() || !node.input_type(1).shape.empty()) {
+      fail("squared_distance: takes a global value and a global scalar.");
+    }
+    return {};
+  }
+
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    const std::vector<Value>& arguments = Node::of(y).inputs;
+    const Value slope = 2 * dy;
+    const Value dx = apply<Affine>({arguments[0], slope, -slope * arguments[1]});
+    return {dx, -sum(dx)};
+  }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& /*lowering*/) {
+    return {.run = [kernel = kernels::table<T>().squared_distance,
+                    count = node.input_type(0).size()](const Frame<T>& frame) {
+      *frame.out = static_cast<T>(kernel(frame.in(0), *frame.in(1), count));
+    }};
+  }
+};
+
+}  // namespace
+
+Value squared_distance(const Value& x, const Value& centre) {
+  return apply<SquaredDistance>({x, centre});
+}
+
+}  // namespace dubito

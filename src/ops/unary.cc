@@ -1,0 +1,128 @@
+// Element-wise functions of one value.
+
+#include "kernels/table.h"
+#include "ops/internal.h"
+#include "ops/registry.h"
+#include "ops/special_functions.h"
+
+namespace dubito {
+namespace {
+
+using kernels::Unary;
+
+const Value& argument(const Value& y) { return Node::of(y).inputs[0]; }
+
+struct SameType {
+  static constexpr Index inputs = 1;
+  static Type infer(const Node& node) { return node.input_type(0); }
+};
+
+template <Unary function>
+struct Vectorised : SameType {
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    return {.run = [kernel = kernels::table<T>().unary[static_cast<std::size_t>(function)],
+                    count = extent_of(node.type, lowering)](const Frame<T>& frame) {
+      kernel(frame.in(0), frame.out, count);
+    }};
+  }
+};
+
+/// For functions that mostly meet a few global numbers.
+template <double (*function)(double)>
+struct Scalar : SameType {
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    return {.run = [count = extent_of(node.type, lowering)](const Frame<T>& frame) {
+      const T* x = frame.in(0);
+      for (Index i = 0; i < count; ++i) frame.out[i] = static_cast<T>(function(x[i]));
+    }};
+  }
+};
+
+struct Negate : Vectorised<Unary::negate> {
+  static constexpr std::string_view name = "negate";
+  static Cotangents gradient(const Value& /*y*/, const Value& dy) { return {-dy}; }
+};
+
+struct Abs : Vectorised<Unary::abs> {
+  static constexpr std::string_view name = "abs";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * (greater(argument(y), 0) - greater(0, argument(y)))};
+  }
+};
+
+struct Sqrt : Vectorised<Unary::sqrt> {
+  static constexpr std::string_view name = "sqrt";
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy / (y + y)}; }
+};
+
+struct Exp : Vectorised<Unary::exp> {
+  static constexpr std::string_view name = "exp";
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * y}; }
+};
+
+struct Log : Vectorised<Unary::log> {
+  static constexpr std::string_view name = "log";
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy / argument(y)}; }
+};
+
+struct Log1p : Vectorised<Unary::log1p> {
+  static constexpr std::string_view name = "log1p";
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy / (1 + argument(y))}; }
+};
+
+struct Relu : Vectorised<Unary::relu> {
+  static constexpr std::string_view name = "relu";
+  static Cotangents gradient(const Value& y, const Value& dy) { return {where_positive(dy, y)}; }
+};
+
+struct Tanh : Vectorised<Unary::tanh> {
+  static constexpr std::string_view name = "tanh";
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * (1 - y * y)}; }
+};
+
+struct Sigmoid : Vectorised<Unary::sigmoid> {
+  static constexpr std::string_view name = "sigmoid";
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * y * (1 - y)}; }
+};
+
+struct Softplus : Vectorised<Unary::softplus> {
+  static constexpr std::string_view name = "softplus";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * sigmoid(argument(y))};
+  }
+};
+
+struct Digamma : Scalar<digamma> {
+  static constexpr std::string_view name = "digamma";
+};
+
+struct Lgamma : Scalar<log_gamma> {
+  static constexpr std::string_view name = "lgamma";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * apply<Digamma>({argument(y)})};
+  }
+};
+
+}  // namespace
+
+Value operator-(const Value& x) { return apply<Negate>({x}); }
+Value abs(const Value& x) { return apply<Abs>({x}); }
+Value sqrt(const Value& x) { return apply<Sqrt>({x}); }
+Value exp(const Value& x) { return apply<Exp>({x}); }
+Value log(const Value& x) { return apply<Log>({x}); }
+Value log1p(const Value& x) { return apply<Log1p>({x}); }
+Value relu(const Value& x) { return apply<Relu>({x}); }
+Value tanh(const Value& x) { return apply<Tanh>({x}); }
+Value sigmoid(const Value& x) { return apply<Sigmoid>({x}); }
+Value softplus(const Value& x) { return apply<Softplus>({x}); }
+Value lgamma(const Value& x) { return apply<Lgamma>({x}); }
+
+bool is_relu(const Node& node) { return node.op == &op_of<Relu>(); }
+
+std::vector<const Op*> unary_ops() {
+  return ops_of<Negate, Abs, Sqrt, Exp, Log, Log1p, Relu, Tanh, Sigmoid, Softplus, Lgamma>();
+}
+
+}  // namespace dubito

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "graph/node.h"
+#include "kernels/geometry.h"
+
+namespace dubito {
+
+/// The window of a convolution or pool over `image`, checked. `sliding` begins with the strides
+/// down and across, then the paddings.
+kernels::Window checked_window(std::string_view who, const Type& image, std::array<Index, 2> kernel,
+                               std::span<const Index> sliding);
+
+}  // namespace dubito
