@@ -1,0 +1,64 @@
+#include "distributions/normal.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "distributions/family.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace {
+
+Value log_normaliser(const Value& scale) { return log(scale) + std::log(2 * std::numbers::pi) / 2; }
+
+Value log_density(const Value& x, const Value& location, const Value& scale) {
+  return -0.5 * square((x - location) / scale) - log_normaliser(scale);
+}
+
+/// For a global `x` whose elements share their parameters, as a layer's weights do.
+std::optional<Value> total_in_one_pass(Parameters parameters, const Value& x) {
+  const Value& location = parameters[0];
+  const Value& scale = parameters[1];
+  if (x.per_row() || type_of(location) != Type{} || type_of(scale) != Type{}) return std::nullopt;
+  const auto count = static_cast<double>(type_of(x).size());
+  return squared_distance(x, location) * (-0.5 / square(scale)) - count * log_normaliser(scale);
+}
+
+const Family& normal() {
+  static const Family family{
+      .name = "normal",
+      .parameter_names = {"location", "scale"},
+      .support = Support::real,
+      .log_prob = [](Parameters p, const Value& x) { return log_density(x, p[0], p[1]); },
+      .fast_total = total_in_one_pass};
+  return family;
+}
+
+}  // namespace
+
+Distribution Normal(const Value& location, const Value& scale) {
+  return normal().make({location, positive_parameter("Normal", "scale", scale)});
+}
+
+Distribution HalfNormal(const Value& scale) {
+  static const Family family{.name = "half-normal",
+                             .parameter_names = {"scale"},
+                             .support = Support::positive,
+                             .log_prob = [](Parameters p, const Value& x) {
+                               return log_density(x, 0, p[0]) + std::numbers::ln2;
+                             }};
+  return family.make({positive_parameter("HalfNormal", "scale", scale)});
+}
+
+std::optional<NormalParameters> as_normal(const Distribution& distribution) {
+  if (&Family::of(distribution) != &normal()) return std::nullopt;
+  const Parameters parameters = Family::parameters_of(distribution);
+  return NormalParameters{parameters[0], parameters[1]};
+}
+
+Value kl_from_normal(const Value& mean, const Value& log_scale, const NormalParameters& p) {
+  const Value second_moment = square(mean - p.location) + square(exp(log_scale));
+  return sum(second_moment * (0.5 / square(p.scale)) - log_scale + (log(p.scale) - 0.5));
+}
+
+}  // namespace dubito

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dubito/model.h"
+#include "graph/passes.h"
+#include "model/guide.h"
+
+namespace dubito {
+
+/// The one objective of every method, for a batch of n of the N rows:
+///   global_term + N/n * (the sum of row_term over the batch).
+/// Under a point guide that estimates the log joint density, and under any other the ELBO.
+struct LogJoint {
+  /// The name of the global variable that holds N/n.
+  static constexpr const char* row_weight = ":row_weight";
+
+  Index rows = 0;  ///< N
+  std::vector<Parameter> parameters;
+  Value global_term = 0;          ///< Priors, Jacobians, KL terms and global observations.
+  std::optional<Value> row_term;  ///< A row's log-likelihood.
+  std::vector<Value> gradients;   ///< Of the objective, by each parameter.
+
+  Bindings latents;       ///< Each latent site's stand-in.
+  Bindings observations;  ///< Each observed site's data.
+};
+
+/// Substitutes, fuses and differentiates, in that order.
+LogJoint log_joint(const Model& model, const Data& data, const Guide& guide);
+
+}  // namespace dubito

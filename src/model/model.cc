@@ -1,0 +1,48 @@
+#include "dubito/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "distributions/family.h"
+#include "graph/leaves.h"
+#include "ops/broadcast.h"
+
+namespace dubito {
+
+Value Model::input(const std::string& name, const Shape& shape) {
+  require_unused(name);
+  return inputs_.emplace_back(variable(name, {.shape = shape, .per_row = true}));
+}
+
+Value Model::random(const std::string& name, const Distribution& distribution, const Shape& shape,
+                    const Start& start) {
+  require_unused(name);
+  const std::string who = fmt::format("site \"{}\"", name);
+  const Type drawn = draw_type(distribution);
+  const Type type = broadcast_type(who, drawn, {.shape = shape});
+  if (!shape.empty() && type.shape != shape) {
+    fail("{}: has shape {}, but its parameters have shape {}.", who, to_string(shape),
+         to_string(drawn.shape));
+  }
+  if (!std::isfinite(start.mean) || !std::isfinite(start.spread) || start.spread < 0) {
+    fail("{}: its start needs a finite mean and spread, the spread not negative.", who);
+  }
+  sites_.push_back({name, distribution, variable(name, type), start});
+  return sites_.back().value;
+}
+
+void Model::require_unused(const std::string& name) const {
+  // Guides name their parameters "site:role".
+  if (name.empty() || name.find(':') != std::string::npos) {
+    fail("\"{}\" cannot name an input or a site: a name is not empty and has no colon.", name);
+  }
+  const auto label = [](const Value& input) { return Node::of(input).attributes.label; };
+  if (std::ranges::count(sites_, name, &Site::name) + std::ranges::count(inputs_, name, label) >
+      0) {
+    fail("the model already has an input or a site named \"{}\".", name);
+  }
+}
+
+}  // namespace dubito
