@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cmath>
+
+#include "algorithms/algorithm.h"
+#include "algorithms/schedule.h"
+#include "kernels/table.h"
+
+namespace dubito::algorithms {
+
+/// Adam (Kingma and Ba 2015), climbing the target.
+struct Adam {
+  double rate = 0;
+  Schedule schedule{};
+
+  template <class T>
+  void init(State<T>& state, const Target<T>& /*target*/) const {
+    state.allocate(2);
+  }
+
+  template <class T>
+  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
+    constexpr double mean_memory = 0.9;
+    constexpr double square_memory = 0.999;
+    const Density density = target.gradient(state.position, tick, state.gradient);
+    const Index count = tick.index + 1;
+    const kernels::AdamStep update{
+        .step = rate * schedule.at(tick.index) / (1 - std::pow(mean_memory, count)),
+        .mean_memory = mean_memory,
+        .square_memory = square_memory,
+        .correction = 1 / (1 - std::pow(square_memory, count)),
+        .epsilon = 1e-8 * target.rows()};
+    kernels::table<T>().adam(update, state.gradient.data(), state.extras[0].data(),
+                             state.extras[1].data(), state.position.data(), state.size());
+    return density;
+  }
+};
+
+}  // namespace dubito::algorithms

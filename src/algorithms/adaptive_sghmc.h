@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cmath>
+
+#include "algorithms/algorithm.h"
+#include "algorithms/sghmc.h"
+#include "kernels/table.h"
+
+namespace dubito::algorithms {
+
+/// SGHMC with each element's step divided by sqrt(D). With g the gradient of a row's mean loss
+/// and s the prior's scale:
+///   while exploring:  D = (root mean square of g) + 1 / (N s)
+///   always:           D = max(D, |g| / 10)
+/// D stops adapting while draws are kept, since a preconditioner that follows the position biases
+/// them. The second line stops a rare large gradient from throwing the chain out.
+struct AdaptiveSghmc {
+  Sghmc base;
+
+  enum Extra { momentum, mean_square, diagonal, floor, extra_count };
+
+  template <class T>
+  void init(State<T>& state, const Target<T>& target) const {
+    state.allocate(extra_count);
+    const std::vector<double> scales = target.prior_scales();
+    for (Index i = 0; i < state.size(); ++i) {
+      state.extras[floor][i] = static_cast<T>(1 / (target.rows() * scales[i]));
+    }
+  }
+
+  template <class T>
+  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
+    constexpr double memory = 0.99;
+    const Density density = target.gradient(state.position, tick, state.gradient);
+    const kernels::AdaptiveStep update{.momentum = base.coefficients(tick.index, target.rows()),
+                                       .gradient_scale = 1 / target.rows(),
+                                       .adapt = base.schedule.explores(tick.index),
+                                       .memory = memory,
+                                       .correction = 1 / (1 - std::pow(memory, tick.index + 1)),
+                                       .guard = 0.1};
+    auto& extras = state.extras;
+    kernels::table<T>().adaptive(
+        update, tick.key, state.gradient.data(),
+        {extras[mean_square].data(), extras[diagonal].data(), extras[floor].data()},
+        extras[momentum].data(), state.position.data(), state.size());
+    return density;
+  }
+};
+
+}  // namespace dubito::algorithms

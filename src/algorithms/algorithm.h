@@ -1,0 +1,59 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/aligned.h"
+#include "core/key.h"
+#include "dubito/tensor.h"
+
+/// An algorithm is a struct of options with `init` and `step`, which keep all that changes in a
+/// State. It climbs or samples a Target, and never sees a graph.
+namespace dubito {
+
+/// What the driver hands to one step.
+struct Tick {
+  Index index = 0;
+  std::span<const Index> batch{};
+  Key key{};
+};
+
+/// An estimate from one batch.
+struct Density {
+  double log_density = 0;     ///< For all the rows.
+  double log_likelihood = 0;  ///< The mean for one row.
+};
+
+/// A log density of one flat vector.
+template <class T>
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  /// Estimates the density and its gradient from the tick's batch, already scaled by N/n.
+  virtual Density gradient(std::span<const T> position, const Tick& tick,
+                           std::span<T> gradient) = 0;
+
+  /// N, and at least 1. Rates apply to the mean loss of a row, so that one suits any N.
+  [[nodiscard]] virtual double rows() const = 0;
+
+  /// For each element of the position, about how far the prior lets it go.
+  [[nodiscard]] virtual std::vector<double> prior_scales() const = 0;
+};
+
+template <class T>
+struct State {
+  AlignedVector<T> position;
+  AlignedVector<T> gradient;
+  std::vector<AlignedVector<T>> extras;  ///< The algorithm's own, each as long as the position.
+
+  [[nodiscard]] Index size() const { return std::ssize(position); }
+
+  /// Makes the gradient and `count` extras, all zero.
+  void allocate(std::size_t count) {
+    gradient.assign(position.size(), 0);
+    extras.assign(count, gradient);
+  }
+};
+
+}  // namespace dubito

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cmath>
+
+#include "algorithms/algorithm.h"
+#include "algorithms/schedule.h"
+#include "kernels/table.h"
+
+namespace dubito::algorithms {
+
+/// Stochastic gradient Langevin dynamics (Welling and Teh 2011):
+///   theta += eps/2 * grad log p + Normal(0, variance eps * T),  eps = 2 * rate / N * schedule.
+/// Under a cosine schedule it is RECAST (Seedat and Kanan 2019).
+struct Langevin {
+  double rate = 0;
+  double temperature = 1;
+  Schedule schedule{};
+
+  template <class T>
+  void init(State<T>& state, const Target<T>& /*target*/) const {
+    state.allocate(0);
+  }
+
+  template <class T>
+  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
+    const Density density = target.gradient(state.position, tick, state.gradient);
+    const double eps = 2 * rate / target.rows() * schedule.at(tick.index);
+    kernels::table<T>().langevin({.drift = eps / 2, .noise = std::sqrt(eps * temperature)},
+                                 tick.key, state.gradient.data(), state.position.data(),
+                                 state.size());
+    return density;
+  }
+};
+
+}  // namespace dubito::algorithms

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cmath>
+
+#include "algorithms/algorithm.h"
+#include "algorithms/schedule.h"
+#include "kernels/table.h"
+
+namespace dubito::algorithms {
+
+/// Stochastic gradient Hamiltonian Monte Carlo (Chen, Fox and Guestrin 2014):
+///   p = beta * p + h * grad log p + Normal(0, variance 2 * (1 - beta) * T);  theta += h * p.
+/// With h^2 = rate / N * schedule * (1 - beta), it diffuses as Langevin does at the same rate.
+struct Sghmc {
+  double rate = 0;
+  double momentum = 0;  ///< beta
+  double temperature = 1;
+  Schedule schedule{};
+
+  [[nodiscard]] kernels::MomentumStep coefficients(Index step, double rows) const {
+    return {.decay = momentum,
+            .step = std::sqrt(rate / rows * schedule.at(step) * (1 - momentum)),
+            .noise = std::sqrt(2 * (1 - momentum) * temperature)};
+  }
+
+  template <class T>
+  void init(State<T>& state, const Target<T>& /*target*/) const {
+    state.allocate(1);
+  }
+
+  template <class T>
+  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
+    const Density density = target.gradient(state.position, tick, state.gradient);
+    kernels::table<T>().momentum(coefficients(tick.index, target.rows()), tick.key,
+                                 state.gradient.data(), state.extras[0].data(),
+                                 state.position.data(), state.size());
+    return density;
+  }
+};
+
+}  // namespace dubito::algorithms

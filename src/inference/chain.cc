@@ -1,0 +1,98 @@
+#include "inference/chain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/denormals.h"
+#include "dubito/error.h"
+
+namespace dubito {
+
+template <class T>
+Chain<T>::Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Key key, int threads)
+    : problem_(problem),
+      recipe_(recipe),
+      algorithm_(recipe.algorithm(rate)),
+      objective_(problem, threads),
+      batches_(problem.rows, problem.batch, key.with("batches")),
+      start_key_(key.with("start")),
+      step_key_(key.with("steps")) {
+  state_.position.resize(problem.size);
+  for (const Block& block : problem.blocks) start_block(block);
+  std::visit([&](const auto& algorithm) { algorithm.init(state_, objective_); }, algorithm_);
+}
+
+template <class T>
+Density Chain<T>::advance() {
+  const FlushDenormals flush;
+  const Tick tick{.index = step_, .batch = batches_.at(step_), .key = step_key_.with(step_)};
+  const Density density = std::visit(
+      [&](const auto& algorithm) { return algorithm.step(state_, objective_, tick); }, algorithm_);
+  if (step_ < recipe_.warmup) {
+    for (const Block& block : problem_.blocks) {
+      if (block.parameter.start.held_in_warmup) start_block(block);
+    }
+  }
+  ++step_;
+  watch(density);
+  return density;
+}
+
+template <class T>
+std::span<const T> Chain<T>::draw() const {
+  if (!std::ranges::all_of(state_.position, [](T x) { return std::isfinite(x); })) {
+    diverge("a parameter is not finite");
+  }
+  if (steps_over_limit_ > 1) diverge("the loss exploded");
+  return state_.position;
+}
+
+template <class T>
+void Chain<T>::start_block(const Block& block) {
+  const Start& start = block.parameter.start;
+  T* values = block.in(state_.position).data();
+  const kernels::Table<T>& table = kernels::table<T>();
+  table.normal(start_key_.with(block.parameter.name), values, block.size);
+  table.affine(values, static_cast<T>(start.spread), static_cast<T>(start.mean), values,
+               block.size);
+}
+
+// A chain can explode without reaching NaN. A sound one never stays far above its first loss: at
+// temperature T, each parameter adds about T/2 to the loss of all the rows.
+template <class T>
+void Chain<T>::watch(const Density& density) {
+  constexpr double margin = 100;
+  constexpr Index patience = 20;
+  const double loss = -density.log_density / objective_.rows();
+  if (!std::isfinite(loss)) diverge(fmt::format("the loss is {}", std::abs(loss)));
+  if (step_ == 1) {
+    const double heat = std::max(recipe_.temperature, 1.0) * static_cast<double>(problem_.size);
+    loss_limit_ = loss + margin * (1 + std::abs(loss) + heat / objective_.rows());
+  }
+  steps_over_limit_ = loss > loss_limit_ ? steps_over_limit_ + 1 : 0;
+  if (steps_over_limit_ >= patience) diverge(fmt::format("the loss exploded to {:.3g}", loss));
+}
+
+template <class T>
+void Chain<T>::diverge(const std::string& symptom) const {
+  const Block* worst = problem_.blocks.data();
+  double furthest = 0;
+  for (const Block& block : problem_.blocks) {
+    for (const T x : block.in(state_.position)) {
+      const double distance = std::isfinite(x) ? std::abs(x) / block.parameter.prior_scale
+                                               : std::numeric_limits<double>::infinity();
+      if (distance > furthest) worst = &block;
+      furthest = std::max(furthest, distance);
+    }
+  }
+  throw InferenceError(fmt::format("diverged at step {}: {}, with \"{}\" furthest out", step_,
+                                   symptom, worst->parameter.name));
+}
+
+template class Chain<float>;
+template class Chain<double>;
+
+}  // namespace dubito

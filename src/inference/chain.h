@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "data/batches.h"
+#include "inference/objective.h"
+#include "inference/recipe.h"
+
+namespace dubito {
+
+/// One run of an algorithm from its own start. All its randomness comes from its key.
+template <class T>
+class Chain {
+ public:
+  /// The problem and the recipe must outlive it.
+  Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Key key, int threads);
+
+  /// Takes the next step. Throws InferenceError, saying when and where, if the chain has diverged.
+  Density advance();
+
+  /// The position, checked as in advance.
+  [[nodiscard]] std::span<const T> draw() const;
+
+ private:
+  void start_block(const Block& block);
+  void watch(const Density& density);
+  [[noreturn]] void diverge(const std::string& symptom) const;
+
+  const Problem<T>& problem_;
+  const Recipe& recipe_;
+  Algorithm algorithm_;
+  Objective<T> objective_;
+  Batches batches_;
+  Key start_key_;
+  Key step_key_;
+  State<T> state_;
+  Index step_ = 0;
+  double loss_limit_ = 0;
+  Index steps_over_limit_ = 0;
+};
+
+}  // namespace dubito

@@ -1,0 +1,64 @@
+#include "dubito/fit.h"
+
+#include <algorithm>
+
+#include "data/batches.h"
+#include "distributions/family.h"
+#include "dubito/ops.h"
+#include "inference/driver.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+namespace {
+
+/// The last site that was observed row by row, in terms of the guide's parameters.
+std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint) {
+  const auto observed_by_row = [&](const Site& site) {
+    return joint.observations.contains(site.name) && joint.observations.at(site.name).per_row();
+  };
+  const auto site = std::find_if(model.sites().rbegin(), model.sites().rend(), observed_by_row);
+  if (site == model.sites().rend()) return std::nullopt;
+
+  Bindings bindings = joint.latents;
+  bindings.insert(joint.observations.begin(), joint.observations.end());
+  const Family& family = Family::of(site->distribution);
+  const std::vector<Value> values = substitute(Family::parameters_of(site->distribution), bindings);
+
+  const Tensor blank(site->value.shape(), std::vector<float>(type_of(site->value).size()));
+  Outcome outcome{.site = site->name, .family = std::string(family.name), .parameters = {}};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    // Each parameter is given for each element of the site, even if they all share it.
+    const bool whole =
+        family.support == Support::classes || values[i].shape() == site->value.shape();
+    outcome.parameters.emplace(family.parameter_names[i],
+                               whole ? values[i] : values[i] + Value(blank));
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Posterior fit(const Model& model, const Data& data, const Method& method,
+              const FitOptions& options) {
+  Recipe recipe = make_recipe(method, options);
+  const LogJoint joint = log_joint(model, data, recipe.guide);
+  Draws draws = options.precision == Precision::float32
+                    ? drive<float>(joint, data, recipe, options)
+                    : drive<double>(joint, data, recipe, options);
+  recipe.options["rate"] = draws.rate;
+  return PosteriorContents::wrap({.table = std::move(draws.table),
+                                  .latents = joint.latents,
+                                  .outcome = outcome_of(model, joint),
+                                  .record = {.method = method.name(),
+                                             .options = recipe.options,
+                                             .steps = options.steps,
+                                             .warmup = recipe.warmup,
+                                             .batch = Batches::largest(joint.rows, options.batch),
+                                             .chains = options.chains,
+                                             .seed = options.seed,
+                                             .rows = joint.rows,
+                                             .network = {}},
+                                  .encoding = {}});
+}
+
+}  // namespace dubito

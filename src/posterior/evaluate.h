@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "posterior/contents.h"
+
+namespace dubito {
+
+/// Each of `outputs` as [rows, draws, its shape...], for `inputs` that have passed checked_rows.
+/// A draw is the same for every row, so no row's answer depends on its neighbours.
+std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
+                                   std::span<const Value> outputs, const Data& inputs, Index rows,
+                                   const DrawOptions& options);
+
+}  // namespace dubito

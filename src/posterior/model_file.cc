@@ -1,0 +1,210 @@
+// The .dubito file, as docs/file-format.md specifies it.
+
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "graph/leaves.h"
+#include "graph/passes.h"
+#include "ops/registry.h"
+#include "posterior/contents.h"
+#include "posterior/safetensors.h"
+
+namespace dubito {
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitRecord, method, options, steps, warmup, batch, chains, seed,
+                                   rows, network)
+
+namespace {
+
+using Json = nlohmann::json;
+using NamedValues = std::map<std::string, Value>;
+
+constexpr std::string_view format_version = "1";
+constexpr std::string_view draws_prefix = "draws/";
+
+std::string constant_name(std::size_t node) { return fmt::format("constants/{}", node); }
+
+/// Numbers the nodes, inputs first, and moves their constants into the file's tensors.
+class GraphWriter {
+ public:
+  explicit GraphWriter(TensorFile& file) : file_(file) {}
+
+  Json add(const NamedValues& values) {
+    Json numbers = Json::object();
+    for (const auto& [name, value] : values) {
+      for (const Value& earlier : topological_order({&value, 1})) add_node(Node::of(earlier));
+      numbers[name] = numbers_.at(&Node::of(value));
+    }
+    return numbers;
+  }
+
+  [[nodiscard]] const Json& nodes() const { return nodes_; }
+
+ private:
+  void add_node(const Node& node) {
+    const std::size_t number = nodes_.size();
+    if (!numbers_.emplace(&node, number).second) return;
+    if (find_op(node.op->name) == nullptr) fail("the op {} cannot be saved.", node.op->name);
+    const auto& [integers, label, tensor] = node.attributes;
+    Json entry{{"op", node.op->name}};
+    for (const Value& input : node.inputs) entry["inputs"].push_back(numbers_.at(&Node::of(input)));
+    if (!integers.empty()) entry["integers"] = integers;
+    if (!label.empty()) entry["label"] = label;
+    if (tensor) file_.tensors[constant_name(number)] = *tensor;
+    nodes_.push_back(std::move(entry));
+  }
+
+  TensorFile& file_;
+  Json nodes_ = Json::array();
+  std::unordered_map<const Node*, std::size_t> numbers_;
+};
+
+TensorFile pack(const PosteriorContents& contents) {
+  TensorFile file;
+  for (const auto& [name, draws] : contents.table) {
+    file.tensors[std::string(draws_prefix) + name] = draws;
+  }
+  GraphWriter writer(file);
+  Json graph{{"latents", writer.add(contents.latents)}};
+  if (const auto& outcome = contents.outcome) {
+    graph["outcome"] = {{"site", outcome->site},
+                        {"family", outcome->family},
+                        {"parameters", writer.add(outcome->parameters)}};
+  }
+  graph["nodes"] = writer.nodes();
+  file.metadata = {{"format", "dubito"},
+                   {"format_version", std::string(format_version)},
+                   {"graph", graph.dump()},
+                   {"fit", Json(contents.record).dump()}};
+  if (contents.encoding) file.metadata["encoding"] = encoding_to_json(*contents.encoding);
+  return file;
+}
+
+const Value& earlier_node(const std::vector<Value>& nodes, const Json& number) {
+  if (!number.is_number_unsigned() || number.get<std::size_t>() >= nodes.size()) {
+    fail("its graph refers to a node that does not come earlier.");
+  }
+  return nodes[number.get<std::size_t>()];
+}
+
+/// Rebuilds each node through its op's shape rule, so a kernel never meets a shape unchecked.
+std::vector<Value> read_nodes(const Json& entries, const TensorFile& file) {
+  std::vector<Value> nodes;
+  for (const Json& entry : entries) {
+    const auto name = entry.at("op").get<std::string>();
+    const Op* op = find_op(name);
+    if (op == nullptr) fail("it uses the op \"{}\", which needs a newer dubito.", name);
+    std::vector<Value> inputs;
+    if (entry.contains("inputs")) {
+      for (const Json& number : entry["inputs"]) inputs.push_back(earlier_node(nodes, number));
+    }
+    Attributes attributes{.integers = entry.value("integers", std::vector<Index>{}),
+                          .label = entry.value("label", "")};
+    const auto constant = file.tensors.find(constant_name(nodes.size()));
+    if (constant != file.tensors.end()) attributes.tensor = constant->second;
+    nodes.push_back(Node::make(*op, std::move(inputs), std::move(attributes)));
+  }
+  return nodes;
+}
+
+NamedValues read_named(const Json& numbers, const std::vector<Value>& nodes) {
+  NamedValues values;
+  for (const auto& item : numbers.items()) {
+    values.emplace(item.key(), earlier_node(nodes, item.value()));
+  }
+  return values;
+}
+
+void check_table(const PosteriorContents& contents, const std::vector<Value>& nodes) {
+  if (contents.table.empty()) fail("it holds no draws.");
+  for (const auto& [name, draws] : contents.table) {
+    if (draws.shape().empty() || draws.size() == 0 || draws.shape()[0] != contents.stored_rows() ||
+        draws.type() != contents.precision() || draws.type() == ElementType::uint8) {
+      fail("the draws of \"{}\" differ from the others in number or type.", name);
+    }
+  }
+  for (const Value& value : nodes) {
+    if (!is_variable(Node::of(value)) || value.per_row()) continue;
+    const std::string& name = Node::of(value).attributes.label;
+    const auto draws = contents.table.find(name);
+    if (draws == contents.table.end() ||
+        without_first_axis(draws->second.shape()) != value.shape()) {
+      fail("it lacks draws of \"{}\" with shape {}.", name, to_string(value.shape()));
+    }
+  }
+  for (const auto& [name, value] : contents.latents) {
+    if (value.per_row()) fail("its latent site \"{}\" is per row.", name);
+  }
+}
+
+void check_encoding(const Encoding& encoding, const std::optional<Outcome>& outcome) {
+  const auto has = [&](const std::string& name, const Shape& shape) {
+    return outcome && outcome->parameters.contains(name) &&
+           outcome->parameters.at(name).shape() == shape;
+  };
+  if (!(encoding.classifies() ? has("logits", {std::ssize(encoding.classes)})
+                              : has("location", {}) && has("scale", {}))) {
+    fail("its graph does not predict the target that its encoding describes.");
+  }
+}
+
+PosteriorContents unpack(const TensorFile& file) {
+  const auto field = [&](const std::string& key) -> const std::string& {
+    if (!file.metadata.contains(key)) fail("its metadata has no \"{}\".", key);
+    return file.metadata.at(key);
+  };
+  if (field("format") != "dubito") fail("it is a safetensors file of another kind.");
+  if (field("format_version") != format_version) {
+    fail("it has format version {}, and this dubito reads version {}. Upgrade dubito.",
+         field("format_version"), format_version);
+  }
+  field("checksum");  // Verified on reading, if it is there.
+
+  PosteriorContents contents;
+  for (const auto& [name, tensor] : file.tensors) {
+    if (name.starts_with(draws_prefix)) contents.table[name.substr(draws_prefix.size())] = tensor;
+  }
+  const Json graph = Json::parse(field("graph"));
+  const std::vector<Value> nodes = read_nodes(graph.at("nodes"), file);
+  contents.latents = read_named(graph.at("latents"), nodes);
+  if (graph.contains("outcome")) {
+    const Json& outcome = graph["outcome"];
+    contents.outcome = {.site = outcome.at("site").get<std::string>(),
+                        .family = outcome.at("family").get<std::string>(),
+                        .parameters = read_named(outcome.at("parameters"), nodes)};
+  }
+  check_table(contents, nodes);
+  contents.record = Json::parse(field("fit")).get<FitRecord>();
+  if (file.metadata.contains("encoding")) {
+    contents.encoding = encoding_from_json(field("encoding"));
+    check_encoding(*contents.encoding, contents.outcome);
+  }
+  return contents;
+}
+
+}  // namespace
+
+void Posterior::save(const std::filesystem::path& path) const {
+  try {
+    write_safetensors(path, pack(*contents_));
+  } catch (const Json::exception&) {
+    fail("{} cannot be written: the name of a site is not valid UTF-8.", path.string());
+  }
+}
+
+Posterior Posterior::load(const std::filesystem::path& path) {
+  const TensorFile file = read_safetensors(path);
+  try {
+    return PosteriorContents::wrap(unpack(file));
+  } catch (const InputError& error) {
+    fail("{} cannot be opened as a dubito model: {}", path.string(), error.what());
+  } catch (const Json::exception& error) {
+    fail("{} cannot be opened as a dubito model: its metadata is malformed ({}).", path.string(),
+         error.what());
+  }
+}
+
+}  // namespace dubito
