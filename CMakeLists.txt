@@ -42,11 +42,9 @@ dubito_layer(cli ON app LIBRARIES CLI11::CLI11)
 target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.cc)
 add_executable(dubito_program src/cli/main.cc)
 set_target_properties(dubito_program PROPERTIES OUTPUT_NAME dubito)
 target_link_libraries(dubito_program PRIVATE dubito_cli)
-endif()
 
 include(cmake/package.cmake)
 

@@ -1,5 +1,9 @@
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(dubito_warnings -Wall -Wextra -Wshadow)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # g++ 12 raises these falsely inside fmt 9 and its own std::string.
+  list(APPEND dubito_warnings -Wno-stringop-overflow -Wno-restrict)
+endif()
 
 # dubito_layer(NAME [ON layer...] [LIBRARIES target...])
 #
@@ -10,9 +14,6 @@ function(dubito_layer name)
 
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  if(NOT sources)
-    set(sources src/core/shape.cc)
-  endif()
   add_library(dubito_${name} STATIC ${sources})
   target_include_directories(dubito_${name} PUBLIC include src)
   target_compile_features(dubito_${name} PUBLIC cxx_std_20)

@@ -1,11 +1,12 @@
 # A test whose suite's name starts with Slow is left out of the sanitizer run.
 find_package(GTest REQUIRED)
+find_package(Python3 3.11 REQUIRED)
 include(GoogleTest)
 
 # Tests spend their time in the library, so optimising them fully would only slow the build.
 add_library(dubito_testing INTERFACE)
 target_include_directories(dubito_testing INTERFACE tests)
-target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O1>)
+target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)
 target_link_libraries(dubito_testing INTERFACE dubito_core GTest::gmock_main)
 
 # GoogleTest's headers are compiled once, for all the test programs.
@@ -16,20 +17,32 @@ target_link_libraries(dubito_test_headers PRIVATE dubito_testing)
 target_precompile_headers(dubito_test_headers PRIVATE <gmock/gmock.h> <filesystem> <span>)
 
 # tests/LAYER becomes the program LAYER_tests.
+add_custom_target(layer_tests)
 foreach(layer IN LISTS dubito_layers)
   file(GLOB sources CONFIGURE_DEPENDS tests/${layer}/*.cc)
   if(sources)
     add_executable(${layer}_tests ${sources})
     target_link_libraries(${layer}_tests PRIVATE dubito_${layer} dubito_testing)
     target_precompile_headers(${layer}_tests REUSE_FROM dubito_test_headers)
+    add_dependencies(layer_tests ${layer}_tests)
     gtest_discover_tests(${layer}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
   endif()
 endforeach()
 
-if(TARGET cli_tests AND TARGET dubito_program)
+if(TARGET cli_tests)
 target_compile_definitions(cli_tests PRIVATE DUBITO_PROGRAM="$<TARGET_FILE:dubito_program>")
 add_dependencies(cli_tests dubito_program)
 endif()
+
+add_test(NAME SlowPackage.ServesAProjectOutsideTheTree
+  COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
+    -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${PROJECT_SOURCE_DIR}/tests/package/run.cmake)
+
+add_test(NAME SlowScripts.PassTheirUnitTests
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=bench:scripts:studies
+    DUBITO_PROGRAM=$<TARGET_FILE:dubito_program>
+    ${Python3_EXECUTABLE} -B -m unittest discover -s tests/scripts
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # Examples and benchmarks see only what a user's program sees.
 function(dubito_user_program name)

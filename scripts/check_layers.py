@@ -1,0 +1,92 @@
+"""Check that includes point only down the layers that CMakeLists.txt declares.
+
+Usage: check_layers.py [ROOT]
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+# The layer of each header in include/dubito. That of dubito.h is above every library layer.
+PUBLIC_HEADERS = {
+    "error.h": "core",
+    "tensor.h": "core",
+    "value.h": "graph",
+    "ops.h": "ops",
+    "distributions.h": "distributions",
+    "posterior.h": "posterior",
+    "predictive.h": "posterior",
+    "uncertainty.h": "posterior",
+    "model.h": "model",
+    "nn.h": "nn",
+    "fit.h": "inference",
+    "scores.h": "criticism",
+    "dubito.h": "app",
+}
+
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+LAYER = re.compile(r"^dubito_layer\(([^)]+)\)", re.MULTILINE)
+STANDARD_HEADER = re.compile(r"[a-z_]+")
+
+Layers = dict[str, set[str]]
+
+
+def read_layers(cmake_lists: str) -> Layers:
+    """Map each layer to all that it may include. A layer is declared after those it is on."""
+    layers: Layers = {}
+    for arguments in LAYER.findall(cmake_lists):
+        name, *below = arguments.partition("LIBRARIES")[0].split()
+        layers[name] = {name}.union(*(layers[other] for other in below if other != "ON"))
+    return layers
+
+
+def layer_of(header: str) -> str | None:
+    """The layer that a header, spelled as it is included, would belong to."""
+    folder, _, name = header.partition("/")
+    return PUBLIC_HEADERS.get(name) if folder == "dubito" else folder
+
+
+def objection(file: PurePosixPath, header: str, layers: Layers) -> str | None:
+    """Why `file`, given from the root, may not include `header`."""
+    if ".." in header.split("/"):
+        return "name it from src or include, with no .."
+    if header.startswith("hwy/") and not file.is_relative_to("src/kernels"):
+        return "Highway stays inside src/kernels"
+
+    area, target = file.parts[0], layer_of(header)
+    public = header.startswith("dubito/")
+    if area in ("bench", "examples"):
+        return "only public headers are open to it" if target in layers and not public else None
+    if area == "include" and not public and not STANDARD_HEADER.fullmatch(header):
+        return "a public header includes only public and standard ones"
+    source = layer_of(file.relative_to(area).as_posix())
+    if source in layers and target in layers and target not in layers[source]:
+        return f"the layer {source} is not on {target}"
+    return None
+
+
+def problems(root: Path) -> Iterator[str]:
+    layers = read_layers((root / "CMakeLists.txt").read_text(encoding="utf-8"))
+    for area in ("include", "src", "bench", "examples"):
+        for path in sorted([*(root / area).rglob("*.h"), *(root / area).rglob("*.cc")]):
+            file = PurePosixPath(path.relative_to(root))
+            layer = layer_of(file.relative_to(area).as_posix())
+            if area in ("include", "src") and layer not in layers:
+                where = "PUBLIC_HEADERS" if area == "include" else "CMakeLists.txt"
+                yield f"{file}: belongs to no layer. Give it one in {where}."
+            for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+                include = INCLUDE.match(line)
+                if include and (reason := objection(file, include[1], layers)):
+                    yield f"{file}:{number}: may not include {include[1]}: {reason}."
+
+
+def main() -> int:
+    found = list(problems(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1]))
+    for problem in found:
+        print(problem)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
