@@ -25,12 +25,6 @@ inline constexpr int quad_size = 4;
 template <class T>
 inline constexpr int quad_rows = large_blocks<T> ? 6 : 3;
 
-/// The parameter gradient sums a strip of so many quads in registers, for so many filters at once.
-template <class T>
-inline constexpr Index strip_quads = is_avx512 ? 13 : 25;
-template <class T>
-inline constexpr int strip_filters = large_blocks<T> ? 4 : 2;
-
 /// The layout of a slice with its padding, [line][column][channel][lane], in elements.
 template <class T>
 struct PaddedImage {
@@ -57,6 +51,48 @@ HWY_INLINE void copy_to_image(const Window& window, const T* slice, Index lanes,
     for (Index i = 0; i < run; i += width<T>, slice += lanes) store(load(slice), to + i);
   }
 }
+
+template <class T>
+HWY_INLINE void copy_from_image(const Window& window, const T* image, T* slice, Index lanes) {
+  const PaddedImage<T> layout(window);
+  const Index run = window.width * layout.pixel;
+  for (Index line = 0; line < window.height; ++line) {
+    const T* from = image + layout.origin + line * layout.line;
+    for (Index i = 0; i < run; i += width<T>, slice += lanes) store(load(from + i), slice);
+  }
+}
+
+/// One slice of dy and of the routes.
+template <class T>
+struct Upstream {
+  Upstream(const Convolution& shape, const T* tile, const std::uint8_t* all_routes, Index lane,
+           Index tile_lanes)
+      : dy(tile + lane),
+        routes(shape.relu || shape.pool ? all_routes + lane * shape.out_size() : nullptr),
+        lanes(tile_lanes),
+        filters(shape.filters),
+        pool(shape.pool) {}
+
+  [[nodiscard]] HWY_INLINE Vector<T> gradient(Index output) const {
+    return load(dy + output * lanes);
+  }
+
+  [[nodiscard]] HWY_INLINE Vector<T> route(Index output) const {
+    return load_bytes<T>(routes + output * width<T>);
+  }
+
+  /// The gradient, or zero where ReLU cut the output off.
+  [[nodiscard]] HWY_INLINE Vector<T> rectified(Index output) const {
+    if (routes == nullptr) return gradient(output);
+    return hn::IfThenZeroElse(hn::Eq(route(output), zeros<T>()), gradient(output));
+  }
+
+  const T* dy;
+  const std::uint8_t* routes;  ///< Null without ReLU and pooling.
+  Index lanes;
+  Index filters;
+  bool pool;
+};
 
 /// With pooling, a 2 x 2 block. Without, four pixels in reading order.
 struct Quad {

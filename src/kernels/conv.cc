@@ -147,17 +147,9 @@ void conv(const Convolution& shape, const T* x, const T* weights, const T* bias,
   }
 }
 
-/// The image, then the gradients' copy of dy for a strip or for all the filters of a quad.
-template <class T>
-Index conv_scratch(const Convolution& shape, Index /*lanes*/) {
-  const Index quads = std::max(shape.filters, strip_quads<T> * strip_filters<T>);
-  return PaddedImage<T>(shape.window).size + quads * quad_size * width<T>;
-}
-
 template <class T>
 void install(Table<T>& table) {
   table.conv = conv<T>;
-  table.conv_scratch = conv_scratch<T>;
 }
 
 }  // namespace

@@ -4,29 +4,12 @@
 #include "kernels/each_target.h"
 // Read again for each target:
 #include "kernels/conv-inl.h"
+#include "kernels/routed-inl.h"
 #include "kernels/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dubito::kernels::HWY_NAMESPACE {
 namespace {
-
-/// One slice of dy and of the routes.
-template <class T>
-struct Upstream {
-  const T* dy;
-  const std::uint8_t* routes;  ///< Null without ReLU and pooling.
-  Index lanes;
-  Index filters;
-  bool pool;
-
-  Upstream(const Convolution& shape, const T* tile, const std::uint8_t* all_routes, Index lane,
-           Index tile_lanes)
-      : dy(tile + lane),
-        routes(shape.relu || shape.pool ? all_routes + lane * shape.out_size() : nullptr),
-        lanes(tile_lanes),
-        filters(shape.filters),
-        pool(shape.pool) {}
-};
 
 /// Writes one filter's gradient before ReLU and pooling at each pixel of the quad, `stride` apart,
 /// and returns their sum. Missing pixels get zero.
@@ -35,8 +18,8 @@ HWY_INLINE Vector<T> spread(const Upstream<T> from, const Quad& quad, Index filt
                             Index stride) {
   Index output = quad.output + filter;
   if (from.pool) {
-    const Vector<T> gradient = load(from.dy + output * from.lanes);
-    const Vector<T> route = load_bytes<T>(from.routes + output * width<T>);
+    const Vector<T> gradient = from.gradient(output);
+    const Vector<T> route = from.route(output);
     DUBITO_UNROLL
     for (int pixel = 0; pixel < quad_size; ++pixel) {
       store(hn::IfThenElseZero(hn::Eq(route, splat<T>(pixel + 1)), gradient), to + pixel * stride);
@@ -45,14 +28,7 @@ HWY_INLINE Vector<T> spread(const Upstream<T> from, const Quad& quad, Index filt
   }
   Vector<T> sum = zeros<T>();
   for (int pixel = 0; pixel < quad_size; ++pixel, output += from.filters) {
-    Vector<T> gradient = zeros<T>();
-    if (pixel < quad.pixels) {
-      gradient = load(from.dy + output * from.lanes);
-      if (from.routes != nullptr) {
-        const Vector<T> route = load_bytes<T>(from.routes + output * width<T>);
-        gradient = hn::IfThenZeroElse(hn::Eq(route, zeros<T>()), gradient);
-      }
-    }
+    const Vector<T> gradient = pixel < quad.pixels ? from.rectified(output) : zeros<T>();
     store(gradient, to + pixel * stride);
     sum = hn::Add(sum, gradient);
   }
@@ -85,16 +61,6 @@ HWY_NOINLINE void scatter_quad(const Quad& quad, const T* gradients, const T* we
 }
 
 template <class T>
-void copy_from_image(const Window& window, const T* image, T* slice, Index lanes) {
-  const PaddedImage<T> layout(window);
-  const Index run = window.width * layout.pixel;
-  for (Index line = 0; line < window.height; ++line) {
-    const T* from = image + layout.origin + line * layout.line;
-    for (Index i = 0; i < run; i += width<T>, slice += lanes) store(load(from + i), slice);
-  }
-}
-
-template <class T>
 void conv_input_gradient(const Convolution& shape, const T* dy, const std::uint8_t* routes,
                          const T* weights, T* dx, T* scratch, Index lanes) {
   const Window& window = shape.window;
@@ -121,6 +87,12 @@ void conv_input_gradient(const Convolution& shape, const T* dy, const std::uint8
     copy_from_image(window, scratch, dx + lane, lanes);
   }
 }
+
+/// The parameter gradient sums a strip of so many quads in registers, for so many filters at once.
+template <class T>
+inline constexpr Index strip_quads = is_avx512 ? 18 : 25;
+template <class T>
+inline constexpr int strip_filters = large_blocks<T> ? 4 : 2;
 
 /// Pixels whose gradients and windows fit in the first-level cache together.
 template <class T>
@@ -200,6 +172,9 @@ HWY_NOINLINE void spread_strip(const Upstream<T> upstream, const Strip<T>& strip
 template <class T>
 void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
                              const std::uint8_t* routes, T* total, T* scratch, Index lanes) {
+  if (follows_routes<T>(shape)) {
+    return routed_parameter_gradient(shape, x, dy, routes, total, scratch, lanes);
+  }
   const PaddedImage<T> layout(shape.window);
   if (layout.origin > 0) std::fill_n(scratch, layout.size, T{0});
   T* bias_total = total + shape.window.taps() * shape.filters;
@@ -217,10 +192,19 @@ void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
   }
 }
 
+/// The image, which is all that the forward pass needs, then dy for a strip or for a whole quad.
+template <class T>
+Index conv_scratch(const Convolution& shape, Index /*lanes*/) {
+  const Index quads = std::max(shape.filters, strip_quads<T> * strip_filters<T>);
+  const Index size = PaddedImage<T>(shape.window).size + quads * quad_size * width<T>;
+  return follows_routes<T>(shape) ? std::max(size, routed_scratch<T>(shape)) : size;
+}
+
 template <class T>
 void install(Table<T>& table) {
   table.conv_input_gradient = conv_input_gradient<T>;
   table.conv_parameter_gradient = conv_parameter_gradient<T>;
+  table.conv_scratch = conv_scratch<T>;
 }
 
 }  // namespace

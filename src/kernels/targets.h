@@ -16,11 +16,13 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/aligned.h"
 #include "core/shape.h"
 #include "kernels/table.h"
 
 /// An array of vectors stays in registers only if every loop over it is unrolled.
 #define DUBITO_UNROLL _Pragma("GCC unroll 32")
+#define DUBITO_DO_NOT_UNROLL _Pragma("GCC unroll 1")
 
 namespace dubito::kernels {
 

@@ -146,6 +146,14 @@ TEST(Conv, TakesThinAndDeepImages) {
   check({3, 3, 17, 3, 3, 1, 1, 1, 1}, 67);
 }
 
+TEST(Conv, FollowsRoutesWhenFiltersAreManyAndLinesAreLong) {
+  for (Index lines = 1; lines <= 11; ++lines) {
+    check({lines + 1, 3, 8, lines, 2, 1, 1, 0, 0}, lines == 1 ? 60 : 21);
+  }
+  check({9, 8, 15, 3, 3, 2, 1, 1, 2}, 24, 32);  // The last band is partly empty.
+  check({6, 13, 5, 4, 3, 1, 3, 3, 0}, 19);
+}
+
 TEST(Conv, KeepsNanFromAnyPixelOfAPooledBlock) {
   constexpr Index lanes = 16;
   for (const int variant : {1, 2, 3}) {
