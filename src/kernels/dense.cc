@@ -28,6 +28,7 @@ struct Product {
   Index left_depth_stride;
   Index right_stride;
   Index out_stride;
+  Index left_ahead = 0;         ///< From an element of `left` to one that a later block will want.
   Index last_count = width<T>;  ///< Elements of `out` in a block's last vector. Only with `add`.
   bool add = false;
   bool relu = false;
@@ -54,7 +55,10 @@ HWY_NOINLINE void multiply_block(const Product<T>& product, const T* left, const
   const Index row_stride = product.left_row_stride;
   const Index depth_stride = product.left_depth_stride;
   const Index right_stride = product.right_stride;
+  [[maybe_unused]] const Index ahead = product.left_ahead;
   for (Index k = product.depth; k > 0; --k, left += depth_stride, right += right_stride) {
+    // Large weights arrive late otherwise. Narrower blocks have no instruction to spare for this.
+    if constexpr (vectors == 4) prefetch(left, ahead);
     add_outer_product<T, rows, vectors>(
         sums, [&](int row) HWY_ATTR { return splat(left[row * row_stride]); },
         [&](int j) HWY_ATTR { return load(right + j * width<T>); });
@@ -130,6 +134,7 @@ void dense(const Dense& shape, const T* x, const T* weights, const T* bias, T* y
                     .left_depth_stride = shape.outputs,
                     .right_stride = lanes,
                     .out_stride = lanes,
+                    .left_ahead = 2 * cache_line / sizeof(T),
                     .relu = shape.relu},
                    shape.outputs, weights, x, bias, y);
 }
@@ -166,24 +171,34 @@ void transpose_outputs(const T* dy, Index count, Index lanes, T* panel, Index st
   extent.write(hn::Add(extent.read(bias_total), hn::Add(sums[0], sums[1])), bias_total);
 }
 
-/// The parameter gradient of one output, as dot products along the lanes.
+/// total[i * stride] += the dot product of dy with feature i of x.
+template <class T, int count>
+HWY_INLINE void add_dots(const T* x, const T* dy, T* total, Index stride, Index lanes) {
+  Block<T, count, 1> sums;
+  fill_rows<T, count, 1>(sums, nullptr);
+  for (const T* end = dy + lanes; dy != end; dy += width<T>, x += width<T>) {
+    add_outer_product<T, count, 1>(
+        sums, [&](int i) HWY_ATTR { return load(x + i * lanes); },
+        [&](int /*column*/) HWY_ATTR { return load(dy); });
+  }
+  std::array<T, width<T>> dots;
+  store(lane_sums<T, count>([&](int i) HWY_ATTR { return sums[i][0]; }), dots.data());
+  DUBITO_UNROLL
+  for (int i = 0; i < count; ++i) total[i * stride] += dots[i];
+}
+
+/// The parameter gradient of one output, without a transpose.
 template <class T>
-void add_output_column(const Dense& shape, const T* x, const T* dy, T* total, Index lanes) {
+HWY_NOINLINE void add_output_column(const Dense& shape, const T* x, const T* dy, T* total,
+                                    Index lanes) {
   constexpr int group = std::min<int>(width<T>, 8);
-  for (Index first = 0; first < shape.inputs; first += group) {
-    const Index count = std::min<Index>(group, shape.inputs - first);
-    Block<T, group, 1> sums;
-    fill_rows<T, group, 1>(sums, nullptr);
-    for (Index lane = 0; lane < lanes; lane += width<T>) {
-      add_outer_product<T, group, 1>(
-          sums,
-          [&](Index i)
-              HWY_ATTR { return load(x + (first + std::min(i, count - 1)) * lanes + lane); },
-          [&](int /*column*/) HWY_ATTR { return load(dy + lane); });
-    }
-    std::array<T, width<T>> dots;
-    store(lane_sums<T, group>([&](int i) HWY_ATTR { return sums[i][0]; }), dots.data());
-    for (Index i = 0; i < count; ++i) total[(first + i) * shape.outputs] += dots[i];
+  const Index stride = shape.outputs;
+  Index input = 0;
+  for (; input + group <= shape.inputs; input += group) {
+    add_dots<T, group>(x + input * lanes, dy, total + input * stride, stride, lanes);
+  }
+  for (; input < shape.inputs; ++input) {
+    add_dots<T, 1>(x + input * lanes, dy, total + input * stride, stride, lanes);
   }
   Vector<T> sum = zeros<T>();
   for (Index lane = 0; lane < lanes; lane += width<T>) sum = hn::Add(sum, load(dy + lane));

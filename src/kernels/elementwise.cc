@@ -56,42 +56,35 @@ bool is_one_run(const Strided<T>& matrix, Index columns) {
 }
 
 template <class T, Binary function, bool a_varies, bool b_varies>
-HWY_INLINE void binary_rows(Strided<T> a, Strided<T> b, T* out, Index rows, Index columns) {
-  for (Index row = 0; row < rows; ++row) {
-    const Vector<T> first_a = splat(*a.data);
-    const Vector<T> first_b = splat(*b.data);
-    for_each_vector<T>(columns, [&](Index i, auto extent) HWY_ATTR {
-      extent.write(apply<T, function>(a_varies ? extent.read(a.data + i) : first_a,
-                                      b_varies ? extent.read(b.data + i) : first_b),
-                   out + i);
-    });
-    a.data += a.row_stride;
-    b.data += b.row_stride;
-    out += columns;
-  }
+HWY_INLINE void binary_row(const T* a, const T* b, T* out, Index columns) {
+  const Vector<T> first_a = splat(*a);
+  const Vector<T> first_b = splat(*b);
+  for_each_vector<T>(columns, [&](Index i, auto extent) HWY_ATTR {
+    extent.write(apply<T, function>(a_varies ? extent.read(a + i) : first_a,
+                                    b_varies ? extent.read(b + i) : first_b),
+                 out + i);
+  });
 }
 
 template <class T, Binary function>
 void binary(Strided<T> a, Strided<T> b, T* out, Index rows, Index columns) {
   if (columns == 0) return;
-  if (columns == 1 || (a.column_stride == 0 && b.column_stride == 0)) {
-    for (Index row = 0; row < rows; ++row) {
-      const T value = hn::GetLane(
-          apply<T, function>(splat(a.data[row * a.row_stride]), splat(b.data[row * b.row_stride])));
-      std::fill_n(out + row * columns, columns, value);
-    }
-    return;
-  }
-  if (rows > 1 && is_one_run(a, columns) && is_one_run(b, columns)) {
+  if (is_one_run(a, columns) && is_one_run(b, columns) && rows > 1) {
     columns *= rows;
     rows = 1;
   }
-  if (a.column_stride == 0) {
-    binary_rows<T, function, false, true>(a, b, out, rows, columns);
-  } else if (b.column_stride == 0) {
-    binary_rows<T, function, true, false>(a, b, out, rows, columns);
-  } else {
-    binary_rows<T, function, true, true>(a, b, out, rows, columns);
+  for (; rows > 0; --rows, a.data += a.row_stride, b.data += b.row_stride, out += columns) {
+    if (columns == 1) {
+      *out = hn::GetLane(apply<T, function>(splat(*a.data), splat(*b.data)));
+    } else if (a.column_stride != 0 && b.column_stride != 0) {
+      binary_row<T, function, true, true>(a.data, b.data, out, columns);
+    } else if (a.column_stride != 0) {
+      binary_row<T, function, true, false>(a.data, b.data, out, columns);
+    } else if (b.column_stride != 0) {
+      binary_row<T, function, false, true>(a.data, b.data, out, columns);
+    } else {
+      binary_row<T, function, false, false>(a.data, b.data, out, columns);
+    }
   }
 }
 

@@ -21,15 +21,15 @@ inline constexpr Index counters_per_block = 16;
 inline constexpr int philox_words = 4;
 inline constexpr int philox_rounds = 10;
 
-/// Noise is made so many elements at a time: few enough that the processor overlaps the making of
-/// one batch with the use of the last.
-inline constexpr Index noise_batch = 128;
+/// Noise is made in multiples of this many elements.
+inline constexpr Index noise_unit = 128;
 
 using Words = Vector<std::uint32_t>;
 
 /// One 32-bit word in the low half of each lane, where a widening multiplication wants it. The high
 /// halves hold rubbish.
 using WideWords = Vector<std::uint64_t>;
+using PhiloxState = std::array<WideWords, philox_words>;
 
 struct RoundKeys {
   explicit RoundKeys(Key key) {
@@ -50,9 +50,8 @@ HWY_INLINE WideWords multiply_wide(WideWords words, std::uint32_t factor) {
 }
 
 /// Philox of several vectors of counters side by side, which hides the multiplications' latency.
-template <int count>
-HWY_INLINE void philox(const RoundKeys& round_keys,
-                       std::array<std::array<WideWords, philox_words>, count>& states) {
+template <std::size_t count>
+HWY_INLINE void philox(const RoundKeys& round_keys, std::array<PhiloxState, count>& states) {
   DUBITO_UNROLL
   for (const auto& key : round_keys.keys) {
     DUBITO_UNROLL
@@ -77,83 +76,117 @@ HWY_INLINE Words interleave(WideWords even, [[maybe_unused]] WideWords odd) {
 #endif
 }
 
+/// Vectors of counters that are worked on side by side, and the pairs of normals that they give.
+/// Each step is taken for all of them before the next, since one alone would wait on latency.
+inline constexpr int counter_vectors = is_avx512 ? 2 : 1;
+inline constexpr int pairs = 2 * counter_vectors;
+using Floats = Vectors<float, pairs>;
+
 /// Coefficients go from the highest power down.
 template <std::size_t count>
-HWY_INLINE Vector<float> polynomial(Vector<float> x, const std::array<float, count>& coefficients) {
-  Vector<float> result = splat(coefficients[0]);
+HWY_INLINE Floats polynomial(const Floats& x, const std::array<float, count>& coefficients) {
+  Floats result;
+  result.fill(splat(coefficients[0]));
   DUBITO_UNROLL
-  for (std::size_t i = 1; i < count; ++i) result = hn::MulAdd(result, x, splat(coefficients[i]));
+  for (std::size_t power = 1; power < count; ++power) {
+    DUBITO_UNROLL
+    for (int i = 0; i < pairs; ++i) {
+      result[i] = hn::MulAdd(result[i], x[i], splat(coefficients[power]));
+    }
+  }
   return result;
 }
 
 /// sqrt(-2 log u), where u = ((word >> 1) | 1) / 2^31. It reaches 6.55.
-HWY_INLINE Vector<float> radius(Words word) {
+HWY_INLINE Floats radii(const std::array<Words, pairs>& words) {
   const Tag<float> floats;
   const Tag<std::int32_t> integers;
-  const auto odd = hn::BitCast(integers, hn::Or(hn::ShiftRight<1>(word), splat(1U)));
 
   // u = 2^exponent * (1 + fraction), with 1 + fraction between sqrt(1/2) and sqrt(2).
-  constexpr auto lowest = std::bit_cast<std::int32_t>(0.70710678F);
-  const auto bits =
-      hn::Sub(hn::BitCast(integers, hn::ConvertTo(floats, odd)), splat(lowest + (31 << 23)));
-  const auto exponent = hn::ConvertTo(floats, hn::ShiftRight<23>(bits));
-  const auto mantissa = hn::Add(hn::And(bits, splat(0x7FFFFF)), splat(lowest));
-  const auto fraction = hn::Sub(hn::BitCast(floats, mantissa), splat(1.0F));
+  constexpr auto lowest = std::bit_cast<std::int32_t>(std::numbers::sqrt2_v<float> / 2);
+  Floats exponents;
+  Floats fractions;
+  DUBITO_UNROLL
+  for (int i = 0; i < pairs; ++i) {
+    const auto odd = hn::BitCast(integers, hn::Or(hn::ShiftRight<1>(words[i]), splat(1U)));
+    const auto bits =
+        hn::Sub(hn::BitCast(integers, hn::ConvertTo(floats, odd)), splat(lowest + (31 << 23)));
+    const auto mantissa = hn::Add(hn::And(bits, splat(0x7FFFFF)), splat(lowest));
+    exponents[i] = hn::ConvertTo(floats, hn::ShiftRight<23>(bits));
+    fractions[i] = hn::Sub(hn::BitCast(floats, mantissa), splat(1.0F));
+  }
 
   // A Chebyshev fit of -2 log(1 + f) / f.
   constexpr std::array fit{0.197907015F, -0.322524958F, 0.345564121F, -0.398266958F,
                            0.499378139F, -0.666692120F, 1.00000750F,  -1.99999994F};
-  return hn::Sqrt(hn::MulAdd(polynomial(fraction, fit), fraction,
-                             hn::Mul(exponent, splat(-2 * std::numbers::ln2_v<float>))));
+  Floats result = polynomial(fractions, fit);
+  DUBITO_UNROLL
+  for (int i = 0; i < pairs; ++i) {
+    const auto whole = hn::Mul(exponents[i], splat(-2 * std::numbers::ln2_v<float>));
+    result[i] = hn::Sqrt(hn::MulAdd(result[i], fractions[i], whole));
+  }
+  return result;
 }
 
 /// Stores r cos(a) and r sin(a), where a = pi * (the signed word) / 2^32 covers the right half of
 /// the circle. The word's lowest bit mirrors the point onto the left half.
-HWY_INLINE void box_muller(Words radius_word, Words angle_word, float* first, float* second) {
+HWY_INLINE void box_muller(const std::array<Words, pairs>& radius_words,
+                           const std::array<Words, pairs>& angle_words, float* out) {
+  const Tag<float> floats;
+  const Floats lengths = radii(radius_words);
+  Floats turns;
+  Floats squares;
+  DUBITO_UNROLL
+  for (int i = 0; i < pairs; ++i) {
+    const auto word = hn::BitCast(Tag<std::int32_t>(), angle_words[i]);
+    turns[i] = hn::Mul(hn::ConvertTo(floats, word), splat(0x1p-31F));
+    squares[i] = hn::Mul(turns[i], turns[i]);
+  }
+
   // Chebyshev fits in t^2 of cos(pi t / 2) and sin(pi t / 2) / t, for t from -1 to 1.
   constexpr std::array cosine_fit{0.000858134467F, -0.0208105152F, 0.253650674F, -1.23369820F,
                                   0.999999953F};
   constexpr std::array sine_fit{0.000151671704F, -0.00467414384F, 0.0796899183F, -0.645963760F,
                                 1.57079632F};
-  const Tag<float> floats;
-  const auto t =
-      hn::Mul(hn::ConvertTo(floats, hn::BitCast(Tag<std::int32_t>(), angle_word)), splat(0x1p-31F));
-  const auto square = hn::Mul(t, t);
-  const auto mirror = hn::BitCast(floats, hn::ShiftLeft<31>(angle_word));
-  const auto length = radius(radius_word);
-  store(hn::Mul(length, hn::Xor(polynomial(square, cosine_fit), mirror)), first);
-  store(hn::Mul(length, hn::Mul(polynomial(square, sine_fit), t)), second);
+  const Floats cosines = polynomial(squares, cosine_fit);
+  const Floats sines = polynomial(squares, sine_fit);
+  DUBITO_UNROLL
+  for (int i = 0; i < pairs; ++i, out += 2 * counters_per_block) {
+    const auto mirror = hn::BitCast(floats, hn::ShiftLeft<31>(angle_words[i]));
+    store(hn::Mul(lengths[i], hn::Xor(cosines[i], mirror)), out);
+    store(hn::Mul(lengths[i], hn::Mul(sines[i], turns[i])), out + counters_per_block);
+  }
 }
 
-/// Writes the noise_batch elements from `first`, which is a multiple of that.
-HWY_NOINLINE inline void make_noise(const RoundKeys& keys, Index first, float* out) {
+/// Writes `count` elements from `first`, both multiples of noise_unit.
+HWY_NOINLINE inline void make_noise(const RoundKeys& keys, Index first, Index count, float* out) {
+  static_assert(counter_vectors == 1 || width<float> == counters_per_block);
   constexpr int halves = width<float> / width<std::uint64_t>;  // 1 on the one-lane target.
-  constexpr int together = is_avx512 ? 2 : 1;
   const WideWords lanes = hn::Iota(Tag<std::uint64_t>(), 0);
   const WideWords steps = halves == 2 ? hn::Add(lanes, lanes) : lanes;
-  for (Index start = 0; start < noise_batch / philox_words; start += together * width<float>) {
-    std::array<std::array<WideWords, philox_words>, std::size_t{together} * halves> states;
+  for (Index start = 0; start < count / philox_words; start += counter_vectors * width<float>) {
+    std::array<PhiloxState, std::size_t{counter_vectors} * halves> states;
     DUBITO_UNROLL
-    for (int i = 0; i < together * halves; ++i) {
+    for (int i = 0; i < counter_vectors * halves; ++i) {
       const Index base = first / philox_words + start + i / halves * width<float> + i % halves;
       const WideWords counter = hn::Add(splat(static_cast<std::uint64_t>(base)), steps);
       const WideWords zero = zeros<std::uint64_t>();
       states[i] = {counter, hn::ShiftRight<32>(counter), zero, zero};
     }
-    philox<together * halves>(keys, states);
+    philox(keys, states);
+
+    std::array<Words, pairs> radius_words;
+    std::array<Words, pairs> angle_words;
     DUBITO_UNROLL
-    for (Index i = 0; i < together; ++i) {
-      const auto& even = states[i * halves];
-      const auto& odd = states[i * halves + halves - 1];
-      const Index counter = start + i * width<float>;
-      const Index lane = counter % counters_per_block;
-      float* to = out + (counter - lane) * philox_words + lane;
-      DUBITO_UNROLL
-      for (int word = 0; word < philox_words; word += 2) {
-        box_muller(interleave(even[word], odd[word]), interleave(even[word + 1], odd[word + 1]),
-                   to + word * counters_per_block, to + (word + 1) * counters_per_block);
-      }
+    for (Index i = 0; i < pairs; ++i) {
+      const PhiloxState& even = states[i / 2 * halves];
+      const PhiloxState& odd = states[i / 2 * halves + halves - 1];
+      const Index word = i % 2 * 2;
+      radius_words[i] = interleave(even[word], odd[word]);
+      angle_words[i] = interleave(even[word + 1], odd[word + 1]);
     }
+    const Index lane = start % counters_per_block;
+    box_muller(radius_words, angle_words, out + (start - lane) * philox_words + lane);
   }
 }
 

@@ -57,7 +57,7 @@ void load_rows_of(const Source* table, std::span<const Index> rows, T* tile, Ind
       for (Index i = 0; i < width<T>; ++i) {
         square[i] = read_features<T>(starts[i] + feature, count);
         // The processor cannot guess where shuffled rows lie.
-        __builtin_prefetch(next_starts[i] + feature, 0, 2);
+        prefetch(next_starts[i], feature);
       }
       store_columns<T>(square, count, tile + feature * lanes + lane, lanes);
     }

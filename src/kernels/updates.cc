@@ -21,12 +21,16 @@ HWY_INLINE Vector<T> widened(const float* from) {
 /// Calls body(position, extent, scale * noise) for each vector. A scale of zero makes no noise.
 template <class T, class Body>
 HWY_INLINE void for_each_noisy_vector(Key key, double scale, Index count, const Body& body) {
+  // Short enough that the processor overlaps making one batch with using the last.
+  constexpr Index batch = 4 * noise_unit;
   const RoundKeys keys(key);
   const Vector<T> factor = splat(static_cast<T>(scale));
-  HWY_ALIGN std::array<float, noise_batch> noise{};
-  for (Index first = 0; first < count; first += noise_batch) {
-    if (scale != 0) make_noise(keys, first, noise.data());
-    for_each_vector<T>(std::min(noise_batch, count - first), [&](Index i, auto extent) HWY_ATTR {
+  HWY_ALIGN std::array<float, batch> noise;
+  if (scale == 0) noise.fill(0);
+  for (Index first = 0; first < count; first += batch) {
+    const Index size = std::min(batch, count - first);
+    if (scale != 0) make_noise(keys, first, round_up(size, noise_unit), noise.data());
+    for_each_vector<T>(size, [&](Index i, auto extent) HWY_ATTR {
       body(first + i, extent, hn::Mul(factor, widened<T>(noise.data() + i)));
     });
   }

@@ -50,6 +50,13 @@ HWY_INLINE void store(Vector<T> value, T* to) {
   hn::StoreU(value, Tag<T>(), to);
 }
 
+/// Asks for from[ahead] in the second-level cache. It need not exist.
+template <class T>
+HWY_INLINE void prefetch(const T* from, Index ahead) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(from) + ahead * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+}
+
 /// The extent of a whole vector. Code written for an extent serves the end of an array too.
 template <class T>
 struct Whole {
