@@ -2,7 +2,6 @@
 
 #include "core/fail.h"
 #include "dubito/ops.h"
-#include "graph/leaves.h"
 #include "ops/broadcast.h"
 
 namespace dubito {
@@ -36,9 +35,12 @@ Value total_log_prob(const Distribution& distribution, const Value& x) {
 }
 
 Value positive_parameter(std::string_view who, std::string_view name, const Value& value) {
-  const std::optional<double> number = constant_number(value);
-  if (!number) return value + 1e-10;
-  if (!(*number > 0)) fail("{}: the {} is {}, but must be positive.", who, name, *number);
+  const std::optional<Tensor>& constant = Node::of(value).attributes.tensor;
+  if (!constant) return value + 1e-10;
+  for (Index i = 0; i < constant->size(); ++i) {
+    const double number = (*constant)[i];
+    if (!(number > 0)) fail("{}: the {} is {}, but must be positive.", who, name, number);
+  }
   return value;
 }
 

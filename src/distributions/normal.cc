@@ -11,6 +11,9 @@ namespace {
 
 Value log_normaliser(const Value& scale) { return log(scale) + std::log(2 * std::numbers::pi) / 2; }
 
+/// Inverted before it is squared, or the gradient at a tiny scale would overflow.
+Value half_precision(const Value& scale) { return 0.5 * square(1 / scale); }
+
 Value log_density(const Value& x, const Value& location, const Value& scale) {
   return -0.5 * square((x - location) / scale) - log_normaliser(scale);
 }
@@ -21,7 +24,7 @@ std::optional<Value> total_in_one_pass(Parameters parameters, const Value& x) {
   const Value& scale = parameters[1];
   if (x.per_row() || type_of(location) != Type{} || type_of(scale) != Type{}) return std::nullopt;
   const auto count = static_cast<double>(type_of(x).size());
-  return squared_distance(x, location) * (-0.5 / square(scale)) - count * log_normaliser(scale);
+  return squared_distance(x, location) * -half_precision(scale) - count * log_normaliser(scale);
 }
 
 const Family& normal() {
@@ -58,7 +61,7 @@ std::optional<NormalParameters> as_normal(const Distribution& distribution) {
 
 Value kl_from_normal(const Value& mean, const Value& log_scale, const NormalParameters& p) {
   const Value second_moment = square(mean - p.location) + square(exp(log_scale));
-  return sum(second_moment * (0.5 / square(p.scale)) - log_scale + (log(p.scale) - 0.5));
+  return sum(second_moment * half_precision(p.scale) - log_scale + (log(p.scale) - 0.5));
 }
 
 }  // namespace dubito

@@ -30,7 +30,9 @@ double search_rate(const Problem<T>& problem, const Recipe& recipe, Key key, int
       for (Index step = 0; step < pilot_steps; ++step) {
         const Density density = chain.advance();
         after_step(density);
-        if (2 * step >= pilot_steps) loss -= density.log_density;
+        // The prior is left out where it can be: a sound chain's log prior falls as it spreads.
+        const double score = problem.rows > 0 ? density.log_likelihood : density.log_density;
+        if (2 * step >= pilot_steps) loss -= score;
       }
       return loss;
     } catch (const InferenceError& error) {

@@ -1,0 +1,121 @@
+// Prediction and the model file, on posteriors that were really fitted.
+
+#include <gmock/gmock.h>
+
+#include "inference/method_options.h"
+#include "inference/problems.h"
+#include "posterior/safetensors.h"
+#include "support/errors.h"
+#include "support/scratch_folder.h"
+
+namespace dubito {
+namespace {
+
+Posterior quick_fit(const Task& task, const Method& method = {},
+                    Precision precision = Precision::float32) {
+  return fit(task.model, task.data, method, {.steps = 60, .keep = 6, .precision = precision});
+}
+
+std::vector<double> locations(const Posterior& posterior, const Tensor& x,
+                              const DrawOptions& options = {}) {
+  return numbers_of(posterior.predict({{"x", x}}, options).parameters.at("location"));
+}
+
+TEST(Posterior, PredictsTheSameAfterSavingAndLoading) {
+  const Task task = wave_task(40);
+  const ScratchFolder folder;
+  for (const MethodSpec& spec : method_specs()) {
+    for (const Precision precision : {Precision::float32, Precision::float64}) {
+      const Method method(std::string(spec.name), {{"rate", 1e-3}});
+      const Posterior fitted = quick_fit(task, method, precision);
+      fitted.save(folder / "a.dubito");
+      const Posterior loaded = Posterior::load(folder / "a.dubito");
+      EXPECT_EQ(locations(loaded, task.data.at("x")), locations(fitted, task.data.at("x")));
+      EXPECT_EQ(numbers_of(loaded.sample("hidden1.gate")),
+                numbers_of(fitted.sample("hidden1.gate")));
+      loaded.save(folder / "b.dubito");
+      EXPECT_TRUE(folder.read("a.dubito") == folder.read("b.dubito")) << spec.name;
+    }
+  }
+}
+
+TEST(Posterior, AnswersARowAloneAsInABatch) {
+  const Task task = wave_task(150);
+  const Tensor& x = task.data.at("x");
+  for (const Method& method : {Method(), Method(Variational{})}) {
+    const Posterior posterior = quick_fit(task, method);
+    const std::vector<double> all = locations(posterior, x, {.draws = 5, .threads = 3});
+    for (const Index row : {0, 77, 149}) {
+      EXPECT_THAT(
+          locations(posterior, x.rows(row, 1), {.draws = 5}),
+          testing::Pointwise(testing::DoubleNear(1e-6), std::span(all).subspan(5 * row, 5)));
+    }
+    EXPECT_NE(all[0], all[1]);
+  }
+}
+
+TEST(Posterior, GivesEveryParameterForEachRowAndDraw) {
+  const Task task = wave_task(40);
+  const Posterior posterior = quick_fit(task);
+  const Predictive predictive = posterior.predict(task.data);
+  EXPECT_EQ(predictive.family, "student-t");
+  for (const char* name : {"degrees_of_freedom", "location", "scale"}) {
+    EXPECT_EQ(predictive.parameters.at(name).shape(), (Shape{40, 6})) << name;
+  }
+  EXPECT_EQ(posterior.sample("hidden2.weight", {.draws = 99}).shape(), (Shape{6, 20, 20}));
+  EXPECT_TRUE(locations(posterior, task.data.at("x").rows(0, 0)).empty());
+}
+
+TEST(Posterior, NamesWhatIsWrongWithARequest) {
+  const Task task = wave_task(40);
+  const Posterior posterior = quick_fit(task);
+  const Tensor bad({1, 3}, std::vector{0.0, infinite, 0.0});
+  EXPECT_THAT([&] { return posterior.predict({}); }, fails_with("needs \"x\""));
+  EXPECT_THAT([&] { locations(posterior, vector_of({1, 2, 3})); }, fails_with("rows of shape [3]"));
+  EXPECT_THAT([&] { locations(posterior, bad); }, fails_with("must be finite"));
+  EXPECT_THAT([&] { return posterior.predict(task.data, {.draws = 0}); }, fails_with("draws is 0"));
+  EXPECT_THAT([&] { return posterior.sample("hidden1.gates"); }, fails_with("Did you mean"));
+}
+
+/// Loads a sound file after `edit`, with its checksum made good again.
+auto loading_edited(const std::function<void(TensorFile&)>& edit) {
+  return [edit] {
+    const ScratchFolder folder;
+    quick_fit(wave_task(20)).save(folder / "sound.dubito");
+    TensorFile file = read_safetensors(folder / "sound.dubito");
+    edit(file);
+    write_safetensors(folder / "edited.dubito", file);
+    Posterior::load(folder / "edited.dubito");
+  };
+}
+
+auto loading_graph_with(const std::string& from, const std::string& to) {
+  return loading_edited([=](TensorFile& file) {
+    std::string& graph = file.metadata.at("graph");
+    graph.replace(graph.find(from), from.size(), to);
+  });
+}
+
+TEST(ModelFile, IsRefusedByNameWhenItMakesNoSense) {
+  EXPECT_THAT(
+      loading_edited([](TensorFile& file) { file.metadata["format_version"] = "2"; }),
+      fails_with("edited.dubito cannot be opened as a dubito model: it has format version 2"));
+  EXPECT_THAT(loading_edited([](TensorFile& file) { file.metadata.clear(); }),
+              fails_with("no \"format\""));
+  EXPECT_THAT(loading_edited([](TensorFile& file) { file.tensors.erase("draws/hidden1.bias"); }),
+              fails_with("lacks draws of \"hidden1.bias\""));
+  EXPECT_THAT(loading_edited([](TensorFile& file) {
+                Tensor& bias = file.tensors.at("draws/hidden2.bias");
+                bias = bias.rows(0, 2);
+              }),
+              fails_with("differ from the others"));
+  EXPECT_THAT(loading_graph_with("\"matmul\"", "\"teleport\""), fails_with("the op \"teleport\""));
+  EXPECT_THAT(loading_graph_with("\"matmul\"", "\"conv2d\""),
+              fails_with("conv2d: has 0 attributes"));
+  EXPECT_THAT(loading_graph_with("\"inputs\":[", "\"inputs\":[999,"), fails_with("come earlier"));
+  EXPECT_THAT(loading_graph_with("[1,3]", "[1,4]"), fails_with("cannot multiply"));
+  EXPECT_THAT(loading_graph_with("{", "["), fails_with("malformed"));
+}
+
+}  // namespace
+}  // namespace dubito

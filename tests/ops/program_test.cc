@@ -1,0 +1,104 @@
+// The graph layer's passes and executor, which need ops to have anything to run.
+
+#include <gmock/gmock.h>
+
+#include "graph/leaves.h"
+#include "graph/op.h"
+#include "graph/passes.h"
+#include "ops/gradient.h"
+#include "ops/internal.h"
+#include "support/errors.h"
+#include "support/graphs.h"
+
+namespace dubito {
+namespace {
+
+using testing::ElementsAre;
+
+Value rows_of(const Shape& shape) { return variable("x", {.shape = shape, .per_row = true}); }
+
+std::vector<std::string_view> work_in(const std::vector<Value>& roots) {
+  std::vector<std::string_view> names;
+  for (const Value& value : topological_order(roots)) {
+    if (!Node::of(value).inputs.empty()) names.push_back(Node::of(value).op->name);
+  }
+  return names;
+}
+
+TEST(Fuse, MakesOneNodeOfALayer) {
+  const Value bias = variable("b", {.shape = {4}});
+  const Value conv = conv2d(rows_of({6, 6, 1}), variable("f", {.shape = {3, 3, 1, 4}}));
+  const Value pooled = flatten(max_pool(relu(conv + bias), 2));
+  const Value y = relu(matmul(pooled, variable("w", {.shape = {16, 4}})) + bias);
+  EXPECT_THAT(work_in(fuse({&y, 1})), ElementsAre("fused_conv2d", "reshape", "fused_dense"));
+}
+
+TEST(Fuse, LeavesAValueThatIsUsedTwice) {
+  const Value z = matmul(rows_of({3}), variable("w", {.shape = {3, 3}}));
+  const Value y = relu(z) * z;
+  EXPECT_THAT(work_in(fuse({&y, 1})), ElementsAre("matmul", "relu", "multiply"));
+}
+
+TEST(MergeDuplicates, JoinsEqualNodesAndNoOthers) {
+  const auto term = [](double shift) { return exp(rows_of({2}) + shift); };
+  EXPECT_EQ(work_in(merge_duplicates(std::vector{term(2) * term(2)})).size(), 3);
+  EXPECT_EQ(work_in(merge_duplicates(std::vector{term(2) * term(2 + 1e-12)})).size(), 5);
+}
+
+TEST(Substitute, InfersTypesAnew) {
+  const Value y = exp(variable("w", {.shape = {2}}));
+  EXPECT_TRUE(substitute({&y, 1}, {{"w", rows_of({2})}})[0].per_row());
+  EXPECT_FALSE(y.per_row());
+}
+
+TEST(Program, RunsEachNodeAsSeldomAsItCan) {
+  const Value y = sum_rows(tanh(rows_of({})) * exp(variable("w", {}))) + log(Value(2));
+  const auto program = Program<float>::compile({&y, 1}, {}, 10);
+  std::vector<std::size_t> counts;
+  for (const auto& stage : program.stages) counts.push_back(stage.size());
+  EXPECT_THAT(counts, ElementsAre(2, 1, 1, 2, 1));
+}
+
+TEST(Program, RefusesASumOverRowsThatFeedsRows) {
+  const Value x = rows_of({});
+  EXPECT_THAT([&] { run_graph({x - sum_rows(x)}); }, fails_with("cannot feed a row"));
+}
+
+TEST(Program, ReusesMemoryAlongAChainTooLongForRecursion) {
+  Value y = rows_of({});
+  for (int i = 0; i < 100'000; ++i) y = -y;
+  EXPECT_EQ(Program<float>::compile({&y, 1}, {}, 16).sizes[region::tile], 2 * 16);
+}
+
+TEST(Executor, CountsOnlyRealRows) {
+  for (const Index rows : {1, 15, 16, 17, 64, 65, 200}) {
+    const Data data{{"x", Tensor({rows}, std::vector<float>(rows, 1))}};
+    EXPECT_EQ(run_graph<float>({sum_rows(rows_of({}))}, data, rows)[0][0], rows);
+  }
+}
+
+TEST(Executor, GivesTheSameBitsOnAnyNumberOfThreads) {
+  constexpr Index rows = 450;
+  const Value w = variable("w", {.shape = {90, 70}});
+  const Value objective = sum_rows(sum(tanh(matmul(rows_of({90}), w))));
+  const std::vector<Value> outputs = gradients(objective, {&w, 1});
+  ASSERT_GT(Program<float>::compile(outputs, {}, rows).shards, 2);
+
+  const Data data{{"x", Tensor({rows, 90}, uniform_numbers(Key(1), rows * 90))},
+                  {"w", Tensor({90, 70}, uniform_numbers(Key(2), 90 * 70, -0.1, 0.1))}};
+  const auto alone = run_graph<float>(outputs, data, rows, 1);
+  EXPECT_EQ(run_graph<float>(outputs, data, rows, 2), alone);
+  EXPECT_EQ(run_graph<float>(outputs, data, rows, 5), alone);
+
+  // Every shard counts: the sum over all rows is that over parts too small to shard.
+  std::vector<double> parts(alone[0].size());
+  for (Index first = 0; first < rows; first += 50) {
+    const Data part{{"x", data.at("x").rows(first, 50)}, {"w", data.at("w")}};
+    std::ranges::transform(parts, run_graph<float>(outputs, part, 50)[0], parts.begin(),
+                           std::plus());
+  }
+  EXPECT_THAT(alone[0], testing::Pointwise(testing::DoubleNear(1e-3), parts));
+}
+
+}  // namespace
+}  // namespace dubito
