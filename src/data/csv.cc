@@ -19,6 +19,30 @@ bool is_empty(const RecordReader& record) {
   return true;
 }
 
+bool is_ascii(std::string_view cell) {
+  return std::all_of(cell.begin(), cell.end(), [](unsigned char byte) { return byte < 0x80; });
+}
+
+/// In UTF-8, and with plain spaces for no-break ones, which look the same to whoever typed them.
+std::string normalised(std::string_view cell) {
+  std::string text;
+  for (const char byte : as_utf8(cell)) {
+    if (byte == '\xA0' && text.ends_with('\xC2')) {
+      text.back() = ' ';
+    } else {
+      text += byte;
+    }
+  }
+  return std::string(trimmed(text));
+}
+
+/// Whether the cell is several numbers with runs of spaces between them.
+bool is_aligned_numbers(std::string_view cell) {
+  const std::size_t gap = cell.find("  ");
+  return gap != std::string_view::npos && parse_number(cell.substr(0, cell.find(' '))) &&
+         parse_number(cell.substr(cell.rfind(' ') + 1));
+}
+
 [[noreturn]] void fail_without_header(const std::string& source) {
   fail("{} starts with values, not with column names. Add a first line that names each column.",
        source);
@@ -59,7 +83,7 @@ void TableReader::read_header() {
 
   std::map<std::string, Index> positions;
   for (Index cell = 0; cell < records_.size(); ++cell) {
-    const std::string& name = names_.emplace_back(as_utf8(records_[cell]));
+    const std::string& name = names_.emplace_back(normalised(records_[cell]));
     const auto [first, is_new] = positions.emplace(name, cell);
     if (is_new || name.empty()) continue;
     if (parse_number(name)) fail_without_header(records_.name());
@@ -70,10 +94,10 @@ void TableReader::read_header() {
 
 void TableReader::append_record(Table& table) const {
   if (records_.size() != columns()) {
-    const std::string_view advice =
-        columns() == 1 && table.rows() == 0 ? "Remove any title above the header."
-        : records_.size() > columns()       ? "Put quotes around a cell that holds the separator."
-                                            : "Add the missing cells, or remove the line.";
+    const std::string_view advice = columns() == 1 ? "Remove any title above the header."
+                                    : records_.size() > columns()
+                                        ? "Put quotes around a cell that holds the separator."
+                                        : "Add the missing cells, or remove the line.";
     fail("{} line {} has {}, but the header on line {} has {}. {}", table.source, records_.line(),
          counted(records_.size(), "cell"), header_line_, columns(), advice);
   }
@@ -86,10 +110,10 @@ void TableReader::append_record(Table& table) const {
           "any title above the header.",
           table.source, header_line_, position + 1, in_quotes(cell), records_.line());
     }
-    if (is_utf8(cell)) {
+    if (is_ascii(cell)) {
       column.push_back(cell);
     } else {
-      column.push_back(trimmed(as_utf8(cell)));
+      column.push_back(normalised(cell));
     }
   }
   table.lines.push_back(records_.line());
@@ -105,6 +129,10 @@ Table TableReader::read(Index most_rows) {
 Table read_table(const std::filesystem::path& path) {
   Table table = TableReader(path).read(std::numeric_limits<Index>::max());
   if (table.rows() == 0) fail("{} has a header but no rows.", table.source);
+  if (is_aligned_numbers(table.columns[0][0])) {
+    fail("{} separates its columns by spaces. Save it with commas, semicolons or tabs.",
+         table.source);
+  }
   if (names_look_like_data(table)) fail_without_header(table.source);
   return table;
 }

@@ -83,7 +83,7 @@ EncodedRows RowEncoder::encode_as(const Table& table, std::span<const Index> row
   const std::vector<const Column*> columns = find_columns(table);
   const Shape shape = concatenated({std::ssize(rows)}, encoding_.input_shape());
   std::vector<Real> features(element_count(shape));
-  std::vector<bool> outside_training;
+  std::vector<std::uint8_t> outside_training;
   Real* next = features.data();
   for (const Index row : rows) {
     bool outside = false;
@@ -98,7 +98,7 @@ EncodedRows RowEncoder::encode_as(const Table& table, std::span<const Index> row
       }
       next += encoding_.columns[input].feature_count();
     }
-    outside_training.push_back(outside);
+    outside_training.push_back(outside ? 1 : 0);
     rows_outside_ += outside ? 1 : 0;
   }
   rows_ += std::ssize(rows);

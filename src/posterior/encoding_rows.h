@@ -14,9 +14,9 @@ namespace dubito {
 struct EncodedRows {
   Tensor features{};  ///< [rows, features]
 
-  /// For each row, whether it has a cell unlike any in training: a number beyond the range, a new
+  /// 1 for each row that has a cell unlike any in training: a number beyond the range, a new
   /// category, or a gap in a column that had none.
-  std::vector<bool> outside_training{};
+  std::vector<std::uint8_t> outside_training{};
 };
 
 /// Turns rows into a network's input, finding the columns by name. It may be given one chunk of a

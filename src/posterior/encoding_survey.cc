@@ -32,6 +32,7 @@ struct Census {
   Tally text{};
   Tally formatted{};  ///< Of the text, the cells that are numbers in another format.
   Index dates = 0;
+  bool has_fractions = false;
 };
 
 Census take_census(const Column& column, const MissingCells& missing) {
@@ -39,8 +40,9 @@ Census take_census(const Column& column, const MissingCells& missing) {
   for (Index row = 0; row < column.size(); ++row) {
     const std::string_view cell = column[row];
     if (missing.among_numbers(cell)) continue;
-    if (parse_number(cell)) {
+    if (const std::optional<double> number = parse_number(cell)) {
       census.numbers.add(row, cell);
+      census.has_fractions = census.has_fractions || *number != std::floor(*number);
       continue;
     }
     census.text.add(row, cell);
@@ -78,7 +80,7 @@ bool share_a_unit(const std::unordered_set<std::string_view>& cells) {
 Content survey(const Table& table, const Column& column, const MissingCells& missing) {
   constexpr Index few = 10;
   constexpr Index many = 20;
-  const auto [numbers, text, formatted, dates] = take_census(column, missing);
+  const auto [numbers, text, formatted, dates, has_fractions] = take_census(column, missing);
   const Index cells = numbers.cells + text.cells;
   const Index distinct = numbers.distinct() + text.distinct();
   if (cells == 0) return Content::nothing;
@@ -94,7 +96,9 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
   if (numbers.cells >= text.cells || numbers.distinct() > std::max(few, text.distinct())) {
     // Text among numbers is a fault, unless there is too much of it to be one.
     if (distinct <= few && text.cells >= 5 && 20 * text.cells >= cells) return Content::codes;
-    if (text.distinct() > many && 10 * text.cells >= cells) return Content::identifiers;
+    if (!has_fractions && text.distinct() > many && 10 * text.cells >= cells) {
+      return Content::identifiers;
+    }
     fail_not_a_number(table, column, text.first_row);
   }
   const bool seldom_repeats = distinct > 2 && 2 * distinct > cells;
