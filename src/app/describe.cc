@@ -1,0 +1,79 @@
+#include "app/describe.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace dubito {
+namespace {
+
+std::size_t letters_in(std::string_view text) {
+  return std::count_if(text.begin(), text.end(),
+                       [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
+}
+
+std::string describe_column(const ColumnEncoding& column) {
+  const std::string_view gaps = column.missing_indicator ? "; some missing" : "";
+  if (column.kind == ColumnEncoding::Kind::number) {
+    return fmt::format("number, {:.10g} to {:.10g}{}", column.lowest, column.highest, gaps);
+  }
+  return fmt::format("category, {}{}", quoted_list(column.categories, 4), gaps);
+}
+
+}  // namespace
+
+std::string aligned(const std::vector<std::vector<std::string>>& lines) {
+  std::vector<std::size_t> widths;
+  for (const std::vector<std::string>& cells : lines) {
+    widths.resize(std::max(widths.size(), cells.size()));
+    for (std::size_t i = 0; i + 1 < cells.size(); ++i) {
+      widths[i] = std::max(widths[i], letters_in(cells[i]));
+    }
+  }
+  std::string text;
+  for (const std::vector<std::string>& cells : lines) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      text.append(2 + (i == 0 ? 0 : widths[i - 1] - letters_in(cells[i - 1])), ' ');
+      text += cells[i];
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string describe_image(const Shape& shape) {
+  return fmt::format("{}", fmt::join(shape, " x "));
+}
+
+std::string describe_task(const Encoding& encoding) {
+  if (!encoding.classifies()) return fmt::format("regression of {}", in_quotes(encoding.target));
+  return fmt::format("classification of {} into {}: {}", in_quotes(encoding.target),
+                     counted(std::ssize(encoding.classes), "class"),
+                     quoted_list(encoding.classes, 10));
+}
+
+std::string describe_columns(const Encoding& encoding, std::span<const LeftOutColumn> left_out) {
+  constexpr std::size_t most_lines = 40;
+  const bool is_wide = encoding.columns.size() > most_lines;
+  std::vector<std::vector<std::string>> lines;
+  Index numbers = 0;
+  for (const ColumnEncoding& column : encoding.columns) {
+    if (is_wide && column.kind == ColumnEncoding::Kind::number) {
+      ++numbers;
+    } else {
+      lines.push_back({in_quotes(column.name), describe_column(column)});
+    }
+  }
+  if (numbers > 0) lines.push_back({counted(numbers, "column"), "numbers"});
+  for (const auto& [name, reason] : left_out.first(std::min(left_out.size(), most_lines))) {
+    lines.push_back({in_quotes(name), fmt::format("left out: {}", reason)});
+  }
+  if (left_out.size() > most_lines) {
+    lines.push_back({counted(std::ssize(left_out) - most_lines, "more column"), "left out"});
+  }
+  return aligned(lines);
+}
+
+}  // namespace dubito

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/commands.h"
+#include "app/describe.h"
+#include "core/shape.h"
+#include "core/text.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Lines = std::vector<std::vector<std::string>>;
+
+Index parameter_count(const PosteriorContents& contents) {
+  Index count = 0;
+  for (const auto& [name, value] : contents.latents) count += element_count(value.shape());
+  return count;
+}
+
+std::string precision_name(const PosteriorContents& contents) {
+  return contents.precision() == ElementType::float64 ? "float64" : "float32";
+}
+
+void add_encoding(const Encoding& encoding, Json& json) {
+  json["task"] = encoding.classifies() ? "classification" : "regression";
+  json["target"] = encoding.target;
+  if (encoding.classifies()) json["classes"] = encoding.classes;
+  if (encoding.kind == Encoding::Kind::images) json["image_shape"] = encoding.image_shape;
+  for (const ColumnEncoding& column : encoding.columns) json["columns"].push_back(column.name);
+}
+
+std::string as_json(const PosteriorContents& contents) {
+  const FitRecord& record = contents.record;
+  Json json;
+  if (contents.encoding) add_encoding(*contents.encoding, json);
+  if (!record.network.empty()) json["network"] = record.network;
+  if (contents.outcome) json["family"] = contents.outcome->family;
+  json["method"] = record.method;
+  json["options"] = record.options;
+  json["rows"] = record.rows;
+  json["steps"] = record.steps;
+  json["warmup"] = record.warmup;
+  json["batch"] = record.batch;
+  json["chains"] = record.chains;
+  json["seed"] = record.seed;
+  json["precision"] = precision_name(contents);
+  json["draws"] = contents.draw_count({});
+  json["parameters"] = parameter_count(contents);
+  json["sites"] = Json::object();
+  for (const auto& [name, value] : contents.latents) json["sites"][name] = value.shape();
+  // In ASCII, every control character is escaped.
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
+Lines summary_lines(const PosteriorContents& contents) {
+  const FitRecord& record = contents.record;
+  std::string method = record.method;
+  for (const auto& [name, value] : record.options) method += fmt::format(", {} {}", name, value);
+
+  Lines lines;
+  if (contents.encoding) lines.push_back({"task", describe_task(*contents.encoding)});
+  if (!record.network.empty()) lines.push_back({"network", printable(record.network)});
+  if (contents.outcome) lines.push_back({"family", printable(contents.outcome->family)});
+  lines.push_back({"method", printable(method)});
+  lines.push_back({"fit", fmt::format("{}, {} of {} ({} of warm-up), batch {}, seed {}",
+                                      counted(record.rows, "row"), counted(record.chains, "chain"),
+                                      counted(record.steps, "step"), record.warmup, record.batch,
+                                      record.seed)});
+  lines.push_back(
+      {"posterior",
+       fmt::format("{} of {} in {}", counted(contents.draw_count({}), "draw"),
+                   counted(parameter_count(contents), "parameter"), precision_name(contents))});
+  return lines;
+}
+
+std::string describe_inputs(const Encoding& encoding) {
+  if (encoding.kind == Encoding::Kind::table) return describe_columns(encoding);
+  return aligned({{"images", describe_image(encoding.image_shape)}});
+}
+
+std::string as_text(const PosteriorContents& contents) {
+  std::string text = fmt::format("Model\n{}", aligned(summary_lines(contents)));
+  if (contents.encoding) text += fmt::format("Inputs\n{}", describe_inputs(*contents.encoding));
+  Lines sites;
+  for (const auto& [name, value] : contents.latents) {
+    sites.push_back({printable(name), to_string(value.shape())});
+  }
+  return fmt::format("{}Sites\n{}", text, aligned(sites));
+}
+
+}  // namespace
+
+void run(const InfoCommand& command, const Console& console) {
+  const Posterior posterior = Posterior::load(command.model);
+  const PosteriorContents& contents = PosteriorContents::of(posterior);
+  console.print(command.json ? as_json(contents) : as_text(contents));
+}
+
+}  // namespace dubito

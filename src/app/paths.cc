@@ -1,0 +1,34 @@
+#include "app/paths.h"
+
+#include "core/fail.h"
+#include "core/files.h"
+#include "core/text.h"
+
+namespace dubito {
+
+bool holds_images(const DataSource& source) {
+  const std::string name = printable(source.path.string());
+  std::error_code error;
+  const bool is_folder = source.path != "-" && std::filesystem::is_directory(source.path, error);
+  if (error) fail("cannot read {}: {}.", name, error.message());
+  if (is_folder && !source.missing.empty()) {
+    fail("--missing is for tables, but {} is a folder.", name);
+  }
+  if (!is_folder && source.part) fail("--part is for folders of images, but {} is not one.", name);
+  return is_folder;
+}
+
+void require_output(const std::filesystem::path& output,
+                    const std::vector<std::filesystem::path>& inputs) {
+  std::error_code absent;
+  for (const std::filesystem::path& input : inputs) {
+    if (std::filesystem::is_regular_file(output, absent) &&
+        std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
+      fail("the output {} is also an input, which writing it would destroy. Choose another name.",
+           printable(output.string()));
+    }
+  }
+  require_writable(output);
+}
+
+}  // namespace dubito

@@ -1,0 +1,98 @@
+#include "app/prediction_csv.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "core/cells.h"
+#include "core/text.h"
+#include "dubito/uncertainty.h"
+
+namespace dubito {
+namespace {
+
+void append_number(std::string& line, double number, int digits = 9) {
+  fmt::format_to(std::back_inserter(line), "{:.{}g},", number, digits);
+}
+
+/// Replaces the last comma.
+void end_line(std::string& line, std::span<const std::uint8_t> outside_training, std::size_t row) {
+  if (!outside_training.empty()) line += outside_training[row] != 0 ? "1," : "0,";
+  line.back() = '\n';
+}
+
+/// A timestamp that is known to a second needs more digits than a price that is known to a tenth.
+int digits_to_resolve(const RegressionPrediction& row) {
+  const double needed = 7 + std::ceil(std::log10(std::abs(row.mean) / row.std));
+  return needed > 9 ? static_cast<int>(std::min(needed, 17.0)) : 9;
+}
+
+std::string regression_lines(const std::vector<RegressionPrediction>& rows,
+                             std::span<const std::uint8_t> outside_training) {
+  std::string lines;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const RegressionPrediction& row = rows[i];
+    const int digits = digits_to_resolve(row);
+    append_number(lines, row.mean, digits);
+    for (const double spread : {row.std, row.aleatoric_variance, row.epistemic_variance}) {
+      append_number(lines, spread);
+    }
+    append_number(lines, row.lower, digits);
+    append_number(lines, row.upper, digits);
+    end_line(lines, outside_training, i);
+  }
+  return lines;
+}
+
+std::string class_lines(const std::vector<ClassPrediction>& rows,
+                        const std::vector<std::string>& classes,
+                        std::span<const std::uint8_t> outside_training) {
+  std::string lines;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const ClassPrediction& row = rows[i];
+    lines += csv_cell(classes.at(row.prediction)) + ',';
+    for (const double measure : {row.confidence, row.entropy, row.expected_entropy,
+                                 row.mutual_information, row.aleatoric, row.epistemic}) {
+      append_number(lines, measure);
+    }
+    for (const double probability : row.probabilities) append_number(lines, probability);
+    end_line(lines, outside_training, i);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string prediction_header(const Encoding& encoding) {
+  std::string header =
+      encoding.classifies()
+          ? "prediction,confidence,entropy,expected_entropy,mutual_information,aleatoric,epistemic"
+          : "mean,std,aleatoric_variance,epistemic_variance,lower,upper";
+  for (const std::string& name : encoding.classes) {
+    header += fmt::format(",{}", csv_cell(fmt::format("p_{}", name)));
+  }
+  if (encoding.kind == Encoding::Kind::table) header += ",outside_training";
+  return header + '\n';
+}
+
+std::string prediction_lines(const Encoding& encoding, const Predictive& predictive, double level,
+                             std::span<const std::uint8_t> outside_training) {
+  return encoding.classifies()
+             ? class_lines(summarise_classes(predictive), encoding.classes, outside_training)
+             : regression_lines(summarise_regression(predictive, level), outside_training);
+}
+
+std::string csv_cell(std::string_view text) {
+  // A number, or a sign alone, is a common class name and no formula.
+  const bool is_formula =
+      text.size() > 1 && trimmed(text).find_first_of("=+-@") == 0 && !parse_number(text);
+  std::string cell = (is_formula ? "'" : "") + printable(text);
+  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  std::string quoted(1, '"');
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+}  // namespace dubito

@@ -1,0 +1,53 @@
+#include "app/predictor.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "core/threads.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+
+Predictor::Predictor(Posterior posterior, const DrawOptions& draws)
+    : posterior_(std::move(posterior)), draws_(draws) {}
+
+Predictor Predictor::open(const Query& query) {
+  if (!(query.level > 0 && query.level < 1)) {
+    fail("--level is {}, but must be a fraction between 0 and 1, such as 0.9.", query.level);
+  }
+  thread_count(query.draws.threads);
+  Posterior posterior = Posterior::load(query.model);
+  if (!PosteriorContents::of(posterior).encoding) {
+    fail(
+        "{} was saved by a program that used the library, and does not say how to read a data "
+        "file. Predict from it with Posterior::predict.",
+        printable(query.model.string()));
+  }
+  return {std::move(posterior), query.draws};
+}
+
+const Encoding& Predictor::encoding() const { return *PosteriorContents::of(posterior_).encoding; }
+
+Index Predictor::chunk_rows() const {
+  constexpr Index most_values = Index{1} << 22;
+  constexpr Index most_rows = 1 << 14;
+  constexpr Index regression_parameters = 3;
+  const Index draws = std::max<Index>(PosteriorContents::of(posterior_).draw_count(draws_), 1);
+  const Index width = std::max<Index>(std::ssize(encoding().classes), regression_parameters);
+  return std::clamp<Index>(most_values / draws / width, 1, most_rows);
+}
+
+Predictive Predictor::predict(const Tensor& inputs) const {
+  return posterior_.predict({{encoding().input_name(), inputs}}, draws_);
+}
+
+void Predictor::read(const DataSource& source, bool with_targets, const Console& console,
+                     const std::function<void(const Examples&)>& use) const {
+  const ChunkOptions options{.with_targets = with_targets,
+                             .most_rows = chunk_rows(),
+                             .type = PosteriorContents::of(posterior_).precision()};
+  for_each_chunk(source, encoding(), options, console, use);
+}
+
+}  // namespace dubito

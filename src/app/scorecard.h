@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dubito/predictive.h"
+
+namespace dubito {
+
+/// Scores that build up a chunk of rows at a time, to what one call on all the rows would give.
+class Scorecard {
+ public:
+  struct Score {
+    std::string_view key;
+    double value;
+    std::string meaning;
+  };
+
+  /// `level` is that of a regression's intervals.
+  Scorecard(double level, int threads) : level_(level), threads_(threads) {}
+
+  void add(const Predictive& predictive, std::span<const double> targets);
+
+  [[nodiscard]] Index rows() const { return rows_; }
+
+  // These need at least one row.
+  [[nodiscard]] std::vector<Score> scores() const;
+  [[nodiscard]] std::string text() const;
+
+  /// One object. JSON has no infinity or NaN, so such a score is null.
+  [[nodiscard]] std::string json() const;
+
+ private:
+  [[nodiscard]] double calibration_error() const;
+
+  double level_;
+  int threads_;
+  Index rows_ = 0;
+  std::vector<Score> sums_;  ///< Over the rows; for "rmse", of its square.
+
+  // ECE is no mean over rows, so it needs each row's label and mean probabilities, as logarithms.
+  std::vector<double> labels_;
+  std::vector<double> mean_logits_;
+};
+
+}  // namespace dubito

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "app/commands.h"
+#include "app/examples.h"
+#include "posterior/encoding.h"
+
+namespace dubito {
+
+struct TrainingSet {
+  Encoding encoding{};
+  Scaling pixel_scaling{};  ///< The mean and sd of all the training images' bytes.
+  Examples training{};
+  Examples held_out{};
+};
+
+/// Reads and encodes the command's data, and says how it was read.
+TrainingSet read_training_set(const FitCommand& command, const Console& console);
+
+}  // namespace dubito

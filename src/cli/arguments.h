@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <variant>
+
+#include "app/commands.h"
+
+namespace dubito {
+
+/// The text that --help or --version asks for.
+struct Notice {
+  std::string text;
+};
+
+struct Invocation {
+  std::variant<Notice, FitCommand, PredictCommand, EvaluateCommand, InfoCommand> command;
+  bool quiet = false;
+};
+
+/// Reads the arguments that follow the program's name. Throws InputError for bad usage.
+Invocation parse_arguments(std::span<const std::string> arguments);
+
+}  // namespace dubito

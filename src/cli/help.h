@@ -1,0 +1,37 @@
+#pragma once
+
+/// What --help prints below the flags.
+namespace dubito::help {
+
+inline constexpr const char* program = R"(Examples:
+  dubito fit houses.csv --target price -o houses.dubito
+  dubito predict houses.dubito new.csv
+  dubito evaluate houses.dubito test.csv
+
+"dubito COMMAND --help" lists a command's flags.
+Exit status: 0 done, 2 bad usage or input, 3 inference failed, 130 interrupted.)";
+
+inline constexpr const char* fit = R"(Examples:
+  dubito fit houses.csv --target price -o houses.dubito
+  dubito fit wine.csv --target quality --task classification --holdout 0.2 -o wine.dubito
+  dubito fit /usr/share/datasets/fashion-mnist --method recast --rate 0.1 -o fashion.dubito)";
+
+inline constexpr const char* predict = R"(Writes CSV, one row for each input row, in order:
+  regression      mean, std, aleatoric_variance, epistemic_variance, lower, upper
+  classification  prediction, confidence, entropy, expected_entropy, mutual_information,
+                  aleatoric, epistemic, and p_<class> for each class
+A table's rows end in outside_training: 1 if a cell is unlike any that the fit saw.
+
+Examples:
+  dubito predict houses.dubito new.csv --level 0.95 -o prices.csv
+  cat new.csv | dubito predict houses.dubito -)";
+
+inline constexpr const char* evaluate = R"(Examples:
+  dubito evaluate houses.dubito test.csv
+  dubito evaluate fashion.dubito /usr/share/datasets/fashion-mnist --json)";
+
+inline constexpr const char* info = R"(Examples:
+  dubito info houses.dubito
+  dubito info houses.dubito --json)";
+
+}  // namespace dubito::help

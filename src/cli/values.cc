@@ -1,0 +1,55 @@
+#include "cli/values.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "core/cells.h"
+#include "core/fail.h"
+#include "core/suggest.h"
+#include "core/text.h"
+
+namespace dubito {
+
+double number_value(const std::string& flag, const std::string& text) {
+  const std::optional<double> number = parse_number(text);
+  if (!number || !std::isfinite(*number)) {
+    fail("{} is {}, but must be a number.", flag, in_quotes(text));
+  }
+  return *number;
+}
+
+Index count_value(const std::string& flag, const std::string& text) {
+  const double number = parse_number(text).value_or(-1);
+  if (number > 0x1p53) fail("{} is {}, which is too large.", flag, in_quotes(text));
+  if (number < 0 || number != std::floor(number)) {
+    fail("{} is {}, but must be a whole number, and not negative.", flag, in_quotes(text));
+  }
+  return static_cast<Index>(number);
+}
+
+std::uint64_t seed_value(const std::string& flag, const std::string& text) {
+  std::uint64_t seed = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, seed);
+  if (stop != end || error != std::errc()) {
+    fail("{} is {}, but must be a whole number from 0 to {}.", flag, in_quotes(text),
+         std::numeric_limits<std::uint64_t>::max());
+  }
+  return seed;
+}
+
+std::size_t choice_value(const std::string& flag, const std::string& text,
+                         const std::vector<std::string>& choices) {
+  const auto found = std::find(choices.begin(), choices.end(), text);
+  if (found == choices.end()) {
+    fail("{} is {}, but must be one of {}.{}", flag, in_quotes(text), fmt::join(choices, ", "),
+         suggestion(text, choices));
+  }
+  return found - choices.begin();
+}
+
+}  // namespace dubito

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "dubito/tensor.h"
+
+/// The value of a flag. Each throws InputError, naming the flag.
+namespace dubito {
+
+double number_value(const std::string& flag, const std::string& text);
+
+/// From 0 to 2^53. It may be written as 1e5.
+Index count_value(const std::string& flag, const std::string& text);
+
+std::uint64_t seed_value(const std::string& flag, const std::string& text);
+
+/// The position of `text` among `choices`.
+std::size_t choice_value(const std::string& flag, const std::string& text,
+                         const std::vector<std::string>& choices);
+
+}  // namespace dubito

@@ -1,0 +1,231 @@
+#include "app/commands.h"
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "support/errors.h"
+#include "support/outputs.h"
+#include "support/sample_data.h"
+
+namespace dubito {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using Json = nlohmann::json;
+
+class Commands : public ::testing::Test {
+ protected:
+  /// Runs a command, and gives its results. Its warnings are left in warnings_.
+  template <class Command>
+  std::string output_of(const Command& command) {
+    std::ostringstream out;
+    std::ostringstream err;
+    run(command, {.out = out, .err = err});
+    warnings_ = err.str();
+    return out.str();
+  }
+
+  FitCommand table_fit(const std::string& text, const std::string& target, Index steps = 120) {
+    return {.data = {folder_.write("train.csv", text)},
+            .output = model_,
+            .target = target,
+            .network = "gated:16",
+            .steps = steps,
+            .keep = 20,
+            .batch = 32,
+            .threads = 1};
+  }
+
+  FitCommand image_fit(Index steps) {
+    return {.data = {folder_.path()}, .output = model_, .steps = steps, .batch = 16, .threads = 1};
+  }
+
+  Query query(const std::string& text) { return query_at(folder_.write("new.csv", text)); }
+
+  Query query_at(const std::filesystem::path& data) {
+    return {.model = model_, .data = {data}, .draws = {.threads = 1}};
+  }
+
+  Table predict(const Query& query) { return parse_csv(output_of(PredictCommand{query})); }
+  Json evaluate(const Query& query) { return Json::parse(output_of(EvaluateCommand{query, true})); }
+  Json info() { return Json::parse(output_of(InfoCommand{model_, true})); }
+
+  ScratchFolder folder_;
+  std::filesystem::path model_ = folder_ / "m.dubito";
+  std::string warnings_;
+};
+
+using SlowCommands = Commands;
+
+TEST_F(SlowCommands, IntervalsAreHonest) {
+  FitCommand fit = table_fit(houses_csv(1000, 1), "price", 6000);
+  fit.network.reset();
+  fit.batch = FitOptions{}.batch;
+  output_of(fit);
+  Query test = query(houses_csv(2000, 2));
+  // Fitting and testing leave an sd of about 0.01 in the coverage at 0.9, and 0.015 at 0.5. Noise
+  // wrong by a factor of 1.41 would move either by 0.08 or more.
+  const Json scores = evaluate(test);
+  EXPECT_NEAR(scores["coverage"], 0.9, 0.035);
+  EXPECT_NEAR(scores["rmse"], house_noise, 0.1 * house_noise);
+  test.level = 0.5;
+  EXPECT_NEAR(evaluate(test)["coverage"], 0.5, 0.05);
+}
+
+TEST_F(Commands, ScoresAreInTheTargetsOwnUnits) {
+  output_of(table_fit(houses_csv(100, 1), "price"));
+  const Json plain = evaluate(query(houses_csv(20, 2)));
+  output_of(table_fit(houses_csv(100, 1, 10), "price"));
+  const Json scaled = evaluate(query(houses_csv(20, 2, 10)));
+  EXPECT_NEAR(scaled["rmse"].get<double>() / plain["rmse"].get<double>(), 10, 1e-3);
+  EXPECT_NEAR(scaled["nll"].get<double>() - plain["nll"].get<double>(), 2.3026, 1e-3);
+}
+
+TEST_F(Commands, ARowAloneEqualsTheRowInABatch) {
+  for (const char* method : {"recast-adaptive", "vi"}) {
+    FitCommand fit = table_fit(houses_csv(100, 1), "price");
+    fit.method = method;
+    output_of(fit);
+    const Table alone = predict(query("place,extra,area\ntown,?!,155\n"));
+    const Table batch = predict(query(houses_csv(200, 2) + "155,town,0\n"));
+    for (const std::string& column : alone.names()) {
+      const double expected = number_at(alone, column, 0);
+      EXPECT_NEAR(number_at(batch, column, 200), expected, 1e-4 * std::abs(expected)) << column;
+    }
+  }
+}
+
+TEST_F(SlowCommands, ALongTableComesOutWholeAndInOrder) {
+  output_of(table_fit(species_csv(90, 1), "species", 600));
+  Query many = query(species_csv(40'000, 2));
+  many.draws.draws = 2;
+  const Table table = predict(many);
+  ASSERT_EQ(table.rows(), 40'000);
+  Index right = 0;
+  for (Index row = 0; row < table.rows(); ++row) right += table.columns[0][row][0] == 'a' + row % 3;
+  EXPECT_GT(right, 38'000);
+  EXPECT_EQ(evaluate(many)["rows"], 40'000);
+}
+
+TEST_F(Commands, RegressionHasItsColumnsAndFlagsStrangeRows) {
+  output_of(table_fit(houses_csv(100, 1), "price"));
+  const Table table = predict(query("area,place\n100,town\n5000,town\n100,moon\n"));
+  EXPECT_THAT(table.names(), ElementsAre("mean", "std", "aleatoric_variance", "epistemic_variance",
+                                         "lower", "upper", "outside_training"));
+  for (Index row = 0; row < 3; ++row) {
+    EXPECT_EQ(number_at(table, "outside_training", row), row > 0 ? 1 : 0);
+  }
+  EXPECT_THAT(warnings_, HasSubstr("2 of 3 rows lie outside the training data"));
+  EXPECT_THAT(output_of(PredictCommand{query("area,place\n")}), HasSubstr("outside_training\n"));
+}
+
+TEST_F(Commands, ClassificationHasItsColumnsAndKeys) {
+  EXPECT_THAT(output_of(table_fit(species_csv(60, 1) + "1,1,NA\n", "3")), HasSubstr("--task"));
+  EXPECT_THAT(warnings_, HasSubstr("skipped 1 row in which \"species\" is missing"));
+  const Query test = query(species_csv(9, 2));
+  EXPECT_THAT(
+      predict(test).names(),
+      ElementsAre("prediction", "confidence", "entropy", "expected_entropy", "mutual_information",
+                  "aleatoric", "epistemic", "p_a", "p_b", "p_c", "outside_training"));
+  const Json scores = evaluate(test);
+  for (const char* key : {"rows", "accuracy", "nll", "brier", "ece", "entropy",
+                          "mutual_information", "aleatoric", "epistemic"}) {
+    EXPECT_TRUE(scores.at(key).is_number()) << key;
+  }
+  EXPECT_THAT([&] { evaluate(query("x,noise,species\n1,1,z\n")); },
+              fails_with("the class \"z\" was not seen in training"));
+}
+
+TEST_F(Commands, TiesInTheTargetChooseAGaussian) {
+  std::string text = "x,quality\n";
+  for (int row = 0; row < 60; ++row) text += fmt::format("{},{}\n", row % 7, 3 + row % 4);
+  EXPECT_THAT(output_of(table_fit(text, "quality")), HasSubstr("normal-varying"));
+  EXPECT_EQ(info()["task"], "regression");
+  EXPECT_EQ(info()["family"], "normal");
+}
+
+TEST_F(Commands, TheModelRemembersSpellingsOfMissing) {
+  FitCommand fit = table_fit(houses_csv(60, 1) + "unknown,town,200\n", "price");
+  fit.data.missing = {"unknown"};
+  output_of(fit);
+  EXPECT_EQ(number_at(predict(query("area,place\nunknown,town\n")), "outside_training", 0), 0);
+}
+
+TEST_F(Commands, InfoDescribesTheFit) {
+  FitCommand fit = table_fit(houses_csv(100, 1), "price");
+  fit.network = "mlp:4";
+  fit.likelihood = nn::Likelihood::normal;
+  fit.method_options = {{"temperature", 0.5}};
+  fit.holdout = 0.25;
+  fit.precision = Precision::float64;
+  EXPECT_THAT(output_of(fit), ::testing::ContainsRegex("held-out rows:\n  rows +25\n"));
+  const Json json = info();
+  EXPECT_EQ(json["rows"], 75);
+  EXPECT_EQ(json["network"], "mlp:4");
+  EXPECT_EQ(json["precision"], "float64");
+  EXPECT_EQ(json["options"]["temperature"], 0.5);
+  EXPECT_EQ(json["columns"], Json({"area", "place"}));
+  EXPECT_EQ(json["sites"]["hidden1.weight"], Json({3, 4}));
+  EXPECT_EQ(json["parameters"], (3 * 4 + 4) + (4 + 1) + 1);
+  EXPECT_THAT(output_of(InfoCommand{model_}), HasSubstr("regression of \"price\""));
+}
+
+TEST_F(Commands, NamesCannotDriveTheTerminal) {
+  const std::string text = "\x1b[2Jx,y\n1,\x1b[31m\n2,\u009b0m\n4,\x1b[31m\n3,\u009b0m\n";
+  std::string printed = output_of(table_fit(text, "y"));
+  printed += output_of(InfoCommand{model_}) + output_of(InfoCommand{model_, true});
+  printed += output_of(PredictCommand{query(text + "99,\n")});
+  EXPECT_THAT(printed + warnings_,
+              ::testing::AllOf(Not(HasSubstr("\x1b")), Not(HasSubstr("\u009b"))));
+}
+
+TEST_F(Commands, AnInterruptedCommandWritesNothing) {
+  std::ostringstream stream;
+  int calls = 0;
+  const Console console{.out = stream, .err = stream, .interrupted = [&] { return ++calls > 4; }};
+  const FitCommand fit = table_fit(houses_csv(50, 1), "price");
+  EXPECT_THROW(run(fit, console), Cancelled);
+  EXPECT_FALSE(exists(model_));
+  output_of(fit);
+  EXPECT_THROW(run(PredictCommand{query(houses_csv(5, 2)), folder_ / "out.csv"}, console),
+               Cancelled);
+  EXPECT_FALSE(exists(folder_ / "out.csv"));
+}
+
+TEST_F(SlowCommands, FitsLenetToAnIdxFolder) {
+  write_idx_part(folder_, "train", 90);
+  write_idx_part(folder_, "t10k", 30);
+  FitCommand fit = image_fit(300);
+  fit.holdout = 0.2;
+  EXPECT_THAT(output_of(fit), ::testing::ContainsRegex("accuracy +1.000"));
+  EXPECT_EQ(info()["network"], "lenet5");
+  EXPECT_EQ(info()["classes"], Json({"1", "4", "7"}));
+  Query test = query_at(folder_.path());
+  EXPECT_EQ(evaluate(test)["rows"], 30);
+  EXPECT_EQ(predict(test).columns[0][2], "7");
+  test.data.part = Part::train;
+  EXPECT_EQ(evaluate(test)["rows"], 90);
+}
+
+TEST_F(Commands, FitsADenseNetworkToACifarFolder) {
+  folder_.write("data_batch_1.bin.gz", gzipped(cifar_batch(30)));
+  folder_.write("test_batch.bin", cifar_batch(6));
+  folder_.write("batches.meta.txt", "red\ngreen\nblue\n");
+  FitCommand fit = image_fit(30);
+  fit.network = "mlp:4";
+  output_of(fit);
+  EXPECT_EQ(predict(query_at(folder_.path())).names().back(), "p_blue");
+
+  const ScratchFolder other;
+  write_idx_part(other, "t10k", 3);
+  EXPECT_THAT([&] { predict(query_at(other.path())); },
+              fails_with("images of 12 x 12 x 1, but the model takes 32 x 32 x 3"));
+  EXPECT_THAT([&] { predict(query("a\n1\n")); }, fails_with("fitted on a folder of images"));
+}
+
+}  // namespace
+}  // namespace dubito

@@ -1,0 +1,97 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/network.h"
+#include "app/prediction_csv.h"
+#include "app/scorecard.h"
+#include "dubito/scores.h"
+#include "support/errors.h"
+#include "support/outputs.h"
+#include "support/predictives.h"
+#include "support/sample_data.h"
+
+namespace dubito {
+namespace {
+
+TEST(Network, NamesRoundTrip) {
+  for (const char* name : {"gated:50,50", "mlp:7", "lenet5"}) {
+    EXPECT_EQ(Network::parse(name).name(), name);
+  }
+}
+
+TEST(Network, RefusesABadName) {
+  for (const char* name : {"mlp", "mlp:", "mlp:0", "mlp:5,", "mlp:-5", "gated:5x", "mlp:1000000"}) {
+    EXPECT_THAT([&] { Network::parse(name); }, fails_with("layer widths from 1 to")) << name;
+  }
+  EXPECT_THAT([] { Network::parse("lenet5:3"); }, fails_with("takes no layer widths"));
+  EXPECT_THAT([] { Network::parse("lenet"); }, fails_with("Did you mean \"lenet5\"?"));
+}
+
+TEST(PredictionCsv, CellsAreQuotedAndInert) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"cat", "cat"},      {"a,\"b\"", R"("a,""b""")"}, {"=1+1", "'=1+1"},
+      {"@cmd", "'@cmd"},   {"-1+A1", "'-1+A1"},         {"-1", "-1"},
+      {"+", "+"},          {"<=50K", "<=50K"},          {"\x1b[2J", "\\x1b[2J"},
+      {"a;=1", "\"a;=1\""}};
+  for (const auto& [text, cell] : cases) EXPECT_EQ(csv_cell(text), cell);
+}
+
+TEST(PredictionCsv, DigitsResolveTheIntervalAtAnyScale) {
+  for (const RegressionDraw draw : {RegressionDraw{1.7e9, 0.01}, RegressionDraw{3e-20, 1e-21}}) {
+    const Table table =
+        parse_csv(prediction_header({}) +
+                  prediction_lines({}, normal_row({draw}), 0.9, std::vector<std::uint8_t>{0}));
+    EXPECT_NEAR((number_at(table, "upper", 0) - draw.location) / draw.scale, 1.6449, 1e-3);
+  }
+}
+
+/// Feeds the rows in two unequal chunks, and gives the JSON.
+nlohmann::json score_in_chunks(const Predictive& whole, const std::vector<double>& targets) {
+  Scorecard scorecard(0.9, /*threads=*/2);
+  const Index rows = std::ssize(targets);
+  for (const auto& [first, count] : {std::pair<Index, Index>{0, 7}, {7, rows - 7}}) {
+    Predictive chunk = whole;
+    for (auto& [name, tensor] : chunk.parameters) tensor = tensor.rows(first, count);
+    scorecard.add(chunk, std::span(targets).subspan(first, count));
+  }
+  return nlohmann::json::parse(scorecard.json());
+}
+
+std::vector<double> noise(int count) {
+  std::vector<double> values(count);
+  for (int i = 0; i < count; ++i) values[i] = sample_normal(Key(count).with(i));
+  return values;
+}
+
+TEST(Scorecard, ChunksOfClassesScoreAsTheWhole) {
+  const Predictive predictive = from_logits({300, 4, 3}, noise(3600));
+  std::vector<double> labels(300);
+  for (int row = 0; row < 300; ++row) labels[row] = row % 3;
+  const ClassScores whole = score_classes(predictive, vector_of(labels));
+  const nlohmann::json json = score_in_chunks(predictive, labels);
+  EXPECT_EQ(json["rows"], 300);
+  EXPECT_NEAR(json["ece"], whole.ece, 1e-12);
+  EXPECT_NEAR(json["nll"], whole.nll, 1e-12);
+  EXPECT_NEAR(json["epistemic"], whole.epistemic, 1e-12);
+}
+
+TEST(Scorecard, ChunksOfNumbersScoreAsTheWhole) {
+  const Predictive predictive{
+      "normal",
+      {{"location", Tensor({20, 2}, noise(40))}, {"scale", Tensor({20, 2}, std::vector(40, 0.5))}}};
+  const RegressionScores whole = score_regression(predictive, vector_of(noise(20)));
+  const nlohmann::json json = score_in_chunks(predictive, noise(20));
+  EXPECT_NEAR(json["rmse"], whole.rmse, 1e-12);
+  EXPECT_NEAR(json["crps"], whole.crps, 1e-12);
+  EXPECT_NEAR(json["coverage"], whole.coverage, 1e-12);
+}
+
+TEST(Scorecard, AnInfiniteScoreIsNullInJson) {
+  Scorecard scorecard(0.9, /*threads=*/2);
+  scorecard.add(normal_row({{.location = 0, .scale = 1e-100}}), std::vector{1e100});
+  EXPECT_TRUE(nlohmann::json::parse(scorecard.json()).at("nll").is_null());
+}
+
+}  // namespace
+}  // namespace dubito
