@@ -76,6 +76,7 @@ bool is_formatted_number(std::string_view cell) {
   // Points alone make a version or an address, unless they group thousands.
   const bool only_points = cell.find_first_not_of("0123456789.") == std::string_view::npos;
   if (only_points && cell.size() - cell.rfind('.') != 4) return false;
+  if (cell.size() > 2 && cell.ends_with('-')) cell.remove_suffix(1);  // As ledgers write it.
   bool has_digits = false;
   while (!cell.empty()) {
     if (remove_digits(cell) > 0) {

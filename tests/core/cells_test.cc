@@ -10,9 +10,8 @@ namespace {
 TEST(Cells, ReadsNumbers) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const std::vector<std::pair<std::string, double>> cases{
-      {"12", 12},     {"-.5", -0.5},       {"+3504.", 3504},    {"1E-3", 0.001},
-      {"010", 10},    {"\u22122.5", -2.5}, {"-inf", -infinity}, {"1e999", infinity},
-      {"1e-999", 0}};
+      {"12", 12},          {"-.5", -0.5},       {"+3504.", 3504},    {"1E-3", 0.001}, {"010", 10},
+      {"\u22122.5", -2.5}, {"-inf", -infinity}, {"1e999", infinity}, {"1e-999", 0}};
   for (const auto& [cell, value] : cases) EXPECT_EQ(parse_number(cell), value) << cell;
   EXPECT_EQ(parse_number(std::string(400, '9')), infinity);
   EXPECT_EQ(parse_number(std::string("0.").append(400, '0').append("1")), 0);
@@ -25,7 +24,8 @@ TEST(Cells, RefusesWhatOnlyStartsAsANumber) {
 }
 
 TEST(Cells, RecognisesNumbersInOtherFormats) {
-  for (const char* cell : {"2,6", "-1.234,5", "1.234.567", "12 000 $", "€5", "45%", "(12)", "1,5E-3"}) {
+  for (const char* cell :
+       {"2,6", "-1.234,5", "1.234.567", "12 000 $", "€5", "45%", "(12)", "1.5-", "1,5E-3"}) {
     EXPECT_TRUE(is_formatted_number(cell)) << cell;
   }
   for (const char* cell : {"2.6", "10-20", "1.2.3", "A5", "3+", "$", "10.03.2024"}) {
