@@ -1,5 +1,6 @@
 #include "algorithms/schedule.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -14,6 +15,18 @@ double Schedule::at(Index step) const {
 
 bool Schedule::explores(Index step) const {
   return kind == Kind::cosine && 2 * (step % cycle) < cycle;
+}
+
+Index Schedule::sampling_steps_before(Index step) const {
+  if (kind != Kind::cosine) return step;
+  const Index half = cycle / 2;
+  return step / cycle * half + std::max<Index>(0, step % cycle - (cycle - half));
+}
+
+Index Schedule::sampling_step(Index n) const {
+  if (kind != Kind::cosine) return n;
+  const Index half = cycle / 2;
+  return n / half * cycle + (cycle - half) + n % half;
 }
 
 }  // namespace dubito

@@ -20,6 +20,10 @@ struct Schedule {
   /// Whether the step is in the first half of a cosine cycle, whose long steps travel between
   /// modes. Only the other steps sample.
   [[nodiscard]] bool explores(Index step) const;
+
+  /// How many of the steps before `step` sample, and the step that is the n-th to, from 0.
+  [[nodiscard]] Index sampling_steps_before(Index step) const;
+  [[nodiscard]] Index sampling_step(Index n) const;
 };
 
 }  // namespace dubito

@@ -17,21 +17,18 @@ void require_in_range(std::string_view name, Index value, Index lowest, Index hi
 
 /// Up to `keep` of the sampling steps after warm-up, evenly spaced and ending on the last.
 std::vector<Index> spaced_steps(const Schedule& schedule, Index warmup, const FitOptions& options) {
-  Index eligible = 0;
-  for (Index step = warmup; step < options.steps; ++step)
-    eligible += schedule.explores(step) ? 0 : 1;
-  if (eligible == 0) {
+  const Index dropped = schedule.sampling_steps_before(warmup);
+  const Index eligible = schedule.sampling_steps_before(options.steps) - dropped;
+  if (eligible <= 0) {
     fail(
         "no draw would be kept: none of the steps from {} to {} is in the second half of a cycle. "
         "Raise steps, or lower warmup or cycle.",
         warmup, options.steps);
   }
   const Index keep = std::min(options.keep, eligible);
-  std::vector<Index> kept;
-  Index seen = 0;
-  for (Index step = warmup; step < options.steps; ++step) {
-    if (!schedule.explores(step) && ++seen * keep / eligible > std::ssize(kept))
-      kept.push_back(step);
+  std::vector<Index> kept(keep);
+  for (Index i = 0; i < keep; ++i) {
+    kept[i] = schedule.sampling_step(dropped + (i + 1) * eligible / keep - 1);
   }
   return kept;
 }

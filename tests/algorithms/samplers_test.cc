@@ -71,5 +71,18 @@ TEST(Schedule, FollowsThePapers) {
   EXPECT_NEAR(Schedule{.kind = Schedule::Kind::polynomial}.at(12'000), 0.0057, 1e-5);
 }
 
+TEST(Schedule, CountsTheStepsThatSample) {
+  for (const Index cycle : {2, 5, 8}) {
+    const Schedule cosine{.kind = Schedule::Kind::cosine, .cycle = cycle};
+    Index count = 0;
+    for (Index step = 0; step < 30; ++step) {
+      EXPECT_EQ(cosine.sampling_steps_before(step), count);
+      if (!cosine.explores(step)) {
+        EXPECT_EQ(cosine.sampling_step(count++), step);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace dubito::algorithms
