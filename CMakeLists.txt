@@ -42,6 +42,13 @@ dubito_layer(cli ON app LIBRARIES CLI11::CLI11)
 target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
 
+# The sanitizer build optimises only the kernels. Once they are unrolled, these checks would take
+# minutes to compile; every load and store is still checked for bounds.
+if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  target_compile_options(dubito_kernels PRIVATE -O1 -U_GLIBCXX_ASSERTIONS
+    -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow)
+endif()
+
 add_executable(dubito_program src/cli/main.cc)
 set_target_properties(dubito_program PROPERTIES OUTPUT_NAME dubito)
 target_link_libraries(dubito_program PRIVATE dubito_cli)

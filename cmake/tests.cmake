@@ -6,7 +6,7 @@ include(GoogleTest)
 # Tests spend their time in the library, so optimising them fully would only slow the build.
 add_library(dubito_testing INTERFACE)
 target_include_directories(dubito_testing INTERFACE tests)
-target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)
+target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(dubito_testing INTERFACE dubito_core GTest::gmock_main)
 
 # GoogleTest's headers are compiled once, for all the test programs.
@@ -29,10 +29,8 @@ foreach(layer IN LISTS dubito_layers)
   endif()
 endforeach()
 
-if(TARGET cli_tests)
 target_compile_definitions(cli_tests PRIVATE DUBITO_PROGRAM="$<TARGET_FILE:dubito_program>")
 add_dependencies(cli_tests dubito_program)
-endif()
 
 add_test(NAME SlowPackage.ServesAProjectOutsideTheTree
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
@@ -59,6 +57,4 @@ foreach(source IN LISTS examples)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cc)
-if(sources)
 dubito_user_program(dubito_bench ${sources})
-endif()
