@@ -41,8 +41,8 @@ void stream_table(const DataSource& source, Encoding encoding, const ChunkOption
     auto [features, outside_training] = encoder.encode(table, rows);
     Examples chunk{.inputs = std::move(features), .outside_training = std::move(outside_training)};
     if (options.with_targets) chunk.targets = read_targets(encoding, table, rows);
-    console.throw_if_interrupted();
     if (!rows.empty()) use(chunk);
+    console.throw_if_interrupted();
   }
   warn_of_skipped_rows(skipped, encoding, console);
   if (const std::string warning = encoder.warning(); !warning.empty()) console.warn(warning);

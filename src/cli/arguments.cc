@@ -208,6 +208,10 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
     return {Notice{program.help()}};
   } catch (const CLI::CallForVersion&) {
     return {Notice{program.version() + '\n'}};
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();
+    fail("{} needs exactly one value. {}", message.substr(0, message.find(':')),
+         help_hint(program));
   } catch (const CLI::ParseError& error) {
     reject_leftovers(program);
     fail("{}. {}", error.what(), help_hint(program));

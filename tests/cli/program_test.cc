@@ -157,6 +157,8 @@ TEST_F(Program, BadUsageExits2AndNamesTheCause) {
       {start + "--stesp 5", "Did you mean \"--steps\"?"},
       {start + "more.csv", "does not take \"more.csv\""},
       {start + "--steps many", "--steps is \"many\", but must be a whole number"},
+      {start + "--steps", "--steps needs exactly one value"},
+      {start + "--seed 1 --seed 2", "--seed needs exactly one value"},
       {start + "--steps 0", "steps is 0"},
       {start + "--seed -1", "--seed is \"-1\""},
       {start + "--threads 99999", "threads is 99999"},
