@@ -41,14 +41,56 @@ struct Sghmc {
   std::optional<double> momentum{};
 };
 
-/// The posterior's mode: one point, with no epistemic uncertainty.
-struct Map {
+/// Hamiltonian Monte Carlo on all the rows (Neal 1995).
+struct Hmc {
+  std::optional<double> acceptance{};
+  std::optional<Index> leapfrogs{};
+};
+
+/// The No-U-Turn sampler on all the rows (Hoffman and Gelman 2014).
+struct Nuts {
+  std::optional<double> acceptance{};
+  std::optional<Index> depth{};
+};
+
+/// MC dropout (Gal and Ghahramani 2016).
+struct Dropout {
   std::optional<double> rate{};
+  std::optional<double> dropout{};
+  std::optional<std::string> layers{};  ///< "all" or "dense".
 };
 
 /// Mean-field Gaussian variational inference (Blundell et al. 2015).
 struct Variational {
   std::optional<double> rate{};
+  std::optional<std::string> noise{};  ///< "local" or "shared".
+};
+
+/// Plain networks from independent starts (Lakshminarayanan, Pritzel and Blundell 2017).
+struct Ensemble {
+  std::optional<double> rate{};
+  std::optional<double> validation{};
+};
+
+/// An ensemble whose members each resample the rows.
+struct Bootstrap {
+  std::optional<double> rate{};
+  std::optional<double> validation{};
+};
+
+/// The posterior's mode: one point, with no epistemic uncertainty.
+struct Map {
+  std::optional<double> rate{};
+  std::optional<double> validation{};
+};
+
+/// A Gaussian around the mode, with linearised predictions (MacKay 1992).
+struct LaplaceApproximation {
+  std::optional<double> rate{};
+  std::optional<double> validation{};
+  std::optional<std::string> curvature{};  ///< "auto", "full", "kronecker" or "diagonal".
+  std::optional<std::string> layers{};     ///< "all" or "last".
+  std::optional<double> prior_factor{};    ///< On the priors' scales; 1 keeps the model's own.
 };
 
 /// Any of the structs above, or a method and its options by their command-line names.
@@ -59,19 +101,29 @@ class Method {
   Method(const Recast& options);
   Method(const Sgld& options);
   Method(const Sghmc& options);
-  Method(const Map& options);
+  Method(const Hmc& options);
+  Method(const Nuts& options);
+  Method(const Dropout& options);
   Method(const Variational& options);
+  Method(const Ensemble& options);
+  Method(const Bootstrap& options);
+  Method(const Map& options);
+  Method(const LaplaceApproximation& options);
   // NOLINTEND(google-explicit-constructor)
 
+  /// `options` take numbers and `choices` words.
   /// Throws InputError for an unknown method, an option not its own or a value out of range.
-  explicit Method(std::string name, std::map<std::string, double> options = {});
+  explicit Method(std::string name, std::map<std::string, double> options = {},
+                  std::map<std::string, std::string> choices = {});
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::map<std::string, double>& options() const { return options_; }
+  [[nodiscard]] const std::map<std::string, std::string>& choices() const { return choices_; }
 
  private:
   std::string name_;
   std::map<std::string, double> options_;
+  std::map<std::string, std::string> choices_;
 };
 
 struct Progress {
@@ -82,12 +134,13 @@ struct Progress {
 
 enum class Precision { float32, float64 };
 
+/// What is left unset is chosen to suit the method and the model.
 struct FitOptions {
-  Index steps = 24'000;           ///< For each chain.
-  std::optional<Index> warmup{};  ///< Steps before the first kept draw; by default about a sixth.
-  Index keep = 100;               ///< The most draws that a sampler stores from each chain.
-  Index batch = 128;
-  Index chains = 1;
+  std::optional<Index> steps{};   ///< For each chain.
+  std::optional<Index> warmup{};  ///< Steps before the first kept draw.
+  std::optional<Index> keep{};    ///< The most draws to store from each chain.
+  std::optional<Index> batch{};   ///< The most rows in a step.
+  std::optional<Index> chains{};  ///< Also an ensemble's members.
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 is every core that the process may use. Results do not depend on it.
   Precision precision = Precision::float32;

@@ -12,11 +12,14 @@
 namespace dubito {
 
 struct DrawOptions {
-  /// By default every stored draw, or 100 from a posterior that draws noise (VI). Fewer than are
-  /// stored are spaced evenly among them.
+  /// By default every stored draw, or 100 from a posterior that draws noise (VI, dropout). Fewer
+  /// than are stored are spaced evenly among them.
   std::optional<Index> draws{};
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 is every core that the process may use. Results do not depend on it.
+
+  /// Replaces such noise by its mean: dropout is off, and VI's weights are their means.
+  bool deterministic = false;
 };
 
 struct PosteriorContents;

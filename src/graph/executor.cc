@@ -76,6 +76,7 @@ void Executor<T>::run_stage(Stage stage, Worker& worker) {
   Frame<T> frame{.regions = worker.regions.data(),
                  .scratch = worker.scratch.data(),
                  .rows = worker.rows,
+                 .tile = worker.tile_number,
                  .key = key_};
   for (const Instruction<T>& instruction : program_.stages[static_cast<std::size_t>(stage)]) {
     frame.inputs = instruction.inputs.data();
@@ -107,6 +108,7 @@ void Executor<T>::run_shard(Index index, std::span<const Index> rows, Worker& wo
   const Index tiles = divide_up(std::ssize(rows), lanes);
   const Index end = tiles * (index + 1) / program_.shards;
   for (Index tile = tiles * index / program_.shards; tile < end; ++tile) {
+    worker.tile_number = tile;
     load_tile(rows.subspan(tile * lanes, std::min(lanes, std::ssize(rows) - tile * lanes)), worker);
     run_stage(Stage::rows, worker);
     for (std::size_t i = 0; i < shard.row_totals.size(); ++i) {

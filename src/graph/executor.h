@@ -35,6 +35,7 @@ class Executor {
     AlignedVector<T> scratch;
     std::vector<T*> regions;
     Index rows = 0;
+    Index tile_number = 0;
   };
   struct Shard {
     AlignedVector<T> sums;

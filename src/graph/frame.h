@@ -21,6 +21,7 @@ struct Frame {
   T* out = nullptr;
   T* scratch = nullptr;
   Index rows = 0;  ///< The lanes that hold real rows. The rest repeat the last of them.
+  Index tile = 0;  ///< Its number within the batch.
   Key key;
 
   [[nodiscard]] const T* in(std::size_t index) const {

@@ -1,9 +1,7 @@
 #include "graph/leaves.h"
 
 #include "core/fail.h"
-#include "core/shape.h"
 #include "graph/op.h"
-#include "kernels/table.h"
 
 namespace dubito {
 namespace {
@@ -27,35 +25,13 @@ struct Constant {
   }
 };
 
-/// Its integers are 1 if per row, then its shape. The executor supplies its value.
+/// Its integers are its type. The executor supplies its value.
 struct Variable {
   static constexpr std::string_view name = "variable";
   static constexpr Index inputs = 0;
   static constexpr Index integers = any_count;
 
-  static Type infer(const Node& node) {
-    const std::vector<Index>& numbers = node.attributes.integers;
-    if (numbers.empty()) fail("variable \"{}\": has no type.", node.attributes.label);
-    return {.shape = without_first_axis(numbers), .per_row = numbers[0] != 0};
-  }
-};
-
-/// Its integers are its shape.
-struct NormalNoise {
-  static constexpr std::string_view name = "normal_noise";
-  static constexpr Index inputs = 0;
-  static constexpr Index integers = any_count;
-  static constexpr bool random = true;
-
-  static Type infer(const Node& node) { return {.shape = node.attributes.integers}; }
-
-  template <class T>
-  static Code<T> lower(const Node& node, const Lowering& /*lowering*/) {
-    return {.run = [normal = kernels::table<T>().normal, count = node.type.size(),
-                    stream = Key().with(node.attributes.label).bits()](const Frame<T>& frame) {
-      normal(frame.key.with(stream), frame.out, count);
-    }};
-  }
+  static Type infer(const Node& node) { return Type::from_integers(node.attributes.integers); }
 };
 
 }  // namespace
@@ -65,15 +41,10 @@ Value::Value(double number) : Value(Tensor({}, std::vector{number})) {}
 Value::Value(const Tensor& constant) : Value(apply<Constant>({}, {.tensor = constant})) {}
 
 Value variable(const std::string& name, const Type& type) {
-  return apply<Variable>(
-      {}, {.integers = concatenated({type.per_row ? 1 : 0}, type.shape), .label = name});
+  return apply<Variable>({}, {.integers = type.integers(), .label = name});
 }
 
 bool is_variable(const Node& node) { return node.op == &op_of<Variable>(); }
-
-Value normal_noise(const std::string& name, const Shape& shape) {
-  return apply<NormalNoise>({}, {.integers = shape, .label = name});
-}
 
 std::optional<double> constant_number(const Value& value) {
   const Node& node = Node::of(value);
@@ -81,6 +52,6 @@ std::optional<double> constant_number(const Value& value) {
   return Constant::tensor_of(node)[0];
 }
 
-std::vector<const Op*> leaf_ops() { return ops_of<Constant, Variable, NormalNoise>(); }
+std::vector<const Op*> leaf_ops() { return ops_of<Constant, Variable>(); }
 
 }  // namespace dubito

@@ -10,6 +10,13 @@ namespace dubito {
 
 Index Type::size() const { return element_count(shape); }
 
+std::vector<Index> Type::integers() const { return concatenated({per_row ? 1 : 0}, shape); }
+
+Type Type::from_integers(std::span<const Index> integers) {
+  if (integers.empty()) fail("a node lacks its type.");
+  return {.shape = {integers.begin() + 1, integers.end()}, .per_row = integers[0] != 0};
+}
+
 Value::Value(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
 
 const Shape& Value::shape() const { return node_->type.shape; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,11 @@ struct Type {
 
   /// Elements in one row, or in all for a global value.
   [[nodiscard]] Index size() const;
+
+  /// As an op's integers: 1 if per row, else 0, and then the shape.
+  [[nodiscard]] std::vector<Index> integers() const;
+  static Type from_integers(std::span<const Index> integers);
+
   bool operator==(const Type&) const = default;
 };
 

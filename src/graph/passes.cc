@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -11,28 +10,6 @@
 
 namespace dubito {
 namespace {
-
-/// Gives the replacement for a node, from the node and its copy over the replaced inputs.
-using Rule = std::function<Value(const Node& original, const Value& rebuilt)>;
-
-std::vector<Value> rewrite(std::span<const Value> roots, const Rule& rule) {
-  std::unordered_map<const Node*, Value> replaced;
-  const auto replacements = [&](std::span<const Value> values) {
-    std::vector<Value> result;
-    for (const Value& value : values) result.push_back(replaced.at(&Node::of(value)));
-    return result;
-  };
-  const auto same = [](const Value& a, const Value& b) { return &Node::of(a) == &Node::of(b); };
-  for (const Value& value : topological_order(roots)) {
-    const Node& node = Node::of(value);
-    std::vector<Value> inputs = replacements(node.inputs);
-    const Value rebuilt = std::ranges::equal(inputs, node.inputs, same)
-                              ? value
-                              : Node::make(*node.op, std::move(inputs), node.attributes);
-    replaced.emplace(&node, rule(node, rebuilt));
-  }
-  return replacements(roots);
-}
 
 /// Equal for nodes that must have equal values.
 std::string fingerprint(const Value& value) {
@@ -75,6 +52,25 @@ std::vector<Value> topological_order(std::span<const Value> roots) {
     }
   }
   return order;
+}
+
+std::vector<Value> rewrite(std::span<const Value> roots, const Rule& rule) {
+  std::unordered_map<const Node*, Value> replaced;
+  const auto replacements = [&](std::span<const Value> values) {
+    std::vector<Value> result;
+    for (const Value& value : values) result.push_back(replaced.at(&Node::of(value)));
+    return result;
+  };
+  const auto same = [](const Value& a, const Value& b) { return &Node::of(a) == &Node::of(b); };
+  for (const Value& value : topological_order(roots)) {
+    const Node& node = Node::of(value);
+    std::vector<Value> inputs = replacements(node.inputs);
+    const Value rebuilt = std::ranges::equal(inputs, node.inputs, same)
+                              ? value
+                              : Node::make(*node.op, std::move(inputs), node.attributes);
+    replaced.emplace(&node, rule(node, rebuilt));
+  }
+  return replacements(roots);
 }
 
 std::vector<Value> substitute(std::span<const Value> roots, const Bindings& bindings) {

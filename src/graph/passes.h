@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -12,6 +13,11 @@ namespace dubito {
 
 /// Every value that the roots depend on, once each and after its inputs.
 std::vector<Value> topological_order(std::span<const Value> roots);
+
+/// Gives the replacement for a node, from the node and its copy over the replaced inputs.
+using Rule = std::function<Value(const Node& original, const Value& rebuilt)>;
+
+std::vector<Value> rewrite(std::span<const Value> roots, const Rule& rule);
 
 /// Values to stand in for variables, by name.
 using Bindings = std::map<std::string, Value>;

@@ -16,8 +16,9 @@ Chain<T>::Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Ke
     : problem_(problem),
       recipe_(recipe),
       algorithm_(recipe.algorithm(rate)),
-      objective_(problem, threads),
-      batches_(problem.rows, problem.batch, key.with("batches")),
+      split_(split_rows(problem.rows, recipe.validation_rows, recipe.resamples, key.with("rows"))),
+      objective_(problem, std::ssize(split_.training), threads),
+      batches_(split_.training, problem.batch, key.with("batches")),
       start_key_(key.with("start")),
       step_key_(key.with("steps")) {
   state_.position.resize(problem.size);
@@ -48,6 +49,13 @@ std::span<const T> Chain<T>::draw() const {
   }
   if (steps_over_limit_ > 1) diverge("the loss exploded");
   return state_.position;
+}
+
+// The gradient is not wanted, and the next step writes over it.
+template <class T>
+double Chain<T>::validation_score() {
+  const Tick tick{.index = step_, .batch = split_.validation, .key = step_key_};
+  return objective_.gradient(state_.position, tick, state_.gradient).log_likelihood;
 }
 
 template <class T>

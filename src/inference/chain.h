@@ -4,6 +4,7 @@
 #include <string>
 
 #include "data/batches.h"
+#include "data/row_split.h"
 #include "inference/objective.h"
 #include "inference/recipe.h"
 
@@ -22,6 +23,10 @@ class Chain {
   /// The position, checked as in advance.
   [[nodiscard]] std::span<const T> draw() const;
 
+  /// Whether it has left rows out, and the mean log-likelihood of those at its position.
+  [[nodiscard]] bool validates() const { return !split_.validation.empty(); }
+  double validation_score();
+
  private:
   void start_block(const Block& block);
   void watch(const Density& density);
@@ -30,6 +35,7 @@ class Chain {
   const Problem<T>& problem_;
   const Recipe& recipe_;
   Algorithm algorithm_;
+  RowSplit split_;
   Objective<T> objective_;
   Batches batches_;
   Key start_key_;

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <utility>
 
 #include "core/shape.h"
 #include "core/threads.h"
 #include "dubito/error.h"
 #include "inference/chain.h"
+#include "inference/early_stopping.h"
 #include "inference/rate_search.h"
 
 namespace dubito {
@@ -19,8 +19,8 @@ namespace {
 /// Gathers the chains' steps into calls of the user's callback.
 class Reporter {
  public:
-  explicit Reporter(const FitOptions& options)
-      : callback_(options.progress), progress_{.steps = options.steps * options.chains} {}
+  Reporter(const FitOptions& options, const Recipe& recipe)
+      : callback_(options.progress), progress_{.steps = recipe.steps * recipe.chains} {}
 
   /// Throws Cancelled if the callback asks for that.
   void report(Index new_steps, const Density& density) {
@@ -43,7 +43,11 @@ template <class T>
 class Run {
  public:
   Run(const Problem<T>& problem, const Recipe& recipe, const FitOptions& options, double rate)
-      : problem_(problem), recipe_(recipe), options_(options), rate_(rate), reporter_(options) {
+      : problem_(problem),
+        recipe_(recipe),
+        options_(options),
+        rate_(rate),
+        reporter_(options, recipe) {
     for (const Block& block : problem.blocks) {
       columns_.emplace_back(element_count(Shape{stored_rows(), block.size}));
     }
@@ -51,9 +55,9 @@ class Run {
 
   /// Threads take whole chains if there are several, and else the shards of each batch.
   Draws finish(int threads) && {
-    parallel_for(options_.chains, threads, [&](Index chain, int /*worker*/) {
+    parallel_for(recipe_.chains, threads, [&](Index chain, int /*worker*/) {
       try {
-        run_chain(chain, options_.chains == 1 ? threads : 1);
+        run_chain(chain, recipe_.chains == 1 ? threads : 1);
       } catch (...) {
         failed_ = true;
         throw;
@@ -69,21 +73,31 @@ class Run {
   }
 
  private:
-  [[nodiscard]] Index stored_rows() const { return options_.chains * std::ssize(recipe_.kept); }
+  [[nodiscard]] Index stored_rows() const { return recipe_.chains * std::ssize(recipe_.kept); }
 
   void run_chain(Index index, int threads) try {
     constexpr Index steps_per_report = 10;
     Chain<T> chain(problem_, recipe_, rate_, Key(options_.seed).with(index), threads);
+    EarlyStopping<T> stopping(recipe_.steps, recipe_.warmup);
     const Index keep = std::ssize(recipe_.kept);
     Index kept = 0;
-    Index unreported = 0;
-    for (Index step = 0; step < options_.steps && !failed_; ++step) {
-      const Density density = chain.advance();
-      if (kept < keep && recipe_.kept[kept] == step) store(chain.draw(), index * keep + kept++);
-      if (++unreported == steps_per_report || step + 1 == options_.steps) {
-        reporter_.report(std::exchange(unreported, 0), density);
+    Index reported = 0;
+    Density density;
+    for (Index step = 0; step < recipe_.steps && !failed_ && !stopping.exhausted(step); ++step) {
+      density = chain.advance();
+      if (chain.validates()) {
+        if (stopping.due(step)) stopping.offer(step, chain.validation_score(), chain.draw());
+      } else if (kept < keep && recipe_.kept[kept] == step) {
+        store(chain.draw(), index * keep + kept++);
+      }
+      if (step + 1 - reported == steps_per_report) {
+        reporter_.report(steps_per_report, density);
+        reported = step + 1;
       }
     }
+    if (failed_) return;
+    if (chain.validates()) store(stopping.best(), index);
+    if (reported < recipe_.steps) reporter_.report(recipe_.steps - reported, density);
   } catch (const InferenceError& error) {
     throw InferenceError(fmt::format("chain {} {}. Try a rate below {:g}{}.", index + 1,
                                      error.what(), rate_, recipe_.advice));
@@ -111,10 +125,10 @@ template <class T>
 Draws drive(const LogJoint& joint, const Data& data, const Recipe& recipe,
             const FitOptions& options) {
   const int threads = thread_count(options.threads);
-  const Problem<T> problem(joint, data, options.batch);
+  const Problem<T> problem(joint, data, recipe.batch);
   if (recipe.rate) return Run<T>(problem, recipe, options, *recipe.rate).finish(threads);
 
-  Reporter reporter(options);
+  Reporter reporter(options, recipe);
   double rate = search_rate<T>(problem, recipe, Key(options.seed).with("pilot"), threads,
                                [&](const Density& density) { reporter.report(0, density); });
   // A rate that was ours to choose is ours to lower, if it fails later than the pilot looked.

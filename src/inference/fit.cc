@@ -12,7 +12,7 @@ namespace dubito {
 namespace {
 
 /// The last site that was observed row by row, in terms of the guide's parameters.
-std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint) {
+std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint, const Guide& guide) {
   const auto observed_by_row = [&](const Site& site) {
     return joint.observations.contains(site.name) && joint.observations.at(site.name).per_row();
   };
@@ -22,7 +22,8 @@ std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint) {
   Bindings bindings = joint.latents;
   bindings.insert(joint.observations.begin(), joint.observations.end());
   const Family& family = Family::of(site->distribution);
-  const std::vector<Value> values = substitute(Family::parameters_of(site->distribution), bindings);
+  const Distribution distribution = guided(*site, guide, Purpose::predicting, bindings);
+  const Parameters values = Family::parameters_of(distribution);
 
   const Tensor blank(site->value.shape(), std::vector<float>(type_of(site->value).size()));
   Outcome outcome{.site = site->name, .family = std::string(family.name), .parameters = {}};
@@ -40,25 +41,29 @@ std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint) {
 
 Posterior fit(const Model& model, const Data& data, const Method& method,
               const FitOptions& options) {
-  Recipe recipe = make_recipe(method, options);
+  const Request request{model, data, options, traits_of(model, data)};
+  Recipe recipe = make_recipe(method, request);
   const LogJoint joint = log_joint(model, data, recipe.guide);
   Draws draws = options.precision == Precision::float32
                     ? drive<float>(joint, data, recipe, options)
                     : drive<double>(joint, data, recipe, options);
   recipe.options["rate"] = draws.rate;
-  return PosteriorContents::wrap({.table = std::move(draws.table),
-                                  .latents = joint.latents,
-                                  .outcome = outcome_of(model, joint),
-                                  .record = {.method = method.name(),
-                                             .options = recipe.options,
-                                             .steps = options.steps,
-                                             .warmup = recipe.warmup,
-                                             .batch = Batches::largest(joint.rows, options.batch),
-                                             .chains = options.chains,
-                                             .seed = options.seed,
-                                             .rows = joint.rows,
-                                             .network = {}},
-                                  .encoding = {}});
+  PosteriorContents contents{.table = std::move(draws.table),
+                             .latents = joint.latents,
+                             .outcome = outcome_of(model, joint, recipe.guide),
+                             .record = {.method = method.name(),
+                                        .options = recipe.options,
+                                        .choices = recipe.choices,
+                                        .steps = recipe.steps,
+                                        .warmup = recipe.warmup,
+                                        .batch = Batches::largest(joint.rows, recipe.batch),
+                                        .chains = recipe.chains,
+                                        .seed = options.seed,
+                                        .rows = joint.rows,
+                                        .network = {}},
+                             .encoding = {}};
+  if (recipe.finish) recipe.finish(contents, request);
+  return PosteriorContents::wrap(std::move(contents));
 }
 
 }  // namespace dubito

@@ -23,8 +23,8 @@ Problem<T>::Problem(const LogJoint& joint, const Data& all_data, Index most_rows
 }
 
 template <class T>
-Objective<T>::Objective(const Problem<T>& problem, int threads)
-    : problem_(problem), executor_(problem.program, problem.data, threads) {
+Objective<T>::Objective(const Problem<T>& problem, Index rows, int threads)
+    : problem_(problem), rows_(rows), executor_(problem.program, problem.data, threads) {
   for (const VariableSlot& slot : problem.program.global_variables) {
     const auto named = [&](const Block& block) { return block.parameter.name == slot.name; };
     const auto found = std::ranges::find_if(problem.blocks, named);
@@ -53,7 +53,7 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
 
 template <class T>
 double Objective<T>::rows() const {
-  return static_cast<double>(std::max<Index>(problem_.rows, 1));
+  return static_cast<double>(std::max<Index>(rows_, 1));
 }
 
 template <class T>

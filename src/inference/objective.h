@@ -39,7 +39,8 @@ struct Problem {
 template <class T>
 class Objective final : public Target<T> {
  public:
-  Objective(const Problem<T>& problem, int threads);
+  /// The chain fits `rows` rows, which may be fewer than the problem has.
+  Objective(const Problem<T>& problem, Index rows, int threads);
 
   Density gradient(std::span<const T> position, const Tick& tick, std::span<T> gradient) override;
   [[nodiscard]] double rows() const override;
@@ -47,6 +48,7 @@ class Objective final : public Target<T> {
 
  private:
   const Problem<T>& problem_;
+  Index rows_;
   Executor<T> executor_;
   std::vector<const Block*> sources_;  ///< For each global variable; null for the row weight.
   T row_weight_ = 0;

@@ -4,20 +4,24 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "algorithms/adam.h"
-#include "algorithms/adaptive_sghmc.h"
-#include "algorithms/langevin.h"
-#include "algorithms/sghmc.h"
+#include "algorithms/any_algorithm.h"
 #include "dubito/fit.h"
 #include "model/guide.h"
+#include "model/traits.h"
 
 namespace dubito {
 
-using Algorithm = std::variant<algorithms::Langevin, algorithms::Sghmc, algorithms::AdaptiveSghmc,
-                               algorithms::Adam>;
+struct PosteriorContents;
+
+/// What was asked of fit.
+struct Request {
+  const Model& model;
+  const Data& data;
+  const FitOptions& options;
+  Traits traits;
+};
 
 /// A method, taken apart into what the driver needs.
 struct Recipe {
@@ -26,13 +30,35 @@ struct Recipe {
   std::optional<double> rate;  ///< None if it must be searched for.
   bool decays = false;         ///< The step shrinks for good, so it may start near its limit.
   double temperature = 1;
+
+  Index steps = 0;
   Index warmup = 0;
+  Index batch = 0;
+  Index chains = 0;
   std::vector<Index> kept;  ///< The steps after which the position is stored, in order.
-  std::map<std::string, double> options;  ///< As the fit records them.
+
+  /// Each chain leaves out this many rows, and stores the position that predicts them best.
+  Index validation_rows = 0;
+  bool resamples = false;  ///< Each chain draws its own rows, with replacement.
+
+  /// Turns the driver's result into the method's, if they differ.
+  std::function<void(PosteriorContents&, const Request&)> finish;
+
+  // As the fit records them.
+  std::map<std::string, double> options;
+  std::map<std::string, std::string> choices;
+
   std::string advice;  ///< What else to try if it diverges, to follow "Try a lower rate".
 };
 
 /// Throws InputError if the options leave nothing to run or to keep.
-Recipe make_recipe(const Method& method, const FitOptions& options);
+Recipe make_recipe(const Method& method, const Request& request);
+
+/// Makes the recipe a sampler's: it keeps evenly spaced sampling steps after warm-up.
+void keep_samples(Recipe& recipe, const Request& request, const Schedule& schedule,
+                  Index usual_warmup);
+
+/// Makes the recipe an optimiser's: Adam on the guide's objective, keeping where it ends.
+void keep_optimum(Recipe& recipe, const Request& request, Guide guide);
 
 }  // namespace dubito

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "distributions/bijection.h"
 #include "dubito/model.h"
+#include "graph/passes.h"
 
 namespace dubito {
 
@@ -25,13 +27,28 @@ struct StandIn {
   Value log_density;  ///< The site's share of the objective: its log prior, or minus its KL.
 };
 
-using Guide = std::function<StandIn(const Site&)>;
+enum class Purpose { fitting, predicting };
+
+struct Guide {
+  std::function<StandIn(const Site&)> stand_in;
+
+  /// A Rule that puts noise into the model's graph itself, before the stand-ins go in. May be
+  /// empty.
+  std::function<Value(const Node& original, const Value& rebuilt, Purpose)> perturb{};
+};
+
+/// The site's distribution under the guide, with its variables replaced by `bindings`.
+Distribution guided(const Site& site, const Guide& guide, Purpose purpose,
+                    const Bindings& bindings);
+
+/// Throws InputError for a discrete site.
+const Bijection& bijection_for(const Site& site);
+
+/// The site on the unconstrained scale.
+Parameter unconstrained(const Site& site);
 
 /// One point on the unconstrained scale. A sampler needs the Jacobian of the change of scale;
 /// with it left out, the optimum is the mode of the site itself.
 Guide point_guide(bool with_jacobian);
-
-/// An independent Gaussian on the unconstrained scale, drawn by reparameterisation.
-Guide mean_field_guide();
 
 }  // namespace dubito

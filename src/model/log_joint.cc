@@ -12,14 +12,6 @@
 namespace dubito {
 namespace {
 
-/// The site with its distribution's parameters in terms of what stands in for earlier sites.
-Site bound(const Site& site, const Bindings& bindings) {
-  const Parameters parameters = Family::parameters_of(site.distribution);
-  Site result = site;
-  result.distribution = Family::of(site.distribution).make(substitute(parameters, bindings));
-  return result;
-}
-
 /// The graph's own node for each parameter, of which merging has left one.
 std::vector<Value> parameter_nodes(const LogJoint& joint, const Value& objective) {
   Bindings variables;
@@ -57,7 +49,8 @@ LogJoint log_joint(const Model& model, const Data& data, const Guide& guide) {
   Value row_term = 0;
   for (const Site& declared : model.sites()) {
     require_declared(declared, model, bindings);
-    const Site site = bound(declared, bindings);
+    Site site = declared;
+    site.distribution = guided(declared, guide, Purpose::fitting, bindings);
     const auto observed = observations.values.find(site.name);
     const bool per_row = observed != observations.values.end() && observed->second.per_row();
     if (draw_type(site.distribution).per_row && !per_row) {
@@ -68,7 +61,7 @@ LogJoint log_joint(const Model& model, const Data& data, const Guide& guide) {
       term = term + total_log_prob(site.distribution, observed->second);
       continue;
     }
-    const StandIn stand_in = guide(site);
+    const StandIn stand_in = guide.stand_in(site);
     joint.global_term = joint.global_term + stand_in.log_density;
     for (const Parameter& parameter : stand_in.parameters) joint.parameters.push_back(parameter);
     joint.latents.emplace(site.name, stand_in.value);

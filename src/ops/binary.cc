@@ -119,6 +119,9 @@ std::optional<Value> added_bias(const Node& node, const Node& producer) {
   return other;
 }
 
-std::vector<const Op*> binary_ops() { return ops_of<Add, Subtract, Multiply, Divide, Maximum>(); }
+std::vector<const Op*> binary_ops() {
+  return ops_of<Add, Subtract, Multiply, Divide, Maximum, Comparison<Binary::greater>,
+                Comparison<Binary::equal>, WherePositive>();
+}
 
 }  // namespace dubito

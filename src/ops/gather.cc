@@ -46,16 +46,13 @@ struct Lookup {
   }
 };
 
-/// Takes the cotangent and the index. Its integers are 1 if the table is per row, then its shape.
+/// Takes the cotangent and the index. Its integers are the table's type.
 struct Scatter {
   static constexpr std::string_view name = "scatter";
   static constexpr Index inputs = 2;
   static constexpr Index integers = any_count;
 
-  static Type infer(const Node& node) {
-    const std::vector<Index>& numbers = node.attributes.integers;
-    return {.shape = without_first_axis(numbers), .per_row = numbers[0] != 0};
-  }
+  static Type infer(const Node& node) { return Type::from_integers(node.attributes.integers); }
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
@@ -88,8 +85,7 @@ struct Gather {
   static Cotangents gradient(const Value& y, const Value& dy) {
     const Node& node = Node::of(y);
     const Type& table = node.input_type(0);
-    return {apply<Scatter>({dy, node.inputs[1]},
-                           {.integers = concatenated({table.per_row ? 1 : 0}, table.shape)})};
+    return {apply<Scatter>({dy, node.inputs[1]}, {.integers = table.integers()})};
   }
 
   template <class T>

@@ -17,6 +17,7 @@ std::vector<const Op*> gather_ops();
 std::vector<const Op*> dense_ops();
 std::vector<const Op*> conv_ops();
 std::vector<const Op*> pool_ops();
+std::vector<const Op*> noise_ops();
 
 const std::vector<const Op*>& stored_ops();
 

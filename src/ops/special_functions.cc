@@ -2,6 +2,7 @@
 
 #include <boost/math/special_functions/digamma.hpp>
 #include <cmath>
+#include <numbers>
 
 namespace dubito {
 
@@ -16,6 +17,16 @@ double digamma(double x) {
       policies::pole_error<policies::ignore_error>, policies::domain_error<policies::ignore_error>,
       policies::overflow_error<policies::ignore_error>, policies::promote_double<false>>;
   return std::isfinite(x) ? boost::math::digamma(x, Quiet()) : std::log(x);
+}
+
+// By bisection, since it runs only when a program is compiled.
+double normal_quantile(double probability) {
+  double middle = 0;
+  for (int halving = 0; halving < 60; ++halving) {
+    const bool low = std::erfc(-middle / std::numbers::sqrt2) / 2 < probability;
+    middle += std::ldexp(low ? 8 : -8, -halving);
+  }
+  return middle;
 }
 
 }  // namespace dubito

@@ -2,8 +2,9 @@
 
 namespace dubito {
 
-/// Neither throws, and both are safe on any thread. A pole gives NaN or infinity.
+/// None throws, and all are safe on any thread. A pole gives NaN or infinity.
 double log_gamma(double x);
 double digamma(double x);
+double normal_quantile(double probability);
 
 }  // namespace dubito

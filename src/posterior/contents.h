@@ -16,6 +16,7 @@ namespace dubito {
 struct FitRecord {
   std::string method;
   std::map<std::string, double> options;  ///< The method's own, with defaults filled in.
+  std::map<std::string, std::string> choices;
   Index steps = 0;
   Index warmup = 0;
   Index batch = 0;

@@ -7,6 +7,7 @@
 #include "core/threads.h"
 #include "graph/executor.h"
 #include "graph/passes.h"
+#include "ops/noise.h"
 
 namespace dubito {
 namespace {
@@ -88,6 +89,9 @@ std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
                                    std::span<const Value> outputs, const Data& inputs, Index rows,
                                    const DrawOptions& options) {
   const int threads = thread_count(options.threads);
+  const std::vector<Value> means =
+      options.deterministic ? without_noise(outputs) : std::vector<Value>();
+  if (options.deterministic) outputs = means;
   if (posterior.precision() == ElementType::float32) {
     return Evaluation<float>(posterior, outputs, rows, options).run(inputs, threads);
   }

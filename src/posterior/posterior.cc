@@ -6,9 +6,9 @@
 #include "core/shape.h"
 #include "core/suggest.h"
 #include "graph/leaves.h"
-#include "graph/op.h"
 #include "graph/passes.h"
 #include "graph/row_data.h"
+#include "ops/noise.h"
 #include "posterior/contents.h"
 #include "posterior/evaluate.h"
 
@@ -45,8 +45,9 @@ Index PosteriorContents::draw_count(const DrawOptions& options) const {
   if (options.draws && (*options.draws < 1 || *options.draws > most_draws)) {
     fail("draws is {}, but must be from 1 to {}.", *options.draws, most_draws);
   }
-  const bool noisy = std::ranges::any_of(topological_order(values_of(latents)),
-                                         [](const Value& v) { return Node::of(v).op->random; });
+  const bool noisy =
+      !options.deterministic &&
+      (has_noise(values_of(latents)) || (outcome && has_noise(values_of(outcome->parameters))));
   if (noisy) return options.draws.value_or(round_up(usual_noisy_draws, stored_rows()));
   return std::min(options.draws.value_or(stored_rows()), stored_rows());
 }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "dubito/ops.h"
-#include "inference/method_options.h"
+#include "inference/methods.h"
 #include "inference/problems.h"
 #include "inference/rate_search.h"
 #include "posterior/contents.h"
@@ -18,6 +18,10 @@ std::string file_bytes(const Task& task, const Method& method, const FitOptions&
   const ScratchFolder folder;
   fit(task.model, task.data, method, options).save(folder / "m.dubito");
   return folder.read("m.dubito");
+}
+
+Recipe recipe_for(const Method& method, const FitOptions& options) {
+  return make_recipe(method, {Model(), {}, options, {}});
 }
 
 TEST(Fit, GivesTheSameBytesOnAnyNumberOfThreads) {
@@ -71,13 +75,13 @@ TEST(Fit, HoldsASiteUntilWarmupEnds) {
 }
 
 TEST(Recipe, KeepsDrawsFromTheSecondHalfOfEachLaterCycle) {
-  const Recipe images = make_recipe({}, {.steps = 12'000, .keep = 25});
+  const Recipe images = recipe_for({}, {.steps = 12'000, .keep = 25});
   ASSERT_EQ(images.kept.size(), 25);
   EXPECT_THAT(std::span(images.kept).first(6), ElementsAre(3199, 3399, 3599, 3799, 3999, 5199));
-  EXPECT_EQ(make_recipe({}, {}).warmup, 4'000);
-  EXPECT_EQ(make_recipe(Recast{}, {}).warmup, 2'000);
-  EXPECT_EQ(make_recipe({}, {.steps = 600}).options.at("cycle"), 100);
-  EXPECT_THAT(make_recipe(Sgld{}, {.steps = 4, .warmup = 1}).kept, ElementsAre(1, 2, 3));
+  EXPECT_EQ(recipe_for({}, {}).warmup, 4'000);
+  EXPECT_EQ(recipe_for(Recast{}, {}).warmup, 2'000);
+  EXPECT_EQ(recipe_for({}, {.steps = 600}).options.at("cycle"), 100);
+  EXPECT_THAT(recipe_for(Sgld{}, {.steps = 4, .warmup = 1}).kept, ElementsAre(1, 2, 3));
 }
 
 TEST(Fit, SaysWhereItDivergedAndWhatToTry) {
@@ -124,7 +128,7 @@ TEST(Fit, ReportsProgressAndCanBeCancelled) {
 
 TEST(Options, AreChecked) {
   const auto with = [](const FitOptions& options) {
-    return [options] { make_recipe({}, options); };
+    return [options] { recipe_for({}, options); };
   };
   EXPECT_THAT(with({.steps = 0}), fails_with("steps is 0"));
   EXPECT_THAT(with({.steps = 1}), fails_with("no draw would be kept"));

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "inference/method_options.h"
+#include "inference/methods.h"
 #include "inference/problems.h"
 #include "posterior/safetensors.h"
 #include "support/errors.h"

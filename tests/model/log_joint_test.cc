@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "dubito/ops.h"
+#include "model/mean_field_guide.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 
@@ -54,7 +55,8 @@ TEST(LogJoint, SumsTheKlOverWeightsHoweverTheyAreSplit) {
       at[name + ":mean"] = vector_of(std::vector(size, 1.0));
       at[name + ":log_scale"] = vector_of(std::vector(size, 0.0));
     }
-    EXPECT_NEAR(run_scalar(log_joint(model, {}, mean_field_guide()).global_term, at), -500, 1e-9);
+    EXPECT_NEAR(run_scalar(log_joint(model, {}, mean_field_guide(model, {}, true)).global_term, at),
+                -500, 1e-9);
   }
 }
 

@@ -71,6 +71,11 @@ void add_binary(Cases& cases) {
   add("multiply", operator*, std::multiplies());
   add("divide", operator/, std::divides());
   add("maximum", maximum, [](double a, double b) { return std::max(a, b); });
+  add("greater", greater, [](double a, double b) { return a > b ? 1 : 0; });
+  add(
+      "equal", [](const Value& a, const Value& b) { return equal(relu(a), relu(b)); },
+      [](double a, double b) { return rectify(a) == rectify(b) ? 1 : 0; });
+  add("where_positive", where_positive, [](double a, double b) { return b > 0 ? a : 0; });
   add("minimum", minimum, [](double a, double b) { return std::min(a, b); });
 }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <variant>
+
+#include "algorithms/adam.h"
+#include "algorithms/adaptive_sghmc.h"
+#include "algorithms/langevin.h"
+#include "algorithms/sghmc.h"
+
+namespace dubito {
+
+using Algorithm = std::variant<algorithms::Langevin, algorithms::Sghmc, algorithms::AdaptiveSghmc,
+                               algorithms::Adam>;
+
+}  // namespace dubito

@@ -1,0 +1,7 @@
+#include "inference/methods.h"
+
+namespace dubito {
+
+std::vector<MethodSpec> hamiltonian_methods() { return {}; }
+
+}  // namespace dubito

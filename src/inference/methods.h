@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dubito {
+
+struct Recipe;
+struct Request;
+
+/// An option's default, range and help stand here alone. They give its flag, the checks on its
+/// value and its line in the reference.
+struct OptionSpec {
+  std::string_view name;
+  std::optional<double> fallback;  ///< None if the fit chooses it, as `help` then says.
+  double lowest;
+  double highest;
+  bool whole;
+  std::string_view help;
+};
+
+/// An option that takes one of a few words.
+struct ChoiceSpec {
+  std::string_view name;
+  std::vector<std::string> words;  ///< The default first.
+  std::string_view help;
+};
+
+struct MethodSpec {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<OptionSpec> options;
+  std::vector<ChoiceSpec> choices;
+
+  /// Completes a recipe that holds the usual defaults. Throws InputError if the method does not
+  /// suit the model.
+  void (*prepare)(Recipe&, const Request&);
+};
+
+/// Every method, the default first.
+std::span<const MethodSpec> method_specs();
+
+// Each family has a file.
+std::vector<MethodSpec> langevin_methods();
+std::vector<MethodSpec> hamiltonian_methods();
+std::vector<MethodSpec> optimiser_methods();
+std::vector<MethodSpec> laplace_methods();
+
+/// Those of a struct's options that are set.
+template <class T = double>
+std::map<std::string, T> given(
+    std::initializer_list<std::pair<const char*, std::optional<std::type_identity_t<T>>>> options) {
+  std::map<std::string, T> values;
+  for (const auto& [name, value] : options) {
+    if (value) values.emplace(name, *value);
+  }
+  return values;
+}
+
+}  // namespace dubito

@@ -1,0 +1,90 @@
+// The methods that run Adam: on a point, on several points or on a variational family.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.h"
+#include "inference/point_fit.h"
+#include "model/dropout_guide.h"
+#include "model/mean_field_guide.h"
+
+namespace dubito {
+namespace {
+
+/// A network's mode fits the noise, and a learnt scale then shrinks to nothing. Many labelled rows
+/// hold a classifier back by themselves.
+bool can_overfit(const Traits& traits) {
+  return traits.parameters > 100 && !(traits.classifies && traits.rows > 20'000);
+}
+
+void dropout(Recipe& recipe, const Request& request) {
+  DropoutRates rates{.dense_only = recipe.choices.at("layers") == "dense"};
+  if (recipe.options.contains("dropout")) rates.rate = recipe.options.at("dropout");
+  keep_optimum(recipe, request, dropout_guide(request.model, request.data, rates));
+}
+
+void vi(Recipe& recipe, const Request& request) {
+  const bool local = recipe.choices.at("noise") == "local";
+  keep_optimum(recipe, request, mean_field_guide(request.model, request.data, local));
+}
+
+void ensemble(Recipe& recipe, const Request& request) {
+  recipe.chains = request.options.chains.value_or(12);
+  find_mode(recipe, request);
+}
+
+void bootstrap(Recipe& recipe, const Request& request) {
+  if (request.traits.rows == 0) fail("bootstrap resamples the rows, but the data has none.");
+  ensemble(recipe, request);
+  recipe.resamples = true;
+}
+
+}  // namespace
+
+void find_mode(Recipe& recipe, const Request& request) {
+  constexpr Index most_rows = 2'000;
+  keep_optimum(recipe, request, point_guide(/*with_jacobian=*/false));
+  recipe.options.emplace("validation", can_overfit(request.traits) ? 0.1 : 0);
+  const double rows = recipe.options.at("validation") * static_cast<double>(request.traits.rows);
+  recipe.validation_rows =
+      std::min({static_cast<Index>(std::ceil(rows)), most_rows, request.traits.rows / 2});
+}
+
+std::vector<MethodSpec> optimiser_methods() {
+  // clang-format off
+  constexpr OptionSpec dropped{"dropout", std::nullopt, 1e-6, 0.95, false,
+      "Share of each layer's inputs that is dropped [0.05; 0.25 past a fan-in of 64]"};
+  const ChoiceSpec layers{"layers", {"all", "dense"}, "The layers whose inputs are dropped"};
+  const ChoiceSpec noise{"noise", {"local", "shared"},
+      "A draw for each row's activations where that is valid, or one of the weights for a batch"};
+  return {
+      {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped}, {layers},
+       dropout},
+      {"vi", "Mean-field Gaussian variational inference", {adam_rate}, {noise}, vi},
+      {"ensemble", "Plain networks from independent starts; 12 chains unless told",
+       {adam_rate, validation_share}, {}, ensemble},
+      {"bootstrap", "An ensemble whose members each resample the rows",
+       {adam_rate, validation_share}, {}, bootstrap},
+      {"map", "The posterior's mode: a plain network, with no epistemic uncertainty",
+       {adam_rate, validation_share}, {}, find_mode}};
+  // clang-format on
+}
+
+Method::Method(const Dropout& options)
+    : Method("dropout", given({{"rate", options.rate}, {"dropout", options.dropout}}),
+             given<std::string>({{"layers", options.layers}})) {}
+
+Method::Method(const Variational& options)
+    : Method("vi", given({{"rate", options.rate}}),
+             given<std::string>({{"noise", options.noise}})) {}
+
+Method::Method(const Ensemble& options)
+    : Method("ensemble", given({{"rate", options.rate}, {"validation", options.validation}})) {}
+
+Method::Method(const Bootstrap& options)
+    : Method("bootstrap", given({{"rate", options.rate}, {"validation", options.validation}})) {}
+
+Method::Method(const Map& options)
+    : Method("map", given({{"rate", options.rate}, {"validation", options.validation}})) {}
+
+}  // namespace dubito

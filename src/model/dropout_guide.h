@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "model/guide.h"
+
+namespace dubito {
+
+struct DropoutRates {
+  std::optional<double> rate{};  ///< By default it depends on each layer's fan-in.
+  bool dense_only = false;       ///< Convolutions keep all their inputs.
+};
+
+/// MC dropout (Gal and Ghahramani 2016): a point for each site, and a mask on the input of each
+/// weight layer. A mask is named after its layer, so a recurrent layer keeps one for the whole
+/// sequence. Throws InputError if the model has no such layer. The model must outlive the guide.
+Guide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates);
+
+}  // namespace dubito

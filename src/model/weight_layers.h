@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dubito/model.h"
+
+namespace dubito {
+
+/// A latent site that supplies the weights of matrix products or convolutions.
+struct WeightLayer {
+  const Site* site = nullptr;
+  std::vector<Value> products{};  ///< Several if the layer is recurrent.
+  bool convolves = false;
+  Index fan_in = 0;
+
+  /// The weights are the site itself, reshaped at most, and perhaps scaled line by line by
+  /// `input_scales` [fan-in, 1], as gates are. Nothing but `products` uses the site.
+  bool plain = false;
+  std::optional<Value> input_scales{};
+};
+
+/// The model's layers, found in its graph, so that a hand-written one counts as a stock one does.
+/// Weights made of several latent sites belong to the largest. The model must outlive the result.
+std::vector<WeightLayer> weight_layers(const Model& model, const Data& data);
+
+/// The layer of which `node` is a product, or null.
+const WeightLayer* layer_of(const std::vector<WeightLayer>& layers, const Node& node);
+
+}  // namespace dubito
