@@ -56,7 +56,7 @@ bool is_one_run(const Strided<T>& matrix, Index columns) {
 }
 
 template <class T, Binary function, bool a_varies, bool b_varies>
-HWY_INLINE void binary_row(const T* a, const T* b, T* out, Index columns) {
+HWY_INLINE void binary_run(const T* a, const T* b, T* out, Index columns) {
   const Vector<T> first_a = splat(*a);
   const Vector<T> first_b = splat(*b);
   for_each_vector<T>(columns, [&](Index i, auto extent) HWY_ATTR {
@@ -67,24 +67,38 @@ HWY_INLINE void binary_row(const T* a, const T* b, T* out, Index columns) {
 }
 
 template <class T, Binary function>
-void binary(Strided<T> a, Strided<T> b, T* out, Index rows, Index columns) {
-  if (columns == 0) return;
-  if (is_one_run(a, columns) && is_one_run(b, columns) && rows > 1) {
-    columns *= rows;
-    rows = 1;
+HWY_NOINLINE void binary_row(const Strided<T>& a, const Strided<T>& b, Index row, T* out,
+                             Index columns) {
+  const T* left = a.data + row * a.row_stride;
+  const T* right = b.data + row * b.row_stride;
+  if (columns == 1) {
+    *out = hn::GetLane(apply<T, function>(splat(*left), splat(*right)));
+  } else if (a.column_stride != 0 && b.column_stride != 0) {
+    binary_run<T, function, true, true>(left, right, out, columns);
+  } else if (a.column_stride != 0) {
+    binary_run<T, function, true, false>(left, right, out, columns);
+  } else if (b.column_stride != 0) {
+    binary_run<T, function, false, true>(left, right, out, columns);
+  } else {
+    binary_run<T, function, false, false>(left, right, out, columns);
   }
-  for (; rows > 0; --rows, a.data += a.row_stride, b.data += b.row_stride, out += columns) {
-    if (columns == 1) {
-      *out = hn::GetLane(apply<T, function>(splat(*a.data), splat(*b.data)));
-    } else if (a.column_stride != 0 && b.column_stride != 0) {
-      binary_row<T, function, true, true>(a.data, b.data, out, columns);
-    } else if (a.column_stride != 0) {
-      binary_row<T, function, true, false>(a.data, b.data, out, columns);
-    } else if (b.column_stride != 0) {
-      binary_row<T, function, false, true>(a.data, b.data, out, columns);
-    } else {
-      binary_row<T, function, false, false>(a.data, b.data, out, columns);
-    }
+}
+
+template <class T, Binary function>
+HWY_NOINLINE void binary_rows(const Strided<T>& a, const Strided<T>& b, T* out, Index rows,
+                              Index columns) {
+  for (Index row = 0; row < rows; ++row)
+    binary_row<T, function>(a, b, row, out + row * columns, columns);
+}
+
+/// Most calls are for one short run, and should not pay for setting up the loop over rows.
+template <class T, Binary function>
+void binary(const Strided<T>& a, const Strided<T>& b, T* out, Index rows, Index columns) {
+  if (rows == 0 || columns == 0) return;
+  if (rows == 1 || (is_one_run(a, columns) && is_one_run(b, columns))) {
+    binary_row<T, function>(a, b, 0, out, rows * columns);
+  } else {
+    binary_rows<T, function>(a, b, out, rows, columns);
   }
 }
 

@@ -58,7 +58,8 @@ struct MomentumStep {
   double noise;
 };
 
-/// A MomentumStep whose step is step / sqrt(D) for each element. With g = gradient_scale * gradient:
+/// A MomentumStep whose step is step / sqrt(D) for each element.
+/// With g = gradient_scale * gradient:
 ///   if adapt:  v = memory * v + (1 - memory) * g^2;  D = sqrt(correction * v) + floor
 ///   always:    D = max(D, guard * |g|)
 struct AdaptiveStep {
@@ -91,7 +92,8 @@ template <class T>
 struct Table {
   // Element-wise. `out` is dense, and may be an input of the same extent.
   std::array<void (*)(const T* x, T* out, Index count), unary_count> unary;
-  std::array<void (*)(Strided<T> a, Strided<T> b, T* out, Index rows, Index columns), binary_count>
+  std::array<void (*)(const Strided<T>& a, const Strided<T>& b, T* out, Index rows, Index columns),
+             binary_count>
       binary;
 
   /// out = scale * x + shift.
@@ -121,8 +123,8 @@ struct Table {
   Index (*dense_scratch)(const Dense& shape, Index lanes);
 
   // Convolutions on tiles. A bias may be null. With `relu` or `pool`, the forward pass records in
-  // `routes` (out_size * lanes bytes; null to skip) where each output came from, and the
-  // gradients need that record. The first of tied pixels wins.
+  // `routes` (out_size * lanes bytes; null to skip) where each output came from, in a layout of
+  // its own, and the gradients need that record. The first of tied pixels wins.
   void (*conv)(const Convolution& shape, const T* x, const T* weights, const T* bias, T* y,
                std::uint8_t* routes, T* scratch, Index lanes);
   void (*conv_input_gradient)(const Convolution& shape, const T* dy, const std::uint8_t* routes,
@@ -142,7 +144,7 @@ struct Table {
   /// the count or the vector width. The updates below use this same noise.
   void (*normal)(Key key, T* out, Index count);
 
-  // Updates of a flat vector of parameters.
+  // Updates of a flat vector of parameters. With a `noise` of zero, none is generated.
   void (*langevin)(const LangevinStep& step, Key key, const T* gradient, T* position, Index count);
   void (*momentum)(const MomentumStep& step, Key key, const T* gradient, T* momentum, T* position,
                    Index count);
