@@ -34,11 +34,12 @@ struct FitCommand {
   std::optional<nn::Likelihood> likelihood{};
   std::string method = Method().name();
   std::map<std::string, double> method_options{};
+  std::map<std::string, std::string> method_choices{};
   std::optional<Index> steps{};
   std::optional<Index> warmup{};
   std::optional<Index> keep{};
-  Index batch = FitOptions{}.batch;
-  Index chains = FitOptions{}.chains;
+  std::optional<Index> batch{};
+  std::optional<Index> chains{};
   std::uint64_t seed = 0;
   std::optional<double> holdout{};  ///< The fraction of rows to set aside and score on.
   Precision precision = Precision::float32;

@@ -54,13 +54,10 @@ Data training_data(const TrainingSet& set) {
           {Encoding::target_site, Tensor({set.training.rows()}, std::move(targets))}};
 }
 
-FitOptions fit_options(const FitCommand& command, Encoding::Kind data, const Console& console) {
-  // A step and a draw cost far more on images than on a table.
-  const FitOptions defaults =
-      data == Encoding::Kind::images ? FitOptions{.steps = 12'000, .keep = 25} : FitOptions{};
-  return {.steps = command.steps.value_or(defaults.steps),
+FitOptions fit_options(const FitCommand& command, const Console& console) {
+  return {.steps = command.steps,
           .warmup = command.warmup,
-          .keep = command.keep.value_or(defaults.keep),
+          .keep = command.keep,
           .batch = command.batch,
           .chains = command.chains,
           .seed = command.seed,
@@ -97,7 +94,7 @@ void score_held_out(const Posterior& posterior, const FitCommand& command, const
 
 void run(const FitCommand& command, const Console& console) {
   // What can be refused without the data is refused before reading it.
-  const Method method(command.method, command.method_options);
+  const Method method(command.method, command.method_options, command.method_choices);
   std::optional<Network> chosen_network;
   if (command.network) chosen_network = Network::parse(*command.network);
   thread_count(command.threads);
@@ -112,7 +109,7 @@ void run(const FitCommand& command, const Console& console) {
       build_model(set.encoding, {.network = network,
                                  .likelihood = choose_likelihood(command, set, console),
                                  .pixel_scaling = set.pixel_scaling});
-  const FitOptions options = fit_options(command, set.encoding.kind, console);
+  const FitOptions options = fit_options(command, console);
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
                              counted(set.training.rows(), "row"), method.name()));

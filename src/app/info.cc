@@ -40,6 +40,7 @@ std::string as_json(const PosteriorContents& contents) {
   if (contents.outcome) json["family"] = contents.outcome->family;
   json["method"] = record.method;
   json["options"] = record.options;
+  for (const auto& [name, word] : record.choices) json["options"][name] = word;
   json["rows"] = record.rows;
   json["steps"] = record.steps;
   json["warmup"] = record.warmup;
@@ -59,6 +60,7 @@ Lines summary_lines(const PosteriorContents& contents) {
   const FitRecord& record = contents.record;
   std::string method = record.method;
   for (const auto& [name, value] : record.options) method += fmt::format(", {} {}", name, value);
+  for (const auto& [name, word] : record.choices) method += fmt::format(", {} {}", name, word);
 
   Lines lines;
   if (contents.encoding) lines.push_back({"task", describe_task(*contents.encoding)});

@@ -115,14 +115,19 @@ void declare(Flags& flags, FitCommand& fit) {
   flags.count("--warmup", fit.warmup, "Steps before the first kept draw [about a sixth]");
   flags.count("--keep", fit.keep, "Draws to store from each chain [100; images: 25]");
   flags.count("--batch", fit.batch, "Rows in each step [128]");
-  flags.count("--chains", fit.chains, "Independent chains, whose draws are pooled [1]");
+  flags.count("--chains", fit.chains,
+              "Independent chains, whose draws are pooled [1; ensembles: 12]");
   flags.seed(fit.seed, "The same seed gives the same model [0]");
   flags.choice<Precision>("--precision", "TYPE", fit.precision, {"float32", "float64"},
                           "float32 or float64 [float32]");
   for (const std::string& name : method_option_names()) {
     const std::string flag = fmt::format("--{}", name);
     const auto take = [&fit, name, flag](const std::string& value) {
-      fit.method_options[name] = number_value(flag, value);
+      if (takes_word(name)) {
+        fit.method_choices[name] = value;
+      } else {
+        fit.method_options[name] = number_value(flag, value);
+      }
     };
     flags.option(flag, "X", "", take)->group("");  // The footer lists these under their methods.
   }
@@ -132,8 +137,11 @@ void declare(Flags& flags, Query& query) {
   flags.model(query.model);
   flags.data(query.data, "Of a folder of images: train or test [test]");
   flags.number("--level", query.level, "Probability within a regression's intervals [0.9]");
-  flags.count("--draws", query.draws.draws, "Posterior draws to use [all stored; vi: 100]");
+  flags.count("--draws", query.draws.draws,
+              "Posterior draws to use [all stored; vi, dropout: 100]");
   flags.seed(query.draws.seed, "For a posterior that draws noise, as vi does [0]");
+  flags.toggle("--deterministic", query.draws.deterministic,
+               "Turn that noise off: no dropout, and the mean weights of vi");
 }
 
 std::string help_hint(const CLI::App& program) {

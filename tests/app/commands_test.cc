@@ -64,7 +64,7 @@ using SlowCommands = Commands;
 TEST_F(SlowCommands, IntervalsAreHonest) {
   FitCommand fit = table_fit(houses_csv(1000, 1), "price", 6000);
   fit.network.reset();
-  fit.batch = FitOptions{}.batch;
+  fit.batch.reset();
   output_of(fit);
   Query test = query(houses_csv(2000, 2));
   // Fitting and testing leave an sd of about 0.01 in the coverage at 0.9, and 0.015 at 0.5. Noise

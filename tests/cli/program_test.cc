@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "dubito/fit.h"
-#include "inference/method_options.h"
+#include "inference/methods.h"
 #include "support/sample_data.h"
 
 namespace dubito {
@@ -98,7 +98,6 @@ TEST_F(Program, HelpHasExamplesAndEveryMethod) {
   }
   const std::string help = dubito("fit --help").out;
   for (const MethodSpec& method : method_specs()) EXPECT_THAT(help, HasSubstr(method.summary));
-  EXPECT_THAT(help, HasSubstr(fmt::format("[{}; images", FitOptions{}.steps)));
   EXPECT_EQ(dubito("--version").out, "dubito " DUBITO_VERSION "\n");
 }
 
