@@ -56,7 +56,7 @@ std::vector<MethodSpec> optimiser_methods() {
       "Share of each layer's inputs that is dropped [0.05; 0.25 past a fan-in of 64]"};
   const ChoiceSpec layers{"layers", {"all", "dense"}, "The layers whose inputs are dropped"};
   const ChoiceSpec noise{"noise", {"local", "shared"},
-      "A draw for each row's activations where that is valid, or one of the weights for a batch"};
+      "Draw each row's activations where that is valid, or the batch's weights"};
   return {
       {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped}, {layers},
        dropout},
