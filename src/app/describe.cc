@@ -76,4 +76,9 @@ std::string describe_columns(const Encoding& encoding, std::span<const LeftOutCo
   return aligned(lines);
 }
 
+std::string describe_inputs(const Encoding& encoding) {
+  if (encoding.kind == Encoding::Kind::table) return describe_columns(encoding);
+  return aligned({{"images", describe_image(encoding.image_shape)}});
+}
+
 }  // namespace dubito

@@ -22,4 +22,7 @@ std::string describe_task(const Encoding& encoding);
 std::string describe_columns(const Encoding& encoding,
                              std::span<const LeftOutColumn> left_out = {});
 
+/// The lines that say what a fitted model takes.
+std::string describe_inputs(const Encoding& encoding);
+
 }  // namespace dubito

@@ -4,6 +4,7 @@
 
 #include "app/commands.h"
 #include "app/describe.h"
+#include "app/describe_json.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "posterior/contents.h"
@@ -22,14 +23,6 @@ Index parameter_count(const PosteriorContents& contents) {
 
 std::string precision_name(const PosteriorContents& contents) {
   return contents.precision() == ElementType::float64 ? "float64" : "float32";
-}
-
-void add_encoding(const Encoding& encoding, Json& json) {
-  json["task"] = encoding.classifies() ? "classification" : "regression";
-  json["target"] = encoding.target;
-  if (encoding.classifies()) json["classes"] = encoding.classes;
-  if (encoding.kind == Encoding::Kind::images) json["image_shape"] = encoding.image_shape;
-  for (const ColumnEncoding& column : encoding.columns) json["columns"].push_back(column.name);
 }
 
 std::string as_json(const PosteriorContents& contents) {
@@ -76,11 +69,6 @@ Lines summary_lines(const PosteriorContents& contents) {
        fmt::format("{} of {} in {}", counted(contents.draw_count({}), "draw"),
                    counted(parameter_count(contents), "parameter"), precision_name(contents))});
   return lines;
-}
-
-std::string describe_inputs(const Encoding& encoding) {
-  if (encoding.kind == Encoding::Kind::table) return describe_columns(encoding);
-  return aligned({{"images", describe_image(encoding.image_shape)}});
 }
 
 std::string as_text(const PosteriorContents& contents) {

@@ -146,4 +146,12 @@ TrainingSet read_training_set(const FitCommand& command, const Console& console)
                                     : read_table_set(command, console);
 }
 
+Data training_data(const TrainingSet& set) {
+  const auto [centre, scale] = set.encoding.target_scaling;
+  std::vector<double> targets = set.training.targets;
+  for (double& target : targets) target = (target - centre) / scale;
+  return {{set.encoding.input_name(), set.training.inputs},
+          {Encoding::target_site, Tensor({set.training.rows()}, std::move(targets))}};
+}
+
 }  // namespace dubito

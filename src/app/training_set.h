@@ -16,4 +16,7 @@ struct TrainingSet {
 /// Reads and encodes the command's data, and says how it was read.
 TrainingSet read_training_set(const FitCommand& command, const Console& console);
 
+/// The training rows with the target as the network sees it.
+Data training_data(const TrainingSet& set);
+
 }  // namespace dubito

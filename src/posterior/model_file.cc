@@ -9,6 +9,7 @@
 #include "graph/passes.h"
 #include "ops/registry.h"
 #include "posterior/contents.h"
+#include "posterior/encoding_check.h"
 #include "posterior/safetensors.h"
 
 namespace dubito {
@@ -137,17 +138,6 @@ void check_table(const PosteriorContents& contents, const std::vector<Value>& no
   }
   for (const auto& [name, value] : contents.latents) {
     if (value.per_row()) fail("its latent site \"{}\" is per row.", name);
-  }
-}
-
-void check_encoding(const Encoding& encoding, const std::optional<Outcome>& outcome) {
-  const auto has = [&](const std::string& name, const Shape& shape) {
-    return outcome && outcome->parameters.contains(name) &&
-           outcome->parameters.at(name).shape() == shape;
-  };
-  if (!(encoding.classifies() ? has("logits", {std::ssize(encoding.classes)})
-                              : has("location", {}) && has("scale", {}))) {
-    fail("its graph does not predict the target that its encoding describes.");
   }
 }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "posterior/encoding.h"
+
+namespace dubito {
+
+/// Adds the keys of `info --json` that describe the task and the inputs.
+inline void add_encoding(const Encoding& encoding, nlohmann::ordered_json& json) {
+  json["task"] = encoding.classifies() ? "classification" : "regression";
+  json["target"] = encoding.target;
+  if (encoding.classifies()) json["classes"] = encoding.classes;
+  if (encoding.kind == Encoding::Kind::images) json["image_shape"] = encoding.image_shape;
+  for (const ColumnEncoding& column : encoding.columns) json["columns"].push_back(column.name);
+}
+
+}  // namespace dubito

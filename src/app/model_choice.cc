@@ -1,0 +1,50 @@
+#include "app/model_choice.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+
+namespace dubito {
+namespace {
+
+/// The share of the rows that the commonest value fills.
+double commonest_share(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  Index most = 0;
+  for (auto run = values.begin(); run != values.end();) {
+    const auto end = std::upper_bound(run, values.end(), *run);
+    most = std::max<Index>(most, end - run);
+    run = end;
+  }
+  return static_cast<double>(most) / static_cast<double>(values.size());
+}
+
+/// Student-t collapses onto a value that many rows share, so ties call for a Gaussian.
+nn::Likelihood choose_likelihood(const FitCommand& command, const TrainingSet& set,
+                                 const Console& console) {
+  if (command.likelihood && set.encoding.classifies()) {
+    fail("--likelihood is for regression, but the task is classification. Remove it{}.",
+         set.encoding.kind == Encoding::Kind::table ? ", or pass --task regression" : "");
+  }
+  if (command.likelihood) return *command.likelihood;
+  if (set.encoding.classifies()) return {};
+  const double share = commonest_share(set.training.targets);
+  if (share <= 0.2) {
+    console.remark("Likelihood: student-t.");
+    return nn::Likelihood::student_t;
+  }
+  console.remark(fmt::format(
+      "Likelihood: normal-varying, because one value fills {:.0f}% of the rows.", 100 * share));
+  return nn::Likelihood::normal_varying;
+}
+
+}  // namespace
+
+Model choose_model(const FitCommand& command, const TrainingSet& set, const Network& network,
+                   const Console& console) {
+  return build_model(set.encoding, {.network = network,
+                                    .likelihood = choose_likelihood(command, set, console),
+                                    .pixel_scaling = set.pixel_scaling});
+}
+
+}  // namespace dubito
