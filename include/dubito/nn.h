@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,7 @@ struct Dense {
 /// Declares the sites `name`.weight and `name`.bias, and acts on the last axis of `x`.
 Value dense(Model& model, const std::string& name, const Value& x, const Dense& options);
 
-/// Square filters, with the priors of Dense.
+/// Filters with the priors of Dense.
 struct Conv {
   Index filters = 1;
   Index kernel = 3;
@@ -27,10 +28,40 @@ struct Conv {
   Index padding = 0;
   double prior_scale = 2;
   double start_scale = 1;
+
+  // Along the image's width, where that differs from the above.
+  std::optional<Index> kernel_across{};
+  std::optional<Index> stride_across{};
+  std::optional<Index> padding_across{};
 };
 
 /// Declares `name`.weight and `name`.bias. The image is [height, width, channels].
 Value conv(Model& model, const std::string& name, const Value& image, const Conv& options);
+
+/// The weights on the input have the priors of Dense. Those on the state have a narrower one,
+/// under which a product neither grows nor shrinks the state on average.
+struct Recurrent {
+  Index units = 1;
+  double prior_scale = 2;
+  double start_scale = 1;
+  double state_prior_scale = 1;
+  double state_start_scale = 0.5;
+};
+
+/// Recurrent layers are unrolled, so their time and memory grow with the number of steps.
+inline constexpr Index longest_sequence = 1000;
+
+/// The state [units] of an LSTM after it has read `x` [time, features], or only the first `length`
+/// steps if that per-row scalar is given. Later steps may hold any finite numbers.
+///
+/// Each of input_gate, forget_gate, output_gate and candidate declares `name`.gate.input.weight,
+/// `name`.gate.state.weight and `name`.gate.bias. The forget gate's bias is centred on 1.
+Value lstm(Model& model, const std::string& name, const Value& x, const Recurrent& options,
+           const std::optional<Value>& length = {});
+
+/// As lstm, with a reset_gate, an update_gate (centred on keeping the state) and a candidate.
+Value gru(Model& model, const std::string& name, const Value& x, const Recurrent& options,
+          const std::optional<Value>& length = {});
 
 // A network gives its last hidden layer, to which a head below adds the likelihood.
 
@@ -55,8 +86,9 @@ enum class Likelihood {
   normal,          ///< Gaussian, with one scale for all rows.
 };
 
-/// Declares the real-valued site `name`. The priors suit a target with mean 0 and sd 1.
+/// Declares the real-valued site `name`. The priors suit a target with mean 0 and sd 1. One
+/// target is a scalar. Several have the shape [targets], and each has its own scale and tails.
 Value regression_head(Model& model, const std::string& name, const Value& features,
-                      Likelihood likelihood = Likelihood::student_t);
+                      Likelihood likelihood = Likelihood::student_t, Index targets = 1);
 
 }  // namespace dubito::nn

@@ -22,15 +22,18 @@ Value classification_head(Model& model, const std::string& name, const Value& fe
 }
 
 Value regression_head(Model& model, const std::string& name, const Value& features,
-                      Likelihood likelihood) {
-  const Value location = reshape(output_layer(model, name + ".location", features, 1), {});
+                      Likelihood likelihood, Index targets) {
+  if (targets < 1) fail("site \"{}\": has {} targets, but needs at least 1.", name, targets);
+  const Shape shape = targets == 1 ? Shape{} : Shape{targets};
+  const Value location = reshape(output_layer(model, name + ".location", features, targets), shape);
 
-  Value log_scale = model.random(name + ".log_scale", Normal(-1, 2), {}, {.mean = -1, .spread = 0});
+  Value log_scale =
+      model.random(name + ".log_scale", Normal(-1, 2), shape, {.mean = -1, .spread = 0});
   if (likelihood != Likelihood::normal) {
     const Value flat = flatten(features);
     const Value slopes =
-        weights(model, name + ".log_scale", {flat.shape()[0], 1}, 0.5, output_start_scale);
-    log_scale = log_scale + reshape(matmul(flat, slopes), {});
+        weights(model, name + ".log_scale", {flat.shape()[0], targets}, 0.5, output_start_scale);
+    log_scale = log_scale + reshape(matmul(flat, slopes), shape);
   }
   // float32 cannot place a standardised target more finely than this floor.
   const Value scale = exp(log_scale) + 1e-6;
@@ -38,7 +41,7 @@ Value regression_head(Model& model, const std::string& name, const Value& featur
 
   // Over 2 degrees of freedom, so that the variance is finite.
   const Value log_excess =
-      model.random(name + ".log_excess_freedom", Normal(2, 2), {}, {.mean = 3, .spread = 0});
+      model.random(name + ".log_excess_freedom", Normal(2, 2), shape, {.mean = 3, .spread = 0});
   return model.random(name, StudentT(2 + exp(log_excess), location, scale));
 }
 

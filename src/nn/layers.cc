@@ -22,8 +22,8 @@ Value weights(Model& model, const std::string& name, const Shape& shape, double 
                       {.spread = start_scale * unit});
 }
 
-Value bias(Model& model, const std::string& name, Index outputs) {
-  return model.random(name + ".bias", Normal(0, 1), {outputs}, {.spread = 0});
+Value bias(Model& model, const std::string& name, Index outputs, double centre) {
+  return model.random(name + ".bias", Normal(centre, 1), {outputs}, {.mean = centre, .spread = 0});
 }
 
 Value dense(Model& model, const std::string& name, const Value& x, const Dense& options) {
@@ -38,11 +38,12 @@ Value conv(Model& model, const std::string& name, const Value& image, const Conv
     fail("conv \"{}\": its input has shape {}, but must be [height, width, channels].", name,
          to_string(image.shape()));
   }
-  const Value filters =
-      weights(model, name, {options.kernel, options.kernel, image.shape()[2], options.filters},
-              options.prior_scale, options.start_scale);
-  const Sliding sliding{.stride = {options.stride, options.stride},
-                        .padding = {options.padding, options.padding}};
+  const Shape shape{options.kernel, options.kernel_across.value_or(options.kernel),
+                    image.shape()[2], options.filters};
+  const Value filters = weights(model, name, shape, options.prior_scale, options.start_scale);
+  const Sliding sliding{
+      .stride = {options.stride, options.stride_across.value_or(options.stride)},
+      .padding = {options.padding, options.padding_across.value_or(options.padding)}};
   return conv2d(image, filters, sliding) + bias(model, name, options.filters);
 }
 

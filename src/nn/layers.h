@@ -10,7 +10,7 @@ namespace dubito::nn {
 Value weights(Model& model, const std::string& name, const Shape& shape, double prior_scale,
               double start_scale);
 
-/// The site `name`.bias.
-Value bias(Model& model, const std::string& name, Index outputs);
+/// The site `name`.bias, whose prior and start are at `centre`.
+Value bias(Model& model, const std::string& name, Index outputs, double centre = 0);
 
 }  // namespace dubito::nn

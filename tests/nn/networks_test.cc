@@ -52,5 +52,13 @@ TEST(RegressionHead, DeclaresWhatEachLikelihoodNeeds) {
   EXPECT_EQ(count(nn::Likelihood::student_t), gates_layer_and_mean + 1 + 5 + 1);
 }
 
+TEST(RegressionHead, GivesEachTargetItsOwnScaleAndTails) {
+  Model model;
+  const Value x = model.input("x", {4});
+  EXPECT_EQ(nn::regression_head(model, "y", x, nn::Likelihood::student_t, 3).shape(), Shape{3});
+  EXPECT_EQ(parameter_count(model), 3 * ((4 + 1) + (4 + 1) + 1));
+  EXPECT_THAT([&] { nn::regression_head(model, "z", x, {}, 0); }, fails_with("has 0 targets"));
+}
+
 }  // namespace
 }  // namespace dubito
