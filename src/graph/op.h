@@ -13,6 +13,9 @@ namespace dubito {
 /// For each input, the derivative of the objective by it, or none where that is zero.
 using Cotangents = std::vector<std::optional<Value>>;
 
+/// The first-order change in a value, or none where that is zero.
+using Tangent = std::optional<Value>;
+
 inline constexpr Index any_count = -1;
 
 /// A kind of node. Each is written as a struct of static members with these names, of which only
@@ -27,6 +30,10 @@ struct Op {
 
   /// Given the cotangent `dy` of the result `y`. It builds ordinary nodes.
   Cotangents (*gradient)(const Value& y, const Value& dy) = nullptr;
+
+  /// The change in `y` when its input number `input` changes by `dx`, in ops that a file may hold.
+  /// The caller broadcasts it to the type of `y`.
+  Tangent (*tangent)(const Value& y, std::size_t input, const Value& dx) = nullptr;
 
   /// For a view, which runs no code: where it starts in its first input, in elements of a row.
   Index (*view)(const Node&) = nullptr;
@@ -55,6 +62,7 @@ constexpr Op describe_op() {
   Op op{.name = Definition::name, .inputs = Definition::inputs, .infer = Definition::infer};
   if constexpr (requires { Definition::integers; }) op.integers = Definition::integers;
   if constexpr (requires { Definition::gradient; }) op.gradient = Definition::gradient;
+  if constexpr (requires { Definition::tangent; }) op.tangent = Definition::tangent;
   if constexpr (requires { Definition::view; }) op.view = Definition::view;
   if constexpr (requires { Definition::absorb; }) op.absorb = Definition::absorb;
   if constexpr (requires { Definition::random; }) op.random = true;
@@ -80,6 +88,20 @@ Value apply(std::vector<Value> inputs, Attributes attributes = {}) {
 template <class... Definitions>
 std::vector<const Op*> ops_of() {
   return {&op_of<Definitions>()...};
+}
+
+/// The tangent of an op that is linear in each input: the op itself, on `dx`.
+inline Tangent linear_tangent(const Value& y, std::size_t input, const Value& dx) {
+  const Node& node = Node::of(y);
+  std::vector<Value> inputs = node.inputs;
+  inputs[input] = dx;
+  return Node::make(*node.op, std::move(inputs), node.attributes);
+}
+
+/// The tangent of an element-wise op. Its Jacobian is diagonal, so the gradient's rule serves.
+inline Tangent diagonal_tangent(const Value& y, std::size_t input, const Value& dx) {
+  const Cotangents shares = Node::of(y).op->gradient(y, dx);
+  return input < shares.size() ? shares[input] : std::nullopt;
 }
 
 /// How many copies of each element a value holds side by side.

@@ -17,6 +17,7 @@ const Value& right(const Value& y) { return Node::of(y).inputs[1]; }
 template <Binary function>
 struct Elementwise {
   static constexpr Index inputs = 2;
+  static constexpr auto tangent = diagonal_tangent;
 
   static Type infer(const Node& node) {
     return broadcast_type(node.op->name, node.input_type(0), node.input_type(1));
@@ -42,6 +43,9 @@ struct Subtract : Elementwise<Binary::subtract> {
   static Cotangents gradient(const Value& y, const Value& dy) {
     return {dy, -sum_to(dy, type_of(right(y)))};
   }
+  static Tangent tangent(const Value& /*y*/, std::size_t input, const Value& dx) {
+    return input == 0 ? dx : -dx;
+  }
 };
 
 struct Multiply : Elementwise<Binary::multiply> {
@@ -56,6 +60,9 @@ struct Divide : Elementwise<Binary::divide> {
   static Cotangents gradient(const Value& y, const Value& dy) {
     const Value share = dy / right(y);
     return {share, -sum_to(share * y, type_of(right(y)))};
+  }
+  static Tangent tangent(const Value& y, std::size_t input, const Value& dx) {
+    return input == 0 ? dx / right(y) : dx * (-y / right(y));
   }
 };
 

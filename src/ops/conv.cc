@@ -104,6 +104,7 @@ struct Conv {
   static constexpr std::string_view name = "conv2d";
   static constexpr Index inputs = 2;
   static constexpr Index integers = 4;
+  static constexpr auto tangent = linear_tangent;
 
   static Type infer(const Node& node) {
     const kernels::Convolution shape = geometry(node);
@@ -143,6 +144,7 @@ struct FusedConv : Conv {
   static constexpr std::string_view name = "fused_conv2d";
   static constexpr Index inputs = 3;
   static constexpr Index integers = 6;
+  static constexpr std::nullptr_t tangent = nullptr;
 };
 
 // ReLU and max pooling commute, so they fuse in either order.
@@ -172,6 +174,8 @@ Value conv2d(const Value& image, const Value& filters, const Sliding& sliding) {
   return apply<Conv>({image, filters},
                      {.integers = {stride[0], stride[1], padding[0], padding[1]}});
 }
+
+kernels::Window conv_window(const Node& node) { return geometry(node).window; }
 
 std::vector<const Op*> conv_ops() { return ops_of<Conv>(); }
 

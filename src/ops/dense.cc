@@ -92,6 +92,7 @@ struct ParameterGradient {
 struct Matmul {
   static constexpr std::string_view name = "matmul";
   static constexpr Index inputs = 2;
+  static constexpr auto tangent = linear_tangent;
 
   static bool has_bias(const Node& node) { return node.inputs.size() > 2; }
   static bool has_relu(const Node& node) {
@@ -138,6 +139,7 @@ struct FusedDense : Matmul {
   static constexpr std::string_view name = "fused_dense";
   static constexpr Index inputs = 3;
   static constexpr Index integers = 1;
+  static constexpr std::nullptr_t tangent = nullptr;
 };
 
 std::optional<Value> Matmul::absorb(const Node& producer, const Node& consumer) {

@@ -88,6 +88,10 @@ struct Gather {
     return {apply<Scatter>({dy, node.inputs[1]}, {.integers = table.integers()})};
   }
 
+  static Tangent tangent(const Value& y, std::size_t input, const Value& dx) {
+    return input == 0 ? linear_tangent(y, input, dx) : std::nullopt;
+  }
+
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     const Lookup lookup(node.input_type(0), node.input_type(1), lowering);

@@ -50,6 +50,7 @@ struct Reduce {
 
 struct Sum : Reduce<Reduction::sum> {
   static constexpr std::string_view name = "sum";
+  static constexpr auto tangent = linear_tangent;
 
   static Cotangents gradient(const Value& y, const Value& dy) {
     const Node& node = Node::of(y);
@@ -65,6 +66,12 @@ struct Max : Reduce<Reduction::max> {
     const Node& node = Node::of(y);
     const Value winners = equal(node.inputs[0], with_axis(node, y));
     return {winners * with_axis(node, dy / sum(winners, axis_of(node)))};
+  }
+
+  static Tangent tangent(const Value& y, std::size_t /*input*/, const Value& dx) {
+    const Node& node = Node::of(y);
+    const Value winners = equal(node.inputs[0], with_axis(node, y));
+    return sum(winners * dx, axis_of(node)) / sum(winners, axis_of(node));
   }
 };
 

@@ -42,6 +42,11 @@ struct SquaredDistance {
     return {dx, -sum(dx)};
   }
 
+  static Tangent tangent(const Value& y, std::size_t input, const Value& dx) {
+    const std::vector<Value>& arguments = Node::of(y).inputs;
+    return 2 * sum((arguments[input] - arguments[1 - input]) * dx);
+  }
+
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& /*lowering*/) {
     return {.run = [kernel = kernels::table<T>().squared_distance,

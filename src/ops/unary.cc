@@ -19,6 +19,8 @@ struct SameType {
 
 template <Unary function>
 struct Vectorised : SameType {
+  static constexpr auto tangent = diagonal_tangent;
+
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     return {.run = [kernel = kernels::table<T>().unary[static_cast<std::size_t>(function)],
@@ -100,6 +102,7 @@ struct Digamma : Scalar<digamma> {
 
 struct Lgamma : Scalar<log_gamma> {
   static constexpr std::string_view name = "lgamma";
+  static constexpr auto tangent = diagonal_tangent;
   static Cotangents gradient(const Value& y, const Value& dy) {
     return {dy * apply<Digamma>({argument(y)})};
   }
@@ -122,7 +125,8 @@ Value lgamma(const Value& x) { return apply<Lgamma>({x}); }
 bool is_relu(const Node& node) { return node.op == &op_of<Relu>(); }
 
 std::vector<const Op*> unary_ops() {
-  return ops_of<Negate, Abs, Sqrt, Exp, Log, Log1p, Relu, Tanh, Sigmoid, Softplus, Lgamma>();
+  return ops_of<Negate, Abs, Sqrt, Exp, Log, Log1p, Relu, Tanh, Sigmoid, Softplus, Lgamma,
+                Digamma>();
 }
 
 }  // namespace dubito

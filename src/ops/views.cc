@@ -13,6 +13,7 @@ struct Reshape {
   static constexpr std::string_view name = "reshape";
   static constexpr Index inputs = 1;
   static constexpr Index integers = any_count;
+  static constexpr auto tangent = linear_tangent;
 
   static Type infer(const Node& node) {
     const Type& input = node.input_type(0);
@@ -38,6 +39,7 @@ struct StopGradient {
   static Type infer(const Node& node) { return node.input_type(0); }
   static Index view(const Node& /*node*/) { return 0; }
   static Cotangents gradient(const Value& /*y*/, const Value& /*dy*/) { return {}; }
+  static constexpr auto tangent = diagonal_tangent;
 };
 
 /// Its integers are the offset, then the shape.

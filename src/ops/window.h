@@ -14,4 +14,7 @@ namespace dubito {
 kernels::Window checked_window(std::string_view who, const Type& image, std::array<Index, 2> kernel,
                                std::span<const Index> sliding);
 
+/// The window of a conv2d node.
+kernels::Window conv_window(const Node& node);
+
 }  // namespace dubito

@@ -12,6 +12,7 @@
 #include "ops/internal.h"
 #include "ops/op_case.h"
 #include "ops/registry.h"
+#include "ops/tangent.h"
 #include "support/graphs.h"
 
 namespace dubito {
@@ -49,6 +50,7 @@ class Trial {
     std::size_t argument;
     std::vector<double> direction;
     double value;
+    std::vector<double> changes;  ///< Of each element of the output.
   };
 
   /// For each argument, a central difference along a direction that moves all its elements. The
@@ -59,7 +61,7 @@ class Trial {
     for (std::size_t i = 0; i < numbers_.size(); ++i) {
       if (op_.arguments[i].index) continue;
       const std::vector<double> centre = numbers_[i];
-      Slope slope{i, uniform_numbers(Key(i), std::ssize(centre)), 0};
+      Slope slope{i, uniform_numbers(Key(i), std::ssize(centre)), 0, {}};
       const auto output_at = [&](double distance) {
         std::ranges::transform(centre, slope.direction, numbers_[i].begin(),
                                [&](double x, double dx) { return x + distance * dx; });
@@ -68,7 +70,8 @@ class Trial {
       const std::vector<double> above = output_at(step);
       const std::vector<double> below = output_at(-step);
       for (std::size_t k = 0; k < above.size(); ++k) {
-        slope.value += weights_[k] * (above[k] - below[k]) / (2 * step);
+        slope.changes.push_back((above[k] - below[k]) / (2 * step));
+        slope.value += weights_[k] * slope.changes.back();
       }
       numbers_[i] = centre;
       slopes.push_back(slope);
@@ -84,6 +87,21 @@ class Trial {
     std::vector<Value> results = gradients(sum_to(weighted, {}), variables_);
     results.push_back(output);
     return run_graph<T>(results, data_, rows);
+  }
+
+  /// The change in the output when one argument moves along the variable "direction".
+  [[nodiscard]] Tangent tangent(std::size_t argument) const {
+    const Value direction = variable("direction", type_of(variables_[argument]));
+    return tangents({&output_, 1}, {{argument_name(argument), direction}})[0];
+  }
+
+  template <class T>
+  [[nodiscard]] std::vector<double> run_tangent(const Slope& slope) const {
+    const Tangent change = tangent(slope.argument);
+    if (!change) return std::vector<double>(slope.changes.size());
+    Data data = data_;
+    data["direction"] = Tensor(data.at(argument_name(slope.argument)).shape(), slope.direction);
+    return run_graph<T>({*change}, data, rows)[0];
   }
 
  private:
@@ -125,11 +143,19 @@ void expect_close(const std::vector<std::vector<double>>& results,
   const auto inner = [](const std::vector<double>& a, const std::vector<double>& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
   };
-  for (const auto& [argument, direction, slope] : slopes) {
+  for (const auto& [argument, direction, slope, changes] : slopes) {
     const std::vector<double>& gradient = results[argument];
     ASSERT_NEAR(inner(gradient, direction), slope,
                 slope_error * (1 + std::sqrt(inner(gradient, gradient))))
         << "argument " << argument;
+  }
+}
+
+void expect_changes(const std::vector<double>& tangent, const std::vector<double>& changes,
+                    double error) {
+  ASSERT_EQ(tangent.size(), changes.size());
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    ASSERT_NEAR(tangent[i], changes[i], error * (1 + std::abs(changes[i]))) << i;
   }
 }
 
@@ -139,6 +165,11 @@ TEST(EveryOp, MatchesTheReferenceAndItsFiniteDifferences) {
     Trial trial(op);
     const std::vector<double> output = trial.expected_output();
     const std::vector<Trial::Slope> slopes = trial.expected_slopes();
+    for (const Trial::Slope& slope : slopes) {
+      SCOPED_TRACE(op.name + ", tangent by " + argument_name(slope.argument));
+      expect_changes(trial.run_tangent<double>(slope), slope.changes, 1e-5);
+      expect_changes(trial.run_tangent<float>(slope), slope.changes, 3e-4);
+    }
     for (const std::string& instruction_set : kernels::instruction_sets()) {
       kernels::use_instruction_set(instruction_set);
       for (const bool fused : {false, true}) {
@@ -151,12 +182,21 @@ TEST(EveryOp, MatchesTheReferenceAndItsFiniteDifferences) {
   kernels::use_instruction_set(usual);
 }
 
-TEST(EveryOp, HasARowInTheTable) {
+TEST(EveryOp, HasARowInTheTableAndATangentThatAFileCanHold) {
   std::set<const Op*> tested;
   for (const OpCase& op : op_cases()) {
     const Trial trial(op);
     for (const Value& value : topological_order({&trial.output(), 1})) {
       tested.insert(Node::of(value).op);
+    }
+    for (std::size_t i = 0; i < op.arguments.size(); ++i) {
+      const Tangent change = trial.tangent(i);
+      if (!change) continue;
+      EXPECT_EQ(type_of(*change), type_of(trial.output())) << op.name;
+      for (const Value& value : topological_order({&*change, 1})) {
+        EXPECT_NE(find_op(Node::of(value).op->name), nullptr) << op.name;
+        tested.insert(Node::of(value).op);
+      }
     }
   }
   for (const Op* op : stored_ops()) EXPECT_TRUE(op->inputs == 0 || tested.contains(op)) << op->name;

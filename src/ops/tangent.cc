@@ -1,0 +1,43 @@
+#include "ops/tangent.h"
+
+#include <unordered_map>
+
+#include "core/fail.h"
+#include "graph/leaves.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace {
+
+using Known = std::unordered_map<const Node*, Tangent>;
+
+Tangent sum_of_shares(const Value& y, const Known& known) {
+  const Node& node = Node::of(y);
+  Tangent total;
+  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+    const Tangent& dx = known.at(&Node::of(node.inputs[i]));
+    if (!dx) continue;
+    if (node.op->tangent == nullptr) fail("{}: has no forward derivative.", node.op->name);
+    if (const Tangent share = node.op->tangent(y, i, *dx)) total = total ? *total + *share : *share;
+  }
+  return total;
+}
+
+}  // namespace
+
+std::vector<Tangent> tangents(std::span<const Value> roots, const Bindings& steps) {
+  Known known;
+  for (const Value& value : topological_order(roots)) {
+    const Node& node = Node::of(value);
+    const auto step = is_variable(node) ? steps.find(node.attributes.label) : steps.end();
+    Tangent change = step != steps.end() ? step->second : sum_of_shares(value, known);
+    // Nothing exceeds itself, so this adds zeros of the whole type.
+    if (change && type_of(*change) != node.type) change = *change + greater(value, value);
+    known.emplace(&node, change);
+  }
+  std::vector<Tangent> result;
+  for (const Value& root : roots) result.push_back(known.at(&Node::of(root)));
+  return result;
+}
+
+}  // namespace dubito
