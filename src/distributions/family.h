@@ -25,6 +25,10 @@ struct Family {
   Support support;
   Value (*log_prob)(Parameters parameters, const Value& x);
 
+  /// How far the location is from `x`, in such units that J' J is the location's Fisher information
+  /// for a Jacobian J. A positive family is located by the logarithm of its scale.
+  Value (*residual)(Parameters parameters, const Value& x);
+
   /// The sum of log_prob over the elements of `x`, where there is a faster way to it.
   std::optional<Value> (*fast_total)(Parameters parameters, const Value& x) = nullptr;
 

@@ -33,6 +33,7 @@ const Family& normal() {
       .parameter_names = {"location", "scale"},
       .support = Support::real,
       .log_prob = [](Parameters p, const Value& x) { return log_density(x, p[0], p[1]); },
+      .residual = [](Parameters p, const Value& x) { return (p[0] - x) / stop_gradient(p[1]); },
       .fast_total = total_in_one_pass};
   return family;
 }
@@ -44,12 +45,14 @@ Distribution Normal(const Value& location, const Value& scale) {
 }
 
 Distribution HalfNormal(const Value& scale) {
-  static const Family family{.name = "half-normal",
-                             .parameter_names = {"scale"},
-                             .support = Support::positive,
-                             .log_prob = [](Parameters p, const Value& x) {
-                               return log_density(x, 0, p[0]) + std::numbers::ln2;
-                             }};
+  static const Family family{
+      .name = "half-normal",
+      .parameter_names = {"scale"},
+      .support = Support::positive,
+      .log_prob = [](Parameters p,
+                     const Value& x) { return log_density(x, 0, p[0]) + std::numbers::ln2; },
+      .residual = [](Parameters p,
+                     const Value& x) { return std::numbers::sqrt2 * (log(p[0]) - log(x)); }};
   return family.make({positive_parameter("HalfNormal", "scale", scale)});
 }
 

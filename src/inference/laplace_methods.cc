@@ -1,7 +1,112 @@
-#include "inference/methods.h"
+// The Laplace approximation (MacKay 1992), with linearised predictions (Immer, Korzepa and Bauer
+// 2021).
+
+#include <algorithm>
+#include <memory>
+
+#include "core/fail.h"
+#include "dubito/ops.h"
+#include "inference/laplace_plan.h"
+#include "inference/laplace_posterior.h"
+#include "inference/point_fit.h"
+#include "model/observations.h"
+#include "posterior/contents.h"
 
 namespace dubito {
+namespace {
 
-std::vector<MethodSpec> laplace_methods() { return {}; }
+constexpr const char* prior_factor = "prior-factor";
+
+/// A small model's priors were meant, and a hierarchy learns its own scales.
+bool has_stock_priors(const LeastSquares& problem, const Traits& traits) {
+  return problem.has_weights && traits.parameters > 100 &&
+         std::ranges::all_of(problem.unknowns, &Unknown::fixed_prior);
+}
+
+/// Divides the log density of each fixed prior by factor^2, which widens a Gaussian by the factor.
+Guide with_wider_priors(Guide guide, std::shared_ptr<const LeastSquares> problem, double factor) {
+  guide.stand_in = [plain = guide.stand_in, problem = std::move(problem),
+                    factor](const Site& site) {
+    StandIn stand_in = plain(site);
+    if (std::ranges::find(problem->unknowns, stand_in.parameters[0].name, &Unknown::name)
+            ->fixed_prior) {
+      stand_in.log_density = stand_in.log_density / (factor * factor);
+    }
+    return stand_in;
+  };
+  return guide;
+}
+
+void require_linear_outcome(const Request& request) {
+  const Bindings observed = observe(request.model, request.data).values;
+  const Site* outcome = nullptr;
+  for (const Site& site : request.model.sites()) {
+    if (observed.contains(site.name) && observed.at(site.name).per_row()) outcome = &site;
+  }
+  if (outcome == nullptr || Family::of(outcome->distribution).support != Support::positive) return;
+  fail(
+      "laplace linearises a location or logits, but the {} site \"{}\" has neither. Use vi or "
+      "nuts.",
+      Family::of(outcome->distribution).name, outcome->name);
+}
+
+void finish(PosteriorContents& contents, const Request& request, const LeastSquares& problem) {
+  FitRecord& record = contents.record;
+  const bool chooses = !record.options.contains(prior_factor);
+  Mode mode(problem, request, contents.table, chooses ? 1 : record.options.at(prior_factor));
+  const Progress progress{.step = record.steps, .steps = record.steps, .loss = mode.loss()};
+  mode.tick = [&callback = request.options.progress, &progress] {
+    if (callback && !callback(progress)) throw Cancelled("the fit was cancelled.");
+  };
+  const Curvature curvature =
+      curvature_at(mode, record.choices.at("curvature"), record.choices.at("layers") == "last");
+  record.choices["curvature"] = curvature.kind;
+  const double factor = chooses ? likeliest_factor(mode, curvature.blocks) : 1;
+  record.options.emplace(prior_factor, factor);
+  store_gaussian(contents, mode, curvature.blocks, factor,
+                 request.options.keep.value_or(request.traits.structured ? 26 : 100));
+}
+
+void laplace(Recipe& recipe, const Request& request) {
+  if (recipe.chains != 1) {
+    fail("laplace: chains is {}, but it expands around one mode. For several, use ensemble.",
+         recipe.chains);
+  }
+  require_linear_outcome(request);
+  const auto problem =
+      std::make_shared<const LeastSquares>(least_squares(request.model, request.data));
+  require_feasible(*problem, request.traits.rows, recipe.choices.at("curvature"),
+                   recipe.choices.at("layers") == "last");
+
+  find_mode(recipe, request);
+  if (!has_stock_priors(*problem, request.traits)) recipe.options.emplace(prior_factor, 1);
+  if (const auto factor = recipe.options.find(prior_factor); factor != recipe.options.end()) {
+    recipe.guide = with_wider_priors(recipe.guide, problem, factor->second);
+  }
+  recipe.finish = [problem](PosteriorContents& contents, const Request& same) {
+    finish(contents, same, *problem);
+  };
+}
+
+}  // namespace
+
+std::vector<MethodSpec> laplace_methods() {
+  // clang-format off
+  constexpr OptionSpec factor{prior_factor, std::nullopt, 1e-3, 1e3, false,
+      "Multiplies the priors' scales [by marginal likelihood for a network, else 1]"};
+  const ChoiceSpec curvature{"curvature", {"auto", "full", "kronecker", "diagonal"},
+      "The form of the Hessian; auto takes the best that is quick"};
+  const ChoiceSpec layers{"layers", {"all", "last"}, "The layers whose weights are uncertain"};
+  return {{"laplace", "A Gaussian around the mode, with linearised predictions",
+           {adam_rate, validation_share, factor}, {curvature, layers}, laplace}};
+  // clang-format on
+}
+
+Method::Method(const LaplaceApproximation& options)
+    : Method("laplace",
+             given({{"rate", options.rate},
+                    {"validation", options.validation},
+                    {prior_factor, options.prior_factor}}),
+             given<std::string>({{"curvature", options.curvature}, {"layers", options.layers}})) {}
 
 }  // namespace dubito

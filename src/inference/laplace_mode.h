@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "graph/executor.h"
+#include "graph/passes.h"
+#include "inference/recipe.h"
+#include "model/least_squares.h"
+
+namespace dubito {
+
+/// Positions among a problem's unknowns. Their elements, in that order, make one flat vector.
+using Members = std::vector<std::size_t>;
+
+Index size_of(const LeastSquares& problem, const Members& members);
+
+/// The point that the approximation is built around. Its arguments must outlive it.
+struct Mode {
+  /// `table` has one row. The priors that no latent site enters are `factor` times as wide.
+  Mode(const LeastSquares& squares, const Request& asked, const Data& table, double factor);
+
+  /// A value that depends on the unknowns alone.
+  [[nodiscard]] std::vector<double> evaluate(const Value& global) const;
+
+  /// As many rows as cost a few seconds, at `work` multiply-adds each: all of them, or one at
+  /// random from each of some equal stretches.
+  [[nodiscard]] std::vector<Index> affordable_rows(double work) const;
+
+  /// The mean negative log-likelihood of a few hundred rows.
+  [[nodiscard]] double loss() const;
+
+  const LeastSquares& problem;
+  const Request& request;
+  Bindings constants;  ///< The mode of each unknown, by name.
+
+  // For each unknown, element by element.
+  std::vector<std::vector<double>> values;
+  std::vector<std::vector<double>> prior_scales;  ///< The prior's curvature, to the power -1/2.
+  std::vector<double> prior_distances;  ///< The squared distance from its centre, in those scales.
+
+  std::function<void()> tick;  ///< Call it often. It throws Cancelled if the user asks.
+};
+
+/// The backward pass from one element of a term at a time, in double, at the mode.
+class BackwardPass {
+ public:
+  /// Its outputs are the gradients by `targets`, summed over the rows if a target is global, and
+  /// then `extras`. It runs on up to `rows` rows at once.
+  BackwardPass(const Mode& mode, const Value& term, std::vector<Value> targets,
+               std::span<const Value> extras, Index rows);
+  BackwardPass(const BackwardPass&) = delete;
+  BackwardPass& operator=(const BackwardPass&) = delete;
+  ~BackwardPass() = default;
+
+  void select(Index element);
+
+  /// Whether the term depends on a per-row target. If not, that output is no tile.
+  [[nodiscard]] bool reaches(Index target) const {
+    return program_.outputs[target].region == region::tile;
+  }
+  [[nodiscard]] Index lanes() const { return program_.lanes; }
+  [[nodiscard]] Executor<double>& executor() { return executor_; }
+
+ private:
+  std::vector<double> selector_;
+  Index selected_ = 0;
+  Program<double> program_;
+  Executor<double> executor_;
+};
+
+/// The lines of the terms' Jacobian by `members`, in units of their prior scales.
+class Jacobian {
+ public:
+  /// A visit to a line costs `line_work` multiply-adds.
+  Jacobian(const Mode& mode, Members members, double line_work);
+
+  [[nodiscard]] Index lines() const;
+  [[nodiscard]] bool has_every_row() const;
+
+  /// If rows are left out, the lines of the others are scaled up so that J' J is unbiased.
+  void for_each_line(const std::function<void(std::span<const double>)>& visit) const;
+
+ private:
+  const Mode& mode_;
+  Members members_;
+  const std::vector<Value>& terms_;
+  std::vector<Index> rows_;
+};
+
+/// How many lines of a Jacobian each row gives.
+Index lines_per_row(std::span<const Value> terms);
+
+}  // namespace dubito

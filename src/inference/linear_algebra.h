@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "core/aligned.h"
+#include "dubito/tensor.h"
+
+/// Dense matrices of doubles, line after line. Nothing here uses a thread.
+namespace dubito {
+
+/// Of a symmetric matrix.
+struct Spectrum {
+  std::vector<double> values;
+  std::vector<double> vectors;  ///< One on each line.
+};
+
+/// Throws InferenceError if the matrix is not finite.
+Spectrum spectrum_of(const std::vector<double>& matrix, Index size);
+
+std::vector<double> transposed(const std::vector<double>& matrix, Index lines);
+
+/// a b, where `b` has `inner` lines.
+std::vector<double> product(const std::vector<double>& a, const std::vector<double>& b,
+                            Index inner);
+
+/// A running sum of outer products v v'.
+class Gram {
+ public:
+  explicit Gram(Index size) : size_(size), total_((size + 1) * size) {}
+
+  /// Adds each lane of a tile [size][lanes].
+  void add_tile(const double* tile, Index lanes);
+
+  /// Adds one vector, whose elements are `stride` apart.
+  void add(const double* vector, Index stride = 1);
+
+  [[nodiscard]] std::vector<double> matrix() &&;
+
+ private:
+  static constexpr Index pending_lanes = 64;
+
+  void flush();
+
+  Index size_;
+  std::vector<double> total_;  ///< The kernel wants a spare last line.
+  AlignedVector<double> scratch_;
+  AlignedVector<double> pending_;
+  Index pending_count_ = 0;
+};
+
+}  // namespace dubito

@@ -1,0 +1,152 @@
+#include "model/least_squares.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "graph/leaves.h"
+#include "model/guide.h"
+#include "model/observations.h"
+#include "model/weight_layers.h"
+#include "ops/internal.h"
+#include "ops/tangent.h"
+
+namespace dubito {
+namespace {
+
+using Sites = std::vector<const Site*>;
+using Users = std::unordered_map<const Node*, std::vector<const Node*>>;
+
+bool moves(const Site& site, std::span<const Value> values) {
+  return std::ranges::any_of(tangents(values, {{site.name, site.value}}), &Tangent::has_value);
+}
+
+Value residual_of(const Site& site) {
+  return Family::of(site.distribution)
+      .residual(Family::parameters_of(site.distribution), site.value);
+}
+
+/// Whether a latent site other than `site` moves one of `values`.
+bool others_move(const Sites& latents, const Site& site, std::span<const Value> values) {
+  return std::ranges::any_of(
+      latents, [&](const Site* other) { return other != &site && moves(*other, values); });
+}
+
+/// The nodes that use each node. A distribution counts as a null user of its parameters.
+Users users_in(const Model& model) {
+  Users users;
+  std::vector<Value> roots;
+  for (const Site& site : model.sites()) {
+    for (const Value& parameter : Family::parameters_of(site.distribution)) {
+      roots.push_back(parameter);
+      users[&Node::of(parameter)].push_back(nullptr);
+    }
+  }
+  for (const Value& value : topological_order(roots)) {
+    for (const Value& input : Node::of(value).inputs) {
+      users[&Node::of(input)].push_back(&Node::of(value));
+    }
+  }
+  return users;
+}
+
+bool is_real(const Site& site) { return Family::of(site.distribution).support == Support::real; }
+
+/// Whether `site` is added to each of the layer's products, and neither has another use.
+bool is_bias(const Site& site, const WeightLayer& layer, const Users& users) {
+  const auto uses = users.find(&Node::of(site.value));
+  if (!is_real(site) || uses == users.end() || uses->second.size() != layer.products.size()) {
+    return false;
+  }
+  return std::ranges::all_of(layer.products, [&](const Value& product) {
+    const std::vector<const Node*>& sums = users.at(&Node::of(product));
+    if (sums.size() != 1 || sums[0] == nullptr) return false;
+    const std::optional<Value> bias = added_bias(*sums[0], Node::of(product));
+    return bias && &Node::of(*bias) == &Node::of(site.value);
+  });
+}
+
+void add_layers(LeastSquares& problem, const Model& model, const Data& data, const Sites& latents) {
+  const Users users = users_in(model);
+  std::vector<Value> layer_inputs;
+  for (const WeightLayer& layer : weight_layers(model, data)) {
+    problem.has_weights = true;
+    for (const Value& product : layer.products) {
+      layer_inputs.push_back(Node::of(product).inputs[0]);
+      problem.row_work += layer.fan_in * type_of(product).size();
+    }
+    if (!layer.plain || !is_real(*layer.site)) continue;
+    LinearLayer linear{
+        .products = layer.products, .input_scales = layer.input_scales, .fan_in = layer.fan_in};
+    for (std::size_t i = 0; i < latents.size(); ++i) {
+      if (latents[i] == layer.site) linear.weights = i;
+      if (is_bias(*latents[i], layer, users)) linear.bias = i;
+    }
+    problem.layers.push_back(linear);
+  }
+  for (std::size_t i = 0; i < latents.size(); ++i) {
+    problem.unknowns[i].last = !moves(*latents[i], layer_inputs);
+  }
+}
+
+/// In one rewrite, so that the layers' products are still nodes of the terms.
+void substitute_all(LeastSquares& problem, const Bindings& bindings) {
+  std::vector<Value*> places;
+  for (Unknown& unknown : problem.unknowns) places.push_back(&unknown.prior_residual);
+  for (Value& term : problem.location_terms) places.push_back(&term);
+  for (Value& term : problem.spread_terms) places.push_back(&term);
+  for (LinearLayer& layer : problem.layers) {
+    for (Value& product : layer.products) places.push_back(&product);
+    if (layer.input_scales) places.push_back(&*layer.input_scales);
+  }
+  std::vector<Value> values;
+  values.reserve(places.size());
+  for (const Value* place : places) values.push_back(*place);
+  values = merge_duplicates(substitute(values, bindings));
+  for (std::size_t i = 0; i < places.size(); ++i) *places[i] = values[i];
+
+  // A product that was written twice is now one node, with one cotangent.
+  for (LinearLayer& layer : problem.layers) {
+    std::unordered_set<const Node*> seen;
+    std::vector<Value> distinct;
+    for (const Value& product : layer.products) {
+      if (seen.insert(&Node::of(product)).second) distinct.push_back(product);
+    }
+    layer.products = std::move(distinct);
+  }
+}
+
+}  // namespace
+
+LeastSquares least_squares(const Model& model, const Data& data) {
+  LeastSquares problem;
+  Bindings bindings = observe(model, data).values;
+  Sites latents;
+  for (const Site& site : model.sites()) {
+    const Value residual = residual_of(site);
+    bool is_term = data.contains(site.name);
+    bool varies = is_term;
+    if (!data.contains(site.name)) {
+      const Parameter parameter = unconstrained(site);
+      is_term = others_move(latents, site, {&residual, 1});
+      varies = others_move(latents, site, Family::parameters_of(site.distribution));
+      problem.unknowns.push_back({.name = parameter.name,
+                                  .value = parameter.value(),
+                                  .prior_residual = residual,
+                                  .fixed_prior = !varies,
+                                  .coupled = is_term});
+      bindings.emplace(site.name, bijection_for(site).constrain(problem.unknowns.back().value));
+      latents.push_back(&site);
+    }
+    if (is_term) problem.location_terms.push_back(residual);
+    if (varies) problem.spread_terms.push_back(site.distribution.log_prob(site.value));
+  }
+  for (std::size_t i = 0; i < latents.size(); ++i) {
+    problem.unknowns[i].locates = moves(*latents[i], problem.location_terms);
+  }
+  add_layers(problem, model, data, latents);
+  substitute_all(problem, bindings);
+  return problem;
+}
+
+}  // namespace dubito
