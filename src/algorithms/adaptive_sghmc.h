@@ -43,6 +43,7 @@ struct AdaptiveSghmc {
         update, tick.key, state.gradient.data(),
         {extras[mean_square].data(), extras[diagonal].data(), extras[floor].data()},
         extras[momentum].data(), state.position.data(), state.size());
+    base.measure(extras[momentum], tick, state.readings);
     return density;
   }
 };

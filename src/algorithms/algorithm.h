@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,17 +12,23 @@
 /// State. It climbs or samples a Target, and never sees a graph.
 namespace dubito {
 
+/// An estimate from one batch.
+struct Density {
+  double log_density = 0;     ///< For all the rows.
+  double log_likelihood = 0;  ///< The mean for one row.
+  double rounding = 0;        ///< About the error that the precision leaves in log_density.
+};
+
+/// Called between the gradients of a step that takes many. It may throw to end the chain.
+using Pulse = std::function<void(const Density&)>;
+
 /// What the driver hands to one step.
 struct Tick {
   Index index = 0;
   std::span<const Index> batch{};
   Key key{};
-};
-
-/// An estimate from one batch.
-struct Density {
-  double log_density = 0;     ///< For all the rows.
-  double log_likelihood = 0;  ///< The mean for one row.
+  bool measures = false;  ///< A sampler should take its temperature, if the step samples.
+  const Pulse* pulse = nullptr;
 };
 
 /// A log density of one flat vector.
@@ -41,11 +48,26 @@ class Target {
   [[nodiscard]] virtual std::vector<double> prior_scales() const = 0;
 };
 
+/// What a sampler has noticed about itself since warm-up.
+struct Readings {
+  // Each temperature is T on average if the chain is in equilibrium.
+  std::vector<double> kinetic;          ///< From the momentum's mean square.
+  std::vector<double> configurational;  ///< The mean of -theta * grad log p.
+
+  Index trajectories = 0;
+  Index divergences = 0;
+  Index depth_limited = 0;
+  double acceptance = 0;  ///< Summed over the trajectories.
+  double rounding = 0;    ///< The largest of any draw's density.
+};
+
 template <class T>
 struct State {
   AlignedVector<T> position;
   AlignedVector<T> gradient;
   std::vector<AlignedVector<T>> extras;  ///< The algorithm's own, each as long as the position.
+  std::vector<double> scalars;           ///< The algorithm's own.
+  Readings readings;
 
   [[nodiscard]] Index size() const { return std::ssize(position); }
 

@@ -4,12 +4,13 @@
 
 #include "algorithms/adam.h"
 #include "algorithms/adaptive_sghmc.h"
+#include "algorithms/hamiltonian.h"
 #include "algorithms/langevin.h"
 #include "algorithms/sghmc.h"
 
 namespace dubito {
 
 using Algorithm = std::variant<algorithms::Langevin, algorithms::Sghmc, algorithms::AdaptiveSghmc,
-                               algorithms::Adam>;
+                               algorithms::Hmc, algorithms::Nuts, algorithms::Adam>;
 
 }  // namespace dubito

@@ -23,6 +23,14 @@ struct Sghmc {
             .noise = std::sqrt(2 * (1 - momentum) * temperature)};
   }
 
+  /// With no force, the momentum's variance settles at 2 T / (1 + beta).
+  template <class T>
+  void measure(const AlignedVector<T>& momenta, const Tick& tick, Readings& readings) const {
+    if (!tick.measures || schedule.explores(tick.index)) return;
+    const double sum = kernels::table<T>().squared_distance(momenta.data(), 0, std::ssize(momenta));
+    readings.kinetic.push_back((1 + momentum) / 2 * sum / static_cast<double>(momenta.size()));
+  }
+
   template <class T>
   void init(State<T>& state, const Target<T>& /*target*/) const {
     state.allocate(1);
@@ -34,6 +42,7 @@ struct Sghmc {
     kernels::table<T>().momentum(coefficients(tick.index, target.rows()), tick.key,
                                  state.gradient.data(), state.extras[0].data(),
                                  state.position.data(), state.size());
+    measure(state.extras[0], tick, state.readings);
     return density;
   }
 };

@@ -27,12 +27,17 @@ Chain<T>::Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Ke
 }
 
 template <class T>
-Density Chain<T>::advance() {
+Density Chain<T>::advance(const Pulse* pulse) {
   const FlushDenormals flush;
-  const Tick tick{.index = step_, .batch = batches_.at(step_), .key = step_key_.with(step_)};
+  const Key key = step_key_.with(step_);
+  const Tick tick{.index = step_,
+                  .batch = batches_.at(step_),
+                  .key = key,
+                  .measures = measures(key),
+                  .pulse = pulse};
   const Density density = std::visit(
       [&](const auto& algorithm) { return algorithm.step(state_, objective_, tick); }, algorithm_);
-  if (step_ < recipe_.warmup) {
+  if (holds_sites()) {
     for (const Block& block : problem_.blocks) {
       if (block.parameter.start.held_in_warmup) start_block(block);
     }
@@ -56,6 +61,22 @@ template <class T>
 double Chain<T>::validation_score() {
   const Tick tick{.index = step_, .batch = split_.validation, .key = step_key_};
   return objective_.gradient(state_.position, tick, state_.gradient).log_likelihood;
+}
+
+// A Hamiltonian sampler caches its gradient, and must tune itself with every site free.
+template <class T>
+bool Chain<T>::holds_sites() const {
+  return step_ < recipe_.warmup && !std::holds_alternative<algorithms::Hmc>(algorithm_) &&
+         !std::holds_alternative<algorithms::Nuts>(algorithm_);
+}
+
+// At random, so as not to fall in step with the passes over the data.
+template <class T>
+bool Chain<T>::measures(Key key) const {
+  constexpr Index most_readings = 1'000;
+  constexpr Index least_interval = 20;
+  const Index interval = std::max(least_interval, (recipe_.steps - recipe_.warmup) / most_readings);
+  return step_ >= recipe_.warmup && number_below(interval, key) == 0;
 }
 
 template <class T>

@@ -18,7 +18,7 @@ class Chain {
   Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Key key, int threads);
 
   /// Takes the next step. Throws InferenceError, saying when and where, if the chain has diverged.
-  Density advance();
+  Density advance(const Pulse* pulse = nullptr);
 
   /// The position, checked as in advance.
   [[nodiscard]] std::span<const T> draw() const;
@@ -27,7 +27,11 @@ class Chain {
   [[nodiscard]] bool validates() const { return !split_.validation.empty(); }
   double validation_score();
 
+  [[nodiscard]] const Readings& readings() const { return state_.readings; }
+
  private:
+  [[nodiscard]] bool holds_sites() const;
+  [[nodiscard]] bool measures(Key key) const;
   void start_block(const Block& block);
   void watch(const Density& density);
   [[noreturn]] void diverge(const std::string& symptom) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <mutex>
 
 #include "core/shape.h"
@@ -38,6 +39,37 @@ class Reporter {
   std::mutex mutex_;
 };
 
+/// Batches one chain's steps into reports: ten at a time, or sooner if they are slow.
+class Pace {
+ public:
+  explicit Pace(Reporter& reporter) : reporter_(reporter) {}
+
+  /// `done` steps of the chain are finished.
+  void note(Index done, const Density& density) {
+    constexpr Index steps_per_report = 10;
+    constexpr std::chrono::milliseconds longest_silence(100);
+    const Clock::time_point now = Clock::now();
+    if (done - reported_ < steps_per_report && now - reported_at_ < longest_silence) return;
+    reporter_.report(done - reported_, density);
+    reported_ = done;
+    reported_at_ = now;
+  }
+
+  void finish(Index steps, const Density& density) {
+    if (reported_ < steps) reporter_.report(steps - reported_, density);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Reporter& reporter_;
+  Index reported_ = 0;
+  Clock::time_point reported_at_ = Clock::now();
+};
+
+/// Ends a step early, once another chain has failed or been cancelled.
+struct Abandoned {};
+
 /// One attempt at all the chains, at one rate.
 template <class T>
 class Run {
@@ -47,7 +79,8 @@ class Run {
         recipe_(recipe),
         options_(options),
         rate_(rate),
-        reporter_(options, recipe) {
+        reporter_(options, recipe),
+        readings_(recipe.chains) {
     for (const Block& block : problem.blocks) {
       columns_.emplace_back(element_count(Shape{stored_rows(), block.size}));
     }
@@ -63,7 +96,7 @@ class Run {
         throw;
       }
     });
-    Draws draws{.table = {}, .rate = rate_};
+    Draws draws{.table = {}, .rate = rate_, .readings = std::move(readings_)};
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Parameter& parameter = problem_.blocks[i].parameter;
       draws.table.emplace(parameter.name, Tensor(concatenated({stored_rows()}, parameter.shape),
@@ -76,31 +109,40 @@ class Run {
   [[nodiscard]] Index stored_rows() const { return recipe_.chains * std::ssize(recipe_.kept); }
 
   void run_chain(Index index, int threads) try {
-    constexpr Index steps_per_report = 10;
     Chain<T> chain(problem_, recipe_, rate_, Key(options_.seed).with(index), threads);
     EarlyStopping<T> stopping(recipe_.steps, recipe_.warmup);
     const Index keep = std::ssize(recipe_.kept);
     Index kept = 0;
-    Index reported = 0;
+    Index step = 0;
+    Pace pace(reporter_);
+    const Pulse pulse = [&](const Density& density) {
+      if (failed_) throw Abandoned();
+      pace.note(step, density);
+    };
     Density density;
-    for (Index step = 0; step < recipe_.steps && !failed_ && !stopping.exhausted(step); ++step) {
-      density = chain.advance();
+    for (; step < recipe_.steps && !failed_ && !stopping.exhausted(step); ++step) {
+      density = chain.advance(&pulse);
       if (chain.validates()) {
         if (stopping.due(step)) stopping.offer(step, chain.validation_score(), chain.draw());
       } else if (kept < keep && recipe_.kept[kept] == step) {
         store(chain.draw(), index * keep + kept++);
       }
-      if (step + 1 - reported == steps_per_report) {
-        reporter_.report(steps_per_report, density);
-        reported = step + 1;
-      }
+      pace.note(step + 1, density);
     }
     if (failed_) return;
     if (chain.validates()) store(stopping.best(), index);
-    if (reported < recipe_.steps) reporter_.report(recipe_.steps - reported, density);
+    readings_[index] = chain.readings();
+    pace.finish(recipe_.steps, density);
+  } catch (const Abandoned&) {
+    return;
   } catch (const InferenceError& error) {
-    throw InferenceError(fmt::format("chain {} {}. Try a rate below {:g}{}.", index + 1,
-                                     error.what(), rate_, recipe_.advice));
+    throw InferenceError(fmt::format("chain {} {}. {}.", index + 1, error.what(), advice()));
+  }
+
+  [[nodiscard]] std::string advice() const {
+    const bool sets_own_step = recipe_.rate && !recipe_.options.contains("rate");
+    if (sets_own_step) return "Check that the model's density is finite where its sites start";
+    return fmt::format("Try a rate below {:g}{}", rate_, recipe_.advice);
   }
 
   void store(std::span<const T> position, Index row) {
@@ -115,6 +157,7 @@ class Run {
   const FitOptions& options_;
   double rate_;
   Reporter reporter_;
+  std::vector<Readings> readings_;
   std::atomic<bool> failed_ = false;
   std::vector<std::vector<T>> columns_;
 };

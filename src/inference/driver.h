@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "inference/recipe.h"
 #include "model/log_joint.h"
@@ -11,6 +12,7 @@ namespace dubito {
 struct Draws {
   std::map<std::string, Tensor> table;  ///< [chains * kept steps, shape...] for each parameter.
   double rate = 0;                      ///< The one that was used.
+  std::vector<Readings> readings;       ///< Of each chain.
 };
 
 /// The one loop behind every method. It runs the chains, reports progress and keeps the draws.

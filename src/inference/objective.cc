@@ -1,6 +1,8 @@
 #include "inference/objective.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "core/shape.h"
 #include "data/batches.h"
@@ -48,7 +50,11 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
     std::copy_n(executor_.output(count - 1 - i), block.size, &gradient[block.offset]);
   }
   const double mean = problem_.program.row_totals.empty() ? 0 : executor_.row_total(0) / batch;
-  return {.log_density = *executor_.output(count) + rows() * mean, .log_likelihood = mean};
+  // The rows are summed in double, but the global term is one number of type T.
+  const double global_term = *executor_.output(count);
+  return {.log_density = global_term + rows() * mean,
+          .log_likelihood = mean,
+          .rounding = std::abs(global_term) * std::numeric_limits<T>::epsilon() / 2};
 }
 
 template <class T>

@@ -26,7 +26,10 @@ TEST(Posterior, PredictsTheSameAfterSavingAndLoading) {
   const ScratchFolder folder;
   for (const MethodSpec& spec : method_specs()) {
     for (const Precision precision : {Precision::float32, Precision::float64}) {
-      const Method method(std::string(spec.name), {{"rate", 1e-3}});
+      const std::string cheap(spec.name == "hmc"    ? "leapfrogs"
+                              : spec.name == "nuts" ? "depth"
+                                                    : "rate");
+      const Method method(std::string(spec.name), {{cheap, cheap == "rate" ? 1e-3 : 2}});
       const Posterior fitted = quick_fit(task, method, precision);
       fitted.save(folder / "a.dubito");
       const Posterior loaded = Posterior::load(folder / "a.dubito");

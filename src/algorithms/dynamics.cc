@@ -1,0 +1,187 @@
+// The state of a Hamiltonian chain, and its adaptation.
+
+#include "algorithms/dynamics.h"
+
+#include <algorithm>
+
+namespace dubito::algorithms {
+namespace {
+
+/// The state's extras. A spread is a sum of squared deviations in the current window.
+enum Extra { scales, position_mean, position_spread, gradient_mean, gradient_spread, extra_count };
+
+enum Scalar {
+  log_density,
+  log_likelihood,
+  step_size,
+  log_step_anchor,  ///< mu, in Hoffman and Gelman's algorithm 5.
+  log_step_mean,    ///< log of epsilon bar
+  shortfall,        ///< H bar
+  tuning_steps,     ///< m
+  scalar_count,
+};
+
+struct Window {
+  Index begin = 0;
+  Index end = 0;
+};
+
+/// The window of mass adaptation that holds `step`, if any. Before the first the chain finds the
+/// typical set, and after the last the step size settles. A warm-up of 1,000 has Stan's windows.
+std::optional<Window> window_at(Index step, Index warmup) {
+  constexpr Index shortest_warmup = 20;
+  const Index last = warmup - std::min<Index>(50, warmup / 4);
+  Index begin = std::min<Index>(75, warmup * 15 / 100);
+  if (warmup < shortest_warmup || step < begin || step >= last) return std::nullopt;
+  for (Index length = std::clamp<Index>(warmup / 10, 10, 25);; begin += length, length *= 2) {
+    const Index end = begin + 3 * length > last ? last : begin + length;
+    if (step < end) return Window{begin, end};
+  }
+}
+
+/// Welford's update for the count-th value. The first resets the window.
+template <class T>
+void accumulate(const AlignedVector<T>& values, Index count, AlignedVector<T>& mean,
+                AlignedVector<T>& spread) {
+  if (count == 1) {
+    mean = values;
+    std::ranges::fill(spread, 0);
+    return;
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const T deviation = values[i] - mean[i];
+    mean[i] += deviation / static_cast<T>(count);
+    spread[i] += deviation * (values[i] - mean[i]);
+  }
+}
+
+/// scale^2 = sd(position) / sd(gradient). For independent Gaussians that is the variance, even
+/// from a window too short to cross them, where the position's own variance is far too small. The
+/// old scale counts as five draws, on the log scale so that no units are assumed.
+template <class T>
+void update_scales(State<T>& state, Index count) {
+  const double weight = static_cast<double>(count) / static_cast<double>(count + 5);
+  auto& extras = state.extras;
+  for (Index i = 0; i < state.size(); ++i) {
+    const double ratio = double{extras[position_spread][i]} / extras[gradient_spread][i];
+    if (!std::isnormal(ratio) || ratio < 0) continue;
+    extras[scales][i] =
+        static_cast<T>(std::pow(ratio, weight / 4) * std::pow(extras[scales][i], 1 - weight));
+  }
+}
+
+void restart_tuning(std::vector<double>& scalars, double step) {
+  scalars[step_size] = step;
+  scalars[log_step_anchor] = std::log(10 * step);
+  scalars[log_step_mean] = std::log(step);
+  scalars[shortfall] = scalars[tuning_steps] = 0;
+}
+
+/// Dual averaging, with the paper's gamma = 0.05, t0 = 10 and kappa = 0.75.
+void tune_step(std::vector<double>& scalars, double acceptance_shortfall) {
+  const double count = ++scalars[tuning_steps];
+  scalars[shortfall] += (acceptance_shortfall - scalars[shortfall]) / (count + 10);
+  const double log_step = scalars[log_step_anchor] - std::sqrt(count) / 0.05 * scalars[shortfall];
+  scalars[log_step_mean] += std::pow(count, -0.75) * (log_step - scalars[log_step_mean]);
+  scalars[step_size] = std::exp(log_step);
+}
+
+template <class T>
+PhasePoint<T> point_of(const State<T>& state) {
+  return {.position = state.position,
+          .gradient = state.gradient,
+          .momentum = {},
+          .density = {.log_density = state.scalars[log_density],
+                      .log_likelihood = state.scalars[log_likelihood]}};
+}
+
+template <class T>
+void remember(const Density& density, State<T>& state) {
+  state.scalars[log_density] = density.log_density;
+  state.scalars[log_likelihood] = density.log_likelihood;
+}
+
+/// The longest step, within a factor of 2, that one leapfrog survives with probability 0.8.
+template <class T>
+double search_step(const State<T>& state, Target<T>& target, const Tick& tick, double step) {
+  constexpr int most_tries = 60;
+  PhasePoint<T> start = point_of(state);
+  const Dynamics<T> dynamics(start, tick.key.with("search"), state.extras[scales], target, tick);
+  const auto survives = [&](double size) {
+    PhasePoint<T> point = start;
+    return dynamics.leapfrog(point, size) > std::log(0.8);
+  };
+  int tries = 0;
+  if (survives(step)) {
+    while (++tries < most_tries && survives(2 * step)) step *= 2;
+    return step;
+  }
+  while (++tries < most_tries && !survives(step / 2)) step /= 2;
+  return step / 2;
+}
+
+template <class T>
+void adapt(const Adaptation& adaptation, double acceptance, State<T>& state, Target<T>& target,
+           const Tick& tick) {
+  std::vector<double>& scalars = state.scalars;
+  tune_step(scalars, adaptation.acceptance - acceptance);
+  if (const std::optional<Window> window = window_at(tick.index, adaptation.warmup)) {
+    const Index count = tick.index + 1 - window->begin;
+    accumulate(state.position, count, state.extras[position_mean], state.extras[position_spread]);
+    accumulate(state.gradient, count, state.extras[gradient_mean], state.extras[gradient_spread]);
+    if (tick.index + 1 == window->end) {
+      update_scales(state, count);
+      restart_tuning(scalars, search_step(state, target, tick, scalars[step_size]));
+    }
+  }
+  if (tick.index + 1 == adaptation.warmup) scalars[step_size] = std::exp(scalars[log_step_mean]);
+}
+
+}  // namespace
+
+template <class T>
+void init_hamiltonian(State<T>& state, const Target<T>& target) {
+  state.allocate(extra_count);
+  state.scalars.assign(scalar_count, 0);
+  const std::vector<double> prior_scales = target.prior_scales();
+  state.extras[scales].assign(prior_scales.begin(), prior_scales.end());
+}
+
+template <class T>
+Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T>& target,
+                         const Tick& tick, const Move<T>& move) {
+  if (tick.index == 0) {
+    const Density first = target.gradient(state.position, tick, state.gradient);
+    if (!std::isfinite(first.log_density)) return first;
+    remember(first, state);
+    restart_tuning(state.scalars, adaptation.first_step ? *adaptation.first_step
+                                                        : search_step(state, target, tick, 1));
+  }
+  PhasePoint<T> point = point_of(state);
+  const Dynamics<T> dynamics(point, tick.key, state.extras[scales], target, tick);
+  const Transition transition = move(point, dynamics, state.scalars[step_size]);
+  state.position.swap(point.position);
+  state.gradient.swap(point.gradient);
+  remember(point.density, state);
+
+  if (tick.index < adaptation.warmup) {
+    adapt(adaptation, transition.acceptance, state, target, tick);
+  } else {
+    Readings& readings = state.readings;
+    ++readings.trajectories;
+    readings.acceptance += transition.acceptance;
+    readings.divergences += transition.diverged ? 1 : 0;
+    readings.depth_limited += transition.depth_limited ? 1 : 0;
+    readings.rounding = std::max(readings.rounding, point.density.rounding);
+  }
+  return point.density;
+}
+
+template void init_hamiltonian(State<float>&, const Target<float>&);
+template void init_hamiltonian(State<double>&, const Target<double>&);
+template Density step_hamiltonian(const Adaptation&, State<float>&, Target<float>&, const Tick&,
+                                  const Move<float>&);
+template Density step_hamiltonian(const Adaptation&, State<double>&, Target<double>&, const Tick&,
+                                  const Move<double>&);
+
+}  // namespace dubito::algorithms

@@ -1,0 +1,162 @@
+// The trajectories of Hmc and Nuts.
+
+#include "algorithms/hamiltonian.h"
+
+#include <algorithm>
+#include <array>
+
+#include "algorithms/dynamics.h"
+
+namespace dubito::algorithms {
+namespace {
+
+double acceptance_of(double log_weight) { return std::exp(std::min(log_weight, 0.0)); }
+
+/// log(exp(a) + exp(b)), of which one may be -infinity.
+double log_add(double a, double b) {
+  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
+/// The momenta of a stretch of the trajectory: at its ends, in the order it grew, and summed.
+template <class T>
+struct Stretch {
+  AlignedVector<T> first;
+  AlignedVector<T> last;
+  AlignedVector<T> sum;
+
+  void start_at(const PhasePoint<T>& point) { first = last = sum = point.momentum; }
+
+  /// Absorbs the stretch that follows, and says whether the two still go straight: the momentum
+  /// at each end must point along the sum. The same is asked of each with one point of the other,
+  /// which catches a turn that falls between them.
+  bool join(Stretch& next) {
+    std::array<double, 6> products{};
+    for (std::size_t i = 0; i < sum.size(); ++i) {
+      const double both = sum[i] + next.sum[i];
+      const double earlier = sum[i] + next.first[i];
+      const double later = last[i] + next.sum[i];
+      products[0] += both * first[i];
+      products[1] += both * next.last[i];
+      products[2] += earlier * first[i];
+      products[3] += earlier * next.first[i];
+      products[4] += later * last[i];
+      products[5] += later * next.last[i];
+      sum[i] = static_cast<T>(both);
+    }
+    last.swap(next.last);
+    return std::ranges::min(products) > 0;
+  }
+};
+
+/// A trajectory that doubles, forwards or backwards at random, until it turns back.
+template <class T>
+class Tree {
+ public:
+  Tree(const Dynamics<T>& dynamics, Index depth, Key key)
+      : dynamics_(dynamics), key_(key), halves_(depth) {}
+
+  Transition move(PhasePoint<T>& point, double step) && {
+    PhasePoint<T> head = point;
+    PhasePoint<T> tail = point;
+    Stretch<T> whole;
+    Stretch<T> added;
+    whole.start_at(point);
+    double log_weight = 0;
+    bool straight = true;
+    for (std::size_t depth = 0; straight && depth < halves_.size(); ++depth) {
+      if (next_uniform() < 0.5) {
+        step = -step;
+        std::swap(head, tail);
+        whole.first.swap(whole.last);
+      }
+      added_log_weight_ = Dynamics<T>::diverged;
+      straight = grow(head, step, depth, added);
+      if (!straight) break;
+      // Favouring the new half leaves the target as it is, and moves further.
+      if (next_uniform() < acceptance_of(added_log_weight_ - log_weight)) std::swap(point, chosen_);
+      log_weight = log_add(log_weight, added_log_weight_);
+      straight = whole.join(added);
+    }
+    return {.acceptance = acceptance_ / leaves_, .diverged = diverged_, .depth_limited = straight};
+  }
+
+ private:
+  double next_uniform() { return uniform(key_.with(uniforms_++)); }
+
+  /// Takes 2^depth steps. False if any part of them turns back or diverges.
+  bool grow(PhasePoint<T>& head, double step, std::size_t depth, Stretch<T>& stretch) {
+    if (depth > 0) {
+      Stretch<T>& second = halves_[depth - 1];
+      return grow(head, step, depth - 1, stretch) && grow(head, step, depth - 1, second) &&
+             stretch.join(second);
+    }
+    const double log_weight = dynamics_.leapfrog(head, step);
+    ++leaves_;
+    acceptance_ += acceptance_of(log_weight);
+    diverged_ = log_weight == Dynamics<T>::diverged;
+    if (diverged_) return false;
+    added_log_weight_ = log_add(added_log_weight_, log_weight);
+    if (next_uniform() < acceptance_of(log_weight - added_log_weight_)) chosen_ = head;
+    stretch.start_at(head);
+    return true;
+  }
+
+  const Dynamics<T>& dynamics_;
+  Key key_;
+  Index uniforms_ = 0;
+  std::vector<Stretch<T>> halves_;  ///< Room for a second half at each depth.
+  PhasePoint<T> chosen_;            ///< From the half being added, in proportion to the weights.
+  double added_log_weight_ = 0;
+  double leaves_ = 0;
+  double acceptance_ = 0;
+  bool diverged_ = false;
+};
+
+}  // namespace
+
+template <class T>
+void Hmc::init(State<T>& state, const Target<T>& target) const {
+  init_hamiltonian(state, target);
+}
+
+template <class T>
+Density Hmc::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+  const auto move = [&](PhasePoint<T>& point, const Dynamics<T>& dynamics, double size) {
+    const double choices = 2 * static_cast<double>(leapfrogs) - 1;
+    const auto length = 1 + static_cast<Index>(choices * uniform(tick.key.with("length")));
+    PhasePoint<T> end = point;
+    double log_weight = 0;
+    for (Index i = 0; i < length; ++i) {
+      log_weight = dynamics.leapfrog(end, size);
+      if (log_weight == Dynamics<T>::diverged) return Transition{.diverged = true};
+    }
+    const double acceptance = acceptance_of(log_weight);
+    if (uniform(tick.key.with("accept")) < acceptance) point = std::move(end);
+    return Transition{.acceptance = acceptance};
+  };
+  return step_hamiltonian<T>(adaptation, state, target, tick, move);
+}
+
+template <class T>
+void Nuts::init(State<T>& state, const Target<T>& target) const {
+  init_hamiltonian(state, target);
+}
+
+template <class T>
+Density Nuts::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+  const auto move = [&](PhasePoint<T>& point, const Dynamics<T>& dynamics, double size) {
+    return Tree<T>(dynamics, depth, tick.key.with("tree")).move(point, size);
+  };
+  return step_hamiltonian<T>(adaptation, state, target, tick, move);
+}
+
+template void Hmc::init(State<float>&, const Target<float>&) const;
+template void Hmc::init(State<double>&, const Target<double>&) const;
+template Density Hmc::step(State<float>&, Target<float>&, const Tick&) const;
+template Density Hmc::step(State<double>&, Target<double>&, const Tick&) const;
+template void Nuts::init(State<float>&, const Target<float>&) const;
+template void Nuts::init(State<double>&, const Target<double>&) const;
+template Density Nuts::step(State<float>&, Target<float>&, const Tick&) const;
+template Density Nuts::step(State<double>&, Target<double>&, const Tick&) const;
+
+}  // namespace dubito::algorithms
