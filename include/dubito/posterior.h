@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "dubito/predictive.h"
 #include "dubito/tensor.h"
@@ -38,6 +39,9 @@ class Posterior {
 
   /// Predicts the model's last observed site for each row of `inputs`.
   [[nodiscard]] Predictive predict(const Data& inputs, const DrawOptions& options = {}) const;
+
+  /// The fit's reasons not to trust it, each with what to try. Empty if it found none.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
   friend struct PosteriorContents;

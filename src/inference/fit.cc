@@ -6,6 +6,7 @@
 #include "distributions/family.h"
 #include "dubito/ops.h"
 #include "inference/driver.h"
+#include "inference/health.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -47,7 +48,7 @@ Posterior fit(const Model& model, const Data& data, const Method& method,
   Draws draws = options.precision == Precision::float32
                     ? drive<float>(joint, data, recipe, options)
                     : drive<double>(joint, data, recipe, options);
-  recipe.options["rate"] = draws.rate;
+  if (!recipe.rate) recipe.options["rate"] = draws.rate;
   PosteriorContents contents{.table = std::move(draws.table),
                              .latents = joint.latents,
                              .outcome = outcome_of(model, joint, recipe.guide),
@@ -63,6 +64,7 @@ Posterior fit(const Model& model, const Data& data, const Method& method,
                                         .network = {}},
                              .encoding = {}};
   if (recipe.finish) recipe.finish(contents, request);
+  contents.health = assess({request, recipe, joint, contents, draws.readings});
   return PosteriorContents::wrap(std::move(contents));
 }
 

@@ -9,6 +9,7 @@
 #include "dubito/posterior.h"
 #include "dubito/value.h"
 #include "posterior/encoding.h"
+#include "posterior/health.h"
 
 namespace dubito {
 
@@ -41,6 +42,7 @@ struct PosteriorContents {
   std::optional<Outcome> outcome;
   FitRecord record;
   std::optional<Encoding> encoding;  ///< How a user's file becomes the graph's input and target.
+  std::optional<Health> health{};
 
   [[nodiscard]] Index stored_rows() const;
   [[nodiscard]] ElementType precision() const;

@@ -55,7 +55,7 @@ class Evaluation {
     std::iota(rows.begin(), rows.end(), first);
     executor.load(rows);
     for (Index draw = 0; draw < draws_; ++draw) {
-      const Index stored = (2 * draw + 1) * stored_rows_ / (2 * draws_);
+      const Index stored = stored_row(draw, draws_, stored_rows_);
       for (Index i = 0; i < std::ssize(columns_); ++i) {
         executor.bind(i, &columns_[i][stored * (std::ssize(columns_[i]) / stored_rows_)]);
       }

@@ -7,6 +7,11 @@
 
 namespace dubito {
 
+/// The row of the table that a draw uses. Draws are spaced evenly over the rows, in order.
+constexpr Index stored_row(Index draw, Index draws, Index stored_rows) {
+  return (2 * draw + 1) * stored_rows / (2 * draws);
+}
+
 /// Each of `outputs` as [rows, draws, its shape...], for `inputs` that have passed checked_rows.
 /// A draw is the same for every row, so no row's answer depends on its neighbours.
 std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,

@@ -10,6 +10,7 @@
 #include "ops/registry.h"
 #include "posterior/contents.h"
 #include "posterior/encoding_check.h"
+#include "posterior/health_json.h"
 #include "posterior/safetensors.h"
 
 namespace dubito {
@@ -81,6 +82,7 @@ TensorFile pack(const PosteriorContents& contents) {
                    {"graph", graph.dump()},
                    {"fit", Json(contents.record).dump()}};
   if (contents.encoding) file.metadata["encoding"] = encoding_to_json(*contents.encoding);
+  if (contents.health) file.metadata["health"] = health_to_json<Json>(*contents.health).dump();
   return file;
 }
 
@@ -171,6 +173,9 @@ PosteriorContents unpack(const TensorFile& file) {
   if (file.metadata.contains("encoding")) {
     contents.encoding = encoding_from_json(field("encoding"));
     check_encoding(*contents.encoding, contents.outcome);
+  }
+  if (file.metadata.contains("health")) {
+    contents.health = health_from_json(Json::parse(field("health")));
   }
   return contents;
 }

@@ -63,6 +63,10 @@ Posterior PosteriorContents::wrap(PosteriorContents contents) {
 Posterior::Posterior(std::shared_ptr<const PosteriorContents> contents)
     : contents_(std::move(contents)) {}
 
+std::vector<std::string> Posterior::warnings() const {
+  return contents_->health ? contents_->health->warnings : std::vector<std::string>();
+}
+
 Tensor Posterior::sample(const std::string& site, const DrawOptions& options) const {
   const auto found = contents_->latents.find(site);
   if (found == contents_->latents.end()) {
