@@ -80,7 +80,7 @@ const Op& op_of() {
   return op;
 }
 
-template <class Definition>
+template <class Definition>  // NOLINTNEXTLINE(performance-unnecessary-value-param): both move.
 Value apply(std::vector<Value> inputs, Attributes attributes = {}) {
   return Node::make(op_of<Definition>(), std::move(inputs), std::move(attributes));
 }

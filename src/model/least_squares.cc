@@ -92,6 +92,7 @@ void add_layers(LeastSquares& problem, const Model& model, const Data& data, con
 /// In one rewrite, so that the layers' products are still nodes of the terms.
 void substitute_all(LeastSquares& problem, const Bindings& bindings) {
   std::vector<Value*> places;
+  places.reserve(problem.unknowns.size());
   for (Unknown& unknown : problem.unknowns) places.push_back(&unknown.prior_residual);
   for (Value& term : problem.location_terms) places.push_back(&term);
   for (Value& term : problem.spread_terms) places.push_back(&term);
