@@ -10,7 +10,8 @@ namespace dubito {
 namespace {
 
 /// A small model is sampled as Stan would. A network's trajectories never turn back, so it gets
-/// one chain of about 60,000 gradients.
+/// about 60,000 gradients in all. One long chain would settle into a narrow part of the posterior
+/// and be overconfident, so it too has four.
 bool is_small(const Request& request) { return request.traits.parameters <= 100; }
 
 algorithms::Adaptation full_batch(std::string_view name, Recipe& recipe, const Request& request,
@@ -26,27 +27,27 @@ algorithms::Adaptation full_batch(std::string_view name, Recipe& recipe, const R
   const bool small = is_small(request);
   recipe.batch = std::max<Index>(rows, 1);
   recipe.steps = options.steps.value_or(small ? 2'000 : network_steps);
-  recipe.chains = options.chains.value_or(small ? 4 : 1);
+  recipe.chains = options.chains.value_or(4);
   recipe.rate = 1;  // Unused, but it spares the search: each chain finds its own step.
-  options.keep = options.keep.value_or(small ? 1'000 : 100);
+  options.keep = options.keep.value_or(small ? 1'000 : 25);
   keep_samples(recipe, {request.model, request.data, options, request.traits}, {},
                recipe.steps / 2);
   return {.warmup = recipe.warmup, .acceptance = recipe.options.at("acceptance")};
 }
 
 void hmc(Recipe& recipe, const Request& request) {
-  recipe.options.emplace("leapfrogs", is_small(request) ? 32 : 128);
+  recipe.options.emplace("leapfrogs", is_small(request) ? 32 : 64);
   // 0.65 goes furthest for its cost in many dimensions, and 0.8 diverges less.
   recipe.options.emplace("acceptance", is_small(request) ? 0.8 : 0.65);
   const algorithms::Hmc sampler{.leapfrogs = static_cast<Index>(recipe.options.at("leapfrogs")),
-                                .adaptation = full_batch("hmc", recipe, request, 480)};
+                                .adaptation = full_batch("hmc", recipe, request, 240)};
   recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
 }
 
 void nuts(Recipe& recipe, const Request& request) {
-  recipe.options.emplace("depth", is_small(request) ? 10 : 8);
+  recipe.options.emplace("depth", is_small(request) ? 10 : 7);
   const algorithms::Nuts sampler{.depth = static_cast<Index>(recipe.options.at("depth")),
-                                 .adaptation = full_batch("nuts", recipe, request, 240)};
+                                 .adaptation = full_batch("nuts", recipe, request, 120)};
   recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
 }
 
@@ -59,9 +60,9 @@ std::vector<MethodSpec> hamiltonian_methods() {
   constexpr OptionSpec hmc_acceptance{"acceptance", std::nullopt, 0.05, 0.9999, false,
       "The acceptance rate to tune the step size for [0.8; 0.65 past 100 parameters]"};
   constexpr OptionSpec leapfrogs{"leapfrogs", std::nullopt, 1, 1e6, true,
-      "Mean gradients in a step [32; 128 past 100 parameters]"};
+      "Mean gradients in a step [32; 64 past 100 parameters]"};
   constexpr OptionSpec depth{"depth", std::nullopt, 1, 20, true,
-      "A step takes under 2^depth gradients [10; 8 past 100 parameters]"};
+      "A step takes under 2^depth gradients [10; 7 past 100 parameters]"};
   return {
       {"hmc", "Hamiltonian Monte Carlo on all the rows", {hmc_acceptance, leapfrogs}, {}, hmc},
       {"nuts", "The No-U-Turn sampler on all the rows", {acceptance, depth}, {}, nuts}};

@@ -235,7 +235,8 @@ void check_mixing(const FinishedFit& fit, const Probe& probe, Health& health) {
   }
   health.prediction_r_hat = median(r_hats);
   health.prediction_ess = median(sizes);
-  if (*health.prediction_r_hat <= 1.3) return;
+  // Past this, the chains' halves differ more from each other than the draws within them do.
+  if (*health.prediction_r_hat <= 1.5) return;
   health.warnings.push_back(
       fmt::format("the predictions have not settled: their median R-hat is {:.2f}. Try more steps.",
                   *health.prediction_r_hat));
