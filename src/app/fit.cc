@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/health.h"
 #include "app/held_out.h"
 #include "app/model_choice.h"
 #include "app/network.h"
@@ -32,6 +33,7 @@ Posterior with_encoding(const Posterior& posterior, const Encoding& encoding,
   PosteriorContents contents = PosteriorContents::of(posterior);
   contents.encoding = encoding;
   contents.record.network = network.name();
+  rescale_health(contents);
   return PosteriorContents::wrap(std::move(contents));
 }
 
@@ -61,6 +63,8 @@ void run(const FitCommand& command, const Console& console) {
 
   posterior.save(command.output);
   console.remark(fmt::format("Saved {}.", printable(command.output.string())));
+  console.remark(describe_health(*PosteriorContents::of(posterior).health));
+  for (const std::string& warning : posterior.warnings()) console.warn(warning);
   if (command.holdout) score_held_out(posterior, command, set.held_out, console);
 }
 

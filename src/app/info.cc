@@ -5,9 +5,12 @@
 #include "app/commands.h"
 #include "app/describe.h"
 #include "app/describe_json.h"
+#include "app/health.h"
+#include "app/relevance.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "posterior/contents.h"
+#include "posterior/health_json.h"
 
 namespace dubito {
 namespace {
@@ -25,7 +28,7 @@ std::string precision_name(const PosteriorContents& contents) {
   return contents.precision() == ElementType::float64 ? "float64" : "float32";
 }
 
-std::string as_json(const PosteriorContents& contents) {
+std::string as_json(const PosteriorContents& contents, const std::vector<Relevance>& ranking) {
   const FitRecord& record = contents.record;
   Json json;
   if (contents.encoding) add_encoding(*contents.encoding, json);
@@ -45,6 +48,10 @@ std::string as_json(const PosteriorContents& contents) {
   json["parameters"] = parameter_count(contents);
   json["sites"] = Json::object();
   for (const auto& [name, value] : contents.latents) json["sites"][name] = value.shape();
+  if (contents.health) json["health"] = health_to_json<Json>(*contents.health);
+  for (const auto& [column, share] : ranking) {
+    json["relevance"].push_back({{"column", column}, {"share", share}});
+  }
   // In ASCII, every control character is escaped.
   return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
 }
@@ -71,14 +78,21 @@ Lines summary_lines(const PosteriorContents& contents) {
   return lines;
 }
 
-std::string as_text(const PosteriorContents& contents) {
+std::string as_text(const PosteriorContents& contents, const std::vector<Relevance>& ranking) {
   std::string text = fmt::format("Model\n{}", aligned(summary_lines(contents)));
   if (contents.encoding) text += fmt::format("Inputs\n{}", describe_inputs(*contents.encoding));
+  text += describe_relevance(ranking);
   Lines sites;
   for (const auto& [name, value] : contents.latents) {
     sites.push_back({printable(name), to_string(value.shape())});
   }
-  return fmt::format("{}Sites\n{}", text, aligned(sites));
+  text += fmt::format("Sites\n{}", aligned(sites));
+  if (!contents.health) return text;
+  text += describe_health(*contents.health) + '\n';
+  for (const std::string& warning : contents.health->warnings) {
+    text += fmt::format("  - {}\n", printable(warning));
+  }
+  return text;
 }
 
 }  // namespace
@@ -86,7 +100,8 @@ std::string as_text(const PosteriorContents& contents) {
 void run(const InfoCommand& command, const Console& console) {
   const Posterior posterior = Posterior::load(command.model);
   const PosteriorContents& contents = PosteriorContents::of(posterior);
-  console.print(command.json ? as_json(contents) : as_text(contents));
+  const std::vector<Relevance> ranking = rank_inputs(posterior);
+  console.print(command.json ? as_json(contents, ranking) : as_text(contents, ranking));
 }
 
 }  // namespace dubito

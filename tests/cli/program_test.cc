@@ -83,7 +83,8 @@ TEST_F(Program, QuietIsSilentAndFlagsReachTheFit) {
   const Outputs fitted =
       fit("--quiet --method sghmc --rate 1e-4 --momentum 0.5 --warmup 20 --keep 3 --batch 10 "
           "--chains 2 --seed 010 --net mlp:3 --missing -200 --missing none");
-  EXPECT_THAT(fitted.out + fitted.err, IsEmpty());
+  // So short a fit learns nothing, and warnings are never dropped.
+  EXPECT_THAT(fitted.out + fitted.err, ::testing::MatchesRegex("(warning: [^\n]*\n)+"));
   const std::string info = dubito("info m.dubito").out;
   EXPECT_THAT(info, HasSubstr("sghmc, momentum 0.5, rate 0.0001"));
   EXPECT_THAT(info, HasSubstr("2 chains of 60 steps (20 of warm-up), batch 10, seed 10"));
