@@ -109,7 +109,7 @@ class Run {
   [[nodiscard]] Index stored_rows() const { return recipe_.chains * std::ssize(recipe_.kept); }
 
   void run_chain(Index index, int threads) try {
-    Chain<T> chain(problem_, recipe_, rate_, Key(options_.seed).with(index), threads);
+    Chain<T> chain(problem_, recipe_, rate_, Key{options_.seed}.with(index), threads);
     EarlyStopping<T> stopping(recipe_.steps, recipe_.warmup);
     const Index keep = std::ssize(recipe_.kept);
     Index kept = 0;

@@ -69,6 +69,7 @@ Probe probe_of(const FinishedFit& fit) {
     sample.emplace(name, sampled_rows(tensor, probe.rows));
   }
   std::vector<Value> parameters;
+  parameters.reserve(outcome.parameters.size());
   for (const std::string_view name : probe.family->parameter_names) {
     parameters.push_back(outcome.parameters.at(std::string(name)));
   }
@@ -165,7 +166,8 @@ std::vector<Part> parts_of(const FinishedFit& fit, const Probe& probe) {
     std::string name = fmt::format("{} {}", fit.samples() ? "chain" : "member", stored / keep + 1);
     if (const auto cycle = recipe.options.find("cycle"); cycle != recipe.options.end()) {
       const Index number = recipe.kept[stored % keep] / static_cast<Index>(cycle->second) + 1;
-      name = fmt::format("cycle {}{}", number, recipe.chains > 1 ? " of " + name : "");
+      name = recipe.chains > 1 ? fmt::format("cycle {} of {}", number, name)
+                               : fmt::format("cycle {}", number);
     }
     if (parts.empty() || parts.back().name != name) parts.push_back({name, draw, 0});
     ++parts.back().count;
