@@ -64,6 +64,7 @@ struct Dropout {
 struct Variational {
   std::optional<double> rate{};
   std::optional<std::string> noise{};  ///< "local" or "shared".
+  std::optional<double> kl_weight{};
 };
 
 /// Plain networks from independent starts (Lakshminarayanan, Pritzel and Blundell 2017).

@@ -30,9 +30,12 @@ class Model {
   /// Declares a per-row input, which the data must name.
   Value input(const std::string& name, const Shape& shape = {});
 
-  /// Declares a site. With no shape it takes that of its distribution's parameters.
-  Value random(const std::string& name, const Distribution& distribution, const Shape& shape = {},
-               const Start& start = {});
+  /// Declares a site. With no shape it takes that of its distribution's parameters. With no start
+  /// it starts at the prior's location, or if positive at the prior's scale, where that is a
+  /// number.
+  Value random(const std::string& name, const Distribution& distribution, const Shape& shape = {});
+  Value random(const std::string& name, const Distribution& distribution, const Shape& shape,
+               const Start& start);
 
   [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
   [[nodiscard]] const std::vector<Value>& inputs() const { return inputs_; }

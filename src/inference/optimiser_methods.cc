@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "dubito/ops.h"
 #include "inference/point_fit.h"
+#include "inference/widening.h"
 #include "model/dropout_guide.h"
 #include "model/mean_field_guide.h"
 
@@ -25,7 +27,23 @@ void dropout(Recipe& recipe, const Request& request) {
 
 void vi(Recipe& recipe, const Request& request) {
   const bool local = recipe.choices.at("noise") == "local";
-  keep_optimum(recipe, request, mean_field_guide(request.model, request.data, local));
+  Guide guide = mean_field_guide(request.model, request.data, local);
+  guide.stand_in = [exact = guide.stand_in,
+                    weight = recipe.options.at("kl-weight")](const Site& site) {
+    StandIn stand_in = exact(site);
+    stand_in.log_density = weight * stand_in.log_density;
+    return stand_in;
+  };
+  keep_optimum(recipe, request, guide);
+}
+
+void plain(Recipe& recipe, const Request& request) {
+  find_mode(recipe, request);
+  if (recipe.validation_rows == 0 || recipe.chains > 1) return;  // Several differ, which widens.
+  const RowSplit split = chain_rows(recipe, request.traits.rows, chain_key(request.options, 0));
+  recipe.finish = [rows = split.validation](PosteriorContents& contents, const Request& asked) {
+    widen_to_fit(contents, asked.data, rows);
+  };
 }
 
 void ensemble(Recipe& recipe, const Request& request) {
@@ -53,20 +71,22 @@ void find_mode(Recipe& recipe, const Request& request) {
 std::vector<MethodSpec> optimiser_methods() {
   // clang-format off
   constexpr OptionSpec dropped{"dropout", std::nullopt, 1e-6, 0.95, false,
-      "Share of each layer's inputs that is dropped [0.05; 0.25 past a fan-in of 64]"};
+      "Share of each layer's inputs that is dropped [0.25; up to a fan-in of 64, 0.05]"};
+  constexpr OptionSpec kl_weight{"kl-weight", 1, 1e-6, 1e6, false,
+      "1 gives the true bound; less lets a network fit few rows more closely"};
   const ChoiceSpec layers{"layers", {"all", "dense"}, "The layers whose inputs are dropped"};
   const ChoiceSpec noise{"noise", {"local", "shared"},
       "Draw each row's activations where that is valid, or the batch's weights"};
   return {
       {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped}, {layers},
        dropout},
-      {"vi", "Mean-field Gaussian variational inference", {adam_rate}, {noise}, vi},
+      {"vi", "Mean-field Gaussian variational inference", {adam_rate, kl_weight}, {noise}, vi},
       {"ensemble", "Plain networks from independent starts; 12 chains unless told",
        {adam_rate, validation_share}, {}, ensemble},
       {"bootstrap", "An ensemble whose members each resample the rows",
        {adam_rate, validation_share}, {}, bootstrap},
       {"map", "The posterior's mode: a plain network, with no epistemic uncertainty",
-       {adam_rate, validation_share}, {}, find_mode}};
+       {adam_rate, validation_share}, {}, plain}};
   // clang-format on
 }
 
@@ -75,7 +95,7 @@ Method::Method(const Dropout& options)
              given<std::string>({{"layers", options.layers}})) {}
 
 Method::Method(const Variational& options)
-    : Method("vi", given({{"rate", options.rate}}),
+    : Method("vi", given({{"rate", options.rate}, {"kl-weight", options.kl_weight}}),
              given<std::string>({{"noise", options.noise}})) {}
 
 Method::Method(const Ensemble& options)

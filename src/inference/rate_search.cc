@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -26,32 +27,42 @@ double search_rate(const Problem<T>& problem, const Recipe& recipe, Key key, int
   const auto pilot_loss = [&](double rate) {
     try {
       Chain<T> chain(problem, recipe, rate, key, threads);
-      double loss = 0;
+      double total = 0;
       for (Index step = 0; step < pilot_steps; ++step) {
         const Density density = chain.advance();
         after_step(density);
         // The prior is left out where it can be: a sound chain's log prior falls as it spreads.
-        const double score = problem.rows > 0 ? density.log_likelihood : density.log_density;
-        if (2 * step >= pilot_steps) loss -= score;
+        const double score = problem.rows > 0
+                                 ? density.log_likelihood * static_cast<double>(problem.rows)
+                                 : density.log_density;
+        if (2 * step >= pilot_steps) total -= score;
       }
-      return loss;
+      return total / (pilot_steps / 2.0);
     } catch (const InferenceError& error) {
       last_failure = error.what();
       return diverged;
     }
   };
 
-  // One rate that fails to improve may only be unlucky, so the search stops at the second.
+  // A lower rate must clearly beat the best so far, and also a chain that never moves: where the
+  // start fits better than a typical draw, the lowest loss belongs to the slowest chain. One rate
+  // that fails may only be unlucky, so the search stops at the second.
+  constexpr double clear_gain = 1;
+  // Sampling adds about T/2 to the loss for each parameter; twice that is too hot.
+  const double thermal_rise = clear_gain + recipe.temperature * static_cast<double>(problem.size);
+  const double loss_at_rest = pilot_loss(0);
   double best_rate = 0;
   double best_loss = diverged;
   int misses = 0;
   for (double rate = 1; rate >= lowest && misses < 2; rate = lower_rate(rate)) {
     const double loss = pilot_loss(rate);
-    if (loss < best_loss) {
+    if (loss == diverged) continue;
+    const bool overheated = best_loss > loss_at_rest + thermal_rise;
+    if (overheated || loss + clear_gain < std::min(best_loss, loss_at_rest)) {
       best_loss = loss;
       best_rate = rate;
       misses = 0;
-    } else if (loss != diverged) {
+    } else {
       ++misses;
     }
   }
@@ -61,6 +72,8 @@ double search_rate(const Problem<T>& problem, const Recipe& recipe, Key key, int
         "recast-adaptive.",
         lowest, last_failure));
   }
+  // With nothing learnt, the rate is merely the highest that is stable, and its draws too wide.
+  if (best_loss + clear_gain >= loss_at_rest) best_rate = lower_rate(best_rate);
   // The loss grows sharper as the fit improves, so a step that lasts needs a margin.
   return recipe.decays ? best_rate : lower_rate(best_rate);
 }

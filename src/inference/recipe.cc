@@ -53,9 +53,9 @@ void keep_samples(Recipe& recipe, const Request& request, const Schedule& schedu
   const Index eligible = schedule.sampling_steps_before(recipe.steps) - dropped;
   if (eligible <= 0) {
     fail(
-        "no draw would be kept: none of the steps from {} to {} is in the second half of a cycle. "
+        "no draw would be kept: {} steps end before the second half of a cycle after warm-up. "
         "Raise steps, or lower warmup or cycle.",
-        recipe.warmup, recipe.steps);
+        recipe.steps);
   }
   const Index wanted = request.options.keep.value_or(request.traits.structured ? 25 : 100);
   const Index keep = std::min(wanted, eligible);

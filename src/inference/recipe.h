@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "algorithms/any_algorithm.h"
+#include "data/row_split.h"
 #include "dubito/fit.h"
 #include "model/guide.h"
 #include "model/traits.h"
@@ -50,6 +51,16 @@ struct Recipe {
 
   std::string advice;  ///< What else to try if it diverges, to follow "Try a lower rate".
 };
+
+/// The source of all of one chain's randomness.
+inline Key chain_key(const FitOptions& options, Index chain) {
+  return Key(options.seed).with(chain);
+}
+
+/// The rows that the chain with this key fits and validates on.
+inline RowSplit chain_rows(const Recipe& recipe, Index rows, Key key) {
+  return split_rows(rows, recipe.validation_rows, recipe.resamples, key.with("rows"));
+}
 
 /// Throws InputError if the options leave nothing to run or to keep.
 Recipe make_recipe(const Method& method, const Request& request);

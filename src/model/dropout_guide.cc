@@ -17,6 +17,13 @@ Guide dropout_guide(const Model& model, const Data& data, const DropoutRates& ra
     fail("dropout masks the inputs of {}layers with latent weights, and the model has none.",
          rates.dense_only ? "dense " : "");
   }
+  // A table's columns are not redundant: a draw that lacks one is wrong, not merely unsure.
+  const auto reads_columns = [](const WeightLayer& layer) {
+    return layer.reads_data && !layer.convolves && layer.products.size() == 1 && layer.fan_in <= 64;
+  };
+  if (!rates.rate && !std::ranges::all_of(layers, reads_columns))
+    std::erase_if(layers, reads_columns);
+
   // A narrow layer has little to spare.
   const auto rate_of = [rates](const WeightLayer& layer) {
     return rates.rate.value_or(layer.fan_in <= 64 ? 0.05 : 0.25);

@@ -16,6 +16,18 @@ Value Model::input(const std::string& name, const Shape& shape) {
   return inputs_.emplace_back(variable(name, {.shape = shape, .per_row = true}));
 }
 
+Value Model::random(const std::string& name, const Distribution& distribution, const Shape& shape) {
+  const Family& family = Family::of(distribution);
+  const bool positive = family.support == Support::positive;
+  Start start;
+  for (std::size_t i = 0; i < family.parameter_names.size(); ++i) {
+    const auto number = constant_number(Family::parameters_of(distribution)[i]);
+    if (!number || family.parameter_names[i] != (positive ? "scale" : "location")) continue;
+    start.mean = positive ? std::log(*number) : *number;
+  }
+  return random(name, distribution, shape, start);
+}
+
 Value Model::random(const std::string& name, const Distribution& distribution, const Shape& shape,
                     const Start& start) {
   require_unused(name);

@@ -15,9 +15,9 @@ using Uses = std::unordered_map<const Node*, Index>;
 bool same(const Value& a, const Value& b) { return &Node::of(a) == &Node::of(b); }
 bool applies(const Value& value, std::string_view op) { return Node::of(value).op->name == op; }
 
-const Site* largest_latent(const Model& model, const Data& data, const Value& weights) {
+const Site* largest_latent(const Model& model, const Data& data, const Value& root) {
   const Site* largest = nullptr;
-  for (const Value& value : topological_order({&weights, 1})) {
+  for (const Value& value : topological_order({&root, 1})) {
     for (const Site& site : model.sites()) {
       if (!same(site.value, value) || data.contains(site.name)) continue;
       if (largest == nullptr || type_of(value).size() >= type_of(largest->value).size()) {
@@ -76,9 +76,11 @@ std::vector<WeightLayer> weight_layers(const Model& model, const Data& data) {
     auto layer = std::ranges::find(layers, site, &WeightLayer::site);
     if (layer == layers.end()) {
       const Type& weights = node.input_type(1);
-      layer = layers.insert(layer, {.site = site,
-                                    .convolves = applies(value, "conv2d"),
-                                    .fan_in = weights.size() / weights.shape.back()});
+      layer = layers.insert(layer,
+                            {.site = site,
+                             .convolves = applies(value, "conv2d"),
+                             .fan_in = weights.size() / weights.shape.back(),
+                             .reads_data = largest_latent(model, data, node.inputs[0]) == nullptr});
     }
     layer->products.push_back(value);
   }

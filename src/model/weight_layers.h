@@ -13,6 +13,7 @@ struct WeightLayer {
   std::vector<Value> products{};  ///< Several if the layer is recurrent.
   bool convolves = false;
   Index fan_in = 0;
+  bool reads_data = false;  ///< No latent site comes between the data and its input.
 
   /// The weights are the site itself, reshaped at most, and perhaps scaled line by line by
   /// `input_scales` [fan-in, 1], as gates are. Nothing but `products` uses the site.

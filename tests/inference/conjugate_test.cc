@@ -94,12 +94,80 @@ TEST(SlowConjugate, Sghmc) { expect_exact_posterior(Sghmc{.rate = 0.03}); }
 // Its step decays, so many short chains mix better than a few long ones.
 TEST(SlowConjugate, Sgld) { expect_exact_posterior(Sgld{.rate = 1}, 2'400, 400); }
 
+TEST(SlowConjugate, HmcAndNuts) {
+  const Regression problem;
+  for (const Method& method : {Method(Hmc{.leapfrogs = 4}), Method(Nuts{})}) {
+    SCOPED_TRACE(method.name());
+    const FitOptions options{.steps = 5'000, .warmup = 1'000, .keep = 2'000};
+    expect_moments(moments_of(fit(problem.model, problem.data, method, options).sample("w")),
+                   problem.exact);
+  }
+}
+
+// With so little data, the start fits better than a typical draw.
+TEST(SlowRateSearch, DoesNotFreezeAChain) {
+  Model model;
+  model.random("y", Normal(model.random("mu", Normal(0, 1), {50}), 1));
+  std::vector<double> signs(200, 1);
+  std::fill_n(signs.begin(), 100, -1);
+  for (const Method& method : {Method(Recast{}), Method(Sghmc{}), Method(Sgld{})}) {
+    const Posterior posterior = fit(model, {{"y", Tensor({4, 50}, signs)}}, method, {.chains = 4});
+    const Moments moments = moments_of(vector_of(numbers_of(posterior.sample("mu"))));
+    EXPECT_NEAR(moments.variance[0] * 5, 1, 0.12) << method.name();
+  }
+}
+
 TEST(Variational, FindsTheMeanAndTheMeanFieldVariance) {
   const Regression problem;
   Moments expected{.mean = problem.exact.mean};
   for (const std::size_t i : {0, 1}) expected.variance[i] = 1 / problem.precision_diagonal[i];
-  const Posterior posterior = fit(problem.model, problem.data, Variational{}, {.batch = 32});
-  expect_moments(moments_of(posterior.sample("w", {.draws = 10'000})), expected);
+  for (const char* noise : {"local", "shared"}) {
+    const Posterior posterior =
+        fit(problem.model, problem.data, Variational{.noise = noise}, {.batch = 32});
+    expect_moments(moments_of(posterior.sample("w", {.draws = 10'000})), expected);
+  }
+}
+
+TEST(Variational, WeighsTheKl) {
+  Model model;
+  model.random("y", Normal(model.random("mu", Normal(0, 1)), 1));
+  const Posterior posterior = fit(model, {{"y", scalar(3)}}, Variational{.kl_weight = 0.5});
+  const Moments moments = moments_of(posterior.sample("mu", {.draws = 20'000}));
+  EXPECT_NEAR(moments.mean[0], 2, 0.05);  // As if y had been seen twice.
+  EXPECT_NEAR(moments.variance[0], 1.0 / 3, 0.04);
+}
+
+// The posterior has one mode, so every member finds it.
+TEST(Ensemble, AgreesOnTheMode) {
+  const Regression problem;
+  const Tensor members = fit(problem.model, problem.data, Ensemble{}, {.steps = 4'000}).sample("w");
+  ASSERT_EQ(members.shape(), (Shape{12, 2}));
+  for (Index i = 0; i < members.size(); ++i)
+    EXPECT_NEAR(members[i], problem.exact.mean[i % 2], 1e-4);
+}
+
+// The mode of a resample is its sum over N + 1, whose variance is N s^2 / (N + 1)^2.
+TEST(SlowBootstrap, SpreadsAsResampledMeansDo) {
+  Model model;
+  model.random("y", Normal(model.random("mu", Normal(0, 1)), 1));
+  const Tensor y = vector_of(normal_numbers(Key(3), 30));
+  const Moments sample = moments_of(y);
+  const Moments members =
+      moments_of(fit(model, {{"y", y}}, Bootstrap{.rate = 0.05}, {.steps = 200, .chains = 2'000})
+                     .sample("mu"));
+  EXPECT_NEAR(members.mean[0], sample.mean[0] * 30 / 31, 0.016);
+  EXPECT_NEAR(members.variance[0] / (30 * sample.variance[0] / (31 * 31)), 1, 0.12);
+}
+
+// Masks act as a ridge on each weight: (sum of x^2) w / (1 - p) + (1 - p) w / s^2 = sum of x y.
+TEST(Dropout, FindsTheRidgeSolution) {
+  Model model;
+  const Value x = model.input("x", {1});
+  model.random("y", Normal(dot(x, model.random("w", Normal(0, 0.1), {1})), 1));
+  const Data data{{"x", Tensor({100, 1}, std::vector(100, 1.0))},
+                  {"y", vector_of(std::vector(100, 1.0))}};
+  const Posterior posterior = fit(model, data, Dropout{.dropout = 0.25}, {.steps = 4'000});
+  EXPECT_NEAR(posterior.sample("w")[0], 100 / (100 / 0.75 + 0.75 * 100), 0.003);
 }
 
 TEST(Map, FindsTheMode) {

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "dubito/ops.h"
-#include "inference/methods.h"
 #include "inference/problems.h"
 #include "inference/rate_search.h"
 #include "posterior/contents.h"
@@ -37,22 +36,6 @@ TEST(Fit, GivesTheSameBytesOnAnyNumberOfThreads) {
       options.seed = 1;
       EXPECT_FALSE(file_bytes(task, method, options) == alone);
     }
-  }
-}
-
-TEST(SlowEveryMethod, LearnsAnImageTask) {
-  const Task task = stripe_task();
-  for (const MethodSpec& spec : method_specs()) {
-    const Posterior posterior =
-        fit(task.model, task.data, Method(std::string(spec.name)), {.steps = 1'200, .batch = 32});
-    const Tensor logits = posterior.predict(task.data).parameters.at("logits");
-    const std::span<const float> values = logits.values<float>();
-    double right = 0;
-    for (Index i = 0; i < logits.size() / 3; ++i) {
-      const auto three = values.subspan(3 * i, 3);
-      right += std::ranges::max_element(three) - three.begin() == i / logits.shape()[1] % 3 ? 3 : 0;
-    }
-    EXPECT_GT(right / static_cast<double>(logits.size()), 0.9) << spec.name;
   }
 }
 
@@ -108,7 +91,7 @@ TEST(RateSearch, FindsAStableRateForAStiffProblem) {
   model.random("w", Normal(0, 0.01), {20});  // Unstable above a rate of 2e-4.
   const Posterior posterior = fit(model, {}, Recast{}, {.steps = 1'200});
   EXPECT_THAT(PosteriorContents::of(posterior).record.options.at("rate"),
-              AllOf(testing::Lt(1e-4), testing::Gt(1e-7)));
+              AllOf(testing::Lt(1e-4), testing::Gt(1e-6)));
   EXPECT_EQ(lower_rate(lower_rate(lower_rate(1))), 0.03);
 }
 

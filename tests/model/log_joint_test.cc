@@ -91,6 +91,16 @@ TEST(LogJoint, ChecksDiscreteSites) {
   }
 }
 
+TEST(Model, StartsASiteWhereItsPriorIs) {
+  Model model;
+  const Value height = model.random("height", Normal(170, 20));
+  model.random("spread", HalfCauchy(25));
+  model.random("other", Normal(height, 1));
+  EXPECT_EQ(model.sites()[0].start.mean, 170);
+  EXPECT_EQ(model.sites()[1].start.mean, std::log(25));
+  EXPECT_EQ(model.sites()[2].start.mean, 0);
+}
+
 TEST(Model, RefusesBadDeclarations) {
   Model model = line();
   const Value wide(vector_of({1, 2, 3}));
