@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "dubito/predictive.h"
 
 /// How good a Predictive was. Each score is a mean over rows; rates are fractions.
@@ -26,11 +28,13 @@ struct RegressionScores {
   double rmse = 0;
   double nll = 0;
   double crps = 0;
-  double coverage = 0;        ///< Of the central intervals at the level asked for.
-  double interval_width = 0;  ///< Their mean width.
+  double coverage = 0;                      ///< Of the central intervals at the level asked for.
+  double interval_width = 0;                ///< Their mean width.
+  std::vector<RegressionScores> targets{};  ///< Each one's own scores, if there are several.
 };
 
-/// `targets` is [rows].
+/// `targets` is [rows], or [rows, targets]. For several, `nll` is that of their joint mixture,
+/// `rmse` is over all their errors, and the other scores are means over the targets.
 RegressionScores score_regression(const Predictive& predictive, const Tensor& targets,
                                   double level = 0.9);
 

@@ -37,6 +37,7 @@ struct RegressionPrediction {
   double upper = 0;
 };
 
+/// Of one target. Take each of several with select_target.
 std::vector<RegressionPrediction> summarise_regression(const Predictive& predictive,
                                                        double level = 0.9);
 

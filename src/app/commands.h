@@ -17,7 +17,7 @@
 /// reference. Each throws InputError, InferenceError or Cancelled.
 namespace dubito {
 
-/// A table ("-" for standard input) or a folder of images.
+/// A table ("-" for standard input), an .npz file or a folder of images.
 struct DataSource {
   std::filesystem::path path{};
   std::optional<Part> part{};          ///< By default train to fit, and test otherwise.
@@ -28,7 +28,7 @@ struct DataSource {
 struct FitCommand {
   DataSource data{};
   std::filesystem::path output{};
-  std::string target{};
+  std::vector<std::string> targets{};  ///< As TargetOptions::columns.
   std::optional<Task> task{};
   std::optional<std::string> network{};
   std::optional<nn::Likelihood> likelihood{};

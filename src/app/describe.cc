@@ -47,9 +47,15 @@ std::string describe_image(const Shape& shape) {
   return fmt::format("{}", fmt::join(shape, " x "));
 }
 
+std::string describe_kind(Encoding::Kind kind) {
+  if (kind == Encoding::Kind::table) return "a table";
+  return kind == Encoding::Kind::images ? "images" : "sequences";
+}
+
 std::string describe_task(const Encoding& encoding) {
-  if (!encoding.classifies()) return fmt::format("regression of {}", in_quotes(encoding.target));
-  return fmt::format("classification of {} into {}: {}", in_quotes(encoding.target),
+  const std::string names = quoted_list(encoding.target_names());
+  if (!encoding.classifies()) return fmt::format("regression of {}", names);
+  return fmt::format("classification of {} into {}: {}", names,
                      counted(std::ssize(encoding.classes), "class"),
                      quoted_list(encoding.classes, 10));
 }
@@ -78,6 +84,10 @@ std::string describe_columns(const Encoding& encoding, std::span<const LeftOutCo
 
 std::string describe_inputs(const Encoding& encoding) {
   if (encoding.kind == Encoding::Kind::table) return describe_columns(encoding);
+  if (encoding.kind == Encoding::Kind::sequences) {
+    return fmt::format("  sequences of up to {}, each with\n{}", counted(encoding.steps, "step"),
+                       describe_columns(encoding));
+  }
   return aligned({{"images", describe_image(encoding.image_shape)}});
 }
 

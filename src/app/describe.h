@@ -15,6 +15,9 @@ std::string aligned(const std::vector<std::vector<std::string>>& lines);
 /// As "28 x 28 x 1".
 std::string describe_image(const Shape& shape);
 
+/// "a table", "images" or "sequences".
+std::string describe_kind(Encoding::Kind kind);
+
 /// As `regression of "price"` or `classification of "sex" into 2 classes: "f", "m"`.
 std::string describe_task(const Encoding& encoding);
 

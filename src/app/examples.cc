@@ -1,9 +1,11 @@
 #include "app/examples.h"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
+#include "app/array_examples.h"
 #include "app/describe.h"
+#include "app/holdout_split.h"
 #include "app/paths.h"
 #include "core/fail.h"
 #include "core/shape.h"
@@ -16,12 +18,6 @@ namespace dubito {
 namespace {
 
 using Use = std::function<void(const Examples&)>;
-
-std::vector<Index> every_row(const Table& table) {
-  std::vector<Index> rows(table.rows());
-  std::iota(rows.begin(), rows.end(), 0);
-  return rows;
-}
 
 void stream_table(const DataSource& source, Encoding encoding, const ChunkOptions& options,
                   const Console& console, const Use& use) {
@@ -36,7 +32,7 @@ void stream_table(const DataSource& source, Encoding encoding, const ChunkOption
     const Table table = reader.read(most_rows);
     more = table.rows() == most_rows;
     const std::vector<Index> rows =
-        options.with_targets ? rows_with_target(encoding, table) : every_row(table);
+        options.with_targets ? rows_with_target(encoding, table) : every_row(table.rows());
     skipped += table.rows() - std::ssize(rows);
     auto [features, outside_training] = encoder.encode(table, rows);
     Examples chunk{.inputs = std::move(features), .outside_training = std::move(outside_training)};
@@ -52,27 +48,78 @@ void stream_images(const DataSource& source, const Encoding& encoding, const Chu
                    const Console& console, const Use& use) {
   const std::string name = printable(source.path.string());
   Images images = read_images(source.path, source.part.value_or(Part::test));
-  if (images.shape != encoding.image_shape) {
-    fail("{} holds images of {}, but the model takes {}.", name, describe_image(images.shape),
-         describe_image(encoding.image_shape));
+  if (options.with_targets && !encoding.classifies()) {
+    fail("the model is a regression, but the labels in {} are classes.", name);
   }
   if (options.with_targets && images.labels.empty()) {
     fail("{} has no file of labels for these images, so there is nothing to score against.", name);
   }
   const Examples all = to_examples(
       std::move(images), options.with_targets ? encoding.classes : std::vector<std::string>());
+  check_images(all.inputs, name, encoding, console);
   for (Index first = 0; first < all.rows(); first += options.most_rows) {
-    const Index count = std::min(options.most_rows, all.rows() - first);
-    Examples chunk{.inputs = all.inputs.rows(first, count)};
-    if (options.with_targets) {
-      chunk.targets.assign(all.targets.begin() + first, all.targets.begin() + first + count);
-    }
     console.throw_if_interrupted();
-    use(chunk);
+    use(all.slice(first, std::min(options.most_rows, all.rows() - first)));
   }
 }
 
+template <class T>
+Scaling mean_and_spread(std::span<const T> pixels) {
+  if (pixels.empty()) return {};
+  const double origin = pixels.front();  // Keeps the squares small, and those of a constant 0.
+  double sum = 0;
+  double squares = 0;
+  for (const T pixel : pixels) {
+    sum += pixel - origin;
+    squares += (pixel - origin) * (pixel - origin);
+  }
+  const double mean = sum / static_cast<double>(pixels.size());
+  const double variance = squares / static_cast<double>(pixels.size()) - mean * mean;
+  return {.centre = origin + mean, .scale = variance > 0 ? std::sqrt(variance) : 1};
+}
+
 }  // namespace
+
+Examples Examples::slice(Index first, Index count) const {
+  const auto part = [&]<class T>(const std::vector<T>& all) {
+    const Index width = all.empty() ? 0 : std::ssize(all) / rows();
+    return std::vector<T>(all.begin() + first * width, all.begin() + (first + count) * width);
+  };
+  return {inputs.rows(first, count), part(targets), part(outside_training), part(lengths)};
+}
+
+Data Examples::graph_inputs(const Encoding& encoding) const {
+  Data data{{encoding.input_name(), inputs}};
+  if (encoding.kind == Encoding::Kind::sequences) {
+    data[Encoding::length_input] = Tensor({rows()}, lengths);
+  }
+  return data;
+}
+
+Scaling pixel_scaling_of(const Tensor& images) {
+  if (images.type() == ElementType::uint8) return mean_and_spread(images.values<std::uint8_t>());
+  return images.type() == ElementType::float32 ? mean_and_spread(images.values<float>())
+                                               : mean_and_spread(images.values<double>());
+}
+
+void check_images(const Tensor& images, const std::string& source, const Encoding& encoding,
+                  const Console& console) {
+  const Shape shape = without_first_axis(images.shape());
+  if (shape != encoding.image_shape) {
+    fail("{} holds images of {}, but the model takes {}.", source, describe_image(shape),
+         describe_image(encoding.image_shape));
+  }
+  constexpr Index enough_rows = 1000;
+  constexpr double suspect_ratio = 20;
+  const double found =
+      pixel_scaling_of(images.rows(0, std::min(images.shape()[0], enough_rows))).scale;
+  const double fitted = encoding.pixel_scaling.scale;
+  if (images.size() == 0 || std::max(found / fitted, fitted / found) < suspect_ratio) return;
+  console.warn(fmt::format(
+      "the pixels of {} have a standard deviation of {:.3g}, but those in training had {:.3g}. "
+      "Put them on one scale, such as 0 to 255.",
+      source, found, fitted));
+}
 
 Examples to_examples(Images images, const std::vector<std::string>& classes) {
   Examples examples;
@@ -93,20 +140,22 @@ Examples to_examples(Images images, const std::vector<std::string>& classes) {
 
 void for_each_chunk(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
                     const Console& console, const Use& use) {
-  const bool images = holds_images(source);
-  if (images != (encoding.kind == Encoding::Kind::images)) {
-    fail("the model was fitted on {}, but {} is {}a folder.",
-         images ? "a table" : "a folder of images", printable(source.path.string()),
-         images ? "" : "not ");
+  const Format format = format_of(source);
+  if (format == Format::arrays) return stream_arrays(source, encoding, options, console, use);
+  const bool is_folder = format == Format::folder;
+  if (encoding.kind != (is_folder ? Encoding::Kind::images : Encoding::Kind::table)) {
+    fail("the model was fitted on {}, but {} is {}.", describe_kind(encoding.kind),
+         printable(source.path.string()), is_folder ? "a folder of images" : "a table");
   }
-  if (images) return stream_images(source, encoding, options, console, use);
+  if (is_folder) return stream_images(source, encoding, options, console, use);
   stream_table(source, encoding, options, console, use);
 }
 
 void warn_of_skipped_rows(Index skipped, const Encoding& encoding, const Console& console) {
   if (skipped == 0) return;
-  console.warn(fmt::format("skipped {} in which {} is missing.", counted(skipped, "row"),
-                           in_quotes(encoding.target)));
+  console.warn(fmt::format("skipped {} in which {}{} is missing.", counted(skipped, "row"),
+                           encoding.targets.size() > 1 ? "one of " : "",
+                           quoted_list(encoding.target_names())));
 }
 
 }  // namespace dubito

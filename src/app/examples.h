@@ -11,19 +11,30 @@ namespace dubito {
 /// Rows ready for a network.
 struct Examples {
   Tensor inputs{};
-  std::vector<double> targets{};  ///< Class numbers, or values in the target's own units.
-  std::vector<std::uint8_t> outside_training{};  ///< For each row of a table.
+  std::vector<double> targets{};  ///< [rows, targets]: class numbers, or values in their own units.
+  std::vector<std::uint8_t> outside_training{};  ///< For each row, unless the rows are images.
+  std::vector<double> lengths{};                 ///< For each row, if the rows are sequences.
 
   [[nodiscard]] Index rows() const { return inputs.shape().front(); }
+  [[nodiscard]] Examples slice(Index first, Index count) const;
+  [[nodiscard]] Data graph_inputs(const Encoding& encoding) const;
 };
 
 /// Moves the images into examples. With no `classes`, their labels are not read.
 Examples to_examples(Images images, const std::vector<std::string>& classes);
 
+/// The mean and standard deviation of all the pixels. A constant gets the scale 1.
+Scaling pixel_scaling_of(const Tensor& images);
+
+/// Throws unless the model takes images of that shape, and warns if their pixels are on another
+/// scale than those it was fitted on.
+void check_images(const Tensor& images, const std::string& source, const Encoding& encoding,
+                  const Console& console);
+
 struct ChunkOptions {
   bool with_targets = false;  ///< Rows that have none are then skipped.
   Index most_rows = 1;
-  ElementType type = ElementType::float32;  ///< Of a table's features.
+  ElementType type = ElementType::float32;  ///< Of encoded features.
 };
 
 /// Reads new data as a model's training data was read, and passes on some rows at a time, in

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/paths.h"
 #include "core/fail.h"
 
 namespace dubito {
@@ -24,11 +25,17 @@ nn::Likelihood choose_likelihood(const FitCommand& command, const TrainingSet& s
                                  const Console& console) {
   if (command.likelihood && set.encoding.classifies()) {
     fail("--likelihood is for regression, but the task is classification. Remove it{}.",
-         set.encoding.kind == Encoding::Kind::table ? ", or pass --task regression" : "");
+         format_of(command.data) != Format::folder ? ", or pass --task regression" : "");
   }
   if (command.likelihood) return *command.likelihood;
   if (set.encoding.classifies()) return {};
-  const double share = commonest_share(set.training.targets);
+  double share = 0;
+  const std::size_t count = set.encoding.targets.size();
+  for (std::size_t k = 0; k < count; ++k) {
+    std::vector<double> values(set.training.rows());
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = set.training.targets[i * count + k];
+    share = std::max(share, commonest_share(std::move(values)));
+  }
   if (share <= 0.2) {
     console.remark("Likelihood: student-t.");
     return nn::Likelihood::student_t;
@@ -42,9 +49,7 @@ nn::Likelihood choose_likelihood(const FitCommand& command, const TrainingSet& s
 
 Model choose_model(const FitCommand& command, const TrainingSet& set, const Network& network,
                    const Console& console) {
-  return build_model(set.encoding, {.network = network,
-                                    .likelihood = choose_likelihood(command, set, console),
-                                    .pixel_scaling = set.pixel_scaling});
+  return build_model(set.encoding, network, choose_likelihood(command, set, console));
 }
 
 }  // namespace dubito

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/fail.h"
+#include "core/shape.h"
 #include "core/suggest.h"
 #include "core/text.h"
 #include "dubito/ops.h"
@@ -13,16 +14,14 @@
 namespace dubito {
 namespace {
 
-/// In the order of Network::Kind.
+/// In the order of Network::Kind. A layer list goes by the names of its layers.
 std::vector<std::string> kind_names() { return {"gated", "mlp", "lenet5"}; }
 
 std::vector<Index> parse_widths(std::string_view list, const std::string& text) {
   constexpr Index widest = 100'000;
   constexpr std::size_t deepest = 100;
   std::vector<Index> widths;
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t comma = std::min(list.find(',', start), list.size());
-    const std::string_view digits = trimmed(list.substr(start, comma - start));
+  for (const std::string& digits : split(list, ',')) {
     const char* const end = digits.data() + digits.size();
     Index width = 0;
     if (std::from_chars(digits.data(), end, width).ptr != end || width < 1 || width > widest ||
@@ -31,12 +30,68 @@ std::vector<Index> parse_widths(std::string_view list, const std::string& text) 
            in_quotes(text), deepest, widest, text.substr(0, text.find(':')));
     }
     widths.push_back(width);
-    start = comma + 1;
   }
   return widths;
 }
 
-Value hidden_layers(Model& model, const Value& input, const Network& network) {
+Value slide(Model& model, const std::string& name, const Layer& layer, const Value& image) {
+  const Shape& shape = image.shape();
+  if (shape.size() != 3) fail("it takes images, as [height, width, channels].");
+  const auto window = layer.window.value_or(std::array{shape[0], shape[1]});
+  const auto& [stride, padding] = layer.sliding;
+  if (window[0] > shape[0] + 2 * padding[0] || window[1] > shape[1] + 2 * padding[1]) {
+    fail("its {} x {} window does not fit. Pad it, or pool less before it.", window[0], window[1]);
+  }
+  if (layer.kind == Layer::Kind::pool) return max_pool(image, window, layer.sliding);
+  if (layer.kind == Layer::Kind::avgpool) return average_pool(image, window, layer.sliding);
+  return nn::conv(model, name, image,
+                  {.filters = layer.width,
+                   .kernel = window[0],
+                   .stride = stride[0],
+                   .padding = padding[0],
+                   .kernel_across = window[1],
+                   .stride_across = stride[1],
+                   .padding_across = padding[1]});
+}
+
+Value recur(Model& model, const std::string& name, const Layer& layer, const Value& x,
+            const std::optional<Value>& length) {
+  const Shape& shape = x.shape();
+  if (shape.size() < 2) fail("it takes sequences, or images to read row by row.");
+  const Value steps = shape.size() == 3 ? reshape(x, {shape[0], shape[1] * shape[2]}) : x;
+  const auto recurrent = layer.kind == Layer::Kind::lstm ? nn::lstm : nn::gru;
+  return recurrent(model, name, steps, {.units = layer.width}, length);
+}
+
+Value apply_layer(Model& model, const std::string& name, const Layer& layer, const Value& x,
+                  const std::optional<Value>& length) {
+  if (layer.is_recurrent()) return recur(model, name, layer, x, length);
+  const Value y = layer.kind == Layer::Kind::dense
+                      ? nn::dense(model, name, flatten(x), {.units = layer.width})
+                      : slide(model, name, layer, x);
+  return layer.activation != nullptr ? layer.activation(y) : y;
+}
+
+/// A layer's sites are named after its kind and its position in the list, as conv1 and dense3.
+Value listed_layers(Model& model, Value x, const std::vector<Layer>& layers,
+                    const std::optional<Value>& length) {
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const std::string kind = layer_kind_names()[static_cast<std::size_t>(layers[i].kind)];
+    try {
+      x = apply_layer(model, kind + std::to_string(i + 1), layers[i], x, length);
+    } catch (const InputError& error) {
+      fail("--net, layer {}, {}, is given the shape {}: {}", i + 1, in_quotes(layers[i].text),
+           to_string(x.shape()), error.what());
+    }
+  }
+  return x;
+}
+
+Value hidden_layers(Model& model, const Value& input, const Network& network,
+                    const std::optional<Value>& length) {
+  if (network.kind == Network::Kind::layers) {
+    return listed_layers(model, input, network.layers, length);
+  }
   if (network.kind == Network::Kind::gated) return nn::gated(model, input, network.widths);
   if (network.kind == Network::Kind::mlp) return nn::mlp(model, input, network.widths);
   const Shape& shape = input.shape();
@@ -49,15 +104,19 @@ Value hidden_layers(Model& model, const Value& input, const Network& network) {
 }  // namespace
 
 Network Network::parse(const std::string& text) {
-  const std::vector<std::string> names = kind_names();
-  const std::size_t colon = std::min(text.find(':'), text.size());
+  std::vector<std::string> names = kind_names();
+  for (const std::string& layer : layer_kind_names()) names.push_back(layer);
+  const std::size_t colon = std::min(text.find_first_of(":,"), text.size());
   const std::string name = text.substr(0, colon);
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) {
-    fail("--net is {}, but must be gated:W,..., mlp:W,... or lenet5.{}", in_quotes(text),
-         suggestion(name, names));
+    fail(
+        "--net is {}, but must be gated:W,..., mlp:W,..., lenet5, lstm:N, gru:N or a list of "
+        "layers such as conv:32:3,pool:2,dense:128.{}",
+        in_quotes(text), suggestion(name, names));
   }
-  const auto kind = static_cast<Kind>(found - names.begin());
+  const auto kind = std::min(static_cast<Kind>(found - names.begin()), Kind::layers);
+  if (kind == Kind::layers) return {.kind = kind, .layers = parse_layers(text)};
   if (kind != Kind::lenet5) {
     return {kind, parse_widths(text.substr(std::min(colon + 1, text.size())), text)};
   }
@@ -66,25 +125,34 @@ Network Network::parse(const std::string& text) {
 }
 
 Network Network::default_for(Encoding::Kind data) {
-  return data == Encoding::Kind::images ? Network{Kind::lenet5} : Network{Kind::gated, {50, 50}};
+  if (data == Encoding::Kind::sequences) return parse("lstm:64");
+  return parse(data == Encoding::Kind::images ? "lenet5" : "gated:50,50");
 }
 
 std::string Network::name() const {
-  return fmt::format("{}{}{}", kind_names()[static_cast<std::size_t>(kind)],
-                     widths.empty() ? "" : ":", fmt::join(widths, ","));
+  if (kind != Kind::layers) {
+    return fmt::format("{}{}{}", kind_names()[static_cast<std::size_t>(kind)],
+                       widths.empty() ? "" : ":", fmt::join(widths, ","));
+  }
+  std::string text;
+  for (const Layer& layer : layers) text += (text.empty() ? "" : ",") + layer.text;
+  return text;
 }
 
-Model build_model(const Encoding& encoding, const ModelChoices& choices) {
+Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood) {
   Model model;
   Value input = model.input(encoding.input_name(), encoding.input_shape());
   if (encoding.kind == Encoding::Kind::images) {
-    input = (input - choices.pixel_scaling.centre) * (1 / choices.pixel_scaling.scale);
+    input = (input - encoding.pixel_scaling.centre) * (1 / encoding.pixel_scaling.scale);
   }
-  const Value features = hidden_layers(model, input, choices.network);
+  std::optional<Value> length;
+  if (encoding.kind == Encoding::Kind::sequences) length = model.input(Encoding::length_input);
+  const Value features = hidden_layers(model, input, network, length);
   if (encoding.classifies()) {
     nn::classification_head(model, Encoding::target_site, features, std::ssize(encoding.classes));
   } else {
-    nn::regression_head(model, Encoding::target_site, features, choices.likelihood);
+    nn::regression_head(model, Encoding::target_site, features, likelihood,
+                        std::ssize(encoding.targets));
   }
   return model;
 }

@@ -3,34 +3,31 @@
 #include <string>
 #include <vector>
 
+#include "app/layer_list.h"
 #include "dubito/nn.h"
 #include "posterior/encoding.h"
 
 namespace dubito {
 
-/// A stock network, as --net names it.
+/// A network, as --net names it.
 struct Network {
-  enum class Kind { gated, mlp, lenet5 };
+  enum class Kind { gated, mlp, lenet5, layers };
 
   Kind kind = Kind::gated;
   std::vector<Index> widths{};
+  std::vector<Layer> layers{};
 
-  /// Reads "gated:50,50", "mlp:100" or "lenet5".
+  /// Reads "gated:50,50", "mlp:100", "lenet5" or a layer list.
   static Network parse(const std::string& text);
   static Network default_for(Encoding::Kind data);
 
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool starts_recurrent() const {
+    return !layers.empty() && layers[0].is_recurrent();
+  }
 };
 
-/// What a model needs to know beyond the encoding.
-struct ModelChoices {
-  Network network{};
-  nn::Likelihood likelihood = nn::Likelihood::student_t;
-  Scaling pixel_scaling{};
-};
-
-/// The network between the encoding's input and its target. Images are standardised within the
-/// graph, so that they can stay bytes in memory.
-Model build_model(const Encoding& encoding, const ModelChoices& choices);
+/// The network between the encoding's inputs and its target.
+Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood);
 
 }  // namespace dubito

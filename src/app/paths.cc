@@ -6,16 +6,19 @@
 
 namespace dubito {
 
-bool holds_images(const DataSource& source) {
+Format format_of(const DataSource& source) {
   const std::string name = printable(source.path.string());
   std::error_code error;
   const bool is_folder = source.path != "-" && std::filesystem::is_directory(source.path, error);
   if (error) fail("cannot read {}: {}.", name, error.message());
-  if (is_folder && !source.missing.empty()) {
-    fail("--missing is for tables, but {} is a folder.", name);
+  const bool is_npz = lower_case(source.path.extension().string()) == ".npz";
+  if ((is_folder || is_npz) && !source.missing.empty()) {
+    fail("--missing is for tables, but {} is {}.", name,
+         is_folder ? "a folder" : "an .npz file, where NaN marks a missing number");
   }
-  if (!is_folder && source.part) fail("--part is for folders of images, but {} is not one.", name);
-  return is_folder;
+  if (is_folder) return Format::folder;
+  if (source.part) fail("--part is for folders of images, but {} is not one.", name);
+  return is_npz ? Format::arrays : Format::table;
 }
 
 void require_output(const std::filesystem::path& output,

@@ -7,8 +7,10 @@
 
 namespace dubito {
 
-/// Whether the source is images rather than a table. Throws if it is given the other's options.
-bool holds_images(const DataSource& source);
+enum class Format { table, arrays, folder };
+
+/// Throws if the source is given the options of another format.
+Format format_of(const DataSource& source);
 
 /// Throws unless `output` can be written, and writing it would destroy none of `inputs`.
 void require_output(const std::filesystem::path& output,

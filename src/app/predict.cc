@@ -18,7 +18,7 @@ std::string predict_chunk(const Predictor& predictor, const Examples& chunk, con
   };
   std::string text;
   for (const std::string& lines :
-       map_blocks(predictor.predict(chunk.inputs), query.draws.threads, lines_of)) {
+       map_blocks(predictor.predict(chunk), query.draws.threads, lines_of)) {
     text += lines;
   }
   return text;

@@ -29,21 +29,36 @@ int digits_to_resolve(const RegressionPrediction& row) {
   return needed > 9 ? static_cast<int>(std::min(needed, 17.0)) : 9;
 }
 
-std::string regression_lines(const std::vector<RegressionPrediction>& rows,
+void append_regression(std::string& line, const RegressionPrediction& row) {
+  const int digits = digits_to_resolve(row);
+  append_number(line, row.mean, digits);
+  for (const double spread : {row.std, row.aleatoric_variance, row.epistemic_variance}) {
+    append_number(line, spread);
+  }
+  append_number(line, row.lower, digits);
+  append_number(line, row.upper, digits);
+}
+
+std::string regression_lines(const std::vector<std::vector<RegressionPrediction>>& targets,
                              std::span<const std::uint8_t> outside_training) {
   std::string lines;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const RegressionPrediction& row = rows[i];
-    const int digits = digits_to_resolve(row);
-    append_number(lines, row.mean, digits);
-    for (const double spread : {row.std, row.aleatoric_variance, row.epistemic_variance}) {
-      append_number(lines, spread);
-    }
-    append_number(lines, row.lower, digits);
-    append_number(lines, row.upper, digits);
+  for (std::size_t i = 0; i < targets.front().size(); ++i) {
+    for (const std::vector<RegressionPrediction>& rows : targets) append_regression(lines, rows[i]);
     end_line(lines, outside_training, i);
   }
   return lines;
+}
+
+std::string regression_header(const Encoding& encoding) {
+  std::vector<std::string> cells;
+  for (const TargetEncoding& target : encoding.targets) {
+    const std::string suffix = encoding.targets.size() > 1 ? '_' + target.name : "";
+    for (const char* column :
+         {"mean", "std", "aleatoric_variance", "epistemic_variance", "lower", "upper"}) {
+      cells.push_back(csv_cell(column + suffix));
+    }
+  }
+  return fmt::format("{}", fmt::join(cells, ","));
 }
 
 std::string class_lines(const std::vector<ClassPrediction>& rows,
@@ -69,19 +84,24 @@ std::string prediction_header(const Encoding& encoding) {
   std::string header =
       encoding.classifies()
           ? "prediction,confidence,entropy,expected_entropy,mutual_information,aleatoric,epistemic"
-          : "mean,std,aleatoric_variance,epistemic_variance,lower,upper";
+          : regression_header(encoding);
   for (const std::string& name : encoding.classes) {
     header += fmt::format(",{}", csv_cell(fmt::format("p_{}", name)));
   }
-  if (encoding.kind == Encoding::Kind::table) header += ",outside_training";
+  if (encoding.kind != Encoding::Kind::images) header += ",outside_training";
   return header + '\n';
 }
 
 std::string prediction_lines(const Encoding& encoding, const Predictive& predictive, double level,
                              std::span<const std::uint8_t> outside_training) {
-  return encoding.classifies()
-             ? class_lines(summarise_classes(predictive), encoding.classes, outside_training)
-             : regression_lines(summarise_regression(predictive, level), outside_training);
+  if (encoding.classifies()) {
+    return class_lines(summarise_classes(predictive), encoding.classes, outside_training);
+  }
+  std::vector<std::vector<RegressionPrediction>> targets;
+  for (Index k = 0; k < std::ssize(encoding.targets); ++k) {
+    targets.push_back(summarise_regression(select_target(predictive, k), level));
+  }
+  return regression_lines(targets, outside_training);
 }
 
 std::string csv_cell(std::string_view text) {

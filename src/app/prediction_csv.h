@@ -13,8 +13,7 @@ namespace dubito {
 
 std::string prediction_header(const Encoding& encoding);
 
-/// A line for each row. `outside_training` has an entry for each row of a table, and none for
-/// images.
+/// A line for each row. `outside_training` has an entry for each row, unless the rows are images.
 std::string prediction_lines(const Encoding& encoding, const Predictive& predictive, double level,
                              std::span<const std::uint8_t> outside_training);
 

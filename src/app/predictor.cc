@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/shape.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "posterior/contents.h"
@@ -34,12 +35,14 @@ Index Predictor::chunk_rows() const {
   constexpr Index most_rows = 1 << 14;
   constexpr Index regression_parameters = 3;
   const Index draws = std::max<Index>(PosteriorContents::of(posterior_).draw_count(draws_), 1);
-  const Index width = std::max<Index>(std::ssize(encoding().classes), regression_parameters);
-  return std::clamp<Index>(most_values / draws / width, 1, most_rows);
+  const Index width = std::max<Index>(std::ssize(encoding().classes),
+                                      regression_parameters * std::ssize(encoding().targets));
+  const Index row_values = std::max(draws * width, element_count(encoding().input_shape()));
+  return std::clamp<Index>(most_values / row_values, 1, most_rows);
 }
 
-Predictive Predictor::predict(const Tensor& inputs) const {
-  return posterior_.predict({{encoding().input_name(), inputs}}, draws_);
+Predictive Predictor::predict(const Examples& examples) const {
+  return posterior_.predict(examples.graph_inputs(encoding()), draws_);
 }
 
 void Predictor::read(const DataSource& source, bool with_targets, const Console& console,

@@ -19,10 +19,10 @@ class Predictor {
 
   [[nodiscard]] const Encoding& encoding() const;
 
-  /// As many rows as keep one Predictive to some tens of megabytes.
+  /// As many rows as keep their inputs and one Predictive to some tens of megabytes.
   [[nodiscard]] Index chunk_rows() const;
 
-  [[nodiscard]] Predictive predict(const Tensor& inputs) const;
+  [[nodiscard]] Predictive predict(const Examples& examples) const;
 
   /// Calls `use` with each chunk of the source's rows.
   void read(const DataSource& source, bool with_targets, const Console& console,

@@ -8,7 +8,6 @@ namespace dubito {
 
 struct TrainingSet {
   Encoding encoding{};
-  Scaling pixel_scaling{};  ///< The mean and sd of all the training images' bytes.
   Examples training{};
   Examples held_out{};
 };
@@ -16,7 +15,7 @@ struct TrainingSet {
 /// Reads and encodes the command's data, and says how it was read.
 TrainingSet read_training_set(const FitCommand& command, const Console& console);
 
-/// The training rows with the target as the network sees it.
+/// The training rows with the targets as the network sees them.
 Data training_data(const TrainingSet& set);
 
 }  // namespace dubito

@@ -38,6 +38,13 @@ class Flags {
     return option(flag, type, help, [&field](const std::string& value) { field = value; });
   }
 
+  void texts(const std::string& flag, const char* type, std::vector<std::string>& field,
+             const char* help) {
+    option(flag, type, help, [&field](const std::string& value) {
+      field.push_back(value);
+    })->take_all();
+  }
+
   template <class T>
   void count(const std::string& flag, T& field, const char* help) {
     option(flag, "N", help,
@@ -70,12 +77,12 @@ class Flags {
   }
 
   void data(DataSource& source, const char* part_help) {
-    text("DATA", "", source.path, "A CSV or TSV table (- for standard input) or a folder of images")
+    text("DATA", "", source.path,
+         "A CSV or TSV table (- for standard input), an .npz file or an image folder")
         ->required();
     choice<Part>("--part", "PART", source.part, {"train", "test"}, part_help);
-    option("--missing", "TEXT", "Another spelling of a missing cell; may be repeated",
-           [&source](const std::string& value) { source.missing.push_back(value); })
-        ->take_all();
+    texts("--missing", "TEXT", source.missing,
+          "Another spelling of a missing cell; may be repeated");
   }
 
   void model(std::filesystem::path& path) {
@@ -99,24 +106,24 @@ class Flags {
 
 void declare(Flags& flags, FitCommand& fit) {
   flags.text("-o,--output", "MODEL", fit.output, "The file to write");
-  flags.text("--target", "COLUMN", fit.target,
-             "The column to predict: a name, or a position from 1");
+  flags.texts("--target", "COLUMN", fit.targets,
+              "The column to predict: a name, or a position from 1; a,b for several");
   flags.choice<Task>("--task", "TASK", fit.task, {"classification", "regression"},
                      "classification or regression [inferred from the target]");
   flags.data(fit.data, "Of a folder of images: train or test [train]");
   flags.number("--holdout", fit.holdout, "Set this fraction of the rows aside, and score on them");
   flags.text("--net", "NET", fit.network,
-             "gated:W,..., mlp:W,... or lenet5 [gated:50,50; images: lenet5]");
+             "See below [gated:50,50; images: lenet5; sequences: lstm:64]");
   flags.choice<nn::Likelihood>("--likelihood", "NAME", fit.likelihood,
                                {"student-t", "normal-varying", "normal"},
                                "student-t, normal-varying or normal [student-t, unless many tie]");
   flags.text("--method", "METHOD", fit.method, "One of those below [the first]");
-  flags.count("--steps", fit.steps, "Steps of each chain [24000; images: 12000]");
-  flags.count("--warmup", fit.warmup, "Steps before the first kept draw [about a sixth]");
-  flags.count("--keep", fit.keep, "Draws to store from each chain [100; images: 25]");
-  flags.count("--batch", fit.batch, "Rows in each step [128]");
+  flags.count("--steps", fit.steps, "Steps of each chain [depends on the method and the data]");
+  flags.count("--warmup", fit.warmup, "Steps before the first kept draw [depends on the method]");
+  flags.count("--keep", fit.keep, "Draws to store from each chain [depends on the method]");
+  flags.count("--batch", fit.batch, "Rows in each step [128; hmc, nuts: all]");
   flags.count("--chains", fit.chains,
-              "Independent chains, whose draws are pooled [1; ensembles: 12]");
+              "Independent chains, whose draws are pooled [depends on the method]");
   flags.seed(fit.seed, "The same seed gives the same model [0]");
   flags.choice<Precision>("--precision", "TYPE", fit.precision, {"float32", "float64"},
                           "float32 or float64 [float32]");
@@ -185,7 +192,7 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
   bool quiet = false;
 
   FitCommand fit;
-  Flags fit_flags(program, "fit", "Fit a model to a table or to images",
+  Flags fit_flags(program, "fit", "Fit a model to a table, images or sequences",
                   fmt::format("{}\n{}", describe_methods(), help::fit));
   declare(fit_flags, fit);
   fit_flags.common(fit.threads, quiet);

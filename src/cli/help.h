@@ -11,16 +11,28 @@ inline constexpr const char* program = R"(Examples:
 "dubito COMMAND --help" lists a command's flags.
 Exit status: 0 done, 2 bad usage or input, 3 inference failed, 130 interrupted.)";
 
-inline constexpr const char* fit = R"(Examples:
+inline constexpr const char* fit = R"(Networks:
+  gated:W,...  mlp:W,...  lenet5, or layers between commas:
+  conv:FILTERS:WINDOW  [:stride=1] [:pad=0|same] [:act=relu]
+  pool:WINDOW|all      [:stride=WINDOW] [:pad=0|same]; avgpool likewise
+  dense:UNITS          [:act=relu]
+  lstm:UNITS           over sequences, or the rows of images; gru likewise
+A window, stride or pad is N or HEIGHTxWIDTH. An act is relu, leaky-relu, elu, gelu, silu, tanh,
+sigmoid, softplus or none.
+
+Examples:
   dubito fit houses.csv --target price -o houses.dubito
   dubito fit wine.csv --target quality --task classification --holdout 0.2 -o wine.dubito
-  dubito fit /usr/share/datasets/fashion-mnist --method recast --rate 0.1 -o fashion.dubito)";
+  dubito fit /usr/share/datasets/fashion-mnist --method recast --rate 0.1 -o fashion.dubito
+  dubito fit cells.npz --net conv:32:3,pool:2,conv:64:3,avgpool:all,dense:64 -o cells.dubito
+  dubito fit signals.npz --net gru:32 --method dropout -o signals.dubito)";
 
 inline constexpr const char* predict = R"(Writes CSV, one row for each input row, in order:
   regression      mean, std, aleatoric_variance, epistemic_variance, lower, upper
   classification  prediction, confidence, entropy, expected_entropy, mutual_information,
                   aleatoric, epistemic, and p_<class> for each class
-A table's rows end in outside_training: 1 if a cell is unlike any that the fit saw.
+With several targets, each regression column appears once for each, as mean_<target>.
+Tables and sequences end in outside_training: 1 if a cell is unlike any that the fit saw.
 
 Examples:
   dubito predict houses.dubito new.csv --level 0.95 -o prices.csv

@@ -30,7 +30,8 @@ const Column* Table::find(std::string_view name) const {
 }
 
 std::string Table::place(const Column& column, Index row) const {
-  return fmt::format("{} line {}, column {}", source, lines[row], in_quotes(column.name()));
+  return fmt::format("{} {} {}, column {}", source, line_word, lines[row],
+                     in_quotes(column.name()));
 }
 
 }  // namespace dubito

@@ -23,6 +23,7 @@ class Column {
   }
 
   void push_back(std::string_view cell);
+  void rename(std::string name) { name_ = std::move(name); }
 
  private:
   std::string name_;
@@ -35,7 +36,8 @@ class Column {
 struct Table {
   std::string source{};  ///< The file's name, fit to print.
   std::vector<Column> columns{};
-  std::vector<Index> lines{};  ///< The line of the file on which each row starts.
+  std::vector<Index> lines{};      ///< The line of the file on which each row starts.
+  std::string line_word = "line";  ///< What a message calls one of those. An array has rows.
 
   [[nodiscard]] Index rows() const { return std::ssize(lines); }
   [[nodiscard]] std::vector<std::string> names() const;

@@ -4,11 +4,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace dubito {
 
 /// Without spaces, tabs, line ends and no-break spaces at either end.
 std::string_view trimmed(std::string_view text);
+
+/// The trimmed pieces between separators, of which there is always at least one.
+std::vector<std::string> split(std::string_view text, char separator);
 
 /// With A to Z lowered, whatever the locale.
 std::string lower_case(std::string_view text);

@@ -10,6 +10,7 @@
 #include "core/shape.h"
 #include "criticism/crps.h"
 #include "posterior/class_mixture.h"
+#include "posterior/parameters.h"
 #include "posterior/regression_mixture.h"
 
 namespace dubito {
@@ -56,6 +57,76 @@ double brier_score(const std::vector<double>& probabilities, Index label) {
   return sum;
 }
 
+RegressionScores score_one_target(const Predictive& predictive, const Tensor& targets,
+                                  double level) {
+  RegressionMixture mixture(predictive);
+  const Index rows = mixture.rows();
+  require_targets(targets, rows);
+
+  RegressionScores sums;
+  double squared_error = 0;
+  for (Index row = 0; row < rows; ++row) {
+    if (!mixture.select(row)) return {rows, nan, nan, nan, nan, nan};
+    const RegressionPrediction summary = mixture.summary(level);
+    const double target = targets[row];
+    squared_error += (summary.mean - target) * (summary.mean - target);
+    sums.nll -= mixture.log_density(target);
+    sums.crps += crps(mixture, target);
+    sums.coverage += summary.lower <= target && target <= summary.upper ? 1 : 0;
+    sums.interval_width += summary.upper - summary.lower;
+  }
+  return {.rows = rows,
+          .rmse = std::sqrt(squared_error / rows),
+          .nll = sums.nll / rows,
+          .crps = sums.crps / rows,
+          .coverage = sums.coverage / rows,
+          .interval_width = sums.interval_width / rows};
+}
+
+/// The targets are independent within a draw, so the product over them comes before the mean.
+double joint_nll(std::vector<RegressionMixture>& mixtures, const Tensor& targets) {
+  const Index rows = targets.shape()[0];
+  double nll = 0;
+  for (Index row = 0; row < rows; ++row) {
+    std::vector<double> joint;
+    for (Index k = 0; k < std::ssize(mixtures); ++k) {
+      if (!mixtures[k].select(row)) return nan;
+      const auto each = mixtures[k].log_densities(targets[row * std::ssize(mixtures) + k]);
+      joint.resize(each.size());
+      for (std::size_t draw = 0; draw < each.size(); ++draw) joint[draw] += each[draw];
+    }
+    nll -= log_mean_exp(joint);
+  }
+  return nll / rows;
+}
+
+RegressionScores score_jointly(const Predictive& predictive, const Tensor& targets, double level) {
+  const Shape& shape = parameter_of(predictive, "location", {"rows", "draws", "targets"}).shape();
+  const Index rows = shape[0];
+  const Index count = shape[2];
+  if (targets.shape() != Shape{rows, count}) {
+    fail("the targets have shape {}, but the predictive needs [{}, {}].",
+         to_string(targets.shape()), rows, count);
+  }
+  RegressionScores scores{.rows = rows};
+  std::vector<RegressionMixture> mixtures;
+  for (Index k = 0; k < count; ++k) {
+    std::vector<double> column(rows);
+    for (Index row = 0; row < rows; ++row) column[row] = targets[row * count + k];
+    const Predictive marginal = select_target(predictive, k);
+    const RegressionScores own = score_one_target(marginal, Tensor({rows}, column), level);
+    scores.rmse += own.rmse * own.rmse / count;
+    scores.crps += own.crps / count;
+    scores.coverage += own.coverage / count;
+    scores.interval_width += own.interval_width / count;
+    scores.targets.push_back(own);
+    mixtures.emplace_back(marginal);
+  }
+  scores.rmse = std::sqrt(scores.rmse);
+  scores.nll = joint_nll(mixtures, targets);
+  return scores;
+}
+
 }  // namespace
 
 // One row that is no distribution makes every score NaN: leaving it out, or counting it as a
@@ -98,28 +169,11 @@ ClassScores score_classes(const Predictive& predictive, const Tensor& labels, In
 RegressionScores score_regression(const Predictive& predictive, const Tensor& targets,
                                   double level) {
   require_level(level);
-  RegressionMixture mixture(predictive);
-  const Index rows = mixture.rows();
-  require_targets(targets, rows);
-
-  RegressionScores sums;
-  double squared_error = 0;
-  for (Index row = 0; row < rows; ++row) {
-    if (!mixture.select(row)) return {rows, nan, nan, nan, nan, nan};
-    const RegressionPrediction summary = mixture.summary(level);
-    const double target = targets[row];
-    squared_error += (summary.mean - target) * (summary.mean - target);
-    sums.nll -= mixture.log_density(target);
-    sums.crps += crps(mixture, target);
-    sums.coverage += summary.lower <= target && target <= summary.upper ? 1 : 0;
-    sums.interval_width += summary.upper - summary.lower;
-  }
-  return {.rows = rows,
-          .rmse = std::sqrt(squared_error / rows),
-          .nll = sums.nll / rows,
-          .crps = sums.crps / rows,
-          .coverage = sums.coverage / rows,
-          .interval_width = sums.interval_width / rows};
+  const auto location = predictive.parameters.find("location");
+  const bool several =
+      location != predictive.parameters.end() && location->second.shape().size() == 3;
+  return several ? score_jointly(predictive, targets, level)
+                 : score_one_target(predictive, targets, level);
 }
 
 }  // namespace dubito

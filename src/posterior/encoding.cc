@@ -3,37 +3,45 @@
 #include <utility>
 
 namespace dubito {
-namespace {
-
-Tensor affine(const Tensor& tensor, double factor, double offset) {
-  std::vector<double> values(tensor.size());
-  for (Index i = 0; i < std::ssize(values); ++i) values[i] = tensor[i] * factor + offset;
-  return {tensor.shape(), std::move(values)};
-}
-
-}  // namespace
 
 Index ColumnEncoding::feature_count() const {
   return (kind == Kind::number ? 1 : std::ssize(categories)) + (missing_indicator ? 1 : 0);
 }
 
+std::vector<std::string> Encoding::target_names() const {
+  std::vector<std::string> names;
+  names.reserve(targets.size());
+  for (const TargetEncoding& target : targets) names.push_back(target.name);
+  return names;
+}
+
 std::string Encoding::input_name() const {
-  return kind == Kind::table ? "encoded_features" : "image";
+  if (kind == Kind::images) return "image";
+  return kind == Kind::table ? "encoded_features" : "encoded_steps";
 }
 
 Shape Encoding::input_shape() const {
   if (kind == Kind::images) return image_shape;
   Index features = 0;
   for (const ColumnEncoding& column : columns) features += column.feature_count();
-  return {features};
+  return kind == Kind::table ? Shape{features} : Shape{steps, features};
+}
+
+Shape Encoding::target_shape() const {
+  return targets.size() > 1 ? Shape{std::ssize(targets)} : Shape{};
 }
 
 Predictive in_target_units(const Encoding& encoding, Predictive predictive) {
   if (encoding.classifies()) return predictive;
-  const auto [centre, scale] = encoding.target_scaling;
   for (auto& [name, tensor] : predictive.parameters) {
-    if (name == "location") tensor = affine(tensor, scale, centre);
-    if (name == "scale") tensor = affine(tensor, scale, 0);
+    const bool is_location = name == "location";
+    if (!is_location && name != "scale") continue;
+    std::vector<double> values(tensor.size());
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      const auto [centre, scale] = encoding.targets[i % std::ssize(encoding.targets)].scaling;
+      values[i] = tensor[i] * scale + (is_location ? centre : 0);
+    }
+    tensor = Tensor(tensor.shape(), std::move(values));
   }
   return predictive;
 }

@@ -38,26 +38,39 @@ struct ColumnEncoding {
   bool operator==(const ColumnEncoding&) const = default;
 };
 
-/// How a user's table or images become the graph's one input and its target.
+struct TargetEncoding {
+  std::string name;
+  Scaling scaling{};  ///< For regression.
+
+  bool operator==(const TargetEncoding&) const = default;
+};
+
+/// How a user's table, images or sequences become the graph's inputs and its target.
 struct Encoding {
-  enum class Kind { table, images };
+  enum class Kind { table, images, sequences };
 
   static constexpr const char* target_site = "target";
+  static constexpr const char* length_input = "length";  ///< The second input of sequences.
 
   Kind kind = Kind::table;
-  std::vector<ColumnEncoding> columns{};  ///< A table's inputs, in the order of their features.
+  std::vector<ColumnEncoding> columns{};  ///< Of a row or a step, in the order of their features.
   std::vector<std::string> missing{};     ///< Spellings of a missing cell beyond the usual ones.
+  Index steps = 0;                        ///< The length to which sequences are padded.
   Shape image_shape{};                    ///< [height, width, channels]
+  Scaling pixel_scaling{};                ///< The graph applies it, so that pixels can stay bytes.
 
-  std::string target{};
-  std::vector<std::string> classes{};  ///< Empty for regression.
-  Scaling target_scaling{};            ///< For regression.
+  std::vector<TargetEncoding> targets{};  ///< Only a regression has several.
+  std::vector<std::string> classes{};     ///< Empty for regression.
 
   [[nodiscard]] bool classifies() const { return !classes.empty(); }
+  [[nodiscard]] std::vector<std::string> target_names() const;
 
-  /// The name of the graph's input, and the shape of one row of it.
+  /// The name of the graph's main input, and the shape of one row of it.
   [[nodiscard]] std::string input_name() const;
   [[nodiscard]] Shape input_shape() const;
+
+  /// A scalar, or [targets] if there are several.
+  [[nodiscard]] Shape target_shape() const;
 
   bool operator==(const Encoding&) const = default;
 };
@@ -68,7 +81,7 @@ std::string encoding_to_json(const Encoding& encoding);
 /// Throws InputError for anything malformed or inconsistent.
 Encoding encoding_from_json(std::string_view json);
 
-/// Undoes the target's scaling in "location" and "scale", in double. Classification is unchanged.
+/// Undoes the targets' scaling in "location" and "scale", in double. Classification is unchanged.
 Predictive in_target_units(const Encoding& encoding, Predictive predictive);
 
 }  // namespace dubito

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -17,6 +18,11 @@ Json names_to_json(const std::vector<std::string>& names) {
   return list;
 }
 
+void add_scaling(const Scaling& scaling, Json& json) {
+  json["centre"] = scaling.centre;
+  json["scale"] = scaling.scale;
+}
+
 Json column_to_json(const ColumnEncoding& column) {
   Json json;
   json["name"] = as_utf8(column.name);
@@ -27,24 +33,22 @@ Json column_to_json(const ColumnEncoding& column) {
     return json;
   }
   json["kind"] = "number";
-  json["centre"] = column.scaling.centre;
-  json["scale"] = column.scaling.scale;
+  add_scaling(column.scaling, json);
   json["median"] = column.median;
   json["lowest"] = column.lowest;
   json["highest"] = column.highest;
   return json;
 }
 
-Json target_to_json(const Encoding& encoding) {
+Json target_to_json(const TargetEncoding& target, const Encoding& encoding) {
   Json json;
-  json["name"] = as_utf8(encoding.target);
+  json["name"] = as_utf8(target.name);
   if (encoding.classifies()) {
     json["kind"] = "class";
     json["classes"] = names_to_json(encoding.classes);
   } else {
     json["kind"] = "number";
-    json["centre"] = encoding.target_scaling.centre;
-    json["scale"] = encoding.target_scaling.scale;
+    add_scaling(target.scaling, json);
   }
   return json;
 }
@@ -82,14 +86,18 @@ bool are_distinct(const std::vector<std::string>& names) {
   return std::set(names.begin(), names.end()).size() == names.size();
 }
 
-/// Whether the object's kind is `first` rather than `second`. Any other comes from a later version.
-bool kind_is(const Json& object, std::string_view first, std::string_view second) {
+/// The position of the object's kind among `known`. Any other comes from a later version.
+std::size_t kind_among(const Json& object, const std::vector<std::string>& known) {
   const std::string kind = text_at(object, "kind");
-  if (kind != first && kind != second) {
+  const auto found = std::find(known.begin(), known.end(), kind);
+  if (found == known.end()) {
     fail("the encoding has the unknown kind {}. A newer dubito may read it.", in_quotes(kind));
   }
-  return kind == first;
+  return found - known.begin();
 }
+
+/// In the order of Encoding::Kind.
+std::vector<std::string> kind_names() { return {"table", "images", "sequences"}; }
 
 Scaling scaling_from_json(const Json& json) {
   const Scaling scaling{.centre = number_at(json, "centre"), .scale = number_at(json, "scale")};
@@ -100,7 +108,7 @@ Scaling scaling_from_json(const Json& json) {
 ColumnEncoding column_from_json(const Json& json) {
   ColumnEncoding column{.name = text_at(json, "name")};
   column.missing_indicator = member(json, "missing_indicator", &Json::is_boolean).get<bool>();
-  if (kind_is(json, "category", "number")) {
+  if (kind_among(json, {"category", "number"}) == 0) {
     column.kind = ColumnEncoding::Kind::category;
     column.categories = names_at(json, "categories");
     require(!column.categories.empty() && are_distinct(column.categories),
@@ -116,52 +124,62 @@ ColumnEncoding column_from_json(const Json& json) {
   return column;
 }
 
-void read_target(const Json& json, Encoding& encoding) {
-  encoding.target = text_at(json, "name");
-  if (kind_is(json, "class", "number")) {
-    encoding.classes = names_at(json, "classes");
-    require(encoding.classes.size() >= 2 && are_distinct(encoding.classes),
-            "the classes are too few or repeated");
-  } else {
-    encoding.target_scaling = scaling_from_json(json);
+void read_targets(const Json& list, Encoding& encoding) {
+  for (const Json& json : list) {
+    TargetEncoding target{.name = text_at(json, "name")};
+    if (kind_among(json, {"class", "number"}) == 0) {
+      encoding.classes = names_at(json, "classes");
+      require(list.size() == 1, "classes are one of several targets");
+      require(encoding.classes.size() >= 2 && are_distinct(encoding.classes),
+              "the classes are too few or repeated");
+    } else {
+      target.scaling = scaling_from_json(json);
+    }
+    encoding.targets.push_back(std::move(target));
   }
+  require(!list.empty() && are_distinct(encoding.target_names()),
+          "the targets are absent or repeated");
 }
 
-void read_table(const Json& json, Encoding& encoding) {
-  std::vector<std::string> names{encoding.target};
+void read_columns(const Json& json, Encoding& encoding) {
+  std::vector<std::string> names = encoding.target_names();
   for (const Json& column : member(json, "columns", &Json::is_array)) {
     encoding.columns.push_back(column_from_json(column));
     names.push_back(encoding.columns.back().name);
   }
   require(!encoding.columns.empty() && are_distinct(names), "the columns are absent or repeated");
-  encoding.missing = names_at(json, "missing");
+}
+
+Index positive_size(const Json& json) {
+  require(json.is_number_integer() && json.get<Index>() > 0,
+          "a size is not a positive whole number");
+  return json.get<Index>();
 }
 
 void read_images(const Json& json, Encoding& encoding) {
-  encoding.kind = Encoding::Kind::images;
   for (const Json& length : member(json, "image_shape", &Json::is_array)) {
-    require(length.is_number_integer() && length.get<Index>() > 0,
-            "an image's side is not a positive whole number");
-    encoding.image_shape.push_back(length.get<Index>());
+    encoding.image_shape.push_back(positive_size(length));
   }
   require(encoding.image_shape.size() == 3, "the image shape does not have three axes");
-  element_count(encoding.image_shape);  // Throws for a shape beyond any memory.
+  encoding.pixel_scaling = scaling_from_json(member(json, "pixels", &Json::is_object));
 }
 
 }  // namespace
 
 std::string encoding_to_json(const Encoding& encoding) {
   Json json;
-  json["target"] = target_to_json(encoding);
+  json["kind"] = kind_names()[static_cast<std::size_t>(encoding.kind)];
+  for (const TargetEncoding& target : encoding.targets) {
+    json["targets"].push_back(target_to_json(target, encoding));
+  }
+  for (const ColumnEncoding& column : encoding.columns) {
+    json["columns"].push_back(column_to_json(column));
+  }
+  if (encoding.kind == Encoding::Kind::table) json["missing"] = names_to_json(encoding.missing);
+  if (encoding.kind == Encoding::Kind::sequences) json["steps"] = encoding.steps;
   if (encoding.kind == Encoding::Kind::images) {
-    json["kind"] = "images";
     json["image_shape"] = encoding.image_shape;
-  } else {
-    json["kind"] = "table";
-    json["missing"] = names_to_json(encoding.missing);
-    for (const ColumnEncoding& column : encoding.columns) {
-      json["columns"].push_back(column_to_json(column));
-    }
+    add_scaling(encoding.pixel_scaling, json["pixels"]);
   }
   return json.dump();
 }
@@ -169,14 +187,18 @@ std::string encoding_to_json(const Encoding& encoding) {
 Encoding encoding_from_json(std::string_view json) {
   const Json parsed = Json::parse(json, nullptr, /*allow_exceptions=*/false);
   require(parsed.is_object(), "it is not a JSON object");
-  const bool is_table = kind_is(parsed, "table", "images");
-  Encoding encoding;
-  read_target(member(parsed, "target", &Json::is_object), encoding);
-  if (is_table) {
-    read_table(parsed, encoding);
-  } else {
+  Encoding encoding{.kind = static_cast<Encoding::Kind>(kind_among(parsed, kind_names()))};
+  read_targets(member(parsed, "targets", &Json::is_array), encoding);
+  if (encoding.kind == Encoding::Kind::images) {
     read_images(parsed, encoding);
+  } else {
+    read_columns(parsed, encoding);
   }
+  if (encoding.kind == Encoding::Kind::table) encoding.missing = names_at(parsed, "missing");
+  if (encoding.kind == Encoding::Kind::sequences) {
+    encoding.steps = positive_size(member(parsed, "steps", &Json::is_number));
+  }
+  element_count(encoding.input_shape());  // Throws for a shape beyond any memory.
   return encoding;
 }
 

@@ -55,9 +55,10 @@ class Learner {
       : table_(table), rows_(rows), missing_(encoding.missing), learned_{std::move(encoding)} {}
 
   LearnedEncoding run() && {
-    learn_target_scaling();
+    learn_targets();
+    const std::vector<std::string> targets = learned_.encoding.target_names();
     for (const Column& column : table_.columns) {
-      if (column.name() != learned_.encoding.target) learn(column);
+      if (std::find(targets.begin(), targets.end(), column.name()) == targets.end()) learn(column);
     }
     if (learned_.encoding.columns.empty()) fail_without_inputs();
     for (const auto& [value, names] : placeholders_) {
@@ -70,13 +71,13 @@ class Learner {
   }
 
  private:
-  void learn_target_scaling() {
+  void learn_targets() {
     Encoding& encoding = learned_.encoding;
-    if (encoding.classifies()) return check_case(encoding.target, encoding.classes);
-    std::vector<double> targets = read_targets(encoding, table_, rows_);
-    encoding.target_scaling = winsorised_scaling(targets);
-    std::sort(targets.begin(), targets.end());
-    check_placeholder(encoding.target, targets);
+    if (encoding.classifies()) return check_case(encoding.targets[0].name, encoding.classes);
+    learn_target_scalings(encoding, table_, rows_);
+    for (const TargetEncoding& target : encoding.targets) {
+      check_placeholder(target.name, read_target(encoding, target, table_, rows_));
+    }
   }
 
   void learn(const Column& column) {
@@ -122,17 +123,11 @@ class Learner {
                        in_quotes(column.name())));
     }
 
-    ColumnEncoding encoded{.name = column.name(),
-                           .missing_indicator = values.size() < rows_.size(),
-                           .scaling = winsorised_scaling(values)};
-    std::sort(values.begin(), values.end());
-    encoded.median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-    encoded.lowest = values.front();
-    encoded.highest = values.back();
+    ColumnEncoding encoded = number_column(column.name(), values, values.size() < rows_.size());
     if (encoded.lowest == encoded.highest && !encoded.missing_indicator) {
       return leave_out(column, "constant");
     }
-    check_placeholder(column.name(), values);
+    check_placeholder(column.name(), std::move(values));
     learned_.encoding.columns.push_back(std::move(encoded));
   }
 
@@ -153,8 +148,9 @@ class Learner {
     learned_.encoding.columns.push_back(std::move(encoded));
   }
 
-  void check_placeholder(const std::string& column, const std::vector<double>& sorted) {
-    if (const auto value = likely_placeholder(sorted)) placeholders_[*value].push_back(column);
+  void check_placeholder(const std::string& column, std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    if (const auto value = likely_placeholder(values)) placeholders_[*value].push_back(column);
   }
 
   /// Case can matter (letters, units), so such names are reported rather than merged.
@@ -181,7 +177,7 @@ class Learner {
         reasons += fmt::format(" Left out {} ({}).", in_quotes(name), reason);
     }
     fail("{} has no column to predict {} from.{}", table_.source,
-         in_quotes(learned_.encoding.target), reasons);
+         quoted_list(learned_.encoding.target_names()), reasons);
   }
 
   const Table& table_;
@@ -209,6 +205,26 @@ Scaling clipped_scaling(std::span<const double> values, double low, double high)
 
 LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows) {
   return Learner(std::move(encoding), table, rows).run();
+}
+
+void learn_target_scalings(Encoding& encoding, const Table& table, std::span<const Index> rows) {
+  if (encoding.classifies()) return;
+  for (TargetEncoding& target : encoding.targets) {
+    target.scaling = winsorised_scaling(read_target(encoding, target, table, rows));
+  }
+}
+
+ColumnEncoding number_column(std::string name, std::vector<double> values, bool has_gaps) {
+  ColumnEncoding column{.name = std::move(name),
+                        .missing_indicator = has_gaps,
+                        .scaling = winsorised_scaling(values)};
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  const double below = values.size() % 2 == 1 ? *middle : *std::max_element(values.begin(), middle);
+  column.median = (below + *middle) / 2;
+  column.lowest = *std::min_element(values.begin(), middle + 1);
+  column.highest = *std::max_element(middle, values.end());
+  return column;
 }
 
 Scaling winsorised_scaling(std::span<const double> values) {

@@ -25,6 +25,12 @@ struct LearnedEncoding {
 /// the training `rows` give the statistics, so that held-out rows stay unseen.
 LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows);
 
+/// Sets the scaling of each target of a regression, from the training `rows`.
+void learn_target_scalings(Encoding& encoding, const Table& table, std::span<const Index> rows);
+
+/// The encoding of a column whose training rows hold `values`, and perhaps gaps besides.
+ColumnEncoding number_column(std::string name, std::vector<double> values, bool has_gaps);
+
 /// The mean and standard deviation once 1% of the values, rounded up, is winsorised at each end;
 /// the plain ones if that leaves a constant. A constant gets the scale 1.
 Scaling winsorised_scaling(std::span<const double> values);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "core/fail.h"
 #include "core/shape.h"
@@ -20,16 +21,53 @@ double compressed(double z) {
   return size <= 4 ? z : std::copysign(4 + std::log(size - 3), z);
 }
 
-std::string describe_outside(const ColumnEncoding& column, std::string_view cell, Index line) {
-  const std::string found = fmt::format("line {} has {}", line, in_quotes(cell));
+template <class Cells, class Cell>
+std::string describe_outside(const ColumnEncoding& column, const Cells& cells, const Cell& cell) {
   if (column.kind == ColumnEncoding::Kind::category) {
-    return found + ", which training never had." + suggestion(cell, column.categories);
+    return cells.found(cell) + ", which training never had." +
+           suggestion(cells.text(cell), column.categories);
   }
-  return fmt::format("{}, but training had {:.12g} to {:.12g}{}.", found, column.lowest,
-                     column.highest, parse_number(cell) ? "" : " and no missing cells");
+  return fmt::format("{}, but training had {:.12g} to {:.12g}{}.", cells.found(cell), column.lowest,
+                     column.highest, std::isnan(cells.number(cell)) ? " and no missing cells" : "");
 }
 
 }  // namespace
+
+struct RowEncoder::Cell {
+  Index row;
+  Index step;
+  Index input;
+};
+
+struct RowEncoder::TableCells {
+  const Table& table;
+  std::vector<const Column*> columns;
+  const MissingCells& missing;
+
+  static Index length(Index /*row*/) { return 1; }
+  [[nodiscard]] double number(const Cell& cell) const {
+    return number_in(table, *columns[cell.input], cell.row, missing);
+  }
+  [[nodiscard]] std::string_view text(const Cell& cell) const {
+    return (*columns[cell.input])[cell.row];
+  }
+  [[nodiscard]] std::string found(const Cell& cell) const {
+    return fmt::format("line {} has {}", table.lines[cell.row], in_quotes(text(cell)));
+  }
+};
+
+struct RowEncoder::ArrayCells {
+  const FeatureArray& array;
+
+  [[nodiscard]] Index length(Index row) const { return array.length(row); }
+  [[nodiscard]] double number(const Cell& cell) const {
+    return array.number(cell.row, cell.step, cell.input);
+  }
+  static std::string_view text(const Cell& /*cell*/) { return {}; }
+  [[nodiscard]] std::string found(const Cell& cell) const {
+    return fmt::format("{} is {:.12g}", array.place(cell.row, cell.step, cell.input), number(cell));
+  }
+};
 
 RowEncoder::RowEncoder(const Encoding& encoding, ElementType type)
     : encoding_(encoding), type_(type), missing_(encoding.missing) {
@@ -59,18 +97,17 @@ std::vector<const Column*> RowEncoder::find_columns(const Table& table) const {
        quoted_list(table.names()));
 }
 
-template <class Real>
-bool RowEncoder::encode_cell(std::size_t input, const Table& table, const Column& column, Index row,
-                             Real* features) const {
-  const ColumnEncoding& encoding = encoding_.columns[input];
+template <class Real, class Cells>
+bool RowEncoder::encode_cell(const Cells& cells, const Cell& cell, Real* features) const {
+  const ColumnEncoding& encoding = encoding_.columns[cell.input];
   if (encoding.kind == ColumnEncoding::Kind::number) {
-    const double number = number_in(table, column, row, missing_);
+    const double number = cells.number(cell);
     const double value = std::isnan(number) ? encoding.median : number;
     const auto [centre, scale] = encoding.scaling;
     features[0] = static_cast<Real>(compressed((value - centre) / scale));
     if (!std::isnan(number)) return number >= encoding.lowest && number <= encoding.highest;
-  } else if (!missing_.among_text(column[row])) {
-    const std::optional<Index> category = states_[input].categories.find(column[row]);
+  } else if (!missing_.among_text(cells.text(cell))) {
+    const std::optional<Index> category = states_[cell.input].categories.find(cells.text(cell));
     if (category) features[*category] = 1;
     return category.has_value();
   }
@@ -78,36 +115,41 @@ bool RowEncoder::encode_cell(std::size_t input, const Table& table, const Column
   return encoding.missing_indicator;
 }
 
-template <class Real>
-EncodedRows RowEncoder::encode_as(const Table& table, std::span<const Index> rows) {
-  const std::vector<const Column*> columns = find_columns(table);
+template <class Real, class Cells>
+EncodedRows RowEncoder::encode_as(const Cells& cells, std::span<const Index> rows) {
   const Shape shape = concatenated({std::ssize(rows)}, encoding_.input_shape());
+  const Index row_size = element_count(encoding_.input_shape());
   std::vector<Real> features(element_count(shape));
-  std::vector<std::uint8_t> outside_training;
-  Real* next = features.data();
-  for (const Index row : rows) {
-    bool outside = false;
-    for (std::size_t input = 0; input < columns.size(); ++input) {
-      const Column& column = *columns[input];
-      if (!encode_cell(input, table, column, row, next)) {
-        outside = true;
-        if (ColumnState& state = states_[input]; state.rows_outside++ == 0) {
-          state.first_outside =
-              describe_outside(encoding_.columns[input], column[row], table.lines[row]);
-        }
+  std::vector<std::uint8_t> outside_training(rows.size());
+  for (Index i = 0; i < std::ssize(rows); ++i, ++rows_) {
+    Real* next = &features[i * row_size];
+    for (Index step = 0; step < cells.length(rows[i]); ++step) {
+      for (Index input = 0; input < std::ssize(states_); ++input) {
+        const Cell cell{rows[i], step, input};
+        const ColumnEncoding& column = encoding_.columns[input];
+        const bool is_familiar = encode_cell(cells, cell, next);
+        next += column.feature_count();
+        ColumnState& state = states_[input];
+        if (is_familiar || std::exchange(state.last_outside, rows_) == rows_) continue;
+        outside_training[i] = 1;
+        if (state.rows_outside++ == 0) state.first_outside = describe_outside(column, cells, cell);
       }
-      next += encoding_.columns[input].feature_count();
     }
-    outside_training.push_back(outside ? 1 : 0);
-    rows_outside_ += outside ? 1 : 0;
+    rows_outside_ += outside_training[i];
   }
-  rows_ += std::ssize(rows);
   return {Tensor(shape, std::move(features)), std::move(outside_training)};
 }
 
 EncodedRows RowEncoder::encode(const Table& table, std::span<const Index> rows) {
-  return type_ == ElementType::float64 ? encode_as<double>(table, rows)
-                                       : encode_as<float>(table, rows);
+  const TableCells cells{table, find_columns(table), missing_};
+  return type_ == ElementType::float64 ? encode_as<double>(cells, rows)
+                                       : encode_as<float>(cells, rows);
+}
+
+EncodedRows RowEncoder::encode(const FeatureArray& array, std::span<const Index> rows) {
+  const ArrayCells cells{array};
+  return type_ == ElementType::float64 ? encode_as<double>(cells, rows)
+                                       : encode_as<float>(cells, rows);
 }
 
 std::string RowEncoder::warning() const {

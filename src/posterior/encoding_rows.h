@@ -7,12 +7,13 @@
 #include "core/cells.h"
 #include "core/table.h"
 #include "posterior/encoding.h"
+#include "posterior/encoding_arrays.h"
 #include "posterior/encoding_names.h"
 
 namespace dubito {
 
 struct EncodedRows {
-  Tensor features{};  ///< [rows, features]
+  Tensor features{};  ///< [rows, features], or [rows, steps, features] padded with zeros.
 
   /// 1 for each row that has a cell unlike any in training: a number beyond the range, a new
   /// category, or a gap in a column that had none.
@@ -28,25 +29,34 @@ class RowEncoder {
 
   EncodedRows encode(const Table& table, std::span<const Index> rows);
 
+  /// The array must have a feature for each column, and no row more real steps than the encoding.
+  EncodedRows encode(const FeatureArray& array, std::span<const Index> rows);
+
   /// A warning about the rows so far that lay outside the training data; empty if none did.
   [[nodiscard]] std::string warning() const;
 
  private:
+  struct Cell;
+  struct TableCells;
+  struct ArrayCells;
+
   struct ColumnState {
     NameIndex categories;
     Index rows_outside = 0;
+    Index last_outside = -1;  ///< Counting the rows that were encoded.
     std::string first_outside{};
   };
 
   [[nodiscard]] std::vector<const Column*> find_columns(const Table& table) const;
 
-  template <class Real>
-  EncodedRows encode_as(const Table& table, std::span<const Index> rows);
+  // `Cells` gives the length of a row, and the number, text and place of a cell.
+
+  template <class Real, class Cells>
+  EncodedRows encode_as(const Cells& cells, std::span<const Index> rows);
 
   /// Fills the column's zeroed features, and says whether the cell is like those in training.
-  template <class Real>
-  bool encode_cell(std::size_t input, const Table& table, const Column& column, Index row,
-                   Real* features) const;
+  template <class Real, class Cells>
+  bool encode_cell(const Cells& cells, const Cell& cell, Real* features) const;
 
   const Encoding& encoding_;
   ElementType type_;

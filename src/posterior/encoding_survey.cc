@@ -106,14 +106,13 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
 }
 
 double number_in(const Table& table, const Column& column, Index row, const MissingCells& missing) {
-  constexpr double largest = 1e100;  // Leaves room to square it, and to sum the squares.
   const std::string_view cell = column[row];
   if (missing.among_numbers(cell)) return std::numeric_limits<double>::quiet_NaN();
   const std::optional<double> number = parse_number(cell);
   if (!number) fail_not_a_number(table, column, row);
-  if (std::abs(*number) > largest) {
+  if (std::abs(*number) > largest_number) {
     fail("{0}: {1} is infinite or too large (over {2}). Fix the cell, or pass --missing {1}.",
-         table.place(column, row), in_quotes(cell), largest);
+         table.place(column, row), in_quotes(cell), largest_number);
   }
   return *number;
 }

@@ -12,6 +12,9 @@ namespace dubito {
 /// The most categories of an input, and the most classes of a target.
 inline constexpr Index most_categories = 1000;
 
+/// Leaves room to square a number, and to sum the squares.
+inline constexpr double largest_number = 1e100;
+
 enum class Content {
   nothing,
   numbers,

@@ -89,14 +89,16 @@ RegressionPrediction RegressionMixture::summary(double level) const {
   return result;
 }
 
-double RegressionMixture::log_density(double x) const {
+std::vector<double> RegressionMixture::log_densities(double x) const {
   std::vector<double> each;
   each.reserve(components_.size());
   for (const auto& [location, scale, standard] : components_) {
     each.push_back(standard->log_density((x - location) / scale) - std::log(scale));
   }
-  return log_mean_exp(each);
+  return each;
 }
+
+double RegressionMixture::log_density(double x) const { return log_mean_exp(log_densities(x)); }
 
 double RegressionMixture::mass(Side side, double x) const {
   double sum = 0;

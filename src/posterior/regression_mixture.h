@@ -38,6 +38,7 @@ class RegressionMixture {
   [[nodiscard]] std::span<const Component> components() const { return components_; }
   [[nodiscard]] RegressionPrediction summary(double level) const;
   [[nodiscard]] double log_density(double x) const;
+  [[nodiscard]] std::vector<double> log_densities(double x) const;  ///< Of each draw.
 
   /// The probability on that side of `x`.
   [[nodiscard]] double mass(Side side, double x) const;

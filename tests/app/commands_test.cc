@@ -2,11 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "support/commands.h"
 #include "support/errors.h"
-#include "support/outputs.h"
 #include "support/sample_data.h"
 
 namespace dubito {
@@ -15,51 +14,6 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
-using Json = nlohmann::json;
-
-class Commands : public ::testing::Test {
- protected:
-  /// Runs a command, and gives its results. Its warnings are left in warnings_.
-  template <class Command>
-  std::string output_of(const Command& command) {
-    std::ostringstream out;
-    std::ostringstream err;
-    run(command, {.out = out, .err = err});
-    warnings_ = err.str();
-    return out.str();
-  }
-
-  FitCommand table_fit(const std::string& text, const std::string& target, Index steps = 120) {
-    return {.data = {folder_.write("train.csv", text)},
-            .output = model_,
-            .target = target,
-            .network = "gated:16",
-            .steps = steps,
-            .keep = 20,
-            .batch = 32,
-            .threads = 1};
-  }
-
-  FitCommand image_fit(Index steps) {
-    return {.data = {folder_.path()}, .output = model_, .steps = steps, .batch = 16, .threads = 1};
-  }
-
-  Query query(const std::string& text) { return query_at(folder_.write("new.csv", text)); }
-
-  Query query_at(const std::filesystem::path& data) {
-    return {.model = model_, .data = {data}, .draws = {.threads = 1}};
-  }
-
-  Table predict(const Query& query) { return parse_csv(output_of(PredictCommand{query})); }
-  Json evaluate(const Query& query) { return Json::parse(output_of(EvaluateCommand{query, true})); }
-  Json info() { return Json::parse(output_of(InfoCommand{model_, true})); }
-
-  ScratchFolder folder_;
-  std::filesystem::path model_ = folder_ / "m.dubito";
-  std::string warnings_;
-};
-
-using SlowCommands = Commands;
 
 TEST_F(SlowCommands, IntervalsAreHonest) {
   FitCommand fit = table_fit(houses_csv(1000, 1), "price", 6000);
@@ -138,6 +92,42 @@ TEST_F(Commands, ClassificationHasItsColumnsAndKeys) {
   }
   EXPECT_THAT([&] { evaluate(query("x,noise,species\n1,1,z\n")); },
               fails_with("the class \"z\" was not seen in training"));
+}
+
+/// The houses, with "a,b" = 1000 - 2 * area exactly but missing in the first row.
+std::string two_target_csv(int rows, std::uint64_t seed) {
+  const Table houses = parse_csv(houses_csv(rows, seed));
+  std::string text = "area,place,price,\"a,b\"\n";
+  for (Index row = 0; row < rows; ++row) {
+    const double area = number_at(houses, "area", row);
+    text += fmt::format("{},{},{},{}\n", area, houses.columns[1][row], houses.columns[2][row],
+                        row == 0 ? "" : fmt::format("{}", 1000 - 2 * area));
+  }
+  return text;
+}
+
+TEST_F(SlowCommands, FitsSeveralTargets) {
+  FitCommand fit = table_fit(two_target_csv(400, 1), "a,b", 3000);
+  fit.targets.emplace_back("price");
+  fit.holdout = 0.1;
+  EXPECT_THAT(output_of(fit),
+              ::testing::ContainsRegex("target +rmse.*\n  \"a,b\" .*\n  \"price\""));
+  EXPECT_THAT(warnings_, HasSubstr(R"(skipped 1 row in which one of "a,b", "price" is missing)"));
+  EXPECT_EQ(info()["targets"], Json::array({"a,b", "price"}));
+  EXPECT_EQ(info()["columns"], Json::array({"area", "place"}));
+
+  const Table table = predict(query("area,place\n100,town\n"));
+  EXPECT_EQ(table.names().size(), 13);
+  EXPECT_NEAR(number_at(table, "mean_a,b", 0), 800, 3);
+  EXPECT_NEAR(number_at(table, "mean_price", 0), 230, house_noise);
+  EXPECT_LT(number_at(table, "std_a,b", 0), number_at(table, "std_price", 0));
+
+  const Json scores = evaluate(query(two_target_csv(500, 2)));
+  const Json& own = scores["targets"];
+  EXPECT_EQ(scores["rows"], 499);
+  EXPECT_NEAR(own["price"]["rmse"], house_noise, 0.2 * house_noise);
+  EXPECT_NEAR(own["a,b"]["crps"].get<double>() + own["price"]["crps"].get<double>(),
+              2 * scores["crps"].get<double>(), 1e-9);
 }
 
 TEST_F(Commands, TiesInTheTargetChooseAGaussian) {
@@ -224,7 +214,7 @@ TEST_F(Commands, FitsADenseNetworkToACifarFolder) {
   write_idx_part(other, "t10k", 3);
   EXPECT_THAT([&] { predict(query_at(other.path())); },
               fails_with("images of 12 x 12 x 1, but the model takes 32 x 32 x 3"));
-  EXPECT_THAT([&] { predict(query("a\n1\n")); }, fails_with("fitted on a folder of images"));
+  EXPECT_THAT([&] { predict(query("a\n1\n")); }, fails_with("fitted on images"));
 }
 
 }  // namespace

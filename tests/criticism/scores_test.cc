@@ -103,6 +103,24 @@ TEST(RegressionScores, NllIsThatOfTheMixture) {
               1e-3);
 }
 
+TEST(RegressionScores, SeveralTargetsHaveAJointNll) {
+  // One draw says (0, 100) and the other (50, 0). The row (0, 101) is near the first alone.
+  const Predictive predictive{"normal",
+                              {{"location", Tensor({1, 2, 2}, std::vector<double>{0, 100, 50, 0})},
+                               {"scale", Tensor({1, 2, 2}, std::vector(4, 1.0))}}};
+  const RegressionScores scores =
+      score_regression(predictive, Tensor({1, 2}, std::vector<double>{0, 101}));
+  const double half_a_peak = std::log(2) + std::log(2 * std::numbers::pi) / 2;
+  EXPECT_NEAR(scores.targets.at(0).nll, half_a_peak, 1e-12);
+  EXPECT_NEAR(scores.targets.at(1).nll, half_a_peak + 0.5, 1e-12);
+  EXPECT_NEAR(scores.nll, 2 * half_a_peak + 0.5 - std::log(2), 1e-12);
+  EXPECT_NEAR(scores.rmse, std::sqrt((25 * 25 + 51 * 51) / 2.0), 1e-12);
+
+  EXPECT_THAT([&] { score_regression(predictive, vector_of({0})); }, fails_with("needs [1, 2]"));
+  EXPECT_THAT([&] { select_target(predictive, 2); }, fails_with("no target 2"));
+  EXPECT_THAT([] { select_target(from_logits({1, 1, 2}, {0, 0}), 0); }, fails_with("categorical"));
+}
+
 TEST(RegressionScores, AreInTheUnitsOfTheTarget) {
   const auto in_units = [](double unit) {
     return score_regression(student_t_row({{unit, unit, 3}, {2 * unit, unit / 2, 8}}),

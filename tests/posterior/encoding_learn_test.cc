@@ -24,7 +24,7 @@ Cells plain_numbers(const std::string& name) {
 /// Learns `input` beside a harmless input and target.
 LearnedEncoding learn(const Cells& input, const Cells& missing = {}) {
   const Table table = table_of({input, plain_numbers("other"), plain_numbers("y")});
-  return learn_columns(learn_target(table, {.column = "y", .missing = missing}), table,
+  return learn_columns(learn_target(table, {.columns = {"y"}, .missing = missing}), table,
                        all_rows(table));
 }
 
@@ -57,7 +57,7 @@ TEST(Winsorising, FallsBackWhenItLeavesAConstant) {
 TEST(LearnColumns, StatisticsComeOnlyFromTheTrainingRows) {
   const Table table = table_of({{"x", "1", "NA", "4", "1000"}, {"y", "1", "3", "5", "1000"}});
   const Encoding encoding =
-      learn_columns(learn_target(table, {.column = "y"}), table, std::vector<Index>{0, 1, 2})
+      learn_columns(learn_target(table, {.columns = {"y"}}), table, std::vector<Index>{0, 1, 2})
           .encoding;
   const ColumnEncoding expected{.name = "x",
                                 .missing_indicator = true,
@@ -66,7 +66,7 @@ TEST(LearnColumns, StatisticsComeOnlyFromTheTrainingRows) {
                                 .lowest = 1,
                                 .highest = 4};
   EXPECT_THAT(encoding.columns, ElementsAre(expected));
-  EXPECT_EQ(encoding.target_scaling.centre, 3);
+  EXPECT_EQ(encoding.targets[0].scaling.centre, 3);
 }
 
 TEST(LearnColumns, StrayTextAmongNumbersIsAnErrorWithItsLine) {
@@ -142,14 +142,15 @@ TEST(LearnColumns, WarnsOfPlaceholdersAndOfNamesThatDifferInCase) {
 
 TEST(LearnColumns, NeedsAnInput) {
   const Table table = table_of({spelled("7"), plain_numbers("y")});
-  EXPECT_THAT([&] { learn_columns(learn_target(table, {.column = "y"}), table, all_rows(table)); },
-              fails_with(R"(no column to predict "y" from. Left out "x" (constant))"));
+  EXPECT_THAT(
+      [&] { learn_columns(learn_target(table, {.columns = {"y"}}), table, all_rows(table)); },
+      fails_with(R"(no column to predict "y" from. Left out "x" (constant))"));
 }
 
 Encoding target_of(const Cells& cells, std::optional<Task> task = {}) {
   Cells other = cells;
   other[0] = "other";
-  return learn_target(table_of({other, cells}), {.column = "2", .task = task});
+  return learn_target(table_of({other, cells}), {.columns = {"2"}, .task = task});
 }
 
 TEST(LearnTarget, TextOrTwoValuesMeanClassification) {
@@ -173,12 +174,34 @@ TEST(LearnTarget, RefusesWhatCannotBeLearned) {
 TEST(LearnTarget, ANameComesBeforeAPosition) {
   const Table table = table_of({plain_numbers("2"), plain_numbers("price")});
   const auto choosing = [&](const char* column) {
-    return [&table, column] { return learn_target(table, {.column = column}).target; };
+    return [&table, column] { return learn_target(table, {.columns = {column}}).targets[0].name; };
   };
   EXPECT_EQ(choosing("2")(), "2");
   EXPECT_THAT(choosing("3"), fails_with("numbered 1 to 2"));
   EXPECT_THAT(choosing("Price"), fails_with("Did you mean \"price\"?"));
   EXPECT_THAT(choosing(""), fails_with("with --target"));
+}
+
+TEST(LearnTarget, SeveralAreARegression) {
+  const Table table = table_of({{"a", "0", "1", "0"},
+                                {"b", "1", "", "3"},
+                                {"a,b", "1", "2", "3"},
+                                {"c", "u", "v", "u"},
+                                {"d", "", "1", "2"}});
+  const auto choosing = [&](const Cells& columns, std::optional<Task> task = {}) {
+    return [=] { return learn_target(table, {.columns = columns, .task = task}); };
+  };
+  EXPECT_THAT(choosing({"a,b"})().target_names(), ElementsAre("a,b"));
+  EXPECT_THAT(choosing({"b, 1", "a,b"})().target_names(), ElementsAre("b", "a", "a,b"));
+  const Encoding both = choosing({"a", "b"})();
+  EXPECT_FALSE(both.classifies());
+  EXPECT_THAT(read_targets(both, table, rows_with_target(both, table)), ElementsAre(0, 1, 0, 3));
+
+  EXPECT_THAT(choosing({"a,1"}), fails_with("names the column \"a\" twice"));
+  EXPECT_THAT(choosing({"a,e"}), fails_with("has no column \"e\""));
+  EXPECT_THAT(choosing({"a,c"}), fails_with("\"c\" holds text"));
+  EXPECT_THAT(choosing({"b,d"}), fails_with("fewer than 2 rows have all of"));
+  EXPECT_THAT(choosing({"b,a"}, Task::classification), fails_with("classification takes one"));
 }
 
 }  // namespace

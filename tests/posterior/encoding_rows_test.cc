@@ -31,7 +31,7 @@ class RowEncoding : public ::testing::Test {
                   {.name = "place",
                    .kind = ColumnEncoding::Kind::category,
                    .categories = {"1", "town"}}},
-      .target = "y",
+      .targets = {{"y"}},
       .classes = {"0", "1"}};
   std::optional<RowEncoder> encoder_;
 };

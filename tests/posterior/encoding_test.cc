@@ -12,10 +12,15 @@ constexpr std::string_view stored_table =
     R"({"columns":[{"centre":0.1,"highest":9.0,"kind":"number","lowest":-1.0,"median":2.0,)"
     R"("missing_indicator":true,"name":"area","scale":3.0},{"categories":["country","town"],)"
     R"("kind":"category","missing_indicator":false,"name":"place"}],"kind":"table",)"
-    R"("missing":["-200"],"target":{"centre":5.0,"kind":"number","name":"price","scale":2.0}})";
+    R"("missing":["-200"],"targets":[{"centre":5.0,"kind":"number","name":"price","scale":2.0}]})";
 constexpr std::string_view stored_images =
-    R"({"image_shape":[28,28,1],"kind":"images",)"
-    R"("target":{"classes":["cat","dog"],"kind":"class","name":"label"}})";
+    R"({"image_shape":[28,28,1],"kind":"images","pixels":{"centre":30.0,"scale":80.0},)"
+    R"("targets":[{"classes":["cat","dog"],"kind":"class","name":"label"}]})";
+constexpr std::string_view stored_sequences =
+    R"({"columns":[{"centre":0.1,"highest":9.0,"kind":"number","lowest":-1.0,"median":2.0,)"
+    R"("missing_indicator":true,"name":"x0","scale":3.0}],"kind":"sequences","steps":40,)"
+    R"("targets":[{"centre":5.0,"kind":"number","name":"y0","scale":2.0},)"
+    R"({"centre":-1.0,"kind":"number","name":"y1","scale":10.0}]})";
 
 Encoding houses() {
   const ColumnEncoding area{.name = "area",
@@ -26,8 +31,7 @@ Encoding houses() {
                             .highest = 9};
   const ColumnEncoding place{
       .name = "place", .kind = ColumnEncoding::Kind::category, .categories = {"country", "town"}};
-  return {
-      .columns = {area, place}, .missing = {"-200"}, .target = "price", .target_scaling = {5, 2}};
+  return {.columns = {area, place}, .missing = {"-200"}, .targets = {{"price", {5, 2}}}};
 }
 
 TEST(EncodingJson, KeepsItsStoredForm) {
@@ -38,12 +42,17 @@ TEST(EncodingJson, KeepsItsStoredForm) {
   const Encoding images = encoding_from_json(stored_images);
   EXPECT_EQ(images.input_shape(), (Shape{28, 28, 1}));
   EXPECT_EQ(encoding_to_json(images), stored_images);
+
+  const Encoding sequences = encoding_from_json(stored_sequences);
+  EXPECT_EQ(sequences.input_shape(), (Shape{40, 2}));
+  EXPECT_EQ(sequences.target_shape(), Shape{2});
+  EXPECT_EQ(encoding_to_json(sequences), stored_sequences);
 }
 
 TEST(EncodingJson, NumbersSurviveExactly) {
   Encoding encoding = houses();
   for (const double number : {1.0 / 3, 0.1 + 0.2, 5e-324, 1e100, 9007199254740994.0}) {
-    encoding.target_scaling = {-number, number};
+    encoding.targets[0].scaling = {-number, number};
     EXPECT_EQ(encoding_from_json(encoding_to_json(encoding)), encoding);
   }
 }
@@ -60,7 +69,7 @@ TEST(EncodingJson, RefusesWhatIsMalformedOrInconsistent) {
     std::string_view json, from, to, message;
   };
   for (const Damage& damage : std::initializer_list<Damage>{
-           {stored_table, "}}", "}", "not a JSON object"},
+           {stored_table, "]}", "]", "not a JSON object"},
            {stored_table, "9.0", "1e999", "not a JSON object"},
            {stored_table, "\"table\"", "\"sounds\"", "unknown kind \"sounds\""},
            {stored_table, "\"median\"", "\"middle\"", "\"median\" is absent"},
@@ -75,6 +84,8 @@ TEST(EncodingJson, RefusesWhatIsMalformedOrInconsistent) {
            {stored_images, "28,28", "28", "three axes"},
            {stored_images, "28,28", "28,2.5", "positive whole number"},
            {stored_images, "28,28", "4000000000,4000000000", "too large"},
+           {stored_sequences, "40", "0", "positive whole number"},
+           {stored_sequences, "y1", "y0", "targets are absent or repeated"},
        }) {
     std::string json(damage.json);
     json.replace(json.find(damage.from), damage.from.size(), damage.to);
@@ -85,12 +96,22 @@ TEST(EncodingJson, RefusesWhatIsMalformedOrInconsistent) {
 TEST(TargetUnits, RescalesLocationAndScaleInDouble) {
   const Tensor half({1, 1}, std::vector{0.5F});
   Encoding encoding = houses();
-  encoding.target_scaling = {1e12, 2};
+  encoding.targets[0].scaling = {1e12, 2};
   const Predictive predictive = in_target_units(
       encoding, {"student-t", {{"location", half}, {"scale", half}, {"degrees_of_freedom", half}}});
   EXPECT_EQ(predictive.parameters.at("location")[0], 1e12 + 1);
   EXPECT_EQ(predictive.parameters.at("scale")[0], 1);
   EXPECT_EQ(predictive.parameters.at("degrees_of_freedom")[0], 0.5);
+}
+
+TEST(TargetUnits, EachTargetHasItsOwn) {
+  const Tensor ones({1, 2, 2}, std::vector(4, 1.0));
+  const Predictive predictive = in_target_units(encoding_from_json(stored_sequences),
+                                                {"normal", {{"location", ones}, {"scale", ones}}});
+  EXPECT_THAT(predictive.parameters.at("location").values<double>(),
+              ::testing::ElementsAre(7, 9, 7, 9));
+  EXPECT_THAT(predictive.parameters.at("scale").values<double>(),
+              ::testing::ElementsAre(2, 10, 2, 10));
 }
 
 }  // namespace

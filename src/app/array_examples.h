@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "app/examples.h"
+#include "data/npz.h"
+#include "posterior/encoding_rows.h"
+
+/// Examples from the arrays of an .npz file.
+namespace dubito {
+
+/// The array x as [rows, height, width, channels]. Throws unless every pixel is finite.
+Tensor images_in(const Arrays& arrays);
+
+FeatureArray features_in(const Arrays& arrays);
+
+/// Picks rows of the arrays and encodes them, with their targets if y was read.
+class ArrayEncoder {
+ public:
+  /// Throws unless the arrays are such as the encoding takes. Both must outlive the encoder.
+  ArrayEncoder(const Arrays& arrays, const Encoding& encoding, ElementType type);
+
+  /// `rows` must be in rising order.
+  Examples encode(std::span<const Index> rows);
+
+  /// Warns of the rows so far, or of the images, if they are unlike those in training.
+  void warn(const Console& console) const;
+
+ private:
+  const Arrays& arrays_;
+  const Encoding& encoding_;
+  RowEncoder encoder_;
+  Tensor images_;
+};
+
+/// for_each_chunk on an .npz file, which is held in memory whole.
+void stream_arrays(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
+                   const Console& console, const std::function<void(const Examples&)>& use);
+
+}  // namespace dubito

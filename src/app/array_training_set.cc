@@ -1,0 +1,120 @@
+#include "app/array_training_set.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "app/array_examples.h"
+#include "app/describe.h"
+#include "app/holdout_split.h"
+#include "app/network.h"
+#include "core/fail.h"
+#include "core/shape.h"
+#include "core/text.h"
+#include "posterior/encoding_learn.h"
+#include "posterior/encoding_survey.h"
+
+namespace dubito {
+namespace {
+
+struct InferredTask {
+  Task task;
+  std::string_view reason;
+};
+
+/// Labels often come as floats, so a few whole numbers are classes whatever their type.
+InferredTask infer_task(const Arrays& arrays) {
+  if (arrays.y.columns.size() > 1) return {Task::regression, "several targets"};
+  const Column& column = arrays.y.columns.front();
+  const MissingCells missing;
+  std::set<double> values;
+  for (Index row = 0; row < column.size() && std::ssize(values) <= most_categories; ++row) {
+    if (missing.among_text(column[row])) continue;
+    const std::optional<double> number = parse_number(column[row]);
+    if (!number) return {Task::classification, "text"};
+    values.insert(*number);
+  }
+  const Index count = std::ssize(values);
+  if (count <= 2) return {Task::classification, "two values"};
+  if (!std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
+    return {Task::regression, "fractions"};
+  }
+  constexpr Index few = 20;
+  if (count <= few) return {Task::classification, "a few whole numbers"};
+  return arrays.y_has_integer_type && count <= std::min(most_categories, column.size() / 10)
+             ? InferredTask{Task::classification, "integers that repeat"}
+             : InferredTask{Task::regression, "many different numbers"};
+}
+
+bool is_one_hot(const Table& y) {
+  for (Index row = 0; row < y.rows(); ++row) {
+    const auto count = [&](std::string_view cell) {
+      return std::ranges::count_if(y.columns, [&](const Column& c) { return c[row] == cell; });
+    };
+    if (count("1") != 1 || count("0") != std::ssize(y.columns) - 1) return false;
+  }
+  return y.columns.size() > 1;
+}
+
+Encoding::Kind kind_of(const Arrays& arrays, const FitCommand& command) {
+  const std::size_t axes = arrays.x.shape().size();
+  if (axes == 2) return Encoding::Kind::table;
+  const bool recurrent = command.network && Network::parse(*command.network).starts_recurrent();
+  return axes == 3 && (arrays.lengths || recurrent) ? Encoding::Kind::sequences
+                                                    : Encoding::Kind::images;
+}
+
+void learn_inputs(const Arrays& arrays, std::span<const Index> rows, Encoding& encoding) {
+  if (encoding.kind == Encoding::Kind::images) {
+    encoding.image_shape = without_first_axis(arrays.x.shape());
+    encoding.image_shape.resize(3, 1);
+    return;
+  }
+  if (encoding.kind == Encoding::Kind::sequences) encoding.steps = arrays.x.shape()[1];
+  encoding.columns = learn_features(features_in(arrays), rows);
+}
+
+}  // namespace
+
+TrainingSet read_array_set(const FitCommand& command, const Console& console) {
+  if (!command.targets.empty()) {
+    fail("--target is for tables, but the target of {} is its array y.",
+         printable(command.data.path.string()));
+  }
+  const Arrays arrays = read_npz(command.data.path, /*with_y=*/true);
+  if (arrays.rows() == 0) fail("{}: x has no rows.", arrays.source);
+  if (command.task != Task::regression && is_one_hot(arrays.y)) {
+    fail("{}: y is one-hot. Save y.argmax(axis=1) to classify, or pass --task regression.",
+         arrays.source);
+  }
+  const InferredTask inferred = infer_task(arrays);
+  TrainingSet set{.encoding = learn_all_as_targets(arrays.y, command.task.value_or(inferred.task))};
+  Encoding& encoding = set.encoding;
+  const std::vector<Index> rows = rows_with_target(encoding, arrays.y);
+  const auto [training_rows, held_rows] = split_for_holdout(rows, command);
+  learn_target_scalings(encoding, arrays.y, training_rows);
+  encoding.kind = kind_of(arrays, command);
+  learn_inputs(arrays, training_rows, encoding);
+  console.throw_if_interrupted();
+
+  const bool wide = command.precision == Precision::float64;
+  ArrayEncoder encoder(arrays, encoding, wide ? ElementType::float64 : ElementType::float32);
+  set.training = encoder.encode(training_rows);
+  set.held_out = encoder.encode(held_rows);
+  if (encoding.kind == Encoding::Kind::images) {
+    encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
+  }
+
+  console.remark(fmt::format("Read {} from {}, with these inputs:\n{}Task: {}.",
+                             counted(arrays.rows(), "row"), arrays.source,
+                             describe_inputs(encoding), describe_task(encoding)));
+  if (!command.task && encoding.targets.size() == 1) {
+    console.remark(
+        fmt::format("  Inferred because y holds {}; --task overrides this.", inferred.reason));
+  }
+  warn_of_skipped_rows(arrays.rows() - std::ssize(rows), encoding, console);
+  for (const std::string& warning : arrays.warnings) console.warn(warning);
+  return set;
+}
+
+}  // namespace dubito
