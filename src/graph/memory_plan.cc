@@ -1,6 +1,8 @@
 #include "graph/memory_plan.h"
 
 #include <algorithm>
+#include <iterator>
+#include <limits>
 #include <map>
 
 #include "core/aligned.h"
@@ -11,25 +13,36 @@
 namespace dubito {
 namespace {
 
-/// First-fit placement in one region.
+/// First-fit placement in one region. It searches the gaps, which stay few even when an unrolled
+/// graph keeps tens of thousands of blocks alive.
 class Arena {
  public:
   Index take(Index extent) {
     extent = round_up(extent, cache_line / sizeof(float));
-    Index offset = 0;
-    for (const auto& [start, end] : live_) {
-      if (start - offset >= extent) break;
-      offset = end;
-    }
+    const auto fits = [&](const auto& gap) { return gap.second - gap.first >= extent; };
+    const auto gap = std::ranges::find_if(gaps_, fits);
+    const auto [offset, end] = *gap;
+    gaps_.erase(gap);
+    if (offset + extent < end) gaps_[offset + extent] = end;
     live_[offset] = offset + extent;
     size_ = std::max(size_, offset + extent);
     return offset;
   }
-  void release(Index offset) { live_.erase(offset); }
+
+  void release(Index offset) {
+    Index end = live_.extract(offset).mapped();
+    if (const auto next = gaps_.extract(end)) end = next.mapped();
+    const auto after = gaps_.lower_bound(offset);
+    const bool joins = after != gaps_.begin() && std::prev(after)->second == offset;
+    gaps_[joins ? std::prev(after)->first : offset] = end;
+  }
+
   [[nodiscard]] Index size() const { return size_; }
 
  private:
+  // Each maps a start to its end.
   std::map<Index, Index> live_;
+  std::map<Index, Index> gaps_{{0, std::numeric_limits<Index>::max()}};
   Index size_ = 0;
 };
 
