@@ -19,7 +19,9 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 find_program(CCACHE_PROGRAM ccache)
 if(PROJECT_IS_TOP_LEVEL AND CCACHE_PROGRAM AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+  # Without these settings, ccache skips every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
 endif()
 
 include(cmake/layers.cmake)
@@ -37,7 +39,7 @@ dubito_layer(algorithms ON kernels)
 dubito_layer(data ON core LIBRARIES ZLIB::ZLIB)
 dubito_layer(criticism ON posterior)
 dubito_layer(inference ON nn algorithms data criticism)
-dubito_layer(app ON inference criticism)
+dubito_layer(app ON inference)
 dubito_layer(cli ON app LIBRARIES CLI11::CLI11)
 
 target_link_libraries(dubito_inference PRIVATE Eigen3::Eigen)

@@ -26,5 +26,13 @@ function(dubito_layer name)
   set_target_properties(dubito_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(dubito_${name} PRIVATE -fno-semantic-interposition)
 
+  # Parsing the standard library is half the cost of a small file. The kernels have their own flags.
+  if(name STREQUAL core)
+    target_precompile_headers(dubito_core PRIVATE <fmt/format.h> <algorithm> <cmath> <filesystem>
+      <functional> <map> <memory> <numeric> <optional> <span> <unordered_map> <variant>)
+  elseif(NOT name STREQUAL kernels)
+    target_precompile_headers(dubito_${name} REUSE_FROM dubito_core)
+  endif()
+
   set(dubito_layers ${dubito_layers} ${name} PARENT_SCOPE)
 endfunction()

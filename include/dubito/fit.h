@@ -11,7 +11,7 @@
 
 namespace dubito {
 
-// One struct for each method. An option left unset takes the default in docs/methods.md.
+// One struct for each method. An option left unset takes the default in docs/options.md.
 
 /// Cosine restarts on preconditioned SGHMC. The default: it needs no tuning.
 struct RecastAdaptive {
@@ -55,39 +55,39 @@ struct Nuts {
 
 /// MC dropout (Gal and Ghahramani 2016).
 struct Dropout {
-  std::optional<double> rate{};
-  std::optional<double> dropout{};
+  std::optional<double> learning_rate{};
+  std::optional<double> dropout{};      ///< The share of inputs dropped.
   std::optional<std::string> layers{};  ///< "all" or "dense".
 };
 
 /// Mean-field Gaussian variational inference (Blundell et al. 2015).
 struct Variational {
-  std::optional<double> rate{};
+  std::optional<double> learning_rate{};
   std::optional<std::string> noise{};  ///< "local" or "shared".
   std::optional<double> kl_weight{};
 };
 
 /// Plain networks from independent starts (Lakshminarayanan, Pritzel and Blundell 2017).
 struct Ensemble {
-  std::optional<double> rate{};
+  std::optional<double> learning_rate{};
   std::optional<double> validation{};
 };
 
 /// An ensemble whose members each resample the rows.
 struct Bootstrap {
-  std::optional<double> rate{};
+  std::optional<double> learning_rate{};
   std::optional<double> validation{};
 };
 
 /// The posterior's mode: one point, with no epistemic uncertainty.
 struct Map {
-  std::optional<double> rate{};
+  std::optional<double> learning_rate{};
   std::optional<double> validation{};
 };
 
 /// A Gaussian around the mode, with linearised predictions (MacKay 1992).
 struct LaplaceApproximation {
-  std::optional<double> rate{};
+  std::optional<double> learning_rate{};
   std::optional<double> validation{};
   std::optional<std::string> curvature{};  ///< "auto", "full", "kronecker" or "diagonal".
   std::optional<std::string> layers{};     ///< "all" or "last".

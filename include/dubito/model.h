@@ -13,7 +13,7 @@ namespace dubito {
 struct Start {
   double mean = 0;
   double spread = 0.1;
-  bool held_in_warmup = false;  ///< The site stays at its start until warm-up ends.
+  bool held_in_warmup = false;  ///< It stays there through warm-up, but for HMC and NUTS.
 };
 
 /// A named random variable.

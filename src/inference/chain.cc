@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "core/denormals.h"
-#include "dubito/error.h"
+#include "core/fail.h"
 
 namespace dubito {
 
@@ -16,7 +16,7 @@ Chain<T>::Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Ke
     : problem_(problem),
       recipe_(recipe),
       algorithm_(recipe.algorithm(rate)),
-      split_(split_rows(problem.rows, recipe.validation_rows, recipe.resamples, key.with("rows"))),
+      split_(chain_rows(recipe, problem.rows, key)),
       objective_(problem, std::ssize(split_.training), threads),
       batches_(split_.training, problem.batch, key.with("batches")),
       start_key_(key.with("start")),
@@ -54,6 +54,13 @@ std::span<const T> Chain<T>::draw() const {
   }
   if (steps_over_limit_ > 1) diverge("the loss exploded");
   return state_.position;
+}
+
+template <class T>
+void Chain<T>::check_end() {
+  const Tick tick{.index = step_, .batch = batches_.at(step_), .key = step_key_.with(step_)};
+  const Density density = objective_.gradient(state_.position, tick, state_.gradient);
+  if (!std::isfinite(density.log_density)) diverge("the loss is not finite");
 }
 
 // The gradient is not wanted, and the next step writes over it.
@@ -96,6 +103,12 @@ void Chain<T>::watch(const Density& density) {
   constexpr double margin = 100;
   constexpr Index patience = 20;
   const double loss = -density.log_density / objective_.rows();
+  if (!std::isfinite(loss) && step_ == 1) {
+    fail(
+        "the model's log density is {} where its sites start. Check the range of the data, that "
+        "gather's indices count from 0, the arguments of log and sqrt, and each site's Start.",
+        std::isnan(loss) ? "NaN" : "infinite");
+  }
   if (!std::isfinite(loss)) diverge(fmt::format("the loss is {}", std::abs(loss)));
   if (step_ == 1) {
     const double heat = std::max(recipe_.temperature, 1.0) * static_cast<double>(problem_.size);

@@ -23,6 +23,9 @@ class Chain {
   /// The position, checked as in advance.
   [[nodiscard]] std::span<const T> draw() const;
 
+  /// A step reports the loss before its move, so the last move needs a check of its own.
+  void check_end();
+
   /// Whether it has left rows out, and the mean log-likelihood of those at its position.
   [[nodiscard]] bool validates() const { return !split_.validation.empty(); }
   double validation_score();

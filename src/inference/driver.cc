@@ -109,7 +109,7 @@ class Run {
   [[nodiscard]] Index stored_rows() const { return recipe_.chains * std::ssize(recipe_.kept); }
 
   void run_chain(Index index, int threads) try {
-    Chain<T> chain(problem_, recipe_, rate_, Key{options_.seed}.with(index), threads);
+    Chain<T> chain(problem_, recipe_, rate_, chain_key(options_, index), threads);
     EarlyStopping<T> stopping(recipe_.steps, recipe_.warmup);
     const Index keep = std::ssize(recipe_.kept);
     Index kept = 0;
@@ -130,6 +130,7 @@ class Run {
       pace.note(step + 1, density);
     }
     if (failed_) return;
+    chain.check_end();
     if (chain.validates()) store(stopping.best(), index);
     readings_[index] = chain.readings();
     pace.finish(recipe_.steps, density);
@@ -140,9 +141,8 @@ class Run {
   }
 
   [[nodiscard]] std::string advice() const {
-    const bool sets_own_step = recipe_.rate && !recipe_.options.contains("rate");
-    if (sets_own_step) return "Check that the model's density is finite where its sites start";
-    return fmt::format("Try a rate below {:g}{}", rate_, recipe_.advice);
+    if (recipe_.rate_name.empty()) return "Standardise the data, or raise acceptance";
+    return fmt::format("Try a {} below {:g}{}", recipe_.rate_name, rate_, recipe_.advice);
   }
 
   void store(std::span<const T> position, Index row) {

@@ -48,7 +48,7 @@ Posterior fit(const Model& model, const Data& data, const Method& method,
   Draws draws = options.precision == Precision::float32
                     ? drive<float>(joint, data, recipe, options)
                     : drive<double>(joint, data, recipe, options);
-  if (!recipe.rate) recipe.options["rate"] = draws.rate;
+  if (!recipe.rate) recipe.options[recipe.rate_name] = draws.rate;
   PosteriorContents contents{.table = std::move(draws.table),
                              .latents = joint.latents,
                              .outcome = outcome_of(model, joint, recipe.guide),

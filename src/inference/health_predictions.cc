@@ -147,7 +147,7 @@ void check_score(const FinishedFit& fit, const Probe& probe, Health& health) {
       "the model predicts its own training rows no better than {}, however well calibrated it "
       "looks. Try more steps{}, and check that the inputs bear on the target.",
       classifies ? "the class frequencies do" : "the target's mean does",
-      fit.recipe.options.contains("rate") ? " or a lower rate" : ""));
+      fit.recipe.rate_name.empty() ? "" : " or a lower " + fit.recipe.rate_name));
 }
 
 /// The draws of one chain, member or cycle.
@@ -206,8 +206,9 @@ void check_parts(const FinishedFit& fit, const Probe& probe, Health& health) {
   health.warnings.push_back(fmt::format(
       "part of the posterior has collapsed, and predicts far worse than the rest: {}. Try {}.",
       fmt::join(names, ", "),
-      fit.recipe.options.contains("rate")
-          ? fmt::format("a rate below {:g}, or more steps", fit.recipe.options.at("rate"))
+      !fit.recipe.rate_name.empty()
+          ? fmt::format("a {} below {:g}, or more steps", fit.recipe.rate_name,
+                        fit.recipe.options.at(fit.recipe.rate_name))
           : "a longer warm-up"));
 }
 

@@ -104,7 +104,7 @@ std::vector<MethodSpec> laplace_methods() {
 
 Method::Method(const LaplaceApproximation& options)
     : Method("laplace",
-             given({{"rate", options.rate},
+             given({{adam_rate.name, options.learning_rate},
                     {"validation", options.validation},
                     {prior_factor, options.prior_factor}}),
              given<std::string>({{"curvature", options.curvature}, {"layers", options.layers}})) {}

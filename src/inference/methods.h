@@ -53,7 +53,8 @@ std::vector<MethodSpec> laplace_methods();
 /// Those of a struct's options that are set.
 template <class T = double>
 std::map<std::string, T> given(
-    std::initializer_list<std::pair<const char*, std::optional<std::type_identity_t<T>>>> options) {
+    std::initializer_list<std::pair<std::string_view, std::optional<std::type_identity_t<T>>>>
+        options) {
   std::map<std::string, T> values;
   for (const auto& [name, value] : options) {
     if (value) values.emplace(name, *value);

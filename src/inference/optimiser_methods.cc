@@ -91,20 +91,28 @@ std::vector<MethodSpec> optimiser_methods() {
 }
 
 Method::Method(const Dropout& options)
-    : Method("dropout", given({{"rate", options.rate}, {"dropout", options.dropout}}),
+    : Method("dropout",
+             given({{adam_rate.name, options.learning_rate}, {"dropout", options.dropout}}),
              given<std::string>({{"layers", options.layers}})) {}
 
 Method::Method(const Variational& options)
-    : Method("vi", given({{"rate", options.rate}, {"kl-weight", options.kl_weight}}),
+    : Method("vi",
+             given({{adam_rate.name, options.learning_rate}, {"kl-weight", options.kl_weight}}),
              given<std::string>({{"noise", options.noise}})) {}
 
 Method::Method(const Ensemble& options)
-    : Method("ensemble", given({{"rate", options.rate}, {"validation", options.validation}})) {}
+    : Method("ensemble",
+             given({{adam_rate.name, options.learning_rate}, {"validation", options.validation}})) {
+}
 
 Method::Method(const Bootstrap& options)
-    : Method("bootstrap", given({{"rate", options.rate}, {"validation", options.validation}})) {}
+    : Method("bootstrap",
+             given({{adam_rate.name, options.learning_rate}, {"validation", options.validation}})) {
+}
 
 Method::Method(const Map& options)
-    : Method("map", given({{"rate", options.rate}, {"validation", options.validation}})) {}
+    : Method("map",
+             given({{adam_rate.name, options.learning_rate}, {"validation", options.validation}})) {
+}
 
 }  // namespace dubito

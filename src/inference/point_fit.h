@@ -6,8 +6,9 @@
 /// What the methods that start from a plain network share.
 namespace dubito {
 
+/// Not plain "rate", which beside dropout would read as the share that is dropped.
 inline constexpr OptionSpec adam_rate{
-    "rate", 0.003, 1e-30, 1e30, false, "Adam's first step size, which decays to zero"};
+    "learning-rate", 0.003, 1e-30, 1e30, false, "Adam's first step size, which decays to zero"};
 
 inline constexpr OptionSpec validation_share{
     "validation",

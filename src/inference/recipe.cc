@@ -36,11 +36,15 @@ Recipe make_recipe(const Method& method, const Request& request) {
   recipe.chains = options.chains.value_or(1);
   recipe.options = method.options();
   recipe.choices = method.choices();
-  if (recipe.options.contains("rate")) recipe.rate = recipe.options.at("rate");
   if (recipe.options.contains("temperature")) recipe.temperature = recipe.options.at("temperature");
   if (method.name() != Method().name()) recipe.advice = ", or the method " + Method().name();
 
-  std::ranges::find(method_specs(), method.name(), &MethodSpec::name)->prepare(recipe, request);
+  const MethodSpec& spec = *std::ranges::find(method_specs(), method.name(), &MethodSpec::name);
+  for (const OptionSpec& option : spec.options) {
+    if (option.name.ends_with("rate")) recipe.rate_name = option.name;
+  }
+  if (recipe.options.contains(recipe.rate_name)) recipe.rate = recipe.options.at(recipe.rate_name);
+  spec.prepare(recipe, request);
   return recipe;
 }
 

@@ -29,6 +29,7 @@ struct Recipe {
   Guide guide;
   std::function<Algorithm(double rate)> algorithm;
   std::optional<double> rate;  ///< None if it must be searched for.
+  std::string rate_name;       ///< The option that sets it, or empty if the algorithm tunes itself.
   bool decays = false;         ///< The step shrinks for good, so it may start near its limit.
   double temperature = 1;
 

@@ -16,8 +16,8 @@
 namespace dubito {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitRecord, method, options, choices, steps, warmup, batch,
-                                   chains, seed, rows, network)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitRecord, method, options, choices, steps, warmup,
+                                                batch, chains, seed, rows, network)
 
 namespace {
 

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "cli/method_help.h"
 #include "dubito/fit.h"
 #include "inference/methods.h"
 #include "support/sample_data.h"
@@ -100,6 +101,14 @@ TEST_F(Program, HelpHasExamplesAndEveryMethod) {
   const std::string help = dubito("fit --help").out;
   for (const MethodSpec& method : method_specs()) EXPECT_THAT(help, HasSubstr(method.summary));
   EXPECT_EQ(dubito("--version").out, "dubito " DUBITO_VERSION "\n");
+}
+
+TEST_F(Program, TheReferencePageMatchesTheHelp) {
+  const auto root = std::filesystem::path(__FILE__).parent_path().parent_path().parent_path();
+  std::ostringstream page;
+  page << std::ifstream(root / "docs" / "options.md").rdbuf();
+  EXPECT_THAT(page.str(), HasSubstr("```\n" + describe_methods() + "```\n"))
+      << "Copy the methods from dubito fit --help into docs/options.md.";
 }
 
 TEST_F(Program, TheModelIsTheSameOnAnyNumberOfThreads) {

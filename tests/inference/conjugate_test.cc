@@ -152,9 +152,9 @@ TEST(SlowBootstrap, SpreadsAsResampledMeansDo) {
   model.random("y", Normal(model.random("mu", Normal(0, 1)), 1));
   const Tensor y = vector_of(normal_numbers(Key(3), 30));
   const Moments sample = moments_of(y);
-  const Moments members =
-      moments_of(fit(model, {{"y", y}}, Bootstrap{.rate = 0.05}, {.steps = 200, .chains = 2'000})
-                     .sample("mu"));
+  const Moments members = moments_of(
+      fit(model, {{"y", y}}, Bootstrap{.learning_rate = 0.05}, {.steps = 200, .chains = 2'000})
+          .sample("mu"));
   EXPECT_NEAR(members.mean[0], sample.mean[0] * 30 / 31, 0.016);
   EXPECT_NEAR(members.variance[0] / (30 * sample.variance[0] / (31 * 31)), 1, 0.12);
 }

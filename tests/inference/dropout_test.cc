@@ -32,7 +32,7 @@ Data ones(Index rows) {
 
 TEST(Dropout, HasMeanOneAndVarianceOneAtRateOneHalf) {
   const Posterior posterior =
-      fit(one_weight(), ones(1), Dropout{.rate = 1e-30, .dropout = 0.5}, {.steps = 1});
+      fit(one_weight(), ones(1), Dropout{.learning_rate = 1e-30, .dropout = 0.5}, {.steps = 1});
   const auto locations = [&](const DrawOptions& options) {
     return numbers_of(posterior.predict(ones(1), options).parameters.at("location"));
   };

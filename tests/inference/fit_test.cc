@@ -26,7 +26,7 @@ Recipe recipe_for(const Method& method, const FitOptions& options) {
 TEST(Fit, GivesTheSameBytesOnAnyNumberOfThreads) {
   const Task task = stripe_task();
   for (const Index chains : {1, 3}) {
-    for (const Method& method : {Method(), Method(Variational{})}) {
+    for (const Method& method : {Method(), Method(Dropout{}), Method(Variational{})}) {
       FitOptions options{.steps = 12, .chains = chains, .threads = 1};
       const std::string alone = file_bytes(task, method, options);
       for (const int threads : {2, 5}) {
@@ -51,7 +51,8 @@ TEST(Fit, HoldsASiteUntilWarmupEnds) {
   Model model;
   model.random("held", Normal(0, 1), {}, {.mean = 4, .spread = 0, .held_in_warmup = true});
   const auto end_after = [&](Index warmup) {
-    return fit(model, {}, Map{.rate = 0.1}, {.steps = 1'000, .warmup = warmup}).sample("held")[0];
+    return fit(model, {}, Map{.learning_rate = 0.1}, {.steps = 1'000, .warmup = warmup})
+        .sample("held")[0];
   };
   EXPECT_NEAR(end_after(999), 4, 1e-4);
   EXPECT_NEAR(end_after(100), 0, 1e-4);
@@ -86,6 +87,22 @@ TEST(Fit, NoticesAnExplosionThatStaysFinite) {
       AllOf(fails_with<InferenceError>("exploded"), fails_with<InferenceError>("\"stiff\"")));
 }
 
+TEST(Fit, ChecksWhereTheLastStepLanded) {
+  const Task task = wave_task(20);
+  EXPECT_THAT([&] { fit(task.model, task.data, Variational{.learning_rate = 1e20}, {.steps = 1}); },
+              fails_with<InferenceError>("Try a learning-rate below"));
+}
+
+TEST(Fit, BlamesTheModelForANanAtTheStart) {
+  Model model;
+  const Value group = model.input("group");
+  model.random("y", Normal(gather(model.random("a", Normal(0, 1), {2}), group), 1));
+  const Data data{{"group", vector_of({1, 2})}, {"y", vector_of({0, 0})}};
+  for (const Method& method : {Method(), Method(Recast{}), Method(Nuts{})}) {
+    EXPECT_THAT([&] { fit(model, data, method); }, fails_with("is NaN where its sites start"));
+  }
+}
+
 TEST(RateSearch, FindsAStableRateForAStiffProblem) {
   Model model;
   model.random("w", Normal(0, 0.01), {20});  // Unstable above a rate of 2e-4.
@@ -117,6 +134,13 @@ TEST(Options, AreChecked) {
   EXPECT_THAT(with({.steps = 1}), fails_with("no draw would be kept"));
   EXPECT_THAT(with({.steps = 10, .warmup = 10}), fails_with("warmup is 10"));
   EXPECT_THAT(with({.batch = -1}), fails_with("batch is -1"));
+  EXPECT_THAT(
+      [] {
+        return Method("dropout", {{"rate", 0.1}});
+      },
+      fails_with("it takes learning-rate, dropout"));
+  EXPECT_THAT([] { return Method(Dropout{.layers = "dence"}); },
+              fails_with("Did you mean \"dense\"?"));
   EXPECT_THAT([] { return Method("recats"); }, fails_with("Did you mean \"recast\"?"));
   EXPECT_THAT(
       [] {

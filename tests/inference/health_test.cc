@@ -88,7 +88,7 @@ TEST(Health, WarnsOfADeadNetworkThatPredictsTheClassFrequencies) {
   Task task{.model = {}, .data = {{"x", vector_of(labels)}, {"y", vector_of(labels)}}};
   const Value dead = relu(task.model.input("x") - 9);
   nn::classification_head(task.model, "y", reshape(dead, {1}), 2);
-  const Health health = health_of(task, Map{.rate = 0.05}, {.steps = 200});
+  const Health health = health_of(task, Map{.learning_rate = 0.05}, {.steps = 200});
   EXPECT_NEAR(*health.baseline_nll, -0.25 * std::log(0.25) - 0.75 * std::log(0.75), 1e-12);
   EXPECT_NEAR(*health.nll, *health.baseline_nll, 0.002);
   EXPECT_THAT(health, warns("no better than the class frequencies"));

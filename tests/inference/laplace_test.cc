@@ -20,7 +20,7 @@ using ::testing::Pointwise;
 constexpr std::array<const char*, 3> curvatures{"full", "kronecker", "diagonal"};
 
 Posterior fit_task(const Task& task, LaplaceApproximation method, Index steps = 1500) {
-  method.rate = 0.02;
+  method.learning_rate = 0.02;
   return fit(task.model, task.data, method, {.steps = steps, .keep = 100});
 }
 

@@ -30,7 +30,7 @@ constexpr std::array networks{
 
 /// A step of a full-batch sampler is many gradients.
 FitOptions short_run(std::string_view method) {
-  if (method == "hmc" || method == "nuts") return {.steps = 40};
+  if (method == "hmc" || method == "nuts") return {.steps = 40, .chains = 2};
   return {.steps = 1'200, .batch = 32, .chains = method == "laplace" ? 1 : 2};
 }
 

@@ -26,10 +26,11 @@ TEST(Posterior, PredictsTheSameAfterSavingAndLoading) {
   const ScratchFolder folder;
   for (const MethodSpec& spec : method_specs()) {
     for (const Precision precision : {Precision::float32, Precision::float64}) {
-      const std::string cheap(spec.name == "hmc"    ? "leapfrogs"
-                              : spec.name == "nuts" ? "depth"
-                                                    : "rate");
-      const Method method(std::string(spec.name), {{cheap, cheap == "rate" ? 1e-3 : 2}});
+      // A low rate, which spares the search, or else short trajectories.
+      const bool full_batch = spec.name == "hmc" || spec.name == "nuts";
+      const Method method(
+          std::string(spec.name),
+          {{std::string(spec.options[full_batch ? 1 : 0].name), full_batch ? 2 : 1e-3}});
       const Posterior fitted = quick_fit(task, method, precision);
       fitted.save(folder / "a.dubito");
       const Posterior loaded = Posterior::load(folder / "a.dubito");
