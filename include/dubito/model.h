@@ -13,7 +13,7 @@ namespace dubito {
 struct Start {
   double mean = 0;
   double spread = 0.1;
-  bool held_in_warmup = false;  ///< It stays there through warm-up, but for HMC and NUTS.
+  bool held_in_warmup = false;  ///< It stays there through warm-up, if the method allows.
 };
 
 /// A named random variable.

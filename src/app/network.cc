@@ -96,7 +96,9 @@ Value hidden_layers(Model& model, const Value& input, const Network& network,
   if (network.kind == Network::Kind::mlp) return nn::mlp(model, input, network.widths);
   const Shape& shape = input.shape();
   if (shape.size() != 3 || std::min(shape[0], shape[1]) < 12) {
-    fail("lenet5 needs images of at least 12 x 12 pixels. Pass --net gated:50,50 or mlp:50,50.");
+    fail(
+        "lenet5 needs images of at least 12 x 12 pixels. Pass --net gated:50,50 or mlp:50,50, or "
+        "for sequences lstm:64.");
   }
   return nn::lenet5(model, input);
 }

@@ -25,6 +25,11 @@ Predictor Predictor::open(const Query& query) {
         "file. Predict from it with Posterior::predict.",
         printable(query.model.string()));
   }
+  const PosteriorContents& contents = PosteriorContents::of(posterior);
+  if (query.draws.deterministic && !contents.draws_noise()) {
+    fail("--deterministic turns off the noise of dropout or vi, but this model was fitted by {}.",
+         printable(contents.record.method));
+  }
   return {std::move(posterior), query.draws};
 }
 

@@ -55,12 +55,25 @@ std::vector<double> feature_powers(const Posterior& posterior) {
   return medians;
 }
 
+/// Laplace's draws mean something only through its linearisation. Their mean is the mode.
+Posterior at_mean(PosteriorContents contents) {
+  const Index rows = contents.stored_rows();
+  for (auto& [name, draws] : contents.table) {
+    std::vector<double> mean(draws.size() / rows);
+    for (Index i = 0; i < draws.size(); ++i)
+      mean[i % std::ssize(mean)] += draws[i] / static_cast<double>(rows);
+    draws = Tensor(draws.rows(0, 1).shape(), mean);
+  }
+  return PosteriorContents::wrap(std::move(contents));
+}
+
 }  // namespace
 
 std::vector<Relevance> rank_inputs(const Posterior& posterior) {
   const PosteriorContents& contents = PosteriorContents::of(posterior);
   if (!gates_columns(contents)) return {};
-  const std::vector<double> powers = feature_powers(posterior);
+  const std::vector<double> powers =
+      feature_powers(contents.record.method == "laplace" ? at_mean(contents) : posterior);
   std::vector<Relevance> ranking;
   double total = 0;
   auto power = powers.begin();

@@ -71,9 +71,11 @@ double Chain<T>::validation_score() {
 }
 
 // A Hamiltonian sampler caches its gradient, and must tune itself with every site free.
+// Early stopping may keep a position from any step, which must have learnt every site.
 template <class T>
 bool Chain<T>::holds_sites() const {
-  return step_ < recipe_.warmup && !std::holds_alternative<algorithms::Hmc>(algorithm_) &&
+  return step_ < recipe_.warmup && !validates() &&
+         !std::holds_alternative<algorithms::Hmc>(algorithm_) &&
          !std::holds_alternative<algorithms::Nuts>(algorithm_);
 }
 

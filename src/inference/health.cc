@@ -153,6 +153,10 @@ Health assess(const FinishedFit& fit) {
   if (std::ssize(fit.recipe.kept) >= MixingMeter::fewest_draws && !health.prediction_r_hat) {
     check_latents(fit, health);
   }
+  if (fit.contents.draw_count({}) == 1 && fit.contents.record.method != "map") {
+    health.warnings.emplace_back(
+        "the posterior is one draw, so it shows no epistemic uncertainty. Raise keep or chains.");
+  }
   check_trajectories(fit, health);
   check_temperature(fit, health);
   return health;

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "criticism/mixing.h"
 #include "data/batches.h"
@@ -21,14 +22,12 @@ namespace {
 /// One row at random from each of `count` equal stretches, the same for every seed.
 Tensor sampled_rows(const Tensor& tensor, Index count) {
   const Index rows = tensor.shape()[0];
-  const auto bytes = std::make_shared<std::vector<std::byte>>();
+  std::vector<Index> chosen(count);
   for (Index i = 0; i < count; ++i) {
     const Index first = i * rows / count;
-    const Index row = first + number_below((i + 1) * rows / count - first, Key().with(i));
-    const std::span<const std::byte> values = tensor.rows(row, 1).bytes();
-    bytes->insert(bytes->end(), values.begin(), values.end());
+    chosen[i] = first + number_below((i + 1) * rows / count - first, Key().with(i));
   }
-  return {concatenated({count}, without_first_axis(tensor.shape())), tensor.type(), *bytes, bytes};
+  return pick_rows(tensor, chosen);
 }
 
 /// The posterior's answers for the sample, with as many draws from each chain.

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/fail.h"
+#include "core/shape.h"
 #include "dubito/ops.h"
 #include "inference/laplace_plan.h"
 #include "inference/laplace_posterior.h"
@@ -63,8 +64,9 @@ void finish(PosteriorContents& contents, const Request& request, const LeastSqua
   record.choices["curvature"] = curvature.kind;
   const double factor = chooses ? likeliest_factor(mode, curvature.blocks) : 1;
   record.options.emplace(prior_factor, factor);
+  // Draws come in antithetic pairs, so that their mean is the mode.
   store_gaussian(contents, mode, curvature.blocks, factor,
-                 request.options.keep.value_or(request.traits.structured ? 26 : 100));
+                 round_up(request.options.keep.value_or(request.traits.structured ? 25 : 100), 2));
 }
 
 void laplace(Recipe& recipe, const Request& request) {

@@ -67,8 +67,9 @@ Tensor paired_draws(const Mode& mode, std::size_t member, const double* steps, I
     }
   }
   if (!std::ranges::all_of(values, [](T x) { return std::isfinite(x); })) {
-    throw InferenceError("laplace: the curvature of \"" + unknown.name +
-                         "\" at the mode is not finite. Try a lower rate, or another method.");
+    throw InferenceError(
+        "laplace: the curvature of \"" + unknown.name +
+        "\" at the mode is not finite. Try a lower learning-rate, or another method.");
   }
   return {concatenated({draws}, unknown.value.shape()), std::move(values)};
 }

@@ -14,7 +14,8 @@ Spectrum spectrum_of(const std::vector<double>& matrix, Index size) {
   const Eigen::Map<const Eigen::MatrixXd> symmetric(matrix.data(), size, size);
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(symmetric);
   if (solver.info() != Eigen::Success) {
-    throw InferenceError("laplace: the curvature at the mode is not finite. Try a lower rate.");
+    throw InferenceError(
+        "laplace: the curvature at the mode is not finite. Try a lower learning-rate.");
   }
   const double* values = solver.eigenvalues().data();
   const double* vectors = solver.eigenvectors().data();

@@ -47,6 +47,9 @@ struct PosteriorContents {
   [[nodiscard]] Index stored_rows() const;
   [[nodiscard]] ElementType precision() const;
 
+  /// Whether a draw depends on a key, as well as on a stored row.
+  [[nodiscard]] bool draws_noise() const;
+
   /// The number of draws that predict and sample make with these options.
   [[nodiscard]] Index draw_count(const DrawOptions& options) const;
 

@@ -39,16 +39,18 @@ Index PosteriorContents::stored_rows() const { return table.begin()->second.shap
 
 ElementType PosteriorContents::precision() const { return table.begin()->second.type(); }
 
+bool PosteriorContents::draws_noise() const {
+  return has_noise(values_of(latents)) || (outcome && has_noise(values_of(outcome->parameters)));
+}
+
 Index PosteriorContents::draw_count(const DrawOptions& options) const {
   constexpr Index usual_noisy_draws = 100;
   constexpr Index most_draws = 1'000'000;
   if (options.draws && (*options.draws < 1 || *options.draws > most_draws)) {
     fail("draws is {}, but must be from 1 to {}.", *options.draws, most_draws);
   }
-  const bool noisy =
-      !options.deterministic &&
-      (has_noise(values_of(latents)) || (outcome && has_noise(values_of(outcome->parameters))));
-  if (noisy) return options.draws.value_or(round_up(usual_noisy_draws, stored_rows()));
+  if (draws_noise() && !options.deterministic)
+    return options.draws.value_or(round_up(usual_noisy_draws, stored_rows()));
   return std::min(options.draws.value_or(stored_rows()), stored_rows());
 }
 

@@ -73,6 +73,12 @@ TEST_F(SlowHealthReport, RanksAUselessColumnLast) {
   EXPECT_THAT(info(false), HasSubstr("Relevance\n  \""));
   EXPECT_THAT(info(true), HasSubstr("\"column\": \"noise\""));
   EXPECT_EQ(err_.str(), "");
+
+  // Laplace is ranked at its mode, which is map's.
+  const auto first_share = [&](const char* method) {
+    return rank_inputs(fit_table(text, "price", {.method = method, .steps = 600}))[0].share;
+  };
+  EXPECT_NEAR(first_share("laplace"), first_share("map"), 1e-3);
 }
 
 }  // namespace

@@ -111,6 +111,17 @@ TEST_F(Program, TheReferencePageMatchesTheHelp) {
       << "Copy the methods from dubito fit --help into docs/options.md.";
 }
 
+TEST_F(Program, OnlyNoiseCanBeTurnedOff) {
+  const std::string command = "evaluate m.dubito houses.csv --json";
+  ASSERT_EQ(fit("--method dropout").status, 0);
+  const Outputs plain = dubito(command + " --deterministic");
+  EXPECT_EQ(plain.status, 0);
+  EXPECT_NE(plain.out, dubito(command).out);
+  ASSERT_EQ(fit("--method laplace --keep 3").status, 0);
+  EXPECT_THAT(dubito("info m.dubito").out, HasSubstr("4 draws"));
+  EXPECT_THAT(dubito(command + " --deterministic").err, HasSubstr("was fitted by laplace"));
+}
+
 TEST_F(Program, TheModelIsTheSameOnAnyNumberOfThreads) {
   for (const char* flags : {"--batch 300", "--chains 3"}) {
     ASSERT_EQ(fit(fmt::format("{} --threads 1", flags)).status, 0);

@@ -50,5 +50,23 @@ TEST(Widening, FindsTheScaleOfHeldOutRows) {
   EXPECT_NEAR(widened([](const Value& mu) { return StudentT(1, mu, 0.25); }), 0.612, 0.04);
 }
 
+TEST(Widening, GivesEachTargetItsOwnFactor) {
+  Model model;
+  model.random("y", Normal(model.random("mu", Normal(0, 1), {2}, {.spread = 0}), 1));
+  const Data data{{"y", Tensor({2, 2}, std::vector{3.0, 0.5, -3.0, -0.5})}};
+  PosteriorContents contents = PosteriorContents::of(fit(model, data, Map{}, {.steps = 1}));
+  widen_to_fit(contents, data, std::vector<Index>{0, 1});
+  EXPECT_THAT(numbers_of(PosteriorContents::wrap(contents).predict({}).parameters.at("scale")),
+              testing::ElementsAre(3, 1));
+}
+
+TEST(EarlyStopping, HoldsNoSiteAndALoneMemberIsWarnedOf) {
+  const Task task = wave_task(50);
+  const Posterior posterior =
+      fit(task.model, task.data, Ensemble{}, {.steps = 25, .warmup = 24, .chains = 1});
+  EXPECT_GT(std::abs(posterior.sample("hidden1.log_gain")[0]), 1e-3);
+  EXPECT_THAT(posterior.warnings(), testing::Contains(testing::HasSubstr("is one draw")));
+}
+
 }  // namespace
 }  // namespace dubito
