@@ -18,9 +18,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-METHODS = (
-    "recast-adaptive recast sgld sghmc hmc nuts dropout vi ensemble bootstrap laplace map".split()
-)
+METHODS = "recast-adaptive,recast,sgld,sghmc,hmc,nuts,dropout,vi,ensemble,bootstrap,laplace,map"
 GRID = [i / 20 for i in range(-100, 101)]
 X_LIMIT, Y_LIMIT = 5.0, 3.0
 WIDTH, HEIGHT, COLUMNS = 280, 170, 3
@@ -128,7 +126,7 @@ def main() -> None:
     )
     parser.add_argument("program", type=Path, help="the path of dubito")
     parser.add_argument("picture", type=Path, help="the SVG file to write")
-    parser.add_argument("--methods", default=",".join(METHODS), help="separated by commas")
+    parser.add_argument("--methods", default=METHODS, help="separated by commas")
     arguments = parser.parse_args()
 
     points = training_points()

@@ -108,7 +108,7 @@ std::string csv_cell(std::string_view text) {
   // A number, or a sign alone, is a common class name and no formula.
   const bool is_formula =
       text.size() > 1 && trimmed(text).find_first_of("=+-@") == 0 && !parse_number(text);
-  std::string cell = (is_formula ? "'" : "") + printable(text);
+  std::string cell = fmt::format("{}{}", is_formula ? "'" : "", printable(text));
   if (cell.find_first_of(",;\"") == std::string::npos) return cell;
   std::string quoted(1, '"');
   for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);

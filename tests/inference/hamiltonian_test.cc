@@ -48,7 +48,7 @@ TEST(HamiltonianFit, SaysWhenItCannotStart) {
   Model model;
   const Value x = model.random("x", Normal(0, 1), {}, {.mean = -1, .spread = 0});
   model.random("y", Normal(sqrt(x), 1));
-  EXPECT_THAT([&] { fit(model, {}, Hmc{}); }, fails_with<InferenceError>("where its sites start"));
+  EXPECT_THAT([&] { fit(model, {}, Hmc{}); }, fails_with("where its sites start"));
 }
 
 TEST(HamiltonianFit, CanBeCancelledWithinAStep) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "dubito/error.h"
+#include "dubito/ops.h"
 #include "dubito/scores.h"
 #include "dubito/uncertainty.h"
 #include "inference/problems.h"
@@ -83,7 +84,10 @@ TEST(Laplace, LastLeavesTheOtherLayersAtTheMode) {
 }
 
 TEST(SlowLaplace, FitsAsWellAsItsModeAndIsUnsureFarFromTheData) {
-  const Task task = wave_task();
+  // It reads only the first input: 200 rows cover a line, but leave holes all through a cube.
+  Task task{.model = {}, .data = wave_task().data};
+  const Value first = gather(task.model.input("x", {3}), 0);
+  nn::regression_head(task.model, "y", nn::gated(task.model, first, {20, 20}));
   const auto rmse = [&](const Posterior& posterior) {
     return score_regression(posterior.predict(task.data), task.data.at("y")).rmse;
   };
