@@ -67,8 +67,8 @@ std::span<const std::byte> ZipArchive::bytes(std::uint64_t at, std::uint64_t cou
 std::uint64_t ZipArchive::number(std::uint64_t at, std::uint64_t width) const {
   std::uint64_t value = 0;
   const std::span<const std::byte> digits = bytes(at, width);
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    value = value << 8U | std::to_integer<std::uint64_t>(*digit);
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    value |= std::to_integer<std::uint64_t>(digits[i]) << (8 * i);
   }
   return value;
 }

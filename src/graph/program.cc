@@ -15,6 +15,7 @@ namespace {
 Index choose_lanes(const StagedGraph& graph, Index rows, Index element_bytes) {
   constexpr Index cache_bytes = Index{512} * 1024;
   std::vector<Index> extents;
+  extents.reserve(graph.nodes.size());
   for (const StagedNode& node : graph.nodes) {
     extents.push_back(extent_of(type_of(node.value), {.lanes = kernels::lane_multiple}));
   }

@@ -69,8 +69,8 @@ template <class T, int rows, int columns, class Left, class Right>
 HWY_INLINE void add_outer_product(Block<T, rows, columns>& sums, const Left& left,
                                   const Right& right) {
   constexpr bool hold_rows = rows < columns;
-  constexpr int held_count = hold_rows ? rows : columns;
-  constexpr int passing_count = hold_rows ? columns : rows;
+  constexpr int held_count = std::min(rows, columns);
+  constexpr int passing_count = std::max(rows, columns);
   Vectors<T, held_count> held;
   DUBITO_UNROLL
   for (int i = 0; i < held_count; ++i) held[i] = in_register(hold_rows ? left(i) : right(i));

@@ -19,6 +19,7 @@ std::vector<Value> parameter_nodes(const LogJoint& joint, const Value& objective
     if (is_variable(Node::of(value))) variables.emplace(Node::of(value).attributes.label, value);
   }
   std::vector<Value> nodes;
+  nodes.reserve(joint.parameters.size());
   for (const Parameter& parameter : joint.parameters) nodes.push_back(variables.at(parameter.name));
   return nodes;
 }

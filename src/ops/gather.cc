@@ -34,8 +34,9 @@ struct Lookup {
     for (Index i = 0; i < indices; ++i) {
       for (Index lane = 0; lane < lanes; ++lane) {
         const T number = index[i * index_lanes + (index_lanes > 1 ? lane : 0)];
-        const Index entry = number >= 0 && number < T(entries) ? static_cast<Index>(number) : -1;
-        const bool valid = entry >= 0 && T(entry) == number;
+        const Index entry =
+            number >= 0 && number < static_cast<T>(entries) ? static_cast<Index>(number) : -1;
+        const bool valid = entry >= 0 && static_cast<T>(entry) == number;
         const Index table_lane = table_lanes > 1 ? lane : 0;
         for (Index k = 0; k < entry_size; ++k) {
           visit((i * entry_size + k) * lanes + lane,

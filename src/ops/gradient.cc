@@ -1,6 +1,7 @@
 #include "ops/gradient.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -23,13 +24,13 @@ std::vector<Value> gradients(const Value& objective, std::span<const Value> targ
   }
 
   std::unordered_map<const Node*, Value> cotangents{{&Node::of(objective), 1.0}};
-  for (auto value = order.rbegin(); value != order.rend(); ++value) {
-    const Node& node = Node::of(*value);
+  for (const Value& value : std::views::reverse(order)) {
+    const Node& node = Node::of(value);
     const auto found = cotangents.find(&node);
     if (found == cotangents.end() || std::ranges::none_of(node.inputs, is_active)) continue;
     if (node.op->gradient == nullptr) fail("{}: has no gradient.", node.op->name);
 
-    const Cotangents shares = node.op->gradient(*value, found->second);
+    const Cotangents shares = node.op->gradient(value, found->second);
     for (std::size_t i = 0; i < shares.size(); ++i) {
       const std::optional<Value>& unreduced = shares[i];
       if (!unreduced || !is_active(node.inputs[i])) continue;

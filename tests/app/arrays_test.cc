@@ -154,8 +154,8 @@ TEST_F(NpzCommands, ImagesAreTheSameAsInAFolder) {
 TEST_F(NpzCommands, TheValuesAndTypeOfYChooseTheTask) {
   constexpr Index rows = 250;
   const auto task_of = [&]<class T>(const std::string& type, T step, int values) {
-    std::vector<T> y;
-    for (int row = 0; row < rows; ++row) y.push_back(step * static_cast<T>(row % values));
+    std::vector<T> y(rows);
+    for (int row = 0; row < rows; ++row) y[row] = step * static_cast<T>(row % values);
     const std::string x = npy_doubles({rows, 1}, Numbers(y.begin(), y.end()));
     output_of(array_fit({{"x", x}, {"y", npy_bytes(type, {rows, 1}, raw_bytes(y))}}, "mlp:2"));
     return info()["task"];

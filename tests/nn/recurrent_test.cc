@@ -87,7 +87,7 @@ class RecurrentLayer : public ::testing::TestWithParam<bool> {
     std::optional<Value> length;
     if (with_length) length = model_.input("length");
     const auto layer = GetParam() ? nn::lstm : nn::gru;
-    const Value state = layer(model_, "r", model_.input("x", shape), {.units = units}, length);
+    Value state = layer(model_, "r", model_.input("x", shape), {.units = units}, length);
     for (const Site& site : model_.sites()) {
       data_[site.name] = Tensor(
           site.value.shape(), uniform_numbers(Key(1).with(site.name), type_of(site.value).size()));

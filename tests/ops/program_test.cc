@@ -55,6 +55,7 @@ TEST(Program, RunsEachNodeAsSeldomAsItCan) {
   const Value y = sum_rows(tanh(rows_of({})) * exp(variable("w", {}))) + log(Value(2));
   const auto program = Program<float>::compile({&y, 1}, {}, 10);
   std::vector<std::size_t> counts;
+  counts.reserve(stage_count);
   for (const auto& stage : program.stages) counts.push_back(stage.size());
   EXPECT_THAT(counts, ElementsAre(2, 1, 1, 2, 1));
 }
