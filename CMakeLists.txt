@@ -43,6 +43,8 @@ dubito_layer(app ON inference)
 dubito_layer(cli ON app LIBRARIES CLI11::CLI11)
 
 target_link_libraries(dubito_inference PRIVATE Eigen3::Eigen)
+# Without optimisation, Eigen's intrinsics do not compile if fmt 9 is included before them.
+set_source_files_properties(src/inference/spectrum.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
 
