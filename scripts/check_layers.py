@@ -19,9 +19,16 @@ PUBLIC_HEADERS = {
     "predictive.h": "posterior",
     "uncertainty.h": "posterior",
     "model.h": "model",
+    "guide.h": "model",
+    "simulate.h": "model",
     "nn.h": "nn",
     "fit.h": "inference",
+    "inference.h": "inference",
+    "sampler.h": "inference",
     "scores.h": "criticism",
+    "calibration.h": "criticism",
+    "criticism.h": "criticism",
+    "plots.h": "report",
     "dubito.h": "app",
 }
 

@@ -53,6 +53,14 @@ struct Nuts {
   std::optional<Index> depth{};
 };
 
+/// Random-walk Metropolis-Hastings on all the rows. It needs no gradient.
+struct Metropolis {
+  std::optional<double> acceptance{};
+};
+
+/// Draws each finite discrete latent from its exact conditional, on all the rows.
+struct Gibbs {};
+
 /// MC dropout (Gal and Ghahramani 2016).
 struct Dropout {
   std::optional<double> learning_rate{};
@@ -104,6 +112,8 @@ class Method {
   Method(const Sghmc& options);
   Method(const Hmc& options);
   Method(const Nuts& options);
+  Method(const Metropolis& options);
+  Method(const Gibbs& options);
   Method(const Dropout& options);
   Method(const Variational& options);
   Method(const Ensemble& options);
