@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "dubito/model.h"
 #include "dubito/posterior.h"
@@ -102,7 +104,14 @@ struct LaplaceApproximation {
   std::optional<double> prior_factor{};    ///< On the priors' scales; 1 keeps the model's own.
 };
 
-/// Any of the structs above, or a method and its options by their command-line names.
+// A user's own methods, from sampler.h and inference.h.
+struct Sampler;
+class Conditional;
+struct Block;
+
+struct CustomMethod;
+
+/// Any of the types above, or a method and its options by their command-line names.
 class Method {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
@@ -120,6 +129,9 @@ class Method {
   Method(const Bootstrap& options);
   Method(const Map& options);
   Method(const LaplaceApproximation& options);
+  Method(const Sampler& sampler);
+  Method(const Conditional& conditional);
+  Method(const std::vector<Block>& blocks);
   // NOLINTEND(google-explicit-constructor)
 
   /// `options` take numbers and `choices` words.
@@ -132,6 +144,10 @@ class Method {
   [[nodiscard]] const std::map<std::string, std::string>& choices() const { return choices_; }
 
  private:
+  friend struct CustomMethod;
+  explicit Method(std::shared_ptr<const CustomMethod> custom);
+
+  std::shared_ptr<const CustomMethod> custom_;
   std::string name_;
   std::map<std::string, double> options_;
   std::map<std::string, std::string> choices_;

@@ -29,6 +29,7 @@ struct Tick {
   Key key{};
   bool measures = false;  ///< A sampler should take its temperature, if the step samples.
   const Pulse* pulse = nullptr;
+  bool target_changed = false;  ///< Or the position was moved, so a cached density is stale.
 };
 
 /// A log density of one flat vector.
@@ -38,8 +39,13 @@ class Target {
   virtual ~Target() = default;
 
   /// Estimates the density and its gradient from the tick's batch, already scaled by N/n.
+  /// `gradient` is empty if it is not wanted.
   virtual Density gradient(std::span<const T> position, const Tick& tick,
                            std::span<T> gradient) = 0;
+
+  /// Each row's own term of the log density. Only a target with per-row latents is asked.
+  virtual void row_densities(std::span<const T> /*position*/, const Tick& /*tick*/,
+                             std::span<double> /*densities*/) {}
 
   /// N, and at least 1. Rates apply to the mean loss of a row, so that one suits any N.
   [[nodiscard]] virtual double rows() const = 0;
@@ -60,6 +66,11 @@ struct Readings {
   double acceptance = 0;  ///< Summed over the trajectories.
   double rounding = 0;    ///< The largest of any draw's density.
 };
+
+/// An algorithm that carries its density from one step to the next says so. Nothing else may then
+/// move its position without setting Tick::target_changed.
+template <class Algorithm>
+concept CachesDensity = Algorithm::caches_density;
 
 template <class T>
 struct State {

@@ -150,10 +150,12 @@ void init_hamiltonian(State<T>& state, const Target<T>& target) {
 template <class T>
 Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T>& target,
                          const Tick& tick, const Move<T>& move) {
+  if (tick.index == 0 || tick.target_changed) {
+    const Density fresh = target.gradient(state.position, tick, state.gradient);
+    if (!std::isfinite(fresh.log_density)) return fresh;
+    remember(fresh, state);
+  }
   if (tick.index == 0) {
-    const Density first = target.gradient(state.position, tick, state.gradient);
-    if (!std::isfinite(first.log_density)) return first;
-    remember(first, state);
     restart_tuning(state.scalars, adaptation.first_step ? *adaptation.first_step
                                                         : search_step(state, target, tick, 1));
   }

@@ -5,7 +5,7 @@
 #include "algorithms/algorithm.h"
 
 /// The samplers that follow Hamiltonian trajectories and correct their error. They need the exact
-/// gradient, and cache it, so nothing else may move their position.
+/// gradient, and cache it.
 namespace dubito::algorithms {
 
 /// What warm-up tunes: the step size by dual averaging (Hoffman and Gelman 2014), and a diagonal
@@ -19,6 +19,8 @@ struct Adaptation {
 /// Hamiltonian Monte Carlo (Neal 1995). The number of leapfrog steps is uniform on 1 to
 /// 2 * leapfrogs - 1, since a fixed length can resonate with the target and return to its start.
 struct Hmc {
+  static constexpr bool caches_density = true;
+
   Index leapfrogs = 0;
   Adaptation adaptation{};
 
@@ -32,6 +34,8 @@ struct Hmc {
 /// The No-U-Turn sampler (Hoffman and Gelman 2014), with Stan's multinomial draw from the
 /// trajectory and its generalised criterion.
 struct Nuts {
+  static constexpr bool caches_density = true;
+
   Index depth = 0;  ///< A trajectory has at most 2^depth - 1 leapfrog steps.
   Adaptation adaptation{};
 

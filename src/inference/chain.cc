@@ -22,7 +22,7 @@ Chain<T>::Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Ke
       start_key_(key.with("start")),
       step_key_(key.with("steps")) {
   state_.position.resize(problem.size);
-  for (const Block& block : problem.blocks) start_block(block);
+  for (const Segment& segment : problem.segments) start_segment(segment);
   std::visit([&](const auto& algorithm) { algorithm.init(state_, objective_); }, algorithm_);
 }
 
@@ -38,8 +38,8 @@ Density Chain<T>::advance(const Pulse* pulse) {
   const Density density = std::visit(
       [&](const auto& algorithm) { return algorithm.step(state_, objective_, tick); }, algorithm_);
   if (holds_sites()) {
-    for (const Block& block : problem_.blocks) {
-      if (block.parameter.start.held_in_warmup) start_block(block);
+    for (const Segment& segment : problem_.segments) {
+      if (segment.parameter.start.held_in_warmup) start_segment(segment);
     }
   }
   ++step_;
@@ -74,9 +74,8 @@ double Chain<T>::validation_score() {
 // Early stopping may keep a position from any step, which must have learnt every site.
 template <class T>
 bool Chain<T>::holds_sites() const {
-  return step_ < recipe_.warmup && !validates() &&
-         !std::holds_alternative<algorithms::Hmc>(algorithm_) &&
-         !std::holds_alternative<algorithms::Nuts>(algorithm_);
+  const auto caches = []<class Kind>(const Kind& /*algorithm*/) { return CachesDensity<Kind>; };
+  return step_ < recipe_.warmup && !validates() && !std::visit(caches, algorithm_);
 }
 
 // At random, so as not to fall in step with the passes over the data.
@@ -89,13 +88,13 @@ bool Chain<T>::measures(Key key) const {
 }
 
 template <class T>
-void Chain<T>::start_block(const Block& block) {
-  const Start& start = block.parameter.start;
-  T* values = block.in(state_.position).data();
+void Chain<T>::start_segment(const Segment& segment) {
+  const Start& start = segment.parameter.start;
+  T* values = segment.in(state_.position).data();
   const kernels::Table<T>& table = kernels::table<T>();
-  table.normal(start_key_.with(block.parameter.name), values, block.size);
+  table.normal(start_key_.with(segment.parameter.name), values, segment.size);
   table.affine(values, static_cast<T>(start.spread), static_cast<T>(start.mean), values,
-               block.size);
+               segment.size);
 }
 
 // A chain can explode without reaching NaN. A sound one never stays far above its first loss: at
@@ -122,13 +121,13 @@ void Chain<T>::watch(const Density& density) {
 
 template <class T>
 void Chain<T>::diverge(const std::string& symptom) const {
-  const Block* worst = problem_.blocks.data();
+  const Segment* worst = problem_.segments.data();
   double furthest = 0;
-  for (const Block& block : problem_.blocks) {
-    for (const T x : block.in(state_.position)) {
-      const double distance = std::isfinite(x) ? std::abs(x) / block.parameter.prior_scale
+  for (const Segment& segment : problem_.segments) {
+    for (const T x : segment.in(state_.position)) {
+      const double distance = std::isfinite(x) ? std::abs(x) / segment.parameter.prior_scale
                                                : std::numeric_limits<double>::infinity();
-      if (distance > furthest) worst = &block;
+      if (distance > furthest) worst = &segment;
       furthest = std::max(furthest, distance);
     }
   }

@@ -35,7 +35,7 @@ class Chain {
  private:
   [[nodiscard]] bool holds_sites() const;
   [[nodiscard]] bool measures(Key key) const;
-  void start_block(const Block& block);
+  void start_segment(const Segment& segment);
   void watch(const Density& density);
   [[noreturn]] void diverge(const std::string& symptom) const;
 

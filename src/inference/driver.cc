@@ -81,8 +81,8 @@ class Run {
         rate_(rate),
         reporter_(options, recipe),
         readings_(recipe.chains) {
-    for (const Block& block : problem.blocks) {
-      columns_.emplace_back(element_count(Shape{stored_rows(), block.size}));
+    for (const Segment& segment : problem.segments) {
+      columns_.emplace_back(element_count(Shape{stored_rows(), segment.size}));
     }
   }
 
@@ -98,7 +98,7 @@ class Run {
     });
     Draws draws{.table = {}, .rate = rate_, .readings = std::move(readings_)};
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const Parameter& parameter = problem_.blocks[i].parameter;
+      const Parameter& parameter = problem_.segments[i].parameter;
       draws.table.emplace(parameter.name, Tensor(concatenated({stored_rows()}, parameter.shape),
                                                  std::move(columns_[i])));
     }
@@ -147,8 +147,8 @@ class Run {
 
   void store(std::span<const T> position, Index row) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const Block& block = problem_.blocks[i];
-      std::ranges::copy(block.in(position), &columns_[i][row * block.size]);
+      const Segment& segment = problem_.segments[i];
+      std::ranges::copy(segment.in(position), &columns_[i][row * segment.size]);
     }
   }
 

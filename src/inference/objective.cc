@@ -13,8 +13,8 @@ template <class T>
 Problem<T>::Problem(const LogJoint& joint, const Data& all_data, Index most_rows)
     : data(all_data), rows(joint.rows), batch(Batches::largest(joint.rows, most_rows)) {
   for (const Parameter& parameter : joint.parameters) {
-    blocks.push_back({parameter, size, element_count(parameter.shape)});
-    size += blocks.back().size;
+    segments.push_back({parameter, size, element_count(parameter.shape)});
+    size += segments.back().size;
   }
   // Last layer first: each gradient is then finished while its inputs are still in cache.
   std::vector<Value> outputs(joint.gradients.rbegin(), joint.gradients.rend());
@@ -28,9 +28,9 @@ template <class T>
 Objective<T>::Objective(const Problem<T>& problem, Index rows, int threads)
     : problem_(problem), rows_(rows), executor_(problem.program, problem.data, threads) {
   for (const VariableSlot& slot : problem.program.global_variables) {
-    const auto named = [&](const Block& block) { return block.parameter.name == slot.name; };
-    const auto found = std::ranges::find_if(problem.blocks, named);
-    sources_.push_back(found == problem.blocks.end() ? nullptr : &*found);
+    const auto named = [&](const Segment& segment) { return segment.parameter.name == slot.name; };
+    const auto found = std::ranges::find_if(problem.segments, named);
+    sources_.push_back(found == problem.segments.end() ? nullptr : &*found);
   }
 }
 
@@ -44,10 +44,10 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
   }
   executor_.run(tick.batch, tick.key);
 
-  const Index count = std::ssize(problem_.blocks);
+  const Index count = std::ssize(problem_.segments);
   for (Index i = 0; i < count; ++i) {
-    const Block& block = problem_.blocks[i];
-    std::copy_n(executor_.output(count - 1 - i), block.size, &gradient[block.offset]);
+    const Segment& segment = problem_.segments[i];
+    std::copy_n(executor_.output(count - 1 - i), segment.size, &gradient[segment.offset]);
   }
   const double mean = problem_.program.row_totals.empty() ? 0 : executor_.row_total(0) / batch;
   // The rows are summed in double, but the global term is one number of type T.
@@ -65,8 +65,8 @@ double Objective<T>::rows() const {
 template <class T>
 std::vector<double> Objective<T>::prior_scales() const {
   std::vector<double> scales(problem_.size);
-  for (const Block& block : problem_.blocks) {
-    std::ranges::fill(block.in(scales), block.parameter.prior_scale);
+  for (const Segment& segment : problem_.segments) {
+    std::ranges::fill(segment.in(scales), segment.parameter.prior_scale);
   }
   return scales;
 }

@@ -10,7 +10,7 @@
 namespace dubito {
 
 /// A parameter's place in the flat vector.
-struct Block {
+struct Segment {
   Parameter parameter;
   Index offset = 0;
   Index size = 0;
@@ -31,7 +31,7 @@ struct Problem {
   Index rows;
   Index batch;
   Index size = 0;
-  std::vector<Block> blocks;
+  std::vector<Segment> segments;
   Program<T> program;
 };
 
@@ -50,7 +50,7 @@ class Objective final : public Target<T> {
   const Problem<T>& problem_;
   Index rows_;
   Executor<T> executor_;
-  std::vector<const Block*> sources_;  ///< For each global variable; null for the row weight.
+  std::vector<const Segment*> sources_;  ///< For each global variable; null for the row weight.
   T row_weight_ = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "data/row_split.h"
 #include "dubito/fit.h"
 #include "model/guide.h"
+#include "model/observations.h"
 #include "model/traits.h"
 
 namespace dubito {
@@ -22,6 +23,7 @@ struct Request {
   const Data& data;
   const FitOptions& options;
   Traits traits;
+  Observations observations{};
 };
 
 /// A method, taken apart into what the driver needs.
