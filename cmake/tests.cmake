@@ -58,3 +58,5 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cc)
 dubito_user_program(dubito_bench ${sources})
+
+include(cmake/studies.cmake)
