@@ -4,6 +4,7 @@
 #include "dubito/distributions.h"
 #include "dubito/error.h"
 #include "dubito/fit.h"
+#include "dubito/guide.h"
 #include "dubito/model.h"
 #include "dubito/nn.h"
 #include "dubito/ops.h"

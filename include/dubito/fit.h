@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "dubito/guide.h"
 #include "dubito/model.h"
 #include "dubito/posterior.h"
 
@@ -70,11 +71,12 @@ struct Dropout {
   std::optional<std::string> layers{};  ///< "all" or "dense".
 };
 
-/// Mean-field Gaussian variational inference (Blundell et al. 2015).
+/// Black-box variational inference. On a network, by default, Blundell et al.'s (2015).
 struct Variational {
   std::optional<double> learning_rate{};
   std::optional<std::string> noise{};  ///< "local" or "shared".
   std::optional<double> kl_weight{};
+  Guide guide{};  ///< Sites that it does not bind get mean field.
 };
 
 /// Plain networks from independent starts (Lakshminarayanan, Pritzel and Blundell 2017).
@@ -142,6 +144,7 @@ class Method {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::map<std::string, double>& options() const { return options_; }
   [[nodiscard]] const std::map<std::string, std::string>& choices() const { return choices_; }
+  [[nodiscard]] const Guide& guide() const { return guide_; }
 
  private:
   friend struct CustomMethod;
@@ -151,6 +154,7 @@ class Method {
   std::string name_;
   std::map<std::string, double> options_;
   std::map<std::string, std::string> choices_;
+  Guide guide_;
 };
 
 struct Progress {

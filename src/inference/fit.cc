@@ -13,17 +13,16 @@ namespace dubito {
 namespace {
 
 /// The last site that was observed row by row, in terms of the guide's parameters.
-std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint, const Guide& guide) {
+std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint,
+                                  const BoundGuide& guide) {
   const auto observed_by_row = [&](const Site& site) {
     return joint.observations.contains(site.name) && joint.observations.at(site.name).per_row();
   };
   const auto site = std::find_if(model.sites().rbegin(), model.sites().rend(), observed_by_row);
   if (site == model.sites().rend()) return std::nullopt;
 
-  Bindings bindings = joint.latents;
-  bindings.insert(joint.observations.begin(), joint.observations.end());
   const Family& family = Family::of(site->distribution);
-  const Distribution distribution = guided(*site, guide, Purpose::predicting, bindings);
+  const Distribution distribution = guided(*site, guide, Purpose::predicting, joint.predicting);
   const Parameters values = Family::parameters_of(distribution);
 
   const Tensor blank(site->value.shape(), std::vector<float>(type_of(site->value).size()));

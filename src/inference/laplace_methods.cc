@@ -25,7 +25,8 @@ bool has_stock_priors(const LeastSquares& problem, const Traits& traits) {
 }
 
 /// Divides the log density of each fixed prior by factor^2, which widens a Gaussian by the factor.
-Guide with_wider_priors(Guide guide, std::shared_ptr<const LeastSquares> problem, double factor) {
+BoundGuide with_wider_priors(BoundGuide guide, std::shared_ptr<const LeastSquares> problem,
+                             double factor) {
   guide.stand_in = [plain = guide.stand_in, problem = std::move(problem),
                     factor](const Site& site) {
     StandIn stand_in = plain(site);

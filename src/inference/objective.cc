@@ -11,7 +11,9 @@ namespace dubito {
 
 template <class T>
 Problem<T>::Problem(const LogJoint& joint, const Data& all_data, Index most_rows)
-    : data(all_data), rows(joint.rows), batch(Batches::largest(joint.rows, most_rows)) {
+    : data(joint.completed(all_data)),
+      rows(joint.rows),
+      batch(Batches::largest(joint.rows, most_rows)) {
   for (const Parameter& parameter : joint.parameters) {
     segments.push_back({parameter, size, element_count(parameter.shape)});
     size += segments.back().size;

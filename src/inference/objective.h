@@ -21,13 +21,12 @@ struct Segment {
   }
 };
 
-/// A log joint compiled for batches of up to `most_rows`, shared by all chains. The data must
-/// outlive it.
+/// A log joint compiled for batches of up to `most_rows`, shared by all chains.
 template <class T>
 struct Problem {
   Problem(const LogJoint& joint, const Data& all_data, Index most_rows);
 
-  const Data& data;
+  Data data;
   Index rows;
   Index batch;
   Index size = 0;

@@ -22,12 +22,12 @@ bool can_overfit(const Traits& traits) {
 void dropout(Recipe& recipe, const Request& request) {
   DropoutRates rates{.dense_only = recipe.choices.at("layers") == "dense"};
   if (recipe.options.contains("dropout")) rates.rate = recipe.options.at("dropout");
-  keep_optimum(recipe, request, dropout_guide(request.model, request.data, rates));
+  keep_optimum(recipe, request, dropout_guide(request.model, request.data, rates, request.latents));
 }
 
 void vi(Recipe& recipe, const Request& request) {
   const bool local = recipe.choices.at("noise") == "local";
-  Guide guide = mean_field_guide(request.model, request.data, local);
+  BoundGuide guide = mean_field_guide(request.model, request.data, local);
   guide.stand_in = [exact = guide.stand_in,
                     weight = recipe.options.at("kl-weight")](const Site& site) {
     StandIn stand_in = exact(site);

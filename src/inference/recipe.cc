@@ -36,6 +36,7 @@ Recipe make_recipe(const Method& method, const Request& request) {
   recipe.chains = options.chains.value_or(1);
   recipe.options = method.options();
   recipe.choices = method.choices();
+  recipe.asked_guide = method.guide();
   if (recipe.options.contains("temperature")) recipe.temperature = recipe.options.at("temperature");
   if (method.name() != Method().name()) recipe.advice = ", or the method " + Method().name();
 
@@ -68,7 +69,7 @@ void keep_samples(Recipe& recipe, const Request& request, const Schedule& schedu
   }
 }
 
-void keep_optimum(Recipe& recipe, const Request& request, Guide guide) {
+void keep_optimum(Recipe& recipe, const Request& request, BoundGuide guide) {
   recipe.guide = std::move(guide);
   set_warmup(recipe, request.options, recipe.steps / 6);
   recipe.kept = {recipe.steps - 1};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -23,12 +24,18 @@ struct Request {
   const Data& data;
   const FitOptions& options;
   Traits traits;
+  SiteNames latents{};  ///< Those that the method is to infer. Empty if that is all of them.
+
+  [[nodiscard]] bool infers(const std::string& site) const {
+    return latents.empty() ? !data.contains(site) : std::ranges::count(latents, site) > 0;
+  }
   Observations observations{};
 };
 
 /// A method, taken apart into what the driver needs.
 struct Recipe {
-  Guide guide;
+  Guide asked_guide;  ///< The method's own, if it has one.
+  BoundGuide guide;
   std::function<Algorithm(double rate)> algorithm;
   std::optional<double> rate;  ///< None if it must be searched for.
   std::string rate_name;       ///< The option that sets it, or empty if the algorithm tunes itself.
@@ -73,6 +80,6 @@ void keep_samples(Recipe& recipe, const Request& request, const Schedule& schedu
                   Index usual_warmup);
 
 /// Makes the recipe an optimiser's: Adam on the guide's objective, keeping where it ends.
-void keep_optimum(Recipe& recipe, const Request& request, Guide guide);
+void keep_optimum(Recipe& recipe, const Request& request, BoundGuide guide);
 
 }  // namespace dubito

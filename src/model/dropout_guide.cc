@@ -10,8 +10,12 @@
 
 namespace dubito {
 
-Guide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates) {
+BoundGuide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates,
+                         const SiteNames& sites) {
   std::vector<WeightLayer> layers = weight_layers(model, data);
+  std::erase_if(layers, [&](const WeightLayer& layer) {
+    return !sites.empty() && std::ranges::count(sites, layer.site->name) == 0;
+  });
   if (rates.dense_only) std::erase_if(layers, [](const WeightLayer& l) { return l.convolves; });
   if (layers.empty()) {
     fail("dropout masks the inputs of {}layers with latent weights, and the model has none.",

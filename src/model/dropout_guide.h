@@ -14,6 +14,8 @@ struct DropoutRates {
 /// MC dropout (Gal and Ghahramani 2016): a point for each site, and a mask on the input of each
 /// weight layer. A mask is named after its layer, so a recurrent layer keeps one for the whole
 /// sequence. Throws InputError if the model has no such layer. The model must outlive the guide.
-Guide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates);
+/// If `sites` names any, it masks their layers alone.
+BoundGuide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates,
+                         const SiteNames& sites = {});
 
 }  // namespace dubito

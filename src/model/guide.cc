@@ -1,5 +1,8 @@
 #include "model/guide.h"
 
+#include <algorithm>
+#include <memory>
+
 #include "core/fail.h"
 #include "distributions/normal.h"
 #include "dubito/ops.h"
@@ -22,7 +25,7 @@ Parameter unconstrained(const Site& site) {
           .prior_scale = normal ? constant_number(normal->scale).value_or(1) : 1};
 }
 
-Distribution guided(const Site& site, const Guide& guide, Purpose purpose,
+Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
                     const Bindings& bindings) {
   const std::vector<Value> perturbed = rewrite(
       Family::parameters_of(site.distribution), [&](const Node& node, const Value& rebuilt) {
@@ -31,17 +34,54 @@ Distribution guided(const Site& site, const Guide& guide, Purpose purpose,
   return Family::of(site.distribution).make(substitute(perturbed, bindings));
 }
 
-Value Parameter::value() const { return variable(name, {.shape = shape}); }
+Value Parameter::value() const {
+  const Value whole = variable(name, {.shape = shape});
+  return by_row ? gather(whole, variable(row_number, {.per_row = true})) : whole;
+}
 
-Guide point_guide(bool with_jacobian) {
-  const auto stand_in = [with_jacobian](const Site& site) -> StandIn {
-    const Bijection& bijection = bijection_for(site);
-    const Parameter point = unconstrained(site);
-    const Value value = bijection.constrain(point.value());
-    const Value log_prior = total_log_prob(site.distribution, value);
-    return {{point},
-            value,
-            with_jacobian ? log_prior + bijection.log_jacobian(point.value()) : log_prior};
+Parameter by_row(Parameter parameter, Index rows) {
+  parameter.shape.insert(parameter.shape.begin(), rows);
+  parameter.by_row = true;
+  return parameter;
+}
+
+BoundGuide joined(std::vector<GuidePart> parts) {
+  const auto shared = std::make_shared<const std::vector<GuidePart>>(std::move(parts));
+  const auto stand_in = [shared](const Site& site) {
+    for (const GuidePart& part : *shared) {
+      if (std::ranges::count(part.sites, site.name) > 0) return part.guide.stand_in(site);
+    }
+    fail("site \"{}\" is latent, but nothing infers it.", site.name);
+  };
+  const auto perturb = [shared](const Node& original, Value rebuilt, Purpose purpose) {
+    for (const GuidePart& part : *shared) {
+      if (part.guide.perturb) rebuilt = part.guide.perturb(original, rebuilt, purpose);
+    }
+    return rebuilt;
+  };
+  return {.stand_in = stand_in, .perturb = perturb};
+}
+
+StandIn point_stand_in(const Site& site, bool with_jacobian, Index rows) {
+  const Bijection& bijection = bijection_for(site);
+  const Parameter point =
+      site.value.per_row() ? by_row(unconstrained(site), rows) : unconstrained(site);
+  const Value value = bijection.constrain(point.value());
+  const Value log_prior = total_log_prob(site.distribution, value);
+  return {{point},
+          value,
+          with_jacobian ? log_prior + bijection.log_jacobian(point.value()) : log_prior};
+}
+
+BoundGuide point_guide(bool with_jacobian) {
+  const auto stand_in = [with_jacobian](const Site& site) {
+    if (site.value.per_row()) {
+      fail(
+          "site \"{}\" has a value for each row, which this method cannot infer. Give it data, or "
+          "use vi.",
+          site.name);
+    }
+    return point_stand_in(site, with_jacobian, 0);
   };
   return {.stand_in = stand_in};
 }

@@ -1,11 +1,13 @@
 #include "model/log_joint.h"
 
 #include <algorithm>
+#include <numeric>
+#include <unordered_set>
 
 #include "core/fail.h"
 #include "distributions/family.h"
 #include "graph/leaves.h"
-#include "model/observations.h"
+#include "model/score_function.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"
 
@@ -38,47 +40,121 @@ void require_declared(const Site& site, const Model& model, const Bindings& bind
   }
 }
 
+/// Whether an observed site depends on `latent`, directly or through other latents.
+bool reaches_data(const Site& latent, const Model& model, const Observations& observations) {
+  std::unordered_set<const Node*> downstream{&Node::of(latent.value)};
+  const auto is_downstream = [&](const Value& value) {
+    return downstream.contains(&Node::of(value));
+  };
+  for (const Site& site : model.sites()) {
+    const Parameters parameters = Family::parameters_of(site.distribution);
+    if (std::ranges::none_of(topological_order(parameters), is_downstream)) continue;
+    if (observations.values.contains(site.name)) return true;
+    downstream.insert(&Node::of(site.value));
+  }
+  return false;
+}
+
+/// A per-row site that the data lacks and says nothing about has surely been forgotten.
+void require_rows(const Site& site, const Model& model, const Observations& observations) {
+  if (!site.value.per_row() || observations.values.contains(site.name)) return;
+  if (reaches_data(site, model, observations)) return;
+  fail("site \"{}\" has a value for each row, so the data must give those rows.", site.name);
+}
+
+/// Adds up the sites' shares, and the terms that carry the score function's gradients.
+class Summands {
+ public:
+  void add(const Value& term) { terms_.push_back(term); }
+
+  void add(const StandIn& stand_in) {
+    add(stand_in.log_density);
+    if (stand_in.rival) scored_.emplace_back(stand_in.value, *stand_in.rival);
+  }
+
+  /// The global total, and a row's.
+  [[nodiscard]] std::vector<Value> totals(const Value& row_weight) const {
+    std::vector<Value> totals{0, 0};
+    const auto count = [&](const Value& term) {
+      Value& total = totals[term.per_row() ? 1 : 0];
+      total = total + term;
+    };
+    std::ranges::for_each(terms_, count);
+    for (const auto& [draw, rival] : scored_) {
+      count(score_surrogate(draw, rival, terms_, row_weight));
+    }
+    return totals;
+  }
+
+ private:
+  std::vector<Value> terms_;
+  std::vector<std::pair<Value, Rival>> scored_;
+};
+
+void add_latent(LogJoint& joint, const Site& site, const StandIn& stand_in) {
+  for (Parameter parameter : stand_in.parameters) {
+    parameter.site = site.name;
+    joint.parameters.push_back(std::move(parameter));
+  }
+  joint.latents.emplace(site.name, stand_in.value);
+  joint.estimators.emplace(site.name, stand_in.estimator);
+  joint.predicting.emplace(site.name, stand_in.value);
+}
+
 }  // namespace
 
-LogJoint log_joint(const Model& model, const Data& data, const Guide& guide) {
-  const Observations observations = observe(model, data);
+Data LogJoint::completed(Data data) const {
+  if (std::ranges::none_of(parameters, &Parameter::by_row)) return data;
+  std::vector<double> numbers(rows);
+  std::iota(numbers.begin(), numbers.end(), 0.0);
+  data.emplace(row_number, Tensor({rows}, std::move(numbers)));
+  return data;
+}
+
+LogJoint log_joint(const Model& model, const Observations& observations, const BoundGuide& guide) {
   LogJoint joint;
   joint.rows = observations.rows;
-  joint.observations = observations.values;
+  joint.observations = joint.predicting = observations.values;
 
   Bindings bindings = observations.values;
-  Value row_term = 0;
+  Summands summands;
   for (const Site& declared : model.sites()) {
     require_declared(declared, model, bindings);
+    require_rows(declared, model, observations);
     Site site = declared;
     site.distribution = guided(declared, guide, Purpose::fitting, bindings);
     const auto observed = observations.values.find(site.name);
-    const bool per_row = observed != observations.values.end() && observed->second.per_row();
-    if (draw_type(site.distribution).per_row && !per_row) {
+    const Value& value = observed != observations.values.end() ? observed->second : site.value;
+    if (draw_type(site.distribution).per_row && !value.per_row()) {
       fail("site \"{}\" has a value for each row, so the data must give those rows.", site.name);
     }
     if (observed != observations.values.end()) {
-      Value& term = per_row ? row_term : joint.global_term;
-      term = term + total_log_prob(site.distribution, observed->second);
+      summands.add(total_log_prob(site.distribution, value));
       continue;
     }
     const StandIn stand_in = guide.stand_in(site);
-    joint.global_term = joint.global_term + stand_in.log_density;
-    for (const Parameter& parameter : stand_in.parameters) joint.parameters.push_back(parameter);
-    joint.latents.emplace(site.name, stand_in.value);
+    summands.add(stand_in);
+    add_latent(joint, site, stand_in);
     bindings.emplace(site.name, stand_in.value);
   }
-  if (joint.parameters.empty()) fail("the model has no latent site, so there is nothing to infer.");
+  if (joint.latents.empty()) fail("the model has no latent site, so there is nothing to infer.");
+  const auto is_point = [](const auto& entry) { return entry.second == estimator::point; };
+  if (std::ranges::all_of(joint.estimators, is_point)) joint.estimators.clear();
 
-  const std::vector<Value> terms = fuse(merge_duplicates(std::vector{joint.global_term, row_term}));
+  const Value row_weight = variable(LogJoint::row_weight, {});
+  const std::vector<Value> terms = fuse(merge_duplicates(summands.totals(row_weight)));
   joint.global_term = terms[0];
   Value objective = terms[0];
-  if (row_term.per_row()) {
+  if (terms[1].per_row()) {
     joint.row_term = terms[1];
-    objective = objective + variable(LogJoint::row_weight, {}) * sum_rows(terms[1]);
+    objective = objective + row_weight * sum_rows(terms[1]);
   }
   joint.gradients = gradients(objective, parameter_nodes(joint, objective));
   return joint;
+}
+
+LogJoint log_joint(const Model& model, const Data& data, const BoundGuide& guide) {
+  return log_joint(model, observe(model, data), guide);
 }
 
 }  // namespace dubito

@@ -64,7 +64,7 @@ Value draw_outputs(const WeightLayer& layer, const Node& product) {
 
 }  // namespace
 
-Guide mean_field_guide(const Model& model, const Data& data, bool local) {
+BoundGuide mean_field_guide(const Model& model, const Data& data, bool local) {
   std::vector<WeightLayer> layers = weight_layers(model, data);
   std::erase_if(layers,
                 [&](const WeightLayer& layer) { return !local || !can_draw_outputs(layer); });

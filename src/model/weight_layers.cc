@@ -88,6 +88,17 @@ std::vector<WeightLayer> weight_layers(const Model& model, const Data& data) {
   return layers;
 }
 
+bool has_hidden_layer(const Model& model) {
+  const std::vector<WeightLayer> layers = weight_layers(model, {});
+  const auto is_product = [&](const Value& value) {
+    return layer_of(layers, Node::of(value)) != nullptr;
+  };
+  return std::ranges::any_of(layers, [&](const WeightLayer& layer) {
+    const Value& input = Node::of(layer.products[0]).inputs[0];
+    return std::ranges::any_of(topological_order({&input, 1}), is_product);
+  });
+}
+
 const WeightLayer* layer_of(const std::vector<WeightLayer>& layers, const Node& node) {
   if (node.inputs.size() != 2 || !node.type.per_row || node.inputs[1].per_row()) return nullptr;
   for (const WeightLayer& layer : layers) {

@@ -25,6 +25,9 @@ struct WeightLayer {
 /// Weights made of several latent sites belong to the largest. The model must outlive the result.
 std::vector<WeightLayer> weight_layers(const Model& model, const Data& data);
 
+/// Whether a product with latent weights feeds another.
+bool has_hidden_layer(const Model& model);
+
 /// The layer of which `node` is a product, or null.
 const WeightLayer* layer_of(const std::vector<WeightLayer>& layers, const Node& node);
 

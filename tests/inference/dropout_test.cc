@@ -66,7 +66,7 @@ TEST(Dropout, MasksEachRowAndEachTileAnewWhileFitting) {
 }
 
 Index masks_in(const Task& task, const DropoutRates& rates) {
-  const Guide guide = dropout_guide(task.model, task.data, rates);
+  const BoundGuide guide = dropout_guide(task.model, task.data, rates);
   const Value term = *log_joint(task.model, task.data, guide).row_term;
   return std::ranges::count_if(topological_order({&term, 1}), [](const Value& value) {
     return Node::of(value).inputs.empty() && has_noise({&value, 1});

@@ -160,7 +160,7 @@ std::map<std::string, std::vector<Numbers>> masks_of(const Value& output, const 
 // The masks are measured, as what a product is given over what it would be given without dropout.
 TEST_P(RecurrentLayer, DropoutKeepsEachMaskAlongTheSequence) {
   model_.random("y", Normal(sum(declare(/*with_length=*/false)), 1));
-  const Guide guide = dropout_guide(model_, {}, {.rate = 0.5});
+  const BoundGuide guide = dropout_guide(model_, {}, {.rate = 0.5});
   for (const Purpose purpose : {Purpose::fitting, Purpose::predicting}) {
     const Distribution masked = guided(model_.sites().back(), guide, purpose, {});
     const auto masks = masks_of(Family::parameters_of(masked)[0], data_);
