@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/summary.h"
+
+namespace dubito {
+
+enum class Tone { good, doubtful, bad, neutral };
+
+/// One point of the verdict.
+struct Finding {
+  Tone tone = Tone::neutral;
+  std::string claim;       ///< A short sentence.
+  std::string evidence{};  ///< The figures behind it, in a sentence or two.
+};
+
+/// Whether the model has learnt anything from its inputs. Only then does calibration deserve
+/// praise.
+bool beats_guessing(const Report& report, const Summary& summary);
+
+/// Whether to believe one model. `subject` starts the first claim, as "The model".
+std::vector<Finding> model_findings(const Report& report, const Summary& summary,
+                                    const std::string& subject);
+
+/// Which of several methods to pick, and at what cost. They come ranked.
+std::vector<Finding> choice_findings(const Report& report, std::span<const Summary> ranking);
+
+/// The whole verdict, which ends with failed fits and warnings.
+std::vector<Finding> findings(const Report& report);
+
+}  // namespace dubito

@@ -1,0 +1,126 @@
+#include "report/summary.h"
+
+#include <algorithm>
+#include <set>
+
+#include "report/markup.h"
+
+namespace dubito {
+namespace {
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+}  // namespace
+
+Spread spread_of(std::span<const double> values) {
+  Spread spread;
+  double sum = 0;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    sum += value;
+    ++spread.count;
+  }
+  if (spread.count > 0) spread.mean = sum / spread.count;
+  if (spread.count < 2) return spread;
+
+  double squares = 0;
+  for (const double value : values) {
+    if (!std::isnan(value)) squares += (value - spread.mean) * (value - spread.mean);
+  }
+  spread.error = std::sqrt(squares / (spread.count - 1) / spread.count);
+  return spread;
+}
+
+double score_of(const Scores& scores, std::string_view key) {
+  return find_score(scores, key).value_or(nan);
+}
+
+std::string failure_of(const Trial& trial) {
+  if (!trial.failure.empty()) return trial.failure;
+  return find_score(trial.clean.scores, "nll") ? "" : "Some of its predictions are not numbers.";
+}
+
+Spread Summary::over_trials(const std::function<double(const Trial&)>& value) const {
+  std::vector<double> values;
+  values.reserve(trials.size());
+  for (const Trial* trial : trials) values.push_back(value(*trial));
+  return spread_of(values);
+}
+
+Spread Summary::score(std::string_view key) const {
+  return over_trials([&](const Trial& trial) { return score_of(trial.clean.scores, key); });
+}
+
+Spread Summary::seconds() const {
+  return over_trials([](const Trial& trial) { return trial.seconds.value_or(nan); });
+}
+
+Index Summary::repeats() const {
+  std::set<Index> distinct;
+  for (const Trial* trial : trials) distinct.insert(trial->repeat);
+  return std::ssize(distinct);
+}
+
+double Summary::rows() const {
+  double total = 0;
+  for (const Trial* trial : trials) total += trial->clean.rows;
+  return total / repeats();
+}
+
+std::vector<double> Summary::severities(std::string_view shift) const {
+  std::set<double> distinct;
+  for (const Trial* trial : trials) {
+    for (const ShiftedScores& level : trial->shifted) {
+      if (level.shift == shift) distinct.insert(level.severity);
+    }
+  }
+  return {distinct.begin(), distinct.end()};
+}
+
+Spread Summary::shifted_score(std::string_view shift, double severity, std::string_view key) const {
+  return over_trials([&](const Trial& trial) {
+    for (const ShiftedScores& level : trial.shifted) {
+      if (level.severity == severity && level.shift == shift) return score_of(level.scores, key);
+    }
+    return nan;
+  });
+}
+
+std::string display_name(const Contender& contender) { return shortened(contender.name, 22); }
+
+std::vector<Summary> summarise(const Report& report) {
+  std::vector<Summary> summaries;
+  for (std::size_t i = 0; i < report.contenders.size(); ++i) {
+    Summary summary{.name = display_name(report.contenders[i]), .pen = nth_pen(i)};
+    for (const Trial& trial : report.contenders[i].trials) {
+      if (failure_of(trial).empty()) {
+        summary.trials.push_back(&trial);
+      } else {
+        ++summary.failures;
+      }
+    }
+    if (!summary.trials.empty()) summaries.push_back(std::move(summary));
+  }
+  return summaries;
+}
+
+std::vector<Summary> ranked(std::vector<Summary> summaries) {
+  // A mean that omits failed trials may omit the hardest splits.
+  std::ranges::stable_sort(summaries, {}, [](const Summary& summary) {
+    const Spread nll = summary.score("nll");
+    return std::pair(summary.failures > 0, nll ? nll.mean : HUGE_VAL);
+  });
+  return summaries;
+}
+
+std::vector<std::string> shifts_of(std::span<const Summary> summaries) {
+  std::vector<std::string> shifts;
+  for (const Summary& summary : summaries) {
+    for (const ShiftedScores& level : summary.first().shifted) {
+      if (std::ranges::count(shifts, level.shift) == 0) shifts.push_back(level.shift);
+    }
+  }
+  return shifts;
+}
+
+}  // namespace dubito
