@@ -62,7 +62,7 @@ std::string standalone_svg(const Chart& chart) {
   const std::size_t rows = (chart.panels.size() + columns - 1) / columns;
   const double width = columns * panel_width + 2 * margin;
   const DrawnLegend legend = draw_legend(chart.legend, width);
-  const double top = margin + legend.height;
+  const double top = legend.height + (chart.legend.empty() ? 1 : 2) * margin;
 
   std::string svg = fmt::format(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" {}>\n{}"

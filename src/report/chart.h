@@ -17,7 +17,7 @@ struct Datum {
   double y = 0;
   double low = std::numeric_limits<double>::quiet_NaN();  ///< With `high`, the spread of y.
   double high = std::numeric_limits<double>::quiet_NaN();
-  std::string label{};  ///< Written at the foot of a bar.
+  std::string label{};  ///< Written within a bar, or above a short one.
 };
 
 enum class Mark {

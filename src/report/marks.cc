@@ -85,7 +85,7 @@ std::string band(std::span<const Datum> run, const Plot& plot) {
   return 'M' + upper.substr(1) + lower + 'z';
 }
 
-std::string draw_line(const Series& series, const Plot& plot, std::size_t turn) {
+std::string draw_line(const Series& series, const Plot& plot, std::optional<std::size_t> turn) {
   constexpr std::size_t markers_on_a_line = 4;
   const std::size_t gap = std::max<std::size_t>(1, series.data.size() / markers_on_a_line);
   std::string bands;
@@ -97,7 +97,8 @@ std::string draw_line(const Series& series, const Plot& plot, std::size_t turn) 
     for (std::size_t i = 0; i < run.size(); ++i) {
       const std::string centre = point(plot, run[i].x, run[i].y);
       line += (i == 0 ? 'M' : ' ') + centre;
-      if (i % run_gap == (run_gap / 2 + turn) % run_gap) marked += marker_at(centre, series.pen);
+      const bool is_due = turn && i % run_gap == (run_gap / 2 + *turn) % run_gap;
+      if (is_due || run.size() == 1) marked += marker_at(centre, series.pen);
     }
   }
   return wash(bands, series.pen, 0.15) + stroke(line, series.pen) + markers(marked, series.pen);
@@ -112,6 +113,7 @@ std::string draw_points(const Series& series, const Plot& plot) {
     if (has_spread(datum)) {
       bars += fmt::format("M{}V{}", point(plot, datum.x, datum.low), pixels(plot.down(datum.high)));
     }
+    if (datum.y < plot.y.range().lowest || datum.y > plot.y.range().highest) continue;
     const std::string centre = point(plot, datum.x, datum.y);
     // A stroke of no length with round caps is a dot in a few bytes.
     marked += crowded ? fmt::format("M{}h0", centre) : marker_at(centre, series.pen);
@@ -134,7 +136,10 @@ std::string draw_bars(const Series& series, const Plot& plot) {
     bars += fmt::format("M{0} {2}V{3}H{1}V{2}z", pixels(left + inset), pixels(right - inset),
                         pixels(plot.down(0)), pixels(plot.down(datum.y)));
     if (datum.label.empty() || right - left < label_size) continue;
-    labels += fmt::format(R"(<text x="{}" y="{}">{}</text>)", pixels(3 - plot.bottom),
+    const double top = plot.down(datum.y);
+    const bool fits_inside = plot.bottom - top > text_width(datum.label) * label_size + 6;
+    labels += fmt::format(R"(<text x="{}" y="{}">{}</text>)",
+                          pixels(3 - (fits_inside ? plot.bottom : top)),
                           pixels((left + right) / 2 + label_size / 3), escaped(datum.label));
   }
   if (!labels.empty()) {
@@ -148,16 +153,17 @@ std::string draw_bars(const Series& series, const Plot& plot) {
 
 std::string pixels(double position) { return fmt::format("{}", std::round(position * 10) / 10); }
 
-std::string draw_series(const Series& series, const Plot& plot, std::size_t turn) {
+std::string draw_series(const Series& series, const Plot& plot, std::optional<std::size_t> turn) {
   if (series.mark == Mark::line) return draw_line(series, plot, turn);
   return series.mark == Mark::points ? draw_points(series, plot) : draw_bars(series, plot);
 }
 
 std::string draw_swatch(const LegendEntry& entry) {
-  if (entry.mark == Mark::bars) return wash("M8 1h12v12h-12z", entry.pen, bar_opacity);
-  return (entry.mark == Mark::line ? stroke("M1 7h26", entry.pen)
-                                   : intervals("M14 0v14", entry.pen, 0.7)) +
-         markers(marker_at("14 7", entry.pen), entry.pen);
+  if (entry.mark == Mark::bars) return wash("M15 1h12v12h-12z", entry.pen, bar_opacity);
+  if (entry.mark == Mark::line) {
+    return stroke("M1 7h26", entry.pen) + markers(marker_at("14 7", entry.pen), entry.pen);
+  }
+  return intervals("M22 0v14", entry.pen, 0.7) + markers(marker_at("22 7", entry.pen), entry.pen);
 }
 
 }  // namespace dubito

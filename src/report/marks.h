@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "report/chart.h"
@@ -23,7 +24,8 @@ struct Plot {
 std::string pixels(double position);
 
 /// `turn` counts the panel's series, so that the markers of lines that coincide do not.
-std::string draw_series(const Series& series, const Plot& plot, std::size_t turn);
+/// Without it, a line has no markers.
+std::string draw_series(const Series& series, const Plot& plot, std::optional<std::size_t> turn);
 
 inline constexpr double swatch_width = 28;
 inline constexpr double swatch_height = 14;

@@ -145,7 +145,8 @@ std::string draw_panel(const Panel& panel) {
   std::string svg = draw_heading(panel, plot) + draw_axes(panel, plot);
   svg += draw_references(panel, plot);
   for (std::size_t i = 0; i < panel.series.size(); ++i) {
-    svg += draw_series(panel.series[i], plot, i);
+    svg += draw_series(panel.series[i], plot,
+                       panel.series.size() > 1 ? std::optional(i) : std::nullopt);
   }
   if (panel.vertical) svg += draw_vertical(*panel.vertical, plot);
   return svg;

@@ -49,13 +49,20 @@ tbody th { font-weight: normal; }
   font-size: 13px; list-style: none; }
 .panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(300px, 100%), 1fr));
   gap: 8px 12px; }
-.few { grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); max-width: 900px; }
-.panels svg { width: 100%; max-width: 444px; height: auto; }
+.few { grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); max-width: 812px; }
+.panels svg { width: 100%; max-width: 400px; height: auto; }
 
 .images { display: grid; grid-template-columns: repeat(auto-fill, minmax(96px, 1fr)); gap: 12px;
   font-size: 13px; line-height: 1.35; }
 .images img { display: block; width: 100%; margin-bottom: 4px; image-rendering: pixelated; }
 .wrong { color: #b04700; }
+
+@media screen and (max-width: 700px) {
+  table { font-size: 13px; }
+  th, td { padding-left: 12px; }
+  td span { display: block; }
+  th:first-child:has(.swatch) { position: sticky; left: 0; padding-right: 4px; background: #fff; }
+}
 
 @page { margin: 14mm; }
 @media print {
