@@ -64,7 +64,7 @@ Finding pick(std::span<const Summary> ranking) {
   return {Tone::doubtful, fmt::format("{} leads, but not clearly.", leader.name), evidence};
 }
 
-/// The fastest of the methods for which `admits` holds, if it is the leader's better in time.
+/// The fastest of the rivals that `admits` holds for, if it is much faster than the leader.
 template <class Predicate>
 const Summary* faster_rival(std::span<const Summary> ranking, Predicate admits) {
   const Summary* fastest = nullptr;
@@ -110,12 +110,15 @@ std::vector<Finding> choice_findings(const Report& report, std::span<const Summa
   }
 
   std::vector<Finding> found;
-  if (beats_guessing(report, leader)) {
+  if (guessing.size() + 1 == ranking.size() && !beats_guessing(report, leader)) {
+    found.push_back({Tone::bad, "No method can be recommended.", "None is better than guessing."});
+    guessing.clear();
+  } else if (!std::isfinite(leader.score("nll").mean)) {
+    found.push_back({Tone::bad, "No method can be recommended.",
+                     "Each has failed, or has ruled out something that happened."});
+  } else {
     found.push_back(pick(ranking));
     if (ranking.size() > 1 && leader.seconds()) found.push_back(cost(report, ranking));
-  } else {
-    found.push_back({Tone::bad, "No method can be recommended.",
-                     fmt::format("The first by failures and NLL is {}.", leader.name)});
   }
   std::ranges::copy(model_findings(report, leader, leader.name), std::back_inserter(found));
   if (!guessing.empty()) {

@@ -106,6 +106,13 @@ std::optional<Finding> interval_calibration(const Report& report, const Summary&
     return miscalibrated(excess, std::abs(excess) < 0.3 * (1 - report.level), evidence);
   }
   if (reach > 0.1) return too_few_rows(evidence);
+  // Chance alone gives a mean gap of about 0.3 / sqrt(rows).
+  const double mean_gap = summary.score("calibration_error").mean;
+  if (mean_gap > std::max(0.03, 1 / std::sqrt(summary.rows()))) {
+    return Finding{Tone::doubtful, "Its intervals are calibrated at this level, but not at others.",
+                   fmt::format("{} Over all levels, coverage is off by {} on average.", evidence,
+                               percent(mean_gap))};
+  }
   return Finding{Tone::good, "Its intervals are calibrated, as far as these rows can tell.",
                  evidence};
 }

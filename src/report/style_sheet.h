@@ -69,8 +69,8 @@ tbody th { font-weight: normal; }
   body { padding: 0; font-size: 12px; }
   h2 { margin-top: 20px; font-size: 16px; }
   h2, h3, p, .legend { break-after: avoid; }
-  table, .images, .panels svg, li { break-inside: avoid; }
-  table { font-size: 11px; }
+  table, figure, .images, .panels svg, li { break-inside: avoid; }
+  table, .legend { font-size: 11px; }
   thead th, td span, small { font-size: 10px; }
   th, td { padding: 3px 0 3px 8px; }
   td { white-space: normal; }

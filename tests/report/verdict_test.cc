@@ -91,6 +91,13 @@ TEST(Verdict, JudgesCoverageAgainstItsBinomialError) {
   EXPECT_THAT(judged(0.8, 10), HasSubstr("cannot be judged"));
 }
 
+TEST(Verdict, LooksAtTheOtherLevelsToo) {
+  EXPECT_THAT(said_of(regression_trial(), {{"calibration_error", 0.08}}),
+              HasSubstr("but not at others"));
+  EXPECT_THAT(said_of(regression_trial(), {{"calibration_error", 0.04}}),
+              HasSubstr("are calibrated, as far"));
+}
+
 TEST(Verdict, RepeatsOnTheSameRowsAddNoRows) {
   Report report = comparison({contender("a", {0, 0, 0, 0}, regression_trial)});
   EXPECT_THAT(said(report), HasSubstr("88.5% to 91.5%"));
@@ -157,6 +164,14 @@ TEST(Verdict, DoesNotPickAMethodThatSometimesFails) {
               AllOf(StartsWith("Pick steady, the only method that never failed."),
                     HasSubstr("fragile failed in 1 of 2 fits. It diverged.\n"),
                     HasSubstr("steady gave a warning in 1 of 2 fits. R-hat is 1.4.")));
+}
+
+TEST(Verdict, PicksNoMethodWhoseNllIsInfinite) {
+  Report report = comparison({contender("a", {0, 0}), contender("b", {0, 0})});
+  set_scores(report.contenders[0].trials[0], {{"nll", HUGE_VAL}});
+  EXPECT_THAT(said(report), StartsWith("Pick b."));
+  set_scores(report.contenders[1].trials[1], {{"nll", HUGE_VAL}});
+  EXPECT_THAT(said(report), StartsWith("No method can be recommended. Each has"));
 }
 
 TEST(Verdict, NamesTheMethodsThatOnlyGuess) {
