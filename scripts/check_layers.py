@@ -20,7 +20,7 @@ PUBLIC_HEADERS = {
     "uncertainty.h": "posterior",
     "model.h": "model",
     "guide.h": "model",
-    "simulate.h": "model",
+    "simulate.h": "inference",
     "nn.h": "nn",
     "fit.h": "inference",
     "inference.h": "inference",

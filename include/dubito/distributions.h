@@ -1,18 +1,43 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "dubito/value.h"
 
 namespace dubito {
 
+/// Where a distribution's draws lie. Inference maps a continuous one onto the real line itself.
+enum class Support {
+  real,
+  positive,
+  interval,
+  simplex,  ///< Positive, and summing to 1 along the last axis.
+  ordered,  ///< Increasing along the last axis.
+  binary,   ///< 0 or 1.
+  classes,  ///< The labels 0 to k - 1.
+  counts,   ///< Whole numbers from 0, up to the trials if there are any.
+};
+
 struct Family;
 
-/// A family and its parameters, which may be numbers or any values of the graph.
+/// A family and its parameters, which may be numbers or any values of the graph, and broadcast.
 class Distribution {
  public:
-  /// The log density of each element of `x`.
+  /// The log density of each element of `x`, or of each vector if draws are vectors. It is minus
+  /// infinity outside the support.
   [[nodiscard]] Value log_prob(const Value& x) const;
+
+  /// Of each element. A moment that does not exist is infinite or NaN.
+  [[nodiscard]] Value mean() const;
+  [[nodiscard]] Value variance() const;
+
+  [[nodiscard]] Support support() const;
+
+  /// Independent draws in float64, as [draws, shape...]. The parameters must depend on no site or
+  /// input: for a whole model, see simulate.h.
+  [[nodiscard]] Tensor sample(Index draws, std::uint64_t seed = 0) const;
 
  private:
   friend struct Family;
@@ -22,15 +47,56 @@ class Distribution {
   std::vector<Value> parameters_;
 };
 
+/// KL(q || p), shaped as a log_prob, if it has a closed form that dubito knows.
+std::optional<Value> kl_divergence(const Distribution& q, const Distribution& p);
+
 // These read as the types that they make.
 // NOLINTBEGIN(readability-identifier-naming)
-Distribution Normal(const Value& location, const Value& scale);
-Distribution HalfNormal(const Value& scale);
-Distribution HalfCauchy(const Value& scale);
-Distribution StudentT(const Value& degrees_of_freedom, const Value& location, const Value& scale);
 
-/// Over the classes 0 to k - 1, given k logits.
+// On the real line.
+Distribution Normal(const Value& location, const Value& scale);
+Distribution StudentT(const Value& degrees_of_freedom, const Value& location, const Value& scale);
+Distribution Cauchy(const Value& location, const Value& scale);
+Distribution Laplace(const Value& location, const Value& scale);
+Distribution Flat();  ///< An improper prior, which has no draws or moments.
+
+// On the positive numbers.
+Distribution HalfNormal(const Value& scale);
+Distribution HalfStudentT(const Value& degrees_of_freedom, const Value& scale);
+Distribution HalfCauchy(const Value& scale);
+Distribution HalfFlat();  ///< Flat on the number itself, not on its logarithm.
+Distribution LogNormal(const Value& location, const Value& scale);  ///< Those of its logarithm.
+Distribution Exponential(const Value& rate);
+Distribution Gamma(const Value& concentration, const Value& rate);
+Distribution InverseGamma(const Value& concentration, const Value& scale);
+
+// On an interval.
+Distribution Uniform(const Value& lower, const Value& upper);
+Distribution Beta(const Value& alpha, const Value& beta);
+
+// Over vectors, along the last axis.
+Distribution Dirichlet(const Value& concentration);
+Distribution MultivariateNormal(const Value& location, const Value& covariance);
+
+/// `length` independent draws of a continuous scalar distribution, in increasing order.
+Distribution Ordered(const Distribution& each, Index length);
+
+// Discrete. A probability written as sigmoid(x), or a rate or mean as exp(x), is computed from x,
+// and so never rounds to 0 or 1.
+Distribution Bernoulli(const Value& probability);
+Distribution Binomial(const Value& trials, const Value& probability);
+Distribution Poisson(const Value& rate);
+
+/// Its variance is mean + mean^2 / concentration.
+Distribution NegativeBinomial(const Value& mean, const Value& concentration);
+
+/// Over the classes 0 to k - 1, given k logits along the last axis.
 Distribution Categorical(const Value& logits);
+
+/// Picks one of k components by k logits, such as the logarithms of weights, and sums that choice
+/// out. Components of shape [k, rest...] give draws of shape [rest...].
+Distribution Mixture(const Value& logits, const Distribution& components);
+
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace dubito

@@ -11,6 +11,7 @@
 #include "dubito/posterior.h"
 #include "dubito/predictive.h"
 #include "dubito/scores.h"
+#include "dubito/simulate.h"
 #include "dubito/tensor.h"
 #include "dubito/uncertainty.h"
 #include "dubito/value.h"

@@ -31,11 +31,16 @@ class Model {
   Value input(const std::string& name, const Shape& shape = {});
 
   /// Declares a site. With no shape it takes that of its distribution's parameters. With no start
-  /// it starts at the prior's location, or if positive at the prior's scale, where that is a
-  /// number.
+  /// it starts at a typical value of its prior (the location, or if positive about the scale),
+  /// where that is a number.
   Value random(const std::string& name, const Distribution& distribution, const Shape& shape = {});
   Value random(const std::string& name, const Distribution& distribution, const Shape& shape,
                const Start& start);
+
+  /// Declares a site with a value for each row, though its distribution's parameters are global: an
+  /// autoencoder's code, or a mixture's indicator.
+  Value random_per_row(const std::string& name, const Distribution& distribution,
+                       const Shape& shape = {});
 
   [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
   [[nodiscard]] const std::vector<Value>& inputs() const { return inputs_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "dubito/value.h"
 
@@ -15,15 +16,22 @@ Value operator*(const Value& a, const Value& b);
 Value operator/(const Value& a, const Value& b);
 Value maximum(const Value& a, const Value& b);
 Value minimum(const Value& a, const Value& b);
+Value pow(const Value& base, const Value& exponent);
 
 Value operator-(const Value& x);
 Value abs(const Value& x);
 Value square(const Value& x);
 Value sqrt(const Value& x);
 Value exp(const Value& x);
+Value expm1(const Value& x);
 Value log(const Value& x);
 Value log1p(const Value& x);
+Value logit(const Value& probability);  ///< The inverse of sigmoid.
+Value sin(const Value& x);
+Value cos(const Value& x);
+Value erf(const Value& x);
 Value lgamma(const Value& x);
+Value digamma(const Value& x);
 
 // Activations.
 Value relu(const Value& x);
@@ -45,9 +53,23 @@ Value mean(const Value& x, Index axis);
 Value max(const Value& x, Index axis);
 Value log_sum_exp(const Value& x, Index axis);
 
+/// Each entry of an axis plus those before it.
+Value cumulative_sum(const Value& x, Index axis = -1);
+
 // Shapes.
 Value reshape(const Value& x, const Shape& shape);
 Value flatten(const Value& x);
+Value broadcast_to(const Value& x, const Shape& shape);
+Value transpose(const Value& x);  ///< Swaps the last two axes.
+
+/// `count` entries of an axis, from the entry `first`.
+Value slice(const Value& x, Index first, Index count, Index axis = -1);
+
+/// Joins values that differ at most in the length of `axis`.
+Value concatenate(const std::vector<Value>& parts, Index axis = -1);
+
+/// Joins values of one shape along a new first axis.
+Value stack(const std::vector<Value>& parts);
 
 /// The entries of `table`'s first axis that `index` names, counting from 0. An index that names
 /// none gives NaN.
@@ -61,6 +83,18 @@ Value matmul(const Value& x, const Value& matrix);
 
 /// [..., k] times [k] gives [...].
 Value dot(const Value& x, const Value& vector);
+
+// Square matrices, along the last two axes.
+Value identity_matrix(Index size);
+Value diagonal(const Value& matrix);
+
+/// The lower triangular L with L L' = `matrix`. It holds NaN unless that is positive definite.
+Value cholesky(const Value& matrix);
+
+/// The x with L x = b, or with L' x = b, for each vector b [..., n]. L is the lower triangle of
+/// `lower`.
+Value solve_lower(const Value& lower, const Value& b);
+Value solve_lower_transposed(const Value& lower, const Value& b);
 
 /// How a window moves over an image; each pair is {down, across}.
 struct Sliding {
@@ -79,5 +113,8 @@ Value average_pool(const Value& image, std::array<Index, 2> window, const Slidin
 /// Pooling over square windows that do not overlap.
 Value max_pool(const Value& image, Index size);
 Value average_pool(const Value& image, Index size);
+
+/// The numbers, in float64, of a value that depends on no site or input.
+Tensor compute(const Value& x);
 
 }  // namespace dubito

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -16,6 +17,7 @@ namespace dubito {
 ///   "student-t"    "degrees_of_freedom", "location", "scale" [rows, draws]
 ///
 /// A regression of several targets has the shape [rows, draws, targets] instead.
+/// docs/distributions.md lists the parameters of the other families.
 struct Predictive {
   std::string family;
   std::map<std::string, Tensor> parameters;
@@ -23,5 +25,8 @@ struct Predictive {
 
 /// The marginal of one of a regression's targets, counting from 0. Its shape is [rows, draws].
 Predictive select_target(const Predictive& predictive, Index target);
+
+/// One simulated observation for each draw and row, in float64, as [draws, rows, shape...].
+Tensor replicate(const Predictive& predictive, std::uint64_t seed = 0);
 
 }  // namespace dubito

@@ -1,17 +1,99 @@
 #include "distributions/bijection.h"
 
-#include "dubito/ops.h"
+#include "graph/leaves.h"
+#include "ops/internal.h"
 
 namespace dubito {
+namespace {
 
-const Bijection* bijection_onto(Support support) {
-  static constexpr Bijection identity{.suffix = "",
-                                      .constrain = [](const Value& u) { return u; },
-                                      .log_jacobian = [](const Value& /*u*/) { return Value(0); }};
-  static constexpr Bijection exponential{
-      .suffix = ":log", .constrain = exp, .log_jacobian = [](const Value& u) { return sum(u); }};
-  if (support == Support::classes) return nullptr;
-  return support == Support::positive ? &exponential : &identity;
+Bijection onto_reals() {
+  return {.suffix = "",
+          .constrain = std::identity(),
+          .unconstrain = std::identity(),
+          .log_jacobian = [](const Value& /*u*/) { return Value(0); }};
+}
+
+Bijection onto_positives() {
+  return {.suffix = ":log",
+          .constrain = [](const Value& u) { return exp(u); },
+          .unconstrain = exact_log,
+          .log_jacobian = [](const Value& u) { return sum(u); }};
+}
+
+Bijection onto_interval(const Value& lower, const Value& upper) {
+  const Value width = upper - lower;
+  const auto constrain = [=](const Value& u) {
+    const Value x = lower + width * sigmoid(u);
+    // Rounding in the width could carry the sum past the upper bound.
+    return constant_number(lower) == 0 ? x : minimum(x, upper);
+  };
+  return {
+      .suffix = ":logit",
+      .constrain = constrain,
+      .unconstrain = [=](const Value& x) { return logit((x - lower) / width); },
+      .log_jacobian = [=](const Value& u) { return sum(log(width) - softplus(u) - softplus(-u)); }};
+}
+
+/// log(count), ..., log(1): the log odds against each piece of a stick that is broken evenly.
+Value even_offsets(Index count) {
+  return log(static_cast<double>(count) - counting_numbers(count));
+}
+
+/// Entry k takes the share sigmoid(u_k - offset_k) of what is left, and the last takes the rest.
+Value log_pieces(const Value& u) {
+  const Value log_odds = u - even_offsets(u.shape().back());
+  const Value zero = with_unit_axis(zeros({u.shape().begin(), u.shape().end() - 1}));
+  return -(concatenate({softplus(-log_odds), zero}) +
+           concatenate({zero, cumulative_sum(softplus(log_odds))}));
+}
+
+/// Stick breaking, under which a Dirichlet's coordinates are independent. The determinant is the
+/// product of all the pieces.
+Bijection onto_simplex() {
+  const auto unconstrain = [](const Value& x) {
+    const Index count = x.shape().back() - 1;
+    return slice(exact_log(x), 0, count) - log(remaining_sum(slice(x, 1, count))) +
+           even_offsets(count);
+  };
+  return {.suffix = ":sticks",
+          .constrain = [](const Value& u) { return exp(log_pieces(u)); },
+          .unconstrain = unconstrain,
+          .log_jacobian = [](const Value& u) { return sum(log_pieces(u)); },
+          .drops_entry = true};
+}
+
+Value after_first(const Value& x) { return slice(x, 1, x.shape().back() - 1); }
+
+/// The first entry and the logarithms of the gaps, and then `each`, which keeps the order.
+Bijection onto_ordered(const Bijection& each) {
+  const auto rising = [](const Value& u) {
+    return cumulative_sum(concatenate({slice(u, 0, 1), exp(after_first(u))}));
+  };
+  const auto unconstrain = [each](const Value& x) {
+    const Value v = each.unconstrain(x);
+    return concatenate({slice(v, 0, 1), log(after_first(v) - slice(v, 0, v.shape().back() - 1))});
+  };
+  return {.suffix = each.suffix + ":gaps",
+          .constrain = [=](const Value& u) { return each.constrain(rising(u)); },
+          .unconstrain = unconstrain,
+          .log_jacobian =
+              [=](const Value& u) { return sum(after_first(u)) + each.log_jacobian(rising(u)); }};
+}
+
+Bijection onto(const Family& family, Parameters parameters) {
+  if (family.support == Support::positive) return onto_positives();
+  if (family.support == Support::simplex) return onto_simplex();
+  if (family.support == Support::ordered) return onto_ordered(onto(*family.base, parameters));
+  if (family.support != Support::interval) return onto_reals();
+  const Bounds bounds = family.bounds(parameters);
+  return onto_interval(bounds.lower, bounds.upper.value_or(1));
+}
+
+}  // namespace
+
+std::optional<Bijection> bijection_onto(const Distribution& distribution) {
+  if (is_discrete(distribution.support())) return std::nullopt;
+  return onto(Family::of(distribution), Family::parameters_of(distribution));
 }
 
 }  // namespace dubito

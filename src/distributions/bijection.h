@@ -1,6 +1,8 @@
 #pragma once
 
-#include <string_view>
+#include <functional>
+#include <optional>
+#include <string>
 
 #include "distributions/family.h"
 
@@ -8,12 +10,21 @@ namespace dubito {
 
 /// Maps the whole real line onto a support, so that inference never meets a boundary.
 struct Bijection {
-  std::string_view suffix;  ///< Added to a site's name to name its unconstrained form.
-  Value (*constrain)(const Value& unconstrained);
-  Value (*log_jacobian)(const Value& unconstrained);  ///< Summed over the elements.
+  using Map = std::function<Value(const Value&)>;
+
+  std::string suffix;  ///< Added to a site's name to name its unconstrained form.
+  Map constrain;
+  Map unconstrain;
+  Map log_jacobian;          ///< Of constrain, summed over the elements.
+  bool drops_entry = false;  ///< The last axis is one shorter when unconstrained.
+
+  [[nodiscard]] Shape unconstrained_shape(Shape shape) const {
+    if (drops_entry) --shape.back();
+    return shape;
+  }
 };
 
-/// Null for a discrete support.
-const Bijection* bijection_onto(Support support);
+/// None for a discrete distribution. The bounds of an interval are the distribution's own values.
+std::optional<Bijection> bijection_onto(const Distribution& distribution);
 
 }  // namespace dubito

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,44 +12,106 @@
 
 namespace dubito {
 
-enum class Support {
-  real,
-  positive,
-  classes,  ///< Whole numbers below the length of the first parameter.
-};
-
 using Parameters = std::span<const Value>;
 
-/// A kind of distribution. Each has a file that defines one of these and its public function.
+/// The source of one draw's randomness.
+struct Randomness {
+  std::string stream;
+  Type type;  ///< Of the draw.
+
+  [[nodiscard]] Value normal() const;
+  [[nodiscard]] Value uniform() const;
+
+  /// The logarithm of a draw from Gamma(concentration, 1).
+  [[nodiscard]] Value log_gamma(const Value& concentration) const;
+
+  /// An independent source.
+  [[nodiscard]] Randomness branch(std::string_view label) const;
+};
+
+struct Bounds {
+  Value lower;
+  std::optional<Value> upper{};
+};
+
+/// A kind of distribution. Its public function, beside it, checks the parameters and calls make.
 struct Family {
-  std::string_view name;
-  std::vector<std::string_view> parameter_names;
-  Support support;
-  Value (*log_prob)(Parameters parameters, const Value& x);
+  template <class Result, class... Rest>
+  using Function = std::function<Result(Parameters, const Rest&...)>;
 
-  /// How far the location is from `x`, in such units that J' J is the location's Fisher information
-  /// for a Jacobian J. A positive family is located by the logarithm of its scale.
-  Value (*residual)(Parameters parameters, const Value& x);
+  std::string name;
+  std::vector<std::string> parameter_names;
 
-  /// The sum of log_prob over the elements of `x`, where there is a faster way to it.
-  std::optional<Value> (*fast_total)(Parameters parameters, const Value& x) = nullptr;
+  /// For each parameter, how many of its last axes describe one draw; the others broadcast. Left
+  /// empty, none do.
+  std::vector<Index> parameter_axes{};
+
+  /// The last axes of a draw, which one density covers. Left empty, a draw is a scalar.
+  Function<Shape> event_shape{};
+
+  Support support = Support::real;
+  bool includes_bounds = false;  ///< Of a continuous support.
+  Function<Bounds> bounds{};     ///< Of an interval or a discrete support.
+
+  /// It may assume that the value lies in the support, unless the parameters move the bounds.
+  Function<Value, Value> log_prob;
+
+  /// The sum of log_prob over the elements of a value, where there is a faster way to it.
+  Function<std::optional<Value>, Value> fast_total{};
+
+  Function<Value, Randomness> draw{};  ///< Empty for an improper prior.
+  bool reparameterised = true;         ///< A draw's gradient by the parameters is unbiased.
+
+  Function<Value> mean{};  ///< Each is empty where there is no closed form.
+  Function<Value> variance{};
+
+  /// KL(q || p) between two of this family, given the parameters of q and of p.
+  Function<Value, Parameters> divergence{};
+
+  /// Where inference should start, on the scale of the draws.
+  Function<Value> typical{};
+
+  /// How far the location is from a value, in such units that J' J is the location's Fisher
+  /// information for a Jacobian J. A positive family is located by the logarithm of its scale.
+  Function<Value, Value> residual{};
+
+  const Family* base = nullptr;  ///< What a mixture mixes, or an ordered family sorts.
 
   [[nodiscard]] Distribution make(std::vector<Value> parameters) const;
+
+  [[nodiscard]] Index axes_of(std::size_t parameter) const {
+    return parameter_axes.empty() ? 0 : parameter_axes[parameter];
+  }
 
   static const Family& of(const Distribution& distribution) { return *distribution.family_; }
   static Parameters parameters_of(const Distribution& distribution) {
     return distribution.parameters_;
   }
+
+  /// Keeps a family that is derived from another for ever, once for each name and parameter_axes.
+  static const Family& kept(Family family);
 };
 
-/// The type of one draw.
+/// The type of one draw: the parameters' broadcast axes, and then the event shape.
 Type draw_type(const Distribution& distribution);
+Shape event_shape(const Distribution& distribution);
 
-/// The joint log density of the elements of `x`: a scalar.
+/// A draw as nodes of the graph, whose noise reads `stream`. It is broadcast to `type`, with
+/// independent elements. Throws InputError for an improper prior.
+Value draw_from(const Distribution& distribution, const std::string& stream, const Type& type);
+
+bool is_discrete(Support support);
+
+/// n, if the support is 0 to n - 1 whatever the sites and inputs are.
+std::optional<Index> value_count(const Distribution& distribution);
+
+/// log_prob, for an `x` that is known to lie in the support.
+Value unchecked_log_prob(const Distribution& distribution, const Value& x);
+
+/// The joint log density of the elements of such an `x`: a scalar.
 Value total_log_prob(const Distribution& distribution, const Value& x);
 
-/// Checks a constant, and lifts any other value by 1e-10, so that a scale which underflows to zero
-/// still gives a finite density and gradient in float32.
-Value positive_parameter(std::string_view who, std::string_view name, const Value& value);
+/// KL(q || p) for a whole site of this shape, if it is known: a scalar.
+std::optional<Value> total_kl(const Distribution& q, const Distribution& p, const Shape& shape);
 
 }  // namespace dubito

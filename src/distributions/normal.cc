@@ -3,13 +3,16 @@
 #include <cmath>
 #include <numbers>
 
+#include "distributions/arguments.h"
 #include "distributions/family.h"
 #include "ops/internal.h"
 
 namespace dubito {
 namespace {
 
-Value log_normaliser(const Value& scale) { return log(scale) + std::log(2 * std::numbers::pi) / 2; }
+using std::numbers::pi;
+
+Value log_normaliser(const Value& scale) { return log(scale) + std::log(2 * pi) / 2; }
 
 /// Inverted before it is squared, or the gradient at a tiny scale would overflow.
 Value half_precision(const Value& scale) { return 0.5 * square(1 / scale); }
@@ -27,14 +30,31 @@ std::optional<Value> total_in_one_pass(Parameters parameters, const Value& x) {
   return squared_distance(x, location) * -half_precision(scale) - count * log_normaliser(scale);
 }
 
+Value scale_divergence(const Value& q_scale, const Value& p_scale) {
+  return 0.5 * (square(q_scale / p_scale) - 1) + log(p_scale) - log(q_scale);
+}
+
+/// Also that of the log-normal, since no bijection changes a divergence.
+Value divergence(Parameters q, Parameters p) {
+  return 0.5 * square((q[0] - p[0]) / p[1]) + scale_divergence(q[1], p[1]);
+}
+
+Value draw(Parameters p, const Randomness& noise) { return p[0] + p[1] * noise.normal(); }
+
+Value residual(Parameters p, const Value& x) { return (p[0] - x) / stop_gradient(p[1]); }
+
 const Family& normal() {
   static const Family family{
       .name = "normal",
       .parameter_names = {"location", "scale"},
-      .support = Support::real,
       .log_prob = [](Parameters p, const Value& x) { return log_density(x, p[0], p[1]); },
-      .residual = [](Parameters p, const Value& x) { return (p[0] - x) / stop_gradient(p[1]); },
-      .fast_total = total_in_one_pass};
+      .fast_total = total_in_one_pass,
+      .draw = draw,
+      .mean = [](Parameters p) { return p[0]; },
+      .variance = [](Parameters p) { return square(p[1]); },
+      .divergence = divergence,
+      .typical = [](Parameters p) { return p[0]; },
+      .residual = residual};
   return family;
 }
 
@@ -49,11 +69,36 @@ Distribution HalfNormal(const Value& scale) {
       .name = "half-normal",
       .parameter_names = {"scale"},
       .support = Support::positive,
+      .includes_bounds = true,
       .log_prob = [](Parameters p,
                      const Value& x) { return log_density(x, 0, p[0]) + std::numbers::ln2; },
+      .draw = [](Parameters p, const Randomness& noise) { return p[0] * abs(noise.normal()); },
+      .mean = [](Parameters p) { return p[0] * std::sqrt(2 / pi); },
+      .variance = [](Parameters p) { return square(p[0]) * (1 - 2 / pi); },
+      .divergence = [](Parameters q, Parameters p) { return scale_divergence(q[0], p[0]); },
+      .typical = [](Parameters p) { return p[0]; },
       .residual = [](Parameters p,
                      const Value& x) { return std::numbers::sqrt2 * (log(p[0]) - log(x)); }};
   return family.make({positive_parameter("HalfNormal", "scale", scale)});
+}
+
+Distribution LogNormal(const Value& location, const Value& scale) {
+  const auto log_prob = [](Parameters p, const Value& x) {
+    const Value log_x = exact_log(x);
+    return log_density(log_x, p[0], p[1]) - log_x;
+  };
+  static const Family family{
+      .name = "log-normal",
+      .parameter_names = {"location_of_log", "scale_of_log"},
+      .support = Support::positive,
+      .log_prob = log_prob,
+      .draw = [](Parameters p, const Randomness& noise) { return exp(draw(p, noise)); },
+      .mean = [](Parameters p) { return exp(p[0] + 0.5 * square(p[1])); },
+      .variance = [](Parameters p) { return expm1(square(p[1])) * exp(2 * p[0] + square(p[1])); },
+      .divergence = divergence,
+      .typical = [](Parameters p) { return exp(p[0]); },
+      .residual = [](Parameters p, const Value& x) { return residual(p, exact_log(x)); }};
+  return family.make({location, positive_parameter("LogNormal", "scale", scale)});
 }
 
 std::optional<NormalParameters> as_normal(const Distribution& distribution) {

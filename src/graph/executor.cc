@@ -52,8 +52,9 @@ void Executor<T>::run(std::span<const Index> rows, Key key) {
 }
 
 template <class T>
-void Executor<T>::load(std::span<const Index> rows) {
+void Executor<T>::load(std::span<const Index> rows, Index tile) {
   const FlushDenormals flush;
+  workers_[0].tile_number = tile;
   load_tile(rows, workers_[0]);
 }
 

@@ -21,8 +21,9 @@ class Executor {
   /// Runs the whole graph on a batch of the data's rows.
   void run(std::span<const Index> rows, Key key);
 
-  /// Loads one tile of rows, on which run_loaded then runs for any number of draws.
-  void load(std::span<const Index> rows);
+  /// Loads one tile of rows, on which run_loaded then runs for any number of draws. Tiles with
+  /// different numbers get different per-row noise.
+  void load(std::span<const Index> rows, Index tile = 0);
   void run_loaded(Key key);
 
   /// A per-row output is a tile, and is whole only after run_loaded.

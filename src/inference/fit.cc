@@ -4,7 +4,7 @@
 
 #include "data/batches.h"
 #include "distributions/family.h"
-#include "dubito/ops.h"
+#include "distributions/outcome.h"
 #include "inference/driver.h"
 #include "inference/health.h"
 #include "posterior/contents.h"
@@ -23,18 +23,9 @@ std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint,
 
   const Family& family = Family::of(site->distribution);
   const Distribution distribution = guided(*site, guide, Purpose::predicting, joint.predicting);
-  const Parameters values = Family::parameters_of(distribution);
-
-  const Tensor blank(site->value.shape(), std::vector<float>(type_of(site->value).size()));
-  Outcome outcome{.site = site->name, .family = std::string(family.name), .parameters = {}};
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    // Each parameter is given for each element of the site, even if they all share it.
-    const bool whole =
-        family.support == Support::classes || values[i].shape() == site->value.shape();
-    outcome.parameters.emplace(family.parameter_names[i],
-                               whole ? values[i] : values[i] + Value(blank));
-  }
-  return outcome;
+  return Outcome{.site = site->name,
+                 .family = family.name,
+                 .parameters = outcome_parameters(distribution, site->value.shape())};
 }
 
 }  // namespace

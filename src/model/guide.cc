@@ -9,9 +9,10 @@
 #include "graph/leaves.h"
 
 namespace dubito {
-const Bijection& bijection_for(const Site& site) {
-  const Bijection* bijection = bijection_onto(Family::of(site.distribution).support);
-  if (bijection == nullptr) {
+
+Bijection bijection_for(const Site& site) {
+  const std::optional<Bijection> bijection = bijection_onto(site.distribution);
+  if (!bijection) {
     fail("site \"{}\" is discrete, so a gradient cannot infer it. Give it data.", site.name);
   }
   return *bijection;
@@ -19,8 +20,9 @@ const Bijection& bijection_for(const Site& site) {
 
 Parameter unconstrained(const Site& site) {
   const auto normal = as_normal(site.distribution);
-  return {.name = site.name + std::string(bijection_for(site).suffix),
-          .shape = site.value.shape(),
+  const Bijection bijection = bijection_for(site);
+  return {.name = site.name + bijection.suffix,
+          .shape = bijection.unconstrained_shape(site.value.shape()),
           .start = site.start,
           .prior_scale = normal ? constant_number(normal->scale).value_or(1) : 1};
 }

@@ -80,7 +80,7 @@ Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
                     const Bindings& bindings);
 
 /// Throws InputError for a discrete site.
-const Bijection& bijection_for(const Site& site);
+Bijection bijection_for(const Site& site);
 
 /// The site on the unconstrained scale.
 Parameter unconstrained(const Site& site);

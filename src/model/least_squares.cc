@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/fail.h"
 #include "graph/leaves.h"
 #include "model/guide.h"
 #include "model/observations.h"
@@ -21,15 +22,41 @@ bool moves(const Site& site, std::span<const Value> values) {
   return std::ranges::any_of(tangents(values, {{site.name, site.value}}), &Tangent::has_value);
 }
 
-Value residual_of(const Site& site) {
-  return Family::of(site.distribution)
-      .residual(Family::parameters_of(site.distribution), site.value);
+/// None for a flat prior, which has no curvature.
+std::optional<Value> residual_of(const Site& site) {
+  const Family& family = Family::of(site.distribution);
+  if (family.residual) return family.residual(Family::parameters_of(site.distribution), site.value);
+  if (family.parameter_names.empty() && family.base == nullptr) return std::nullopt;
+  fail("laplace has no Gauss-Newton curvature for the {} site \"{}\". Use vi or nuts.", family.name,
+       site.name);
 }
 
 /// Whether a latent site other than `site` moves one of `values`.
 bool others_move(const Sites& latents, const Site& site, std::span<const Value> values) {
   return std::ranges::any_of(
       latents, [&](const Site* other) { return other != &site && moves(*other, values); });
+}
+
+/// One vector gives one gradient, which says too little about the curvature of its covariance.
+void require_known_covariance(const Site& site, const Sites& latents) {
+  if (event_shape(site.distribution).empty()) return;
+  if (!others_move(latents, site, Family::parameters_of(site.distribution).last(1))) return;
+  fail("laplace has no Gauss-Newton curvature for the covariance of site \"{}\". Use vi or nuts.",
+       site.name);
+}
+
+Unknown unknown_for(const Site& site, const std::optional<Value>& residual, const Sites& latents) {
+  const Parameter parameter = unconstrained(site);
+  Unknown unknown{.name = parameter.name,
+                  .value = parameter.value(),
+                  .prior_residual = parameter.value(),
+                  .coupled = true};
+  // A flat or a correlated prior has no scale for each element, so the terms say all there is.
+  if (!residual || !event_shape(site.distribution).empty()) return unknown;
+  unknown.prior_residual = *residual;
+  unknown.fixed_prior = !others_move(latents, site, Family::parameters_of(site.distribution));
+  unknown.coupled = others_move(latents, site, {&*residual, 1});
+  return unknown;
 }
 
 /// The nodes that use each node. A distribution counts as a null user of its parameters.
@@ -124,23 +151,20 @@ LeastSquares least_squares(const Model& model, const Data& data) {
   Bindings bindings = observe(model, data).values;
   Sites latents;
   for (const Site& site : model.sites()) {
-    const Value residual = residual_of(site);
+    const std::optional<Value> residual = residual_of(site);
+    require_known_covariance(site, latents);
     bool is_term = data.contains(site.name);
     bool varies = is_term;
     if (!data.contains(site.name)) {
-      const Parameter parameter = unconstrained(site);
-      is_term = others_move(latents, site, {&residual, 1});
-      varies = others_move(latents, site, Family::parameters_of(site.distribution));
-      problem.unknowns.push_back({.name = parameter.name,
-                                  .value = parameter.value(),
-                                  .prior_residual = residual,
-                                  .fixed_prior = !varies,
-                                  .coupled = is_term});
-      bindings.emplace(site.name, bijection_for(site).constrain(problem.unknowns.back().value));
+      const Unknown& unknown = problem.unknowns.emplace_back(unknown_for(site, residual, latents));
+      is_term = unknown.coupled;
+      varies = !unknown.fixed_prior;
+      bindings.emplace(site.name, bijection_for(site).constrain(unknown.value));
       latents.push_back(&site);
     }
-    if (is_term) problem.location_terms.push_back(residual);
-    if (varies) problem.spread_terms.push_back(site.distribution.log_prob(site.value));
+    if (!residual) continue;
+    if (is_term) problem.location_terms.push_back(*residual);
+    if (varies) problem.spread_terms.push_back(unchecked_log_prob(site.distribution, site.value));
   }
   for (std::size_t i = 0; i < latents.size(); ++i) {
     problem.unknowns[i].locates = moves(*latents[i], problem.location_terms);

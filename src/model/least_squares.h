@@ -16,9 +16,9 @@ struct Unknown {
   Value prior_residual;
 
   bool fixed_prior = false;  ///< No latent site enters its prior.
-  bool coupled = false;      ///< One enters its prior's location, so its residual is a term too.
-  bool locates = false;      ///< It moves some term's location, and not only a scale.
-  bool last = false;         ///< It moves the input of no weight layer.
+  bool coupled = false;  ///< The terms hold its prior's curvature, and prior_residual its units.
+  bool locates = false;  ///< It moves some term's location, and not only a scale.
+  bool last = false;     ///< It moves the input of no weight layer.
 
   [[nodiscard]] Index size() const { return type_of(value).size(); }
 };

@@ -8,8 +8,21 @@
 #include "distributions/family.h"
 #include "graph/leaves.h"
 #include "ops/broadcast.h"
+#include "ops/compute.h"
 
 namespace dubito {
+namespace {
+
+Start usual_start(const Distribution& distribution) {
+  const Family& family = Family::of(distribution);
+  if (!family.typical) return {};
+  const Value typical = family.typical(Family::parameters_of(distribution));
+  const auto number = type_of(typical).size() == 1 ? known_numbers(typical) : std::nullopt;
+  if (!number) return {};
+  return {.mean = family.support == Support::positive ? std::log((*number)[0]) : (*number)[0]};
+}
+
+}  // namespace
 
 Value Model::input(const std::string& name, const Shape& shape) {
   require_unused(name);
@@ -17,15 +30,13 @@ Value Model::input(const std::string& name, const Shape& shape) {
 }
 
 Value Model::random(const std::string& name, const Distribution& distribution, const Shape& shape) {
-  const Family& family = Family::of(distribution);
-  const bool positive = family.support == Support::positive;
-  Start start;
-  for (std::size_t i = 0; i < family.parameter_names.size(); ++i) {
-    const auto number = constant_number(Family::parameters_of(distribution)[i]);
-    if (!number || family.parameter_names[i] != (positive ? "scale" : "location")) continue;
-    start.mean = positive ? std::log(*number) : *number;
-  }
-  return random(name, distribution, shape, start);
+  return random(name, distribution, shape, usual_start(distribution));
+}
+
+Value Model::random_per_row(const std::string& name, const Distribution& distribution,
+                            const Shape& shape) {
+  const Value declared = random(name, distribution, shape);
+  return sites_.back().value = variable(name, {.shape = declared.shape(), .per_row = true});
 }
 
 Value Model::random(const std::string& name, const Distribution& distribution, const Shape& shape,

@@ -1,13 +1,15 @@
 #include "model/observations.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/fail.h"
+#include "core/shape.h"
 #include "core/suggest.h"
-#include "distributions/family.h"
+#include "distributions/support.h"
 #include "graph/leaves.h"
 #include "graph/row_data.h"
+#include "ops/compute.h"
+#include "ops/internal.h"
 
 namespace dubito {
 namespace {
@@ -23,16 +25,38 @@ void require_known_names(const Model& model, const Data& data) {
   }
 }
 
-void require_in_support(const Site& site, const Tensor& tensor) {
-  const Support support = Family::of(site.distribution).support;
-  if (support == Support::positive) {
-    require_each(site.name, tensor, "0 or more", [](double x) { return x >= 0; });
-  } else if (support == Support::classes) {
-    const Index classes = Family::parameters_of(site.distribution)[0].shape().back();
-    require_each(
-        site.name, tensor, fmt::format("a class from 0 to {}", classes - 1),
-        [&](double x) { return x >= 0 && x < static_cast<double>(classes) && x == std::floor(x); });
+/// 1 for each element of `x` that the site allows, as far as the values in `known` can tell.
+std::optional<Value> allowed(const Site& site, const Value& x, const Bindings& known) {
+  const Family& family = Family::of(site.distribution);
+  const auto is_known = [&](const Value& value) {
+    return std::ranges::all_of(variables_of({&value, 1}), [&](const Value& variable) {
+      return known.contains(Node::of(variable).attributes.label);
+    });
+  };
+  std::optional<Value> inside = in_support(site.distribution, x);
+  if (!inside) return std::nullopt;
+  if (is_known(*inside)) {
+    const Shape unit_event(event_shape(site.distribution).size(), 1);
+    return reshape(*inside, concatenated(inside->shape(), unit_event));
   }
+  if (!family.bounds) return std::nullopt;
+  Bounds bounds = family.bounds(Family::parameters_of(site.distribution));
+  if (!is_known(bounds.lower)) bounds.lower = x;
+  if (bounds.upper && !is_known(*bounds.upper)) bounds.upper.reset();
+  return within(bounds, x) * (is_discrete(family.support) ? is_whole(x) : 1);
+}
+
+void require_allowed(const Site& site, const Value& x, const Bindings& known, const Data& data) {
+  const std::optional<Value> inside = allowed(site, x, known);
+  if (!inside) return;
+  const Tensor& tensor = data.at(site.name);
+  const Value each = expand(substitute({&*inside, 1}, known)[0], type_of(x));
+  if (each.per_row() && !x.per_row()) return;
+  const Tensor verdicts =
+      compute_draws({&each, 1}, {.data = data, .rows = x.per_row() ? tensor.shape()[0] : 1})[0];
+  Index element = 0;
+  require_each(site.name, tensor, describe_support(site.distribution),
+               [&](double /*number*/) { return verdicts[element++] > 0; });
 }
 
 }  // namespace
@@ -45,7 +69,6 @@ Observations observe(const Model& model, const Data& data) {
     const auto found = data.find(site.name);
     if (found == data.end()) continue;
     const Tensor& tensor = found->second;
-    require_in_support(site, tensor);
     if (!site.value.per_row() && tensor.shape() == site.value.shape()) {
       require_finite(site.name, tensor);
       observations.values.emplace(site.name, Value(tensor));
@@ -56,7 +79,22 @@ Observations observe(const Model& model, const Data& data) {
   }
   observations.rows = checked_rows(row_variables, data);
   if (!row_variables.empty() && observations.rows == 0) fail("the data has no rows.");
+
+  Bindings known = observations.values;
+  for (const Value& input : model.inputs()) known.emplace(Node::of(input).attributes.label, input);
+  for (const Site& site : model.sites()) {
+    if (data.contains(site.name)) require_allowed(site, known.at(site.name), known, data);
+  }
   return observations;
+}
+
+void require_in_support(const Site& site, const Tensor& tensor) {
+  if (tensor.shape() != site.value.shape()) {
+    fail("site \"{}\" has shape {}, but was given a value of shape {}.", site.name,
+         to_string(site.value.shape()), to_string(tensor.shape()));
+  }
+  require_finite(site.name, tensor);
+  require_allowed(site, Value(tensor), {}, {{site.name, tensor}});
 }
 
 }  // namespace dubito

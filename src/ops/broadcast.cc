@@ -6,6 +6,7 @@
 #include "core/shape.h"
 #include "graph/op.h"
 #include "ops/internal.h"
+#include "ops/registry.h"
 
 namespace dubito {
 namespace {
@@ -15,14 +16,15 @@ Index length_from_end(const Shape& shape, std::size_t count) {
   return count <= shape.size() ? shape[shape.size() - count] : 1;
 }
 
-/// Its integers are the new shape.
+/// Its integers are the new type.
 struct BroadcastTo {
   static constexpr std::string_view name = "broadcast_to";
   static constexpr Index inputs = 1;
   static constexpr Index integers = any_count;
+  static constexpr auto tangent = linear_tangent;
 
   static Type infer(const Node& node) {
-    return broadcast_type(name, node.input_type(0), {.shape = node.attributes.integers});
+    return broadcast_type(name, node.input_type(0), Type::from_integers(node.attributes.integers));
   }
 
   static Cotangents gradient(const Value& /*y*/, const Value& dy) { return {dy}; }
@@ -92,9 +94,20 @@ BroadcastLoop::BroadcastLoop(const Type& result, const Type& a, const Type& b, I
   }
 }
 
+Value expand(const Value& x, const Type& type) {
+  const Type whole = broadcast_type(BroadcastTo::name, type_of(x), type);
+  if (type_of(x).size() == whole.size() && x.per_row() == whole.per_row) {
+    return reshape(x, whole.shape);
+  }
+  return apply<BroadcastTo>({x}, {.integers = whole.integers()});
+}
+
 Value broadcast_to(const Value& x, const Shape& shape) {
-  if (type_of(x).size() == element_count(shape)) return reshape(x, shape);
-  return apply<BroadcastTo>({x}, {.integers = shape});
+  Value result = expand(x, {.shape = shape});
+  if (result.shape() != shape) {
+    fail("broadcast_to: the shape {} does not fit in {}.", to_string(x.shape()), to_string(shape));
+  }
+  return result;
 }
 
 Value zeros(const Shape& shape) { return broadcast_to(0, shape); }
@@ -113,5 +126,7 @@ Value sum_to(const Value& x, const Type& type) {
   result = reshape(result, type.shape);
   return result.per_row() && !type.per_row ? sum_rows(result) : result;
 }
+
+std::vector<const Op*> broadcast_ops() { return ops_of<BroadcastTo>(); }
 
 }  // namespace dubito

@@ -1,7 +1,9 @@
 // Functions written in terms of other ops, whose gradients therefore follow.
 
 #include <numbers>
+#include <numeric>
 
+#include "core/shape.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -24,6 +26,10 @@ Value shifted(const Value& x, Index axis) {
 Value square(const Value& x) { return x * x; }
 
 Value minimum(const Value& a, const Value& b) { return -maximum(-a, -b); }
+
+Value where(const Value& condition, const Value& a, const Value& b) {
+  return where_positive(a, condition) + where_positive(b, 1 - condition);
+}
 
 Value leaky_relu(const Value& x, double slope) { return slope * x + (1 - slope) * relu(x); }
 
@@ -55,6 +61,30 @@ Value mean(const Value& x) { return mean(flatten(x), 0); }
 
 Value mean(const Value& x, Index axis) {
   return sum(x, axis) / static_cast<double>(x.shape()[checked_axis("mean", x.shape(), axis)]);
+}
+
+Value counting_numbers(Index count) {
+  std::vector<double> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return Value(Tensor({count}, std::move(numbers)));
+}
+
+Value with_unit_axis(const Value& x, Index trailing) {
+  Shape shape = x.shape();
+  shape.insert(shape.end() - trailing, 1);
+  return reshape(x, shape);
+}
+
+Value sum_last(const Value& x, Index axes) {
+  return axes == 0 ? x : sum_last(sum(x, -1), axes - 1);
+}
+
+Value sorted(const Value& x) {
+  const Index length = x.shape().back();
+  const Value column = with_unit_axis(x);
+  const Value row = with_unit_axis(x, 1);
+  const Value ranks = sum(greater(column, row) + equal(column, row) * lower_mask(length, 0), -1);
+  return sum(where_positive(column, equal(with_unit_axis(ranks), counting_numbers(length))), -2);
 }
 
 }  // namespace dubito

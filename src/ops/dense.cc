@@ -160,6 +160,7 @@ std::optional<Value> Matmul::absorb(const Node& producer, const Node& consumer) 
 Value matmul(const Value& x, const Value& matrix) {
   if (x.per_row() && !matrix.per_row()) return apply<Matmul>({x, matrix});
   check_shapes(x.shape(), matrix.shape());
+  if (x.shape().size() == 2 && matrix.shape()[1] > 1) return matrix_product(x, matrix);
   return sum(reshape(x, concatenated(x.shape(), Shape{1})) * matrix, -2);
 }
 

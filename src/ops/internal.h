@@ -9,12 +9,42 @@
 /// Ops for the library's own use, chiefly in gradients.
 namespace dubito {
 
-/// 1 where it holds and 0 elsewhere. Neither has a gradient.
+/// 1 where it holds and 0 elsewhere. None has a gradient.
 Value greater(const Value& a, const Value& b);
 Value equal(const Value& a, const Value& b);
+Value is_whole(const Value& x);
 
 /// `a` where `b` is positive, and 0 elsewhere.
 Value where_positive(const Value& a, const Value& b);
+
+/// `a` where `condition` is 1, and `b` where it is 0.
+Value where(const Value& condition, const Value& a, const Value& b);
+
+/// log(x) and log(1 - x). Where `x` is itself exp(u) or sigmoid(u) they are computed from u, and so
+/// stay finite after `x` has rounded to 0 or 1.
+Value exact_log(const Value& x);
+Value exact_log_complement(const Value& x);
+
+/// The constant 0, 1, ..., count - 1.
+Value counting_numbers(Index count);
+
+/// `x` with one more axis, of length 1, before its last `trailing` axes.
+Value with_unit_axis(const Value& x, Index trailing = 0);
+
+/// The sum over the last `axes` axes.
+Value sum_last(const Value& x, Index axes);
+
+/// Each entry of the last axis plus those after it.
+Value remaining_sum(const Value& x);
+
+/// In increasing order along the last axis. It compares every pair, so is for short vectors.
+Value sorted(const Value& x);
+
+/// [..., n, k] times [..., k, m], with the same leading axes.
+Value matrix_product(const Value& a, const Value& b);
+
+/// 1 below the diagonal, `on_diagonal` on it and 0 above.
+Value lower_mask(Index size, double on_diagonal);
 
 /// The sum of (x - centre)^2 in one pass, for a global `x` and a global scalar `centre`.
 Value squared_distance(const Value& x, const Value& centre);
@@ -22,8 +52,8 @@ Value squared_distance(const Value& x, const Value& centre);
 /// The global sum of a per-row value over the batch.
 Value sum_rows(const Value& x);
 
-/// Repeats `x` to fill `shape`.
-Value broadcast_to(const Value& x, const Shape& shape);
+/// Repeats `x` over the axes, and the rows, that `type` has besides.
+Value expand(const Value& x, const Type& type);
 
 /// Undoes broadcasting: sums `x` over the axes, and the rows, that `type` lacks.
 Value sum_to(const Value& x, const Type& type);
@@ -33,6 +63,8 @@ Value part(const Value& x, Index offset, const Shape& shape);
 
 /// `axis` counted from the first. Throws if the shape lacks it.
 Index checked_axis(std::string_view op, const Shape& shape, Index axis);
+
+bool is_exp(const Node& node);
 
 // What a fused op asks of the node that uses its result.
 bool is_relu(const Node& node);

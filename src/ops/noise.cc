@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/fail.h"
 #include "graph/passes.h"
@@ -29,6 +30,26 @@ struct NormalNoise {
                     per_row = node.type.per_row](const Frame<T>& frame) {
       const Key key = frame.key.with(stream);
       normal(per_row ? key.with(frame.tile) : key, frame.out, count);
+    }};
+  }
+};
+
+/// Its integers are its type.
+struct UniformNoise : NormalNoise {
+  static constexpr std::string_view name = "uniform_noise";
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    return {.run = [count = extent_of(node.type, lowering), per_row = node.type.per_row,
+                    stream = Key().with(name).with(node.attributes.label).bits()](
+                       const Frame<T>& frame) {
+      // The middles of as many equal cells as T can tell apart, so never 0 or 1.
+      constexpr unsigned spare_bits = 65 - std::numeric_limits<T>::digits;
+      const Key key = frame.key.with(stream).with(per_row ? frame.tile : 0);
+      for (Index i = 0; i < count; ++i) {
+        const auto cell = static_cast<T>(key.with(i).bits() >> spare_bits);
+        frame.out[i] = (cell + T{0.5}) * std::numeric_limits<T>::epsilon();
+      }
     }};
   }
 };
@@ -69,6 +90,10 @@ Value normal_noise(const std::string& name, const Type& type) {
   return apply<NormalNoise>({}, {.integers = type.integers(), .label = name});
 }
 
+Value uniform_noise(const std::string& name, const Type& type) {
+  return apply<UniformNoise>({}, {.integers = type.integers(), .label = name});
+}
+
 Value dropout_mask(const std::string& name, const Type& type, double rate) {
   std::vector<Index> integers = type.integers();
   integers.push_back(std::llround(rate * DropoutMask::million));
@@ -78,6 +103,7 @@ Value dropout_mask(const std::string& name, const Type& type, double rate) {
 std::vector<Value> without_noise(std::span<const Value> roots) {
   return rewrite(roots, [](const Node& node, const Value& rebuilt) {
     if (!node.op->random) return rebuilt;
+    if (node.op == &op_of<UniformNoise>()) return broadcast_to(0.5, node.type.shape);
     return broadcast_to(node.op == &op_of<DropoutMask>() ? 1 : 0, node.type.shape);
   });
 }
@@ -87,6 +113,6 @@ bool has_noise(std::span<const Value> roots) {
                              [](const Value& value) { return Node::of(value).op->random; });
 }
 
-std::vector<const Op*> noise_ops() { return ops_of<NormalNoise, DropoutMask>(); }
+std::vector<const Op*> noise_ops() { return ops_of<NormalNoise, UniformNoise, DropoutMask>(); }
 
 }  // namespace dubito

@@ -3,7 +3,6 @@
 #include "kernels/table.h"
 #include "ops/internal.h"
 #include "ops/registry.h"
-#include "ops/special_functions.h"
 
 namespace dubito {
 namespace {
@@ -12,32 +11,18 @@ using kernels::Unary;
 
 const Value& argument(const Value& y) { return Node::of(y).inputs[0]; }
 
-struct SameType {
-  static constexpr Index inputs = 1;
-  static Type infer(const Node& node) { return node.input_type(0); }
-};
-
 template <Unary function>
-struct Vectorised : SameType {
+struct Vectorised {
+  static constexpr Index inputs = 1;
   static constexpr auto tangent = diagonal_tangent;
+
+  static Type infer(const Node& node) { return node.input_type(0); }
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     return {.run = [kernel = kernels::table<T>().unary[static_cast<std::size_t>(function)],
                     count = extent_of(node.type, lowering)](const Frame<T>& frame) {
       kernel(frame.in(0), frame.out, count);
-    }};
-  }
-};
-
-/// For functions that mostly meet a few global numbers.
-template <double (*function)(double)>
-struct Scalar : SameType {
-  template <class T>
-  static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return {.run = [count = extent_of(node.type, lowering)](const Frame<T>& frame) {
-      const T* x = frame.in(0);
-      for (Index i = 0; i < count; ++i) frame.out[i] = static_cast<T>(function(x[i]));
     }};
   }
 };
@@ -96,18 +81,6 @@ struct Softplus : Vectorised<Unary::softplus> {
   }
 };
 
-struct Digamma : Scalar<digamma> {
-  static constexpr std::string_view name = "digamma";
-};
-
-struct Lgamma : Scalar<log_gamma> {
-  static constexpr std::string_view name = "lgamma";
-  static constexpr auto tangent = diagonal_tangent;
-  static Cotangents gradient(const Value& y, const Value& dy) {
-    return {dy * apply<Digamma>({argument(y)})};
-  }
-};
-
 }  // namespace
 
 Value operator-(const Value& x) { return apply<Negate>({x}); }
@@ -120,13 +93,27 @@ Value relu(const Value& x) { return apply<Relu>({x}); }
 Value tanh(const Value& x) { return apply<Tanh>({x}); }
 Value sigmoid(const Value& x) { return apply<Sigmoid>({x}); }
 Value softplus(const Value& x) { return apply<Softplus>({x}); }
-Value lgamma(const Value& x) { return apply<Lgamma>({x}); }
 
+Value exact_log(const Value& x) {
+  const Op* op = Node::of(x).op;
+  if (op == &op_of<Exp>()) return argument(x);
+  return op == &op_of<Sigmoid>() ? -softplus(-argument(x)) : log(x);
+}
+
+Value exact_log_complement(const Value& x) {
+  return Node::of(x).op == &op_of<Sigmoid>() ? -softplus(argument(x)) : log1p(-x);
+}
+
+Value logit(const Value& probability) {
+  if (Node::of(probability).op == &op_of<Sigmoid>()) return argument(probability);
+  return exact_log(probability) - log1p(-probability);
+}
+
+bool is_exp(const Node& node) { return node.op == &op_of<Exp>(); }
 bool is_relu(const Node& node) { return node.op == &op_of<Relu>(); }
 
 std::vector<const Op*> unary_ops() {
-  return ops_of<Negate, Abs, Sqrt, Exp, Log, Log1p, Relu, Tanh, Sigmoid, Softplus, Lgamma,
-                Digamma>();
+  return ops_of<Negate, Abs, Sqrt, Exp, Log, Log1p, Relu, Tanh, Sigmoid, Softplus>();
 }
 
 }  // namespace dubito

@@ -1,0 +1,28 @@
+#include "distributions/arguments.h"
+
+#include "core/fail.h"
+#include "ops/compute.h"
+#include "ops/internal.h"
+
+namespace dubito {
+
+void check_parameter(std::string_view who, std::string_view name, const Value& value,
+                     std::string_view wanted, bool (*accepts)(double)) {
+  const std::optional<Tensor> numbers = known_numbers(value);
+  for (Index i = 0; numbers && i < numbers->size(); ++i) {
+    const double number = (*numbers)[i];
+    if (!accepts(number)) fail("{}: the {} is {}, but must be {}.", who, name, number, wanted);
+  }
+}
+
+Value positive_parameter(std::string_view who, std::string_view name, const Value& value) {
+  check_parameter(who, name, value, "positive", [](double x) { return x > 0; });
+  return Node::of(value).attributes.tensor ? value : value + 1e-10;
+}
+
+Value log_of_positive(std::string_view who, std::string_view name, const Value& value) {
+  const Value lifted = positive_parameter(who, name, value);
+  return is_exp(Node::of(value)) ? exact_log(value) : log(lifted);
+}
+
+}  // namespace dubito

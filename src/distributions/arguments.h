@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "dubito/value.h"
+
+/// Checks on what a distribution is given. Only numbers known now can be refused, and any others
+/// that are out of range give a density of NaN. `who` heads the error.
+namespace dubito {
+
+/// `wanted` says in words what `accepts` accepts.
+void check_parameter(std::string_view who, std::string_view name, const Value& value,
+                     std::string_view wanted, bool (*accepts)(double));
+
+/// Checks a constant, and lifts any other value by 1e-10, so that a scale which underflows to zero
+/// still gives a finite density and gradient in float32.
+Value positive_parameter(std::string_view who, std::string_view name, const Value& value);
+
+/// The logarithm of such a parameter.
+Value log_of_positive(std::string_view who, std::string_view name, const Value& value);
+
+}  // namespace dubito

@@ -1,0 +1,88 @@
+// The gamma distribution, the exponential that is its case of concentration 1, and its reciprocal.
+
+#include <limits>
+
+#include "distributions/arguments.h"
+#include "distributions/family.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+Value log_normaliser(Parameters p) { return lgamma(p[0]) - p[0] * log(p[1]); }
+
+/// Also that of the inverse gamma, since no bijection changes a divergence.
+Value divergence(Parameters q, Parameters p) {
+  return (q[0] - p[0]) * (digamma(q[0]) - log(q[1])) + q[0] * (p[1] / q[1] - 1) +
+         log_normaliser(p) - log_normaliser(q);
+}
+
+Value log_draw(Parameters p, const Randomness& noise) { return noise.log_gamma(p[0]) - log(p[1]); }
+
+/// The information about the logarithm of the mean is the concentration.
+Value log_residual(Parameters p, const Value& log_x) {
+  return (log(p[0] / p[1]) - log_x) * stop_gradient(sqrt(p[0]));
+}
+
+}  // namespace
+
+Distribution Exponential(const Value& rate) {
+  static const Family family{
+      .name = "exponential",
+      .parameter_names = {"rate"},
+      .support = Support::positive,
+      .includes_bounds = true,
+      .log_prob = [](Parameters p, const Value& x) { return log(p[0]) - p[0] * x; },
+      .draw = [](Parameters p, const Randomness& noise) { return -log(noise.uniform()) / p[0]; },
+      .mean = [](Parameters p) { return 1 / p[0]; },
+      .variance = [](Parameters p) { return square(1 / p[0]); },
+      .divergence = [](Parameters q, Parameters p) { return log(q[0] / p[0]) + p[0] / q[0] - 1; },
+      .typical = [](Parameters p) { return 1 / p[0]; },
+      .residual = [](Parameters p, const Value& x) { return log(p[0]) + log(x); }};
+  return family.make({positive_parameter("Exponential", "rate", rate)});
+}
+
+Distribution Gamma(const Value& concentration, const Value& rate) {
+  const auto log_prob = [](Parameters p, const Value& x) {
+    return (p[0] - 1) * exact_log(x) - p[1] * x - log_normaliser(p);
+  };
+  static const Family family{
+      .name = "gamma",
+      .parameter_names = {"concentration", "rate"},
+      .support = Support::positive,
+      .log_prob = log_prob,
+      .draw = [](Parameters p, const Randomness& noise) { return exp(log_draw(p, noise)); },
+      .mean = [](Parameters p) { return p[0] / p[1]; },
+      .variance = [](Parameters p) { return p[0] / square(p[1]); },
+      .divergence = divergence,
+      .typical = [](Parameters p) { return p[0] / p[1]; },
+      .residual = [](Parameters p, const Value& x) { return log_residual(p, exact_log(x)); }};
+  return family.make({positive_parameter("Gamma", "concentration", concentration),
+                      positive_parameter("Gamma", "rate", rate)});
+}
+
+Distribution InverseGamma(const Value& concentration, const Value& scale) {
+  const auto log_prob = [](Parameters p, const Value& x) {
+    return -(p[0] + 1) * exact_log(x) - p[1] / x - log_normaliser(p);
+  };
+  const auto variance = [](Parameters p) {
+    return where(greater(p[0], 2), square(p[1] / (p[0] - 1)) / (p[0] - 2), infinity);
+  };
+  static const Family family{
+      .name = "inverse-gamma",
+      .parameter_names = {"concentration", "scale"},
+      .support = Support::positive,
+      .log_prob = log_prob,
+      .draw = [](Parameters p, const Randomness& noise) { return exp(-log_draw(p, noise)); },
+      .mean = [](Parameters p) { return where(greater(p[0], 1), p[1] / (p[0] - 1), infinity); },
+      .variance = variance,
+      .divergence = divergence,
+      .typical = [](Parameters p) { return p[1] / p[0]; },
+      .residual = [](Parameters p, const Value& x) { return log_residual(p, -exact_log(x)); }};
+  return family.make({positive_parameter("InverseGamma", "concentration", concentration),
+                      positive_parameter("InverseGamma", "scale", scale)});
+}
+
+}  // namespace dubito

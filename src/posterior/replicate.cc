@@ -1,0 +1,112 @@
+#include "posterior/replicate.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "distributions/family.h"
+#include "distributions/outcome.h"
+#include "dubito/ops.h"
+#include "graph/leaves.h"
+#include "ops/compute.h"
+
+namespace dubito {
+namespace {
+
+/// A Predictive as one distribution, whose graph has a row for each pair of a row and a draw.
+class Pairs {
+ public:
+  explicit Pairs(const Predictive& predictive) : distribution_(declare(predictive)) {}
+
+  [[nodiscard]] const Distribution& distribution() const { return distribution_; }
+
+  /// A variable that holds each row of `observed` for each of its draws.
+  Value observe(const Tensor& observed) {
+    const Shape site = draw_type(distribution_).shape;
+    if (observed.shape() != concatenated({rows_}, site)) {
+      fail("the observations have shape {}, but the predictive is of {}.",
+           to_string(observed.shape()), to_string(concatenated({rows_}, site)));
+    }
+    const Index size = element_count(site);
+    std::vector<double> repeated(rows_ * draws_ * size);
+    for (Index i = 0; i < std::ssize(repeated); ++i) {
+      repeated[i] = observed[i / (draws_ * size) * size + i % size];
+    }
+    return add(":observed", Tensor(concatenated({rows_, draws_}, site), std::move(repeated)));
+  }
+
+  /// As [rows, draws, its shape...].
+  [[nodiscard]] Tensor numbers_of(const Value& output, Key key = Key()) const {
+    const Runs runs{.data = data_, .rows = rows_ * draws_, .key = key};
+    return reshaped(compute_draws({&output, 1}, runs).front(),
+                    concatenated({rows_, draws_}, output.shape()));
+  }
+
+ private:
+  Distribution declare(const Predictive& predictive) {
+    if (predictive.parameters.empty()) fail("the predictive has no parameters.");
+    NamedParameters parameters;
+    for (const auto& [name, tensor] : predictive.parameters) {
+      const Shape& shape = tensor.shape();
+      if (shape.size() < 2 || (!data_.empty() && (shape[0] != rows_ || shape[1] != draws_))) {
+        fail("the parameter \"{}\" has shape {}, but all must start with the same [rows, draws].",
+             name, to_string(shape));
+      }
+      rows_ = shape[0];
+      draws_ = shape[1];
+      parameters.emplace(name, add(name, tensor));
+    }
+    return distribution_named(predictive.family, parameters);
+  }
+
+  Value add(const std::string& name, const Tensor& tensor) {
+    const Shape shape(tensor.shape().begin() + 2, tensor.shape().end());
+    data_[name] = reshaped(tensor, concatenated({rows_ * draws_}, shape));
+    return variable(name, {.shape = shape, .per_row = true});
+  }
+
+  Index rows_ = 0;
+  Index draws_ = 0;
+  Data data_;
+  Distribution distribution_;
+};
+
+Tensor draws_first(const Tensor& tensor) {
+  Shape shape = tensor.shape();
+  const Index rows = shape[0];
+  const Index draws = shape[1];
+  const Index size = element_count(std::span(shape).subspan(2));
+  std::vector<double> numbers(tensor.size());
+  for (Index pair = 0; pair < rows * draws; ++pair) {
+    std::copy_n(&tensor.values<double>()[pair * size], size,
+                &numbers[(pair % draws * rows + pair / draws) * size]);
+  }
+  std::swap(shape[0], shape[1]);
+  return {shape, std::move(numbers)};
+}
+
+}  // namespace
+
+Tensor replicate(const Predictive& predictive, std::uint64_t seed) {
+  const Pairs pairs(predictive);
+  const Value draw = draw_from(pairs.distribution(), "replicate", {.per_row = true});
+  return draws_first(pairs.numbers_of(draw, Key(seed)));
+}
+
+Tensor predictive_means(const Predictive& predictive) {
+  const Pairs pairs(predictive);
+  return pairs.numbers_of(pairs.distribution().mean());
+}
+
+Tensor predictive_variances(const Predictive& predictive) {
+  const Pairs pairs(predictive);
+  return pairs.numbers_of(pairs.distribution().variance());
+}
+
+Tensor predictive_log_probs(const Predictive& predictive, const Tensor& observed) {
+  Pairs pairs(predictive);
+  const Value x = pairs.observe(observed);
+  return pairs.numbers_of(sum(pairs.distribution().log_prob(x)));
+}
+
+}  // namespace dubito
