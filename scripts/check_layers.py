@@ -26,7 +26,7 @@ PUBLIC_HEADERS = {
     "inference.h": "inference",
     "sampler.h": "inference",
     "scores.h": "criticism",
-    "calibration.h": "criticism",
+    "calibration.h": "posterior",
     "criticism.h": "criticism",
     "plots.h": "report",
     "dubito.h": "app",

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "dubito/predictive.h"
@@ -37,5 +40,16 @@ struct RegressionScores {
 /// `rmse` is over all their errors, and the other scores are means over the targets.
 RegressionScores score_regression(const Predictive& predictive, const Tensor& targets,
                                   double level = 0.9);
+
+struct ScoreOptions {
+  double level = 0.9;
+  Index bins = 15;
+  std::optional<Predictive> out_of_distribution{};  ///< The same model's, of foreign rows.
+};
+
+/// Every score of docs/measures.md that applies, by its key: those above, ECE's interval and
+/// floor, and how well each measure of uncertainty spots errors and foreign rows.
+std::map<std::string, double> score_all(const Predictive& predictive, const Tensor& observed,
+                                        const ScoreOptions& options = {});
 
 }  // namespace dubito

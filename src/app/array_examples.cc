@@ -14,13 +14,6 @@
 namespace dubito {
 namespace {
 
-/// A view if the rows are neighbours, and else a copy.
-Tensor rows_of(const Tensor& tensor, std::span<const Index> rows) {
-  const Index count = std::ssize(rows);
-  const bool are_neighbours = count > 0 && rows.back() - rows.front() + 1 == count;
-  return are_neighbours ? tensor.rows(rows.front(), count) : pick_rows(tensor, rows);
-}
-
 [[noreturn]] void fail_on_shape(const Arrays& arrays, const std::string& wanted) {
   fail("{}: x has shape {}{}, but the model takes {}.", arrays.source, to_string(arrays.x.shape()),
        arrays.lengths ? " and a length for each row" : "", wanted);
@@ -85,7 +78,7 @@ Examples ArrayEncoder::encode(std::span<const Index> rows) {
   Examples examples;
   if (!arrays_.y.columns.empty()) examples.targets = read_targets(encoding_, arrays_.y, rows);
   if (encoding_.kind == Encoding::Kind::images) {
-    examples.inputs = rows_of(images_, rows);
+    examples.inputs = view_or_pick_rows(images_, rows);
     return examples;
   }
   const FeatureArray array = features_in(arrays_);
@@ -106,7 +99,7 @@ void ArrayEncoder::warn(const Console& console) const {
 }
 
 void stream_arrays(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
-                   const Console& console, const std::function<void(const Examples&)>& use) {
+                   const Console& console, const UseChunk& use) {
   Arrays arrays = read_npz(source.path, options.with_targets);
   for (const std::string& warning : arrays.warnings) console.warn(warning);
   ArrayEncoder encoder(arrays, encoding, options.type);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "app/examples.h"
@@ -36,6 +35,6 @@ class ArrayEncoder {
 
 /// for_each_chunk on an .npz file, which is held in memory whole.
 void stream_arrays(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
-                   const Console& console, const std::function<void(const Examples&)>& use);
+                   const Console& console, const UseChunk& use);
 
 }  // namespace dubito

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <set>
 
 #include "app/array_examples.h"
 #include "app/describe.h"
-#include "app/holdout_split.h"
 #include "app/network.h"
 #include "core/fail.h"
 #include "core/shape.h"
@@ -74,24 +74,11 @@ void learn_inputs(const Arrays& arrays, std::span<const Index> rows, Encoding& e
   encoding.columns = learn_features(features_in(arrays), rows);
 }
 
-}  // namespace
-
-TrainingSet read_array_set(const FitCommand& command, const Console& console) {
-  if (!command.targets.empty()) {
-    fail("--target is for tables, but the target of {} is its array y.",
-         printable(command.data.path.string()));
-  }
-  const Arrays arrays = read_npz(command.data.path, /*with_y=*/true);
-  if (arrays.rows() == 0) fail("{}: x has no rows.", arrays.source);
-  if (command.task != Task::regression && is_one_hot(arrays.y)) {
-    fail("{}: y is one-hot. Save y.argmax(axis=1) to classify, or pass --task regression.",
-         arrays.source);
-  }
-  const InferredTask inferred = infer_task(arrays);
-  TrainingSet set{.encoding = learn_all_as_targets(arrays.y, command.task.value_or(inferred.task))};
+TrainingSet encode_arrays(const Arrays& arrays, const Encoding& target, const HoldoutSplit& split,
+                          const FitCommand& command, const Console& console) {
+  const auto& [training_rows, held_rows] = split;
+  TrainingSet set{.encoding = target};
   Encoding& encoding = set.encoding;
-  const std::vector<Index> rows = rows_with_target(encoding, arrays.y);
-  const auto [training_rows, held_rows] = split_for_holdout(rows, command);
   learn_target_scalings(encoding, arrays.y, training_rows);
   encoding.kind = kind_of(arrays, command);
   learn_inputs(arrays, training_rows, encoding);
@@ -109,12 +96,34 @@ TrainingSet read_array_set(const FitCommand& command, const Console& console) {
                              counted(arrays.rows(), "row"), arrays.source,
                              describe_inputs(encoding), describe_task(encoding)));
   if (!command.task && encoding.targets.size() == 1) {
-    console.remark(
-        fmt::format("  Inferred because y holds {}; --task overrides this.", inferred.reason));
+    console.remark(fmt::format("  Inferred because y holds {}; --task overrides this.",
+                               infer_task(arrays).reason));
   }
-  warn_of_skipped_rows(arrays.rows() - std::ssize(rows), encoding, console);
+  warn_of_skipped_rows(arrays.rows() - split.rows(), encoding, console);
   for (const std::string& warning : arrays.warnings) console.warn(warning);
   return set;
+}
+
+}  // namespace
+
+Dataset read_array_set(const FitCommand& command) {
+  if (!command.targets.empty()) {
+    fail("--target is for tables, but the target of {} is its array y.",
+         printable(command.data.path.string()));
+  }
+  const auto shared = std::make_shared<const Arrays>(read_npz(command.data.path, /*with_y=*/true));
+  const Arrays& arrays = *shared;
+  if (arrays.rows() == 0) fail("{}: x has no rows.", arrays.source);
+  if (command.task != Task::regression && is_one_hot(arrays.y)) {
+    fail("{}: y is one-hot. Save y.argmax(axis=1) to classify, or pass --task regression.",
+         arrays.source);
+  }
+  const Encoding target =
+      learn_all_as_targets(arrays.y, command.task.value_or(infer_task(arrays).task));
+  return {arrays.rows(), rows_with_target(target, arrays.y),
+          [=](const HoldoutSplit& split, const Console& console) {
+            return encode_arrays(*shared, target, split, command, console);
+          }};
 }
 
 }  // namespace dubito

@@ -5,6 +5,6 @@
 namespace dubito {
 
 /// read_training_set for an .npz file.
-TrainingSet read_array_set(const FitCommand& command, const Console& console);
+Dataset read_array_set(const FitCommand& command);
 
 }  // namespace dubito

@@ -9,6 +9,7 @@
 
 #include "app/console.h"
 #include "data/images.h"
+#include "data/shifts.h"
 #include "dubito/fit.h"
 #include "dubito/nn.h"
 #include "posterior/encoding_target.h"
@@ -41,37 +42,89 @@ struct FitCommand {
   std::optional<Index> batch{};
   std::optional<Index> chains{};
   std::uint64_t seed = 0;
-  std::optional<double> holdout{};  ///< The fraction of rows to set aside and score on.
+  std::optional<double> holdout{};  ///< The fraction of rows to set aside, score and calibrate on.
+  bool by_class = false;            ///< As CalibrateCommand's.
   Precision precision = Precision::float32;
   int threads = 0;
 };
 
-/// What predict and evaluate share.
+/// What predict, evaluate and calibrate share.
 struct Query {
   std::filesystem::path model{};
   DataSource data{};
   DrawOptions draws{};
-  double level = 0.9;  ///< Of a regression's central intervals.
+  double level = 0.9;  ///< Of intervals and conformal sets.
 };
 
 struct PredictCommand {
   Query query{};
   std::filesystem::path output{};  ///< Empty or "-" for the console.
+  std::filesystem::path save_draws{};
+};
+
+/// What evaluate and compare try on a model, besides its test rows as they are.
+struct Stress {
+  std::vector<Shift> shifts{};
+  std::filesystem::path ood{};  ///< Data of another distribution; empty for none.
 };
 
 struct EvaluateCommand {
   Query query{};
   bool json = false;
+  Index bins = 15;
+  Stress stress{};
+  std::filesystem::path report{};
+};
+
+struct CalibrateCommand {
+  Query query{};
+  std::filesystem::path output{};
+  bool by_class = false;  ///< Conformal sets then hold their level within every class.
+};
+
+/// Each path but the report's is of an .npy file.
+struct ScoreCommand {
+  std::filesystem::path draws{};
+  std::filesystem::path labels{};
+  Task task = Task::classification;
+  bool logits = false;
+  bool json = false;
+  Index bins = 15;
+  double level = 0.9;
+  std::filesystem::path ood{};
+  std::filesystem::path report{};
+  int threads = 0;
+};
+
+struct CompareCommand {
+  FitCommand fit{};  ///< What every fit shares. Its output is the folder, and its method is unused.
+  std::vector<std::string> methods{};
+
+  // At most one of these three.
+  std::filesystem::path test{};
+  std::filesystem::path splits{};
+  std::optional<Index> folds{};
+
+  Index repeats = 1;
+  std::optional<Index> test_rows{};  ///< Score only the first so many.
+  std::optional<Index> draws{};
+  double level = 0.9;
+  Index bins = 15;
+  Stress stress{};
 };
 
 struct InfoCommand {
   std::filesystem::path model{};
   bool json = false;
+  int threads = 0;  ///< Every command takes it, though this one needs just one.
 };
 
 void run(const FitCommand& command, const Console& console);
 void run(const PredictCommand& command, const Console& console);
 void run(const EvaluateCommand& command, const Console& console);
+void run(const CalibrateCommand& command, const Console& console);
+void run(const ScoreCommand& command, const Console& console);
+void run(const CompareCommand& command, const Console& console);
 void run(const InfoCommand& command, const Console& console);
 
 }  // namespace dubito

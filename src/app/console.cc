@@ -20,6 +20,10 @@ void Console::remark(std::string_view line) const {
   if (!quiet) print(std::string(line) + '\n');
 }
 
+void Console::note(std::string_view line) const {
+  if (!quiet) err << line << '\n' << std::flush;
+}
+
 void Console::warn(std::string_view message) const {
   err << "warning: " << message << '\n' << std::flush;
 }

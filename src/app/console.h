@@ -24,6 +24,9 @@ struct Console {
   /// A line about what the command is doing.
   void remark(std::string_view line) const;
 
+  /// A line of progress, beside the warnings.
+  void note(std::string_view line) const;
+
   void warn(std::string_view message) const;
 
   [[nodiscard]] bool should_stop() const { return interrupted && interrupted(); }

@@ -8,6 +8,8 @@
 #include "app/holdout_split.h"
 #include "app/paths.h"
 #include "core/fail.h"
+#include "core/hash.h"
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "data/csv.h"
@@ -17,10 +19,8 @@
 namespace dubito {
 namespace {
 
-using Use = std::function<void(const Examples&)>;
-
 void stream_table(const DataSource& source, Encoding encoding, const ChunkOptions& options,
-                  const Console& console, const Use& use) {
+                  const Console& console, const UseChunk& use) {
   constexpr Index most_cells = Index{1} << 21;
   encoding.missing.insert(encoding.missing.end(), source.missing.begin(), source.missing.end());
   TableReader reader(source.path);
@@ -45,7 +45,7 @@ void stream_table(const DataSource& source, Encoding encoding, const ChunkOption
 }
 
 void stream_images(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
-                   const Console& console, const Use& use) {
+                   const Console& console, const UseChunk& use) {
   const std::string name = printable(source.path.string());
   Images images = read_images(source.path, source.part.value_or(Part::test));
   if (options.with_targets && !encoding.classifies()) {
@@ -86,6 +86,32 @@ Examples Examples::slice(Index first, Index count) const {
     return std::vector<T>(all.begin() + first * width, all.begin() + (first + count) * width);
   };
   return {inputs.rows(first, count), part(targets), part(outside_training), part(lengths)};
+}
+
+Examples Examples::pick(std::span<const Index> picked) const {
+  const auto part = [&]<class T>(const std::vector<T>& all) {
+    const Index width = all.empty() ? 0 : std::ssize(all) / rows();
+    std::vector<T> values;
+    for (const Index row : picked) {
+      values.insert(values.end(), all.begin() + row * width, all.begin() + (row + 1) * width);
+    }
+    return values;
+  };
+  return {view_or_pick_rows(inputs, picked), part(targets), part(outside_training), part(lengths)};
+}
+
+Tensor Examples::observed(const Encoding& encoding) const {
+  return {concatenated({rows()}, encoding.target_shape()), targets};
+}
+
+std::uint64_t Examples::fingerprint() const {
+  std::uint64_t sum = 0;
+  for (Index row = 0; row < rows(); ++row) {
+    const Index width = std::ssize(targets) / rows();
+    const auto own = std::as_bytes(std::span(targets).subspan(row * width, width));
+    sum += hash_bytes(own, hash_bytes(inputs.rows(row, 1).bytes()));
+  }
+  return sum;
 }
 
 Data Examples::graph_inputs(const Encoding& encoding) const {
@@ -139,7 +165,7 @@ Examples to_examples(Images images, const std::vector<std::string>& classes) {
 }
 
 void for_each_chunk(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
-                    const Console& console, const Use& use) {
+                    const Console& console, const UseChunk& use) {
   const Format format = format_of(source);
   if (format == Format::arrays) return stream_arrays(source, encoding, options, console, use);
   const bool is_folder = format == Format::folder;

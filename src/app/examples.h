@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "app/commands.h"
@@ -17,8 +18,20 @@ struct Examples {
 
   [[nodiscard]] Index rows() const { return inputs.shape().front(); }
   [[nodiscard]] Examples slice(Index first, Index count) const;
+  [[nodiscard]] Examples pick(std::span<const Index> rows) const;
   [[nodiscard]] Data graph_inputs(const Encoding& encoding) const;
+
+  /// The targets, shaped as scores take them.
+  [[nodiscard]] Tensor observed(const Encoding& encoding) const;
+
+  /// A hash of the inputs and targets. Those of any parts add up to that of the whole.
+  [[nodiscard]] std::uint64_t fingerprint() const;
 };
+
+using UseChunk = std::function<void(const Examples&)>;
+
+/// Rows that are passed on some at a time, in order. Standard input can be gone through only once.
+using Chunks = std::function<void(const UseChunk&)>;
 
 /// Moves the images into examples. With no `classes`, their labels are not read.
 Examples to_examples(Images images, const std::vector<std::string>& classes);
@@ -40,7 +53,7 @@ struct ChunkOptions {
 /// Reads new data as a model's training data was read, and passes on some rows at a time, in
 /// order. A table streams through in constant memory.
 void for_each_chunk(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
-                    const Console& console, const std::function<void(const Examples&)>& use);
+                    const Console& console, const UseChunk& use);
 
 /// Warns of the rows that had no target, if there were any.
 void warn_of_skipped_rows(Index skipped, const Encoding& encoding, const Console& console);

@@ -1,10 +1,11 @@
+#include "app/calibrating.h"
 #include "app/commands.h"
+#include "app/examination.h"
+#include "app/fitting.h"
 #include "app/health.h"
-#include "app/held_out.h"
-#include "app/model_choice.h"
 #include "app/network.h"
 #include "app/paths.h"
-#include "app/training_set.h"
+#include "app/trial_text.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "core/threads.h"
@@ -13,28 +14,32 @@
 namespace dubito {
 namespace {
 
-FitOptions fit_options(const FitCommand& command, const Console& console) {
-  return {.steps = command.steps,
-          .warmup = command.warmup,
-          .keep = command.keep,
-          .batch = command.batch,
-          .chains = command.chains,
-          .seed = command.seed,
-          .threads = command.threads,
-          .precision = command.precision,
-          .progress = [&console](const Progress& progress) {
-            if (console.show_progress && !console.quiet) console.show_progress(progress);
-            return !console.should_stop();
-          }};
+void check_holdout(const FitCommand& command) {
+  if (command.holdout && !(*command.holdout > 0 && *command.holdout < 1)) {
+    fail("--holdout is {}, but must be a fraction between 0 and 1, such as 0.1.", *command.holdout);
+  }
+  if (command.by_class && !command.holdout) {
+    fail("--by-class calibrates on held-out rows. Add --holdout, as in --holdout 0.1.");
+  }
 }
 
-Posterior with_encoding(const Posterior& posterior, const Encoding& encoding,
-                        const Network& network) {
-  PosteriorContents contents = PosteriorContents::of(posterior);
-  contents.encoding = encoding;
-  contents.record.network = network.name();
-  rescale_health(contents);
-  return PosteriorContents::wrap(std::move(contents));
+TrainingSet read_training_set(const FitCommand& command, const Console& console) {
+  const Dataset dataset = read_dataset(command);
+  console.throw_if_interrupted();
+  TrainingSet set = dataset.encode(split_for_holdout(dataset.rows, command), console);
+  if (command.by_class) require_classes(set.encoding);
+  return set;
+}
+
+/// Scores come first, since these rows would flatter the calibration that they taught.
+Posterior use_held_out(const Posterior& posterior, const FitCommand& command,
+                       const Examples& held_out, const Console& console) {
+  const Predictor predictor(posterior, {.threads = command.threads});
+  const Chunks rows = predictor.chunks(held_out, console);
+  const Trial trial = examine(predictor, rows, {}, console);
+  console.print(fmt::format("Scores on the held-out rows, before calibration:\n{}",
+                            trial_text(trial, predictor.encoding().target_names(), Query{}.level)));
+  return calibrate_on(predictor, rows, command.by_class, console);
 }
 
 }  // namespace
@@ -42,30 +47,20 @@ Posterior with_encoding(const Posterior& posterior, const Encoding& encoding,
 void run(const FitCommand& command, const Console& console) {
   // What can be refused without the data is refused before reading it.
   const Method method(command.method, command.method_options, command.method_choices);
-  std::optional<Network> chosen_network;
-  if (command.network) chosen_network = Network::parse(*command.network);
+  if (command.network) Network::parse(*command.network);
   thread_count(command.threads);
-  if (command.output.empty() || command.output == "-") {
-    fail("name the model's file with -o, as in -o model.dubito.");
-  }
-  require_output(command.output, {command.data.path});
+  check_holdout(command);
+  require_model_output(command.output, command.data.path);
 
   const TrainingSet set = read_training_set(command, console);
-  const Network network = chosen_network.value_or(Network::default_for(set.encoding.kind));
-  const Model model = choose_model(command, set, network, console);
-  const FitOptions options = fit_options(command, console);
-  console.throw_if_interrupted();
-  console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
-                             counted(set.training.rows(), "row"), method.name()));
-  const Posterior posterior =
-      with_encoding(fit(model, training_data(set), method, options), set.encoding, network);
-  if (console.hide_progress) console.hide_progress();
-
-  posterior.save(command.output);
-  console.remark(fmt::format("Saved {}.", printable(command.output.string())));
+  const Posterior posterior = fit_set(command, method, set, console);
+  // Saved at once, so that nothing which follows can lose the fit. A pipe takes only one model.
+  const bool can_replace = !std::filesystem::is_other(command.output);
+  if (!command.holdout || can_replace) posterior.save(command.output);
   console.remark(describe_health(*PosteriorContents::of(posterior).health));
   for (const std::string& warning : posterior.warnings()) console.warn(warning);
-  if (command.holdout) score_held_out(posterior, command, set.held_out, console);
+  if (command.holdout) use_held_out(posterior, command, set.held_out, console).save(command.output);
+  console.remark(fmt::format("Saved {}.", printable(command.output.string())));
 }
 
 }  // namespace dubito

@@ -9,6 +9,8 @@ namespace dubito {
 struct HoldoutSplit {
   std::vector<Index> training{};
   std::vector<Index> held_out{};
+
+  [[nodiscard]] Index rows() const { return std::ssize(training) + std::ssize(held_out); }
 };
 
 /// Sets aside the share of `rows` that the command asks for, keeping their order. The choice

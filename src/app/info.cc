@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/calibrating.h"
 #include "app/commands.h"
 #include "app/describe.h"
 #include "app/describe_json.h"
@@ -49,6 +50,14 @@ std::string as_json(const PosteriorContents& contents, const std::vector<Relevan
   json["sites"] = Json::object();
   for (const auto& [name, value] : contents.latents) json["sites"][name] = value.shape();
   if (contents.health) json["health"] = health_to_json<Json>(*contents.health);
+  if (const std::optional<Calibration>& calibration = contents.calibration) {
+    json["calibration"] = {{"rows", calibration->rows}, {"by_class", calibration->by_class}};
+    if (contents.outcome->family == "categorical") {
+      json["calibration"]["temperature"] = calibration->factors.front();
+    } else {
+      json["calibration"]["stretches"] = calibration->factors;
+    }
+  }
   for (const auto& [column, share] : ranking) {
     json["relevance"].push_back({{"column", column}, {"share", share}});
   }
@@ -75,6 +84,7 @@ Lines summary_lines(const PosteriorContents& contents) {
       {"posterior",
        fmt::format("{} of {} in {}", counted(contents.draw_count({}), "draw"),
                    counted(parameter_count(contents), "parameter"), precision_name(contents))});
+  if (contents.calibration) lines.push_back({"calibration", describe_calibration(contents)});
   return lines;
 }
 

@@ -47,6 +47,10 @@ nn::Likelihood choose_likelihood(const FitCommand& command, const TrainingSet& s
 
 }  // namespace
 
+Network network_for(const FitCommand& command, const Encoding& encoding) {
+  return command.network ? Network::parse(*command.network) : Network::default_for(encoding.kind);
+}
+
 Model choose_model(const FitCommand& command, const TrainingSet& set, const Network& network,
                    const Console& console) {
   return build_model(set.encoding, network, choose_likelihood(command, set, console));

@@ -34,4 +34,22 @@ void require_output(const std::filesystem::path& output,
   require_writable(output);
 }
 
+void require_model_output(const std::filesystem::path& output, const std::filesystem::path& data) {
+  if (output.empty() || output == "-")
+    fail("name the model's file with -o, as in -o model.dubito.");
+  require_output(output, {data});
+}
+
+std::string short_name(const std::filesystem::path& path) {
+  if (path == "-") return "standard input";
+  const std::filesystem::path full = std::filesystem::absolute(path).lexically_normal();
+  return (full.has_filename() ? full : full.parent_path()).filename().string();
+}
+
+void write_file(const std::filesystem::path& path, std::string_view contents) {
+  AtomicFile file(path);
+  file.write(contents);
+  file.commit();
+}
+
 }  // namespace dubito

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 #include <vector>
 
 #include "app/commands.h"
@@ -15,5 +16,14 @@ Format format_of(const DataSource& source);
 /// Throws unless `output` can be written, and writing it would destroy none of `inputs`.
 void require_output(const std::filesystem::path& output,
                     const std::vector<std::filesystem::path>& inputs);
+
+/// Throws unless the model's file is named, and require_output accepts it.
+void require_model_output(const std::filesystem::path& output, const std::filesystem::path& data);
+
+/// The last part of a path, which is all that a report for others should tell.
+std::string short_name(const std::filesystem::path& path);
+
+/// Writes a whole file or nothing.
+void write_file(const std::filesystem::path& path, std::string_view contents);
 
 }  // namespace dubito

@@ -1,26 +1,26 @@
 #include <optional>
 
-#include "app/blocks.h"
+#include "app/calibrating.h"
 #include "app/commands.h"
+#include "app/draws_file.h"
 #include "app/paths.h"
 #include "app/prediction_csv.h"
-#include "app/predictor.h"
+#include "core/fail.h"
 #include "core/files.h"
+#include "posterior/blocks.h"
 
 namespace dubito {
 namespace {
 
-std::string predict_chunk(const Predictor& predictor, const Examples& chunk, const Query& query) {
+std::string chunk_lines(const PredictionFormat& format, const Predictive& predictive,
+                        const Examples& chunk, int threads) {
   const auto lines_of = [&](const Predictive& block, Index first, Index count) {
     std::span<const std::uint8_t> outside_training = chunk.outside_training;
     if (!outside_training.empty()) outside_training = outside_training.subspan(first, count);
-    return prediction_lines(predictor.encoding(), block, query.level, outside_training);
+    return prediction_lines(format, block, outside_training);
   };
   std::string text;
-  for (const std::string& lines :
-       map_blocks(predictor.predict(chunk), query.draws.threads, lines_of)) {
-    text += lines;
-  }
+  for (const std::string& lines : map_blocks(predictive, threads, lines_of)) text += lines;
   return text;
 }
 
@@ -34,9 +34,17 @@ void run(const PredictCommand& command, const Console& console) {
     require_output(command.output, {query.model, query.data.path});
     file.emplace(command.output);
   }
+  std::optional<DrawsWriter> draws;
+  if (!command.save_draws.empty()) {
+    if (command.save_draws == command.output) fail("-o and --save-draws name the same file.");
+    require_output(command.save_draws, {query.model, query.data.path});
+    draws.emplace(command.save_draws);
+  }
+  warn_of_conformal_limits(predictor, query.level, console);
 
   // The header waits for the first rows, so that data which is refused at once prints nothing.
-  std::string pending = prediction_header(predictor.encoding());
+  const PredictionFormat format{predictor.encoding(), query.level, predictor.calibration()};
+  std::string pending = prediction_header(format);
   const auto flush = [&] {
     if (file) {
       file->write(pending);
@@ -45,11 +53,14 @@ void run(const PredictCommand& command, const Console& console) {
     }
     pending.clear();
   };
-  predictor.read(query.data, /*with_targets=*/false, console, [&](const Examples& chunk) {
-    pending += predict_chunk(predictor, chunk, query);
+  predictor.chunks(query.data, /*with_targets=*/false, console)([&](const Examples& chunk) {
+    const Predictive predictive = predictor.predict(chunk);
+    if (draws) draws->add(predictive);
+    pending += chunk_lines(format, predictive, chunk, query.draws.threads);
     flush();
   });
   flush();
+  if (draws) draws->commit();
   if (file) file->commit();
 }
 

@@ -9,6 +9,7 @@
 #include "core/cells.h"
 #include "core/text.h"
 #include "dubito/uncertainty.h"
+#include "posterior/conformal.h"
 
 namespace dubito {
 namespace {
@@ -17,10 +18,9 @@ void append_number(std::string& line, double number, int digits = 9) {
   fmt::format_to(std::back_inserter(line), "{:.{}g},", number, digits);
 }
 
-/// Replaces the last comma.
-void end_line(std::string& line, std::span<const std::uint8_t> outside_training, std::size_t row) {
+void append_flag(std::string& line, std::span<const std::uint8_t> outside_training,
+                 std::size_t row) {
   if (!outside_training.empty()) line += outside_training[row] != 0 ? "1," : "0,";
-  line.back() = '\n';
 }
 
 /// A timestamp that is known to a second needs more digits than a price that is known to a tenth.
@@ -44,7 +44,8 @@ std::string regression_lines(const std::vector<std::vector<RegressionPrediction>
   std::string lines;
   for (std::size_t i = 0; i < targets.front().size(); ++i) {
     for (const std::vector<RegressionPrediction>& rows : targets) append_regression(lines, rows[i]);
-    end_line(lines, outside_training, i);
+    append_flag(lines, outside_training, i);
+    lines.back() = '\n';
   }
   return lines;
 }
@@ -61,26 +62,56 @@ std::string regression_header(const Encoding& encoding) {
   return fmt::format("{}", fmt::join(cells, ","));
 }
 
-std::string class_lines(const std::vector<ClassPrediction>& rows,
-                        const std::vector<std::string>& classes,
+/// As "cat|dog".
+std::string set_cell(const std::vector<Index>& set, const std::vector<std::string>& classes) {
+  std::vector<std::string_view> names;
+  names.reserve(set.size());
+  for (const Index member : set) names.emplace_back(classes.at(member));
+  return csv_cell(fmt::format("{}", fmt::join(names, "|")));
+}
+
+std::string class_lines(const PredictionFormat& format, const Predictive& predictive,
                         std::span<const std::uint8_t> outside_training) {
+  const std::vector<std::string>& classes = format.encoding.classes;
+  ClassMixture mixture(predictive);
   std::string lines;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const ClassPrediction& row = rows[i];
+  for (Index i = 0; i < mixture.rows(); ++i) {
+    mixture.select(i);
+    const ClassPrediction row = mixture.summary();
     lines += csv_cell(classes.at(row.prediction)) + ',';
     for (const double measure : {row.confidence, row.entropy, row.expected_entropy,
                                  row.mutual_information, row.aleatoric, row.epistemic}) {
       append_number(lines, measure);
     }
     for (const double probability : row.probabilities) append_number(lines, probability);
-    end_line(lines, outside_training, i);
+    append_flag(lines, outside_training, i);
+    if (format.calibration != nullptr) {
+      const std::vector<Index> set = conformal_set(*format.calibration, mixture, format.level);
+      lines += fmt::format("{},{},", set_cell(set, classes), set.size());
+    }
+    lines.back() = '\n';
   }
   return lines;
 }
 
+std::vector<RegressionPrediction> summarise_target(const PredictionFormat& format,
+                                                   const Predictive& predictive, Index target) {
+  std::vector<RegressionPrediction> rows =
+      summarise_regression(select_target(predictive, target), format.level);
+  if (format.calibration == nullptr) return rows;
+  const std::vector<Interval> intervals =
+      conformal_intervals(*format.calibration, predictive, format.level, target);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].lower = intervals[i].lower;
+    rows[i].upper = intervals[i].upper;
+  }
+  return rows;
+}
+
 }  // namespace
 
-std::string prediction_header(const Encoding& encoding) {
+std::string prediction_header(const PredictionFormat& format) {
+  const Encoding& encoding = format.encoding;
   std::string header =
       encoding.classifies()
           ? "prediction,confidence,entropy,expected_entropy,mutual_information,aleatoric,epistemic"
@@ -89,17 +120,16 @@ std::string prediction_header(const Encoding& encoding) {
     header += fmt::format(",{}", csv_cell(fmt::format("p_{}", name)));
   }
   if (encoding.kind != Encoding::Kind::images) header += ",outside_training";
+  if (encoding.classifies() && format.calibration != nullptr) header += ",set,set_size";
   return header + '\n';
 }
 
-std::string prediction_lines(const Encoding& encoding, const Predictive& predictive, double level,
+std::string prediction_lines(const PredictionFormat& format, const Predictive& predictive,
                              std::span<const std::uint8_t> outside_training) {
-  if (encoding.classifies()) {
-    return class_lines(summarise_classes(predictive), encoding.classes, outside_training);
-  }
+  if (format.encoding.classifies()) return class_lines(format, predictive, outside_training);
   std::vector<std::vector<RegressionPrediction>> targets;
-  for (Index k = 0; k < std::ssize(encoding.targets); ++k) {
-    targets.push_back(summarise_regression(select_target(predictive, k), level));
+  for (Index k = 0; k < std::ssize(format.encoding.targets); ++k) {
+    targets.push_back(summarise_target(format, predictive, k));
   }
   return regression_lines(targets, outside_training);
 }

@@ -10,13 +10,17 @@
 
 namespace dubito {
 
+void require_level_flag(double level) {
+  if (!(level > 0 && level < 1)) {
+    fail("--level is {}, but must be a fraction between 0 and 1, such as 0.9.", level);
+  }
+}
+
 Predictor::Predictor(Posterior posterior, const DrawOptions& draws)
     : posterior_(std::move(posterior)), draws_(draws) {}
 
 Predictor Predictor::open(const Query& query) {
-  if (!(query.level > 0 && query.level < 1)) {
-    fail("--level is {}, but must be a fraction between 0 and 1, such as 0.9.", query.level);
-  }
+  require_level_flag(query.level);
   thread_count(query.draws.threads);
   Posterior posterior = Posterior::load(query.model);
   if (!PosteriorContents::of(posterior).encoding) {
@@ -35,6 +39,11 @@ Predictor Predictor::open(const Query& query) {
 
 const Encoding& Predictor::encoding() const { return *PosteriorContents::of(posterior_).encoding; }
 
+const Calibration* Predictor::calibration() const {
+  const std::optional<Calibration>& calibration = PosteriorContents::of(posterior_).calibration;
+  return calibration ? &*calibration : nullptr;
+}
+
 Index Predictor::chunk_rows() const {
   constexpr Index most_values = Index{1} << 22;
   constexpr Index most_rows = 1 << 14;
@@ -50,12 +59,22 @@ Predictive Predictor::predict(const Examples& examples) const {
   return posterior_.predict(examples.graph_inputs(encoding()), draws_);
 }
 
-void Predictor::read(const DataSource& source, bool with_targets, const Console& console,
-                     const std::function<void(const Examples&)>& use) const {
+Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& console) const {
   const ChunkOptions options{.with_targets = with_targets,
                              .most_rows = chunk_rows(),
                              .type = PosteriorContents::of(posterior_).precision()};
-  for_each_chunk(source, encoding(), options, console, use);
+  return [this, source = std::move(source), options, &console](const UseChunk& use) {
+    for_each_chunk(source, encoding(), options, console, use);
+  };
+}
+
+Chunks Predictor::chunks(Examples examples, const Console& console) const {
+  return [size = chunk_rows(), all = std::move(examples), &console](const UseChunk& use) {
+    for (Index first = 0; first < all.rows(); first += size) {
+      console.throw_if_interrupted();
+      use(all.slice(first, std::min(size, all.rows() - first)));
+    }
+  };
 }
 
 }  // namespace dubito

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <functional>
-
 #include "app/commands.h"
 #include "app/examples.h"
 #include "dubito/posterior.h"
+#include "posterior/calibration.h"
 
 namespace dubito {
+
+void require_level_flag(double level);
 
 /// A posterior that knows how to read a user's data, and predicts it in bounded memory.
 class Predictor {
@@ -17,16 +18,19 @@ class Predictor {
   /// Checks the query's options and opens its model.
   static Predictor open(const Query& query);
 
+  [[nodiscard]] const Posterior& posterior() const { return posterior_; }
+  [[nodiscard]] const DrawOptions& draws() const { return draws_; }
   [[nodiscard]] const Encoding& encoding() const;
+  [[nodiscard]] const Calibration* calibration() const;  ///< Null if it has none.
 
   /// As many rows as keep their inputs and one Predictive to some tens of megabytes.
   [[nodiscard]] Index chunk_rows() const;
 
   [[nodiscard]] Predictive predict(const Examples& examples) const;
 
-  /// Calls `use` with each chunk of the source's rows.
-  void read(const DataSource& source, bool with_targets, const Console& console,
-            const std::function<void(const Examples&)>& use) const;
+  // The chunks refer to the predictor and the console, which must outlive them.
+  [[nodiscard]] Chunks chunks(DataSource source, bool with_targets, const Console& console) const;
+  [[nodiscard]] Chunks chunks(Examples examples, const Console& console) const;
 
  private:
   Posterior posterior_;

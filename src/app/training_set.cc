@@ -1,11 +1,10 @@
 #include "app/training_set.h"
 
-#include <algorithm>
+#include <memory>
 #include <set>
 
 #include "app/array_training_set.h"
 #include "app/describe.h"
-#include "app/holdout_split.h"
 #include "app/paths.h"
 #include "core/fail.h"
 #include "core/shape.h"
@@ -22,14 +21,9 @@ std::string_view why_inferred(const Encoding& encoding) {
   return encoding.classes.size() == 2 ? "two values" : "text";
 }
 
-TrainingSet read_table_set(const FitCommand& command, const Console& console) {
-  const Table table = read_table(command.data.path);
-  const Encoding target = learn_target(
-      table, {.columns = command.targets, .task = command.task, .missing = command.data.missing});
-  const std::vector<Index> rows = rows_with_target(target, table);
-  const auto [training_rows, held_rows] = split_for_holdout(rows, command);
-  console.throw_if_interrupted();
-
+TrainingSet encode_table(const Table& table, const Encoding& target, const HoldoutSplit& split,
+                         const FitCommand& command, const Console& console) {
+  const auto& [training_rows, held_rows] = split;
   const auto [encoding, left_out, warnings] = learn_columns(target, table, training_rows);
   const bool wide = command.precision == Precision::float64;
   RowEncoder encoder(encoding, wide ? ElementType::float64 : ElementType::float32);
@@ -46,24 +40,22 @@ TrainingSet read_table_set(const FitCommand& command, const Console& console) {
     console.remark(fmt::format("  Inferred because the target holds {}; --task overrides this.",
                                why_inferred(encoding)));
   }
-  warn_of_skipped_rows(table.rows() - std::ssize(rows), encoding, console);
+  warn_of_skipped_rows(table.rows() - split.rows(), encoding, console);
   for (const std::string& warning : warnings) console.warn(warning);
   return set;
 }
 
-/// Moves the images of `rows`, which are in order, to the front, in place.
-void move_to_front(Images& images, const std::vector<Index>& rows) {
-  const Index size = element_count(images.shape);
-  const auto image = [&](Index row) { return images.pixels.begin() + row * size; };
-  for (Index place = 0; place < std::ssize(rows); ++place) {
-    const Index row = rows[place];
-    if (row == place) continue;
-    std::swap_ranges(image(row), image(row + 1), image(place));
-    std::swap(images.labels[row], images.labels[place]);
-  }
+Dataset read_table_set(const FitCommand& command) {
+  const auto table = std::make_shared<const Table>(read_table(command.data.path));
+  const Encoding target = learn_target(
+      *table, {.columns = command.targets, .task = command.task, .missing = command.data.missing});
+  return {table->rows(), rows_with_target(target, *table),
+          [=](const HoldoutSplit& split, const Console& console) {
+            return encode_table(*table, target, split, command, console);
+          }};
 }
 
-TrainingSet read_image_set(const FitCommand& command, const Console& console) {
+Dataset read_image_set(const FitCommand& command) {
   const std::string name = printable(command.data.path.string());
   if (!command.targets.empty() || command.task == Task::regression) {
     fail("{} is for tables, but {} is a folder of images, whose labels are classes.",
@@ -72,41 +64,34 @@ TrainingSet read_image_set(const FitCommand& command, const Console& console) {
   Images images = read_images(command.data.path, command.data.part.value_or(Part::train));
   if (images.labels.empty()) fail("{} has no file of labels for these images.", name);
 
-  TrainingSet set{.encoding = {.kind = Encoding::Kind::images,
-                               .image_shape = images.shape,
-                               .targets = {{"label"}}}};
+  Encoding encoding{
+      .kind = Encoding::Kind::images, .image_shape = images.shape, .targets = {{"label"}}};
   for (const std::uint8_t label : std::set(images.labels.begin(), images.labels.end())) {
-    set.encoding.classes.push_back(images.label_name(label));
+    encoding.classes.push_back(images.label_name(label));
   }
-  if (set.encoding.classes.size() < 2) {
+  if (encoding.classes.size() < 2) {
     fail("{}: every image has the label {}, so there is nothing to learn.", name,
-         in_quotes(set.encoding.classes.front()));
+         in_quotes(encoding.classes.front()));
   }
 
-  const std::vector<Index> training = split_for_holdout(every_row(images.rows()), command).training;
-  move_to_front(images, training);
-  const Index kept = std::ssize(training);
-  const Examples all = to_examples(std::move(images), set.encoding.classes);
-  set.training = all.slice(0, kept);
-  set.held_out = all.slice(kept, all.rows() - kept);
-  set.encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
-
-  console.remark(fmt::format("Read {} of {} from {}.\nTask: {}.", counted(all.rows(), "image"),
-                             describe_image(set.encoding.image_shape), name,
-                             describe_task(set.encoding)));
-  return set;
+  const Examples all = to_examples(std::move(images), encoding.classes);
+  return {all.rows(), every_row(all.rows()),
+          [=](const HoldoutSplit& split, const Console& console) {
+            TrainingSet set{encoding, all.pick(split.training), all.pick(split.held_out)};
+            set.encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
+            console.remark(
+                fmt::format("Read {} of {} from {}.\nTask: {}.", counted(all.rows(), "image"),
+                            describe_image(encoding.image_shape), name, describe_task(encoding)));
+            return set;
+          }};
 }
 
 }  // namespace
 
-TrainingSet read_training_set(const FitCommand& command, const Console& console) {
-  if (command.holdout && !(*command.holdout > 0 && *command.holdout < 1)) {
-    fail("--holdout is {}, but must be a fraction between 0 and 1, such as 0.1.", *command.holdout);
-  }
+Dataset read_dataset(const FitCommand& command) {
   const Format format = format_of(command.data);
-  if (format == Format::arrays) return read_array_set(command, console);
-  return format == Format::folder ? read_image_set(command, console)
-                                  : read_table_set(command, console);
+  if (format == Format::arrays) return read_array_set(command);
+  return format == Format::folder ? read_image_set(command) : read_table_set(command);
 }
 
 Data training_data(const TrainingSet& set) {

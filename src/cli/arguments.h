@@ -14,7 +14,9 @@ struct Notice {
 };
 
 struct Invocation {
-  std::variant<Notice, FitCommand, PredictCommand, EvaluateCommand, InfoCommand> command;
+  std::variant<Notice, FitCommand, PredictCommand, EvaluateCommand, CalibrateCommand, ScoreCommand,
+               CompareCommand, InfoCommand>
+      command;
   bool quiet = false;
 };
 

@@ -6,7 +6,8 @@ namespace dubito::help {
 inline constexpr const char* program = R"(Examples:
   dubito fit houses.csv --target price -o houses.dubito
   dubito predict houses.dubito new.csv
-  dubito evaluate houses.dubito test.csv
+  dubito evaluate houses.dubito test.csv --report report.html
+  dubito compare houses.csv --target price -o comparison
 
 "dubito COMMAND --help" lists a command's flags.
 Exit status: 0 done, 2 bad usage or input, 3 inference failed, 130 interrupted.)";
@@ -33,6 +34,7 @@ inline constexpr const char* predict = R"(Writes CSV, one row for each input row
                   aleatoric, epistemic, and p_<class> for each class
 With several targets, each regression column appears once for each, as mean_<target>.
 Tables and sequences end in outside_training: 1 if a cell is unlike any that the fit saw.
+A calibrated model's intervals are conformal, and a calibrated classifier adds set and set_size.
 
 Examples:
   dubito predict houses.dubito new.csv --level 0.95 -o prices.csv
@@ -40,7 +42,40 @@ Examples:
 
 inline constexpr const char* evaluate = R"(Examples:
   dubito evaluate houses.dubito test.csv
-  dubito evaluate fashion.dubito /usr/share/datasets/fashion-mnist --json)";
+  dubito evaluate fashion.dubito /usr/share/datasets/fashion-mnist --json
+  dubito evaluate digits.dubito mnist --shift noise,rotation --ood fashion --report digits.html)";
+
+inline constexpr const char* calibrate =
+    R"(Learns a temperature (or a regression's stretch) and conformal scores, which predict then uses.
+DATA must be rows that the model was not fitted on, and will not be tested on.
+
+Examples:
+  dubito calibrate houses.dubito spare.csv -o houses.dubito
+  dubito calibrate faults.dubito spare.csv --by-class -o calibrated.dubito)";
+
+inline constexpr const char* score =
+    R"(DRAWS has one of these shapes, in any ordinary dtype and order:
+  classification  [draws, rows, classes] or [rows, classes]; a binary classifier may give just
+                  the probability of class 1, as [draws, rows, 1] or [rows]
+  regression      [draws, rows, 2] or [rows, 2]: each mean and standard deviation
+
+Examples:
+  dubito score probabilities.npy --labels labels.npy --report report.html
+  dubito score logits.npy --logits --labels labels.npy --ood foreign_logits.npy --json)";
+
+inline constexpr const char* compare = R"(Methods: any of fit's, and three baselines:
+  plain          one network, stopped early on a tenth of the rows
+  plain-scaled   the same network, calibrated on those rows
+  plain-dropout  the network of dropout, predicting with its masks off
+The default is recast-adaptive, dropout, vi, ensemble, laplace, plain, plain-scaled. A method's
+own flag, such as --temperature, goes to each method that has it.
+
+FOLDER gets report.html, results.csv, associations.csv, figures/ and models/. The same command
+goes on from where it stopped, and may add methods, repeats or shifts.
+
+Examples:
+  dubito compare houses.csv --target price -o comparison
+  dubito compare mnist -o digits --methods recast,dropout --shift noise,rotation --repeats 5)";
 
 inline constexpr const char* info = R"(Examples:
   dubito info houses.dubito

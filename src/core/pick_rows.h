@@ -21,4 +21,11 @@ inline Tensor pick_rows(const Tensor& tensor, std::span<const Index> rows) {
   return {concatenated({std::ssize(rows)}, row), tensor.type(), *bytes, bytes};
 }
 
+/// The same, but a view if the rows follow one another.
+inline Tensor view_or_pick_rows(const Tensor& tensor, std::span<const Index> rows) {
+  const auto jumps = [](Index row, Index next) { return next != row + 1; };
+  const bool in_a_run = !rows.empty() && std::ranges::adjacent_find(rows, jumps) == rows.end();
+  return in_a_run ? tensor.rows(rows.front(), std::ssize(rows)) : pick_rows(tensor, rows);
+}
+
 }  // namespace dubito

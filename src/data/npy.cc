@@ -7,7 +7,6 @@
 
 #include "core/shape.h"
 #include "core/text.h"
-#include "data/npy_header.h"
 
 namespace dubito {
 namespace {
@@ -112,8 +111,12 @@ Tensor numbers_as(Bytes data, const NpyHeader& header, std::shared_ptr<const voi
 NpyArray parse_npy(Bytes bytes, std::shared_ptr<const void> owner, const std::string& name) {
   const NpyHeader header =
       parse_npy_header({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, name);
+  const Index size = element_count(header.shape) * header.item_size;
+  return decode_npy(bytes.subspan(header.data_offset, size), header, std::move(owner));
+}
+
+NpyArray decode_npy(Bytes data, const NpyHeader& header, std::shared_ptr<const void> owner) {
   const Index size = header.item_size;
-  const Bytes data = bytes.subspan(header.data_offset, element_count(header.shape) * size);
   NpyArray array{.kind = header.kind == 'f' ? NpyArray::Kind::reals : NpyArray::Kind::integers,
                  .shape = header.shape};
   if (header.kind == 'S' || header.kind == 'U') {

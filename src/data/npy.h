@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "data/npy_header.h"
 #include "dubito/tensor.h"
 
 namespace dubito {
@@ -26,5 +27,9 @@ struct NpyArray {
 /// `owner` must keep alive. Throws InputError with a message that begins with `name`.
 NpyArray parse_npy(std::span<const std::byte> bytes, std::shared_ptr<const void> owner,
                    const std::string& name);
+
+/// The same, from just the data that a checked header describes.
+NpyArray decode_npy(std::span<const std::byte> data, const NpyHeader& header,
+                    std::shared_ptr<const void> owner);
 
 }  // namespace dubito

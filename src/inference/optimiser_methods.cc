@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "dubito/ops.h"
+#include "inference/left_out.h"
 #include "inference/point_fit.h"
 #include "inference/widening.h"
 #include "model/dropout_guide.h"
@@ -60,12 +61,9 @@ void bootstrap(Recipe& recipe, const Request& request) {
 }  // namespace
 
 void find_mode(Recipe& recipe, const Request& request) {
-  constexpr Index most_rows = 2'000;
   keep_optimum(recipe, request, point_guide(/*with_jacobian=*/false));
   recipe.options.emplace("validation", can_overfit(request.traits) ? 0.1 : 0);
-  const double rows = recipe.options.at("validation") * static_cast<double>(request.traits.rows);
-  recipe.validation_rows =
-      std::min({static_cast<Index>(std::ceil(rows)), most_rows, request.traits.rows / 2});
+  recipe.validation_rows = left_out_count(recipe.options.at("validation"), request.traits.rows);
 }
 
 std::vector<MethodSpec> optimiser_methods() {

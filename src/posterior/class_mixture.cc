@@ -96,4 +96,12 @@ double ClassMixture::log_probability(Index label) const {
   return log_mean_exp(each);
 }
 
+std::vector<double> ClassMixture::log_probabilities() const {
+  std::vector<double> logs(classes());
+  for (Index k = 0; k < classes(); ++k) {
+    logs[k] = mean_[k] > 1e-290 ? std::log(mean_[k]) : log_probability(k);
+  }
+  return logs;
+}
+
 }  // namespace dubito

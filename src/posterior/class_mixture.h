@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "dubito/uncertainty.h"
@@ -24,6 +25,12 @@ class ClassMixture {
 
   /// The log of the mean probability of `label`, finite even where that mean underflows.
   [[nodiscard]] double log_probability(Index label) const;
+  [[nodiscard]] std::vector<double> log_probabilities() const;  ///< Likewise, of every class.
+
+  /// [draws, classes]
+  [[nodiscard]] std::span<const double> log_probabilities_by_draw() const {
+    return log_probabilities_;
+  }
 
  private:
   [[nodiscard]] Index draws() const { return logits_.shape()[1]; }

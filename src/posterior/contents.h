@@ -8,6 +8,7 @@
 
 #include "dubito/posterior.h"
 #include "dubito/value.h"
+#include "posterior/calibration.h"
 #include "posterior/encoding.h"
 #include "posterior/health.h"
 
@@ -43,6 +44,7 @@ struct PosteriorContents {
   FitRecord record;
   std::optional<Encoding> encoding;  ///< How a user's file becomes the graph's input and target.
   std::optional<Health> health{};
+  std::optional<Calibration> calibration{};
 
   [[nodiscard]] Index stored_rows() const;
   [[nodiscard]] ElementType precision() const;

@@ -8,6 +8,7 @@
 #include "graph/leaves.h"
 #include "graph/passes.h"
 #include "ops/registry.h"
+#include "posterior/calibration_file.h"
 #include "posterior/contents.h"
 #include "posterior/encoding_check.h"
 #include "posterior/health_json.h"
@@ -83,6 +84,7 @@ TensorFile pack(const PosteriorContents& contents) {
                    {"fit", Json(contents.record).dump()}};
   if (contents.encoding) file.metadata["encoding"] = encoding_to_json(*contents.encoding);
   if (contents.health) file.metadata["health"] = health_to_json<Json>(*contents.health).dump();
+  if (contents.calibration) pack_calibration(*contents.calibration, file);
   return file;
 }
 
@@ -177,6 +179,7 @@ PosteriorContents unpack(const TensorFile& file) {
   if (file.metadata.contains("health")) {
     contents.health = health_from_json(Json::parse(field("health")));
   }
+  contents.calibration = unpack_calibration(file, contents.outcome);
   return contents;
 }
 

@@ -91,8 +91,10 @@ Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) co
   Predictive predictive{.family = outcome->family, .parameters = {}};
   auto result = results.begin();
   for (const auto& [name, value] : outcome->parameters) predictive.parameters[name] = *result++;
-  if (!contents_->encoding) return predictive;
-  return in_target_units(*contents_->encoding, std::move(predictive));
+  if (contents_->encoding)
+    predictive = in_target_units(*contents_->encoding, std::move(predictive));
+  if (!contents_->calibration) return predictive;
+  return recalibrated(*contents_->calibration, std::move(predictive));
 }
 
 }  // namespace dubito

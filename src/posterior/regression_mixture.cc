@@ -72,13 +72,26 @@ bool RegressionMixture::select(Index row) {
   return true;
 }
 
+// Summed as offsets from one draw, so that equal draws have exactly no spread.
+double RegressionMixture::mean() const {
+  const double origin = components_.front().location;
+  double sum = 0;
+  for (const Component& component : components_) sum += component.location - origin;
+  return origin + sum / static_cast<double>(components_.size());
+}
+
+double RegressionMixture::spread() const {
+  const double centre = mean();
+  double sum = 0;
+  for (const auto& [location, scale, standard] : components_) {
+    sum += scale * scale + (location - centre) * (location - centre);
+  }
+  return std::sqrt(sum / static_cast<double>(components_.size()));
+}
+
 RegressionPrediction RegressionMixture::summary(double level) const {
   const auto draws = static_cast<double>(components_.size());
-  RegressionPrediction result;
-  // Summed as offsets from one draw, so that equal draws have exactly no spread.
-  const double origin = components_.front().location;
-  for (const Component& component : components_) result.mean += component.location - origin;
-  result.mean = origin + result.mean / draws;
+  RegressionPrediction result{.mean = mean()};
   for (const auto& [location, scale, standard] : components_) {
     result.aleatoric_variance += scale * scale * standard->variance() / draws;
     result.epistemic_variance += (location - result.mean) * (location - result.mean) / draws;

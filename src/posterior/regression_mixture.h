@@ -37,6 +37,11 @@ class RegressionMixture {
 
   [[nodiscard]] std::span<const Component> components() const { return components_; }
   [[nodiscard]] RegressionPrediction summary(double level) const;
+  [[nodiscard]] double mean() const;
+
+  /// The standard deviation if every draw were normal, which is finite however heavy the tails.
+  [[nodiscard]] double spread() const;
+
   [[nodiscard]] double log_density(double x) const;
   [[nodiscard]] std::vector<double> log_densities(double x) const;  ///< Of each draw.
 

@@ -1,15 +1,11 @@
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
 #include "app/network.h"
 #include "app/prediction_csv.h"
-#include "app/scorecard.h"
-#include "dubito/scores.h"
+#include "app/trial_text.h"
 #include "support/errors.h"
 #include "support/outputs.h"
 #include "support/predictives.h"
-#include "support/sample_data.h"
 
 namespace dubito {
 namespace {
@@ -103,57 +99,15 @@ TEST(PredictionCsv, DigitsResolveTheIntervalAtAnyScale) {
   const Encoding encoding{.targets = {{"y"}}};
   for (const RegressionDraw draw : {RegressionDraw{1.7e9, 0.01}, RegressionDraw{3e-20, 1e-21}}) {
     const Table table =
-        parse_csv(prediction_header(encoding) + prediction_lines(encoding, normal_row({draw}), 0.9,
-                                                                 std::vector<std::uint8_t>{0}));
+        parse_csv(prediction_header({encoding}) +
+                  prediction_lines({encoding}, normal_row({draw}), std::vector<std::uint8_t>{0}));
     EXPECT_NEAR((number_at(table, "upper", 0) - draw.location) / draw.scale, 1.6449, 1e-3);
   }
 }
 
-/// Feeds the rows in two unequal chunks, and gives the JSON.
-nlohmann::json score_in_chunks(const Predictive& whole, const std::vector<double>& targets) {
-  Scorecard scorecard(0.9, /*threads=*/2);
-  const Index rows = std::ssize(targets);
-  for (const auto& [first, count] : {std::pair<Index, Index>{0, 7}, {7, rows - 7}}) {
-    Predictive chunk = whole;
-    for (auto& [name, tensor] : chunk.parameters) tensor = tensor.rows(first, count);
-    scorecard.add(chunk, std::span(targets).subspan(first, count));
-  }
-  return nlohmann::json::parse(scorecard.json());
-}
-
-std::vector<double> noise(int count) {
-  std::vector<double> values(count);
-  for (int i = 0; i < count; ++i) values[i] = sample_normal(Key(count).with(i));
-  return values;
-}
-
-TEST(Scorecard, ChunksOfClassesScoreAsTheWhole) {
-  const Predictive predictive = from_logits({300, 4, 3}, noise(3600));
-  std::vector<double> labels(300);
-  for (int row = 0; row < 300; ++row) labels[row] = row % 3;
-  const ClassScores whole = score_classes(predictive, vector_of(labels));
-  const nlohmann::json json = score_in_chunks(predictive, labels);
-  EXPECT_EQ(json["rows"], 300);
-  EXPECT_NEAR(json["ece"], whole.ece, 1e-12);
-  EXPECT_NEAR(json["nll"], whole.nll, 1e-12);
-  EXPECT_NEAR(json["epistemic"], whole.epistemic, 1e-12);
-}
-
-TEST(Scorecard, ChunksOfNumbersScoreAsTheWhole) {
-  const Predictive predictive{
-      "normal",
-      {{"location", Tensor({20, 2}, noise(40))}, {"scale", Tensor({20, 2}, std::vector(40, 0.5))}}};
-  const RegressionScores whole = score_regression(predictive, vector_of(noise(20)));
-  const nlohmann::json json = score_in_chunks(predictive, noise(20));
-  EXPECT_NEAR(json["rmse"], whole.rmse, 1e-12);
-  EXPECT_NEAR(json["crps"], whole.crps, 1e-12);
-  EXPECT_NEAR(json["coverage"], whole.coverage, 1e-12);
-}
-
-TEST(Scorecard, AnInfiniteScoreIsNullInJson) {
-  Scorecard scorecard(0.9, /*threads=*/2);
-  scorecard.add(normal_row({{.location = 0, .scale = 1e-100}}), std::vector{1e100});
-  EXPECT_TRUE(nlohmann::json::parse(scorecard.json()).at("nll").is_null());
+TEST(TrialJson, AnInfiniteScoreIsNull) {
+  const Trial trial{.clean = {.rows = 1, .scores = {{"nll", infinite}, {"rmse", 2}}}};
+  EXPECT_EQ(trial_json(trial, {}), "{\"rows\":1,\"nll\":null,\"rmse\":2.0}\n");
 }
 
 }  // namespace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "app/predictor.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+
+/// Throws unless there are classes for --by-class.
+void require_classes(const Encoding& encoding);
+
+/// The predictor's posterior, which must have no calibration, with one learnt from the rows.
+Posterior calibrate_on(const Predictor& predictor, const Chunks& rows, bool by_class,
+                       const Console& console);
+
+/// As "temperature 1.31 and conformal sets, from 500 held-out rows".
+std::string describe_calibration(const PosteriorContents& contents);
+
+/// Warns if the predictor's conformal guarantee is empty at this level, or void with its draws.
+void warn_of_conformal_limits(const Predictor& predictor, double level, const Console& console);
+
+}  // namespace dubito

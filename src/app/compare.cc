@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "app/commands.h"
+#include "app/compare_cells.h"
+#include "app/compare_tables.h"
+#include "app/describe.h"
+#include "app/paths.h"
+#include "core/fail.h"
+#include "core/text.h"
+#include "core/threads.h"
+
+namespace dubito {
+namespace {
+
+void write_results(const std::filesystem::path& folder, const Report& report) {
+  write_file(folder / "results.csv", results_csv(report.contenders));
+  write_file(folder / "associations.csv", associations_csv(report.contenders));
+  write_file(folder / "report.html", html_page(report));
+  // A chart of an earlier run's shift would pass for one of this run.
+  std::error_code absent;
+  for (const Shift shift : {Shift::noise, Shift::rotation}) {
+    std::filesystem::remove(folder / "figures" / fmt::format("shift-{}.svg", name_of(shift)),
+                            absent);
+  }
+  for (const auto& [name, svg] : figures(report))
+    write_file(folder / "figures" / (name + ".svg"), svg);
+}
+
+Index failures_in(const Report& report) {
+  Index failures = 0;
+  for (const Contender& contender : report.contenders) {
+    failures += std::ranges::count_if(contender.trials,
+                                      [](const Trial& trial) { return !trial.failure.empty(); });
+  }
+  return failures;
+}
+
+}  // namespace
+
+void run(const CompareCommand& command, const Console& console) {
+  thread_count(command.fit.threads);
+  const ComparePlan plan = plan_comparison(command, console);
+  const std::filesystem::path& output = command.fit.output;
+  const CompareFolder folder(output, plan.fitting);
+  for (const Entrant& entrant : plan.entrants) {
+    folder.require_same(entrant.fit_name, method_settings(entrant));
+  }
+  console.remark(fmt::format("Comparing {}: {}.", counted(std::ssize(plan.entrants), "method"),
+                             printable(plan.design)));
+
+  Report report{.title = "Comparison on " + short_name(command.fit.data.path),
+                .facts = {{"Task", describe_task(plan.encoding)},
+                          {"Data", counted(std::ssize(plan.dataset.rows), "row")},
+                          {"Design", plan.design},
+                          {"Network", plan.fitting.at("--net")}},
+                .classes = plan.encoding.classes,
+                .targets = plan.encoding.target_names(),
+                .level = command.level,
+                .contenders = run_cells(command, plan, folder, console)};
+  if (!command.stress.ood.empty()) {
+    report.facts.emplace_back("Out-of-distribution data", short_name(command.stress.ood));
+  }
+  write_results(output, report);
+
+  console.print(summary_table(report));
+  for (const std::string& sentence : verdict(report)) console.remark(printable(sentence));
+  console.remark(fmt::format("Wrote {} and results.csv beside it.",
+                             printable((output / "report.html").string())));
+  if (const Index failures = failures_in(report); failures > 0) {
+    throw InferenceError(fmt::format("{} failed, and the results hold only the others.",
+                                     counted(failures, "trial")));
+  }
+}
+
+}  // namespace dubito

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "app/compare_plan.h"
+#include "report/report.h"
+
+namespace dubito {
+
+/// A trial for each entrant, repeat and split, taken from the folder or else made and kept there.
+/// The fits run side by side, a thread each. One that fails does not stop the others.
+std::vector<Contender> run_cells(const CompareCommand& command, const ComparePlan& plan,
+                                 const CompareFolder& folder, const Console& console);
+
+}  // namespace dubito

@@ -1,0 +1,135 @@
+#include "app/compare_folder.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "app/paths.h"
+#include "core/fail.h"
+#include "core/text.h"
+
+namespace dubito {
+
+// NOLINTBEGIN(readability-identifier-naming)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, key, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CurvePoint, x, y)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReliabilityBin, rows, confidence, accuracy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictedRow, actual, mean, lower, upper)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageCase, row, label, prediction, confidence, entropy, shape,
+                                   pixels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assessment, rows, scores, targets, risk, reliability,
+                                   most_certain, least_certain, coverage, predicted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShiftedScores, shift, severity, scores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, site, lowest, highest, shares)
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+// Records are CBOR, which unlike JSON keeps NaN, infinities and text that is not UTF-8.
+
+void write_record(const fs::path& path, const Json& record) {
+  std::string bytes;
+  Json::to_cbor(record, bytes);
+  write_file(path, bytes);
+}
+
+/// Throws Json::exception if it is absent or damaged.
+Json read_record(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return Json::from_cbor(file);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail("cannot make the folder {}: {}.", printable(path.string()), error.message());
+}
+
+}  // namespace
+
+CompareFolder::CompareFolder(fs::path path, const Settings& fitting) : path_(std::move(path)) {
+  std::error_code absent;
+  const fs::path settings = path_ / "state" / "settings.cbor";
+  for (const char* name : {"results.csv", "associations.csv", "report.html", "figures", "models"}) {
+    if (fs::exists(settings, absent) || !fs::exists(path_ / name, absent)) continue;
+    fail("{} is not from an earlier comparison, and would be overwritten. Choose another folder.",
+         printable((path_ / name).string()));
+  }
+  make_folder(path_ / "state");
+  agree(settings, fitting);
+  make_folder(path_ / "models");
+  make_folder(path_ / "figures");
+  require_output(path_ / "results.csv", {});
+}
+
+void CompareFolder::require_same(const std::string& fit_name, const Settings& method) const {
+  agree(path_ / "state" / (fit_name + ".cbor"), method);
+}
+
+void CompareFolder::agree(const fs::path& file, const Settings& settings) const {
+  std::error_code error;
+  const bool has_fits = !fs::is_empty(path_ / "models", error) && !error;
+  if (!has_fits || !fs::exists(file, error)) return write_record(file, settings);
+  Settings earlier;
+  try {
+    read_record(file).get_to(earlier);
+  } catch (const Json::exception&) {
+    fail("{} is damaged, so the comparison cannot go on. Choose another folder.",
+         printable(file.string()));
+  }
+  Settings all = settings;
+  all.insert(earlier.begin(), earlier.end());
+  for (const auto& [name, value] : all) {
+    if (settings.contains(name) && earlier.contains(name) && earlier.at(name) == value) continue;
+    fail(
+        "{} holds fits that differ from these in {}. Repeat that run's command to go on with it, "
+        "or choose another folder.",
+        printable(path_.string()), name);
+  }
+}
+
+std::optional<TimedFit> CompareFolder::find_fit(const std::string& name) const {
+  try {
+    const double seconds = read_record(path_ / "state" / (name + ".seconds.cbor"));
+    return TimedFit{Posterior::load(path_ / "models" / (name + ".dubito")), seconds};
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+void CompareFolder::save_fit(const std::string& name, const TimedFit& fit) const {
+  write_record(path_ / "state" / (name + ".seconds.cbor"), fit.seconds);
+  fit.posterior.save(path_ / "models" / (name + ".dubito"));
+}
+
+std::optional<Trial> CompareFolder::find_trial(const std::string& name,
+                                               const Settings& scoring) const {
+  try {
+    const Json record = read_record(path_ / "state" / (name + ".trial.cbor"));
+    if (record.at("scoring").get<Settings>() != scoring) return std::nullopt;
+    Trial trial{.seconds = record.at("seconds").get<double>()};
+    record.at("warnings").get_to(trial.warnings);
+    record.at("clean").get_to(trial.clean);
+    record.at("shifted").get_to(trial.shifted);
+    record.at("weights").get_to(trial.weights);
+    return trial;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+void CompareFolder::save_trial(const std::string& name, const Settings& scoring,
+                               const Trial& trial) const {
+  write_record(path_ / "state" / (name + ".trial.cbor"), {{"scoring", scoring},
+                                                          {"seconds", *trial.seconds},
+                                                          {"warnings", trial.warnings},
+                                                          {"clean", trial.clean},
+                                                          {"shifted", trial.shifted},
+                                                          {"weights", trial.weights}});
+}
+
+}  // namespace dubito

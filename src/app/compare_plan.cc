@@ -1,0 +1,164 @@
+#include "app/compare_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/describe.h"
+#include "app/examination.h"
+#include "app/model_choice.h"
+#include "app/paths.h"
+#include "app/test_splits.h"
+#include "core/fail.h"
+#include "core/hash.h"
+#include "core/text.h"
+#include "criticism/calibration_error.h"
+
+namespace dubito {
+namespace {
+
+void check_options(const CompareCommand& command) {
+  const FitCommand& fit = command.fit;
+  if (fit.output.empty() || fit.output == "-") fail("name a folder with -o, as in -o comparison.");
+  const std::initializer_list<bool> designs{!command.test.empty(), !command.splits.empty(),
+                                            command.folds.has_value()};
+  if (std::ranges::count(designs, true) > 1) fail("give only one of --test, --splits and --folds.");
+  const std::initializer_list<std::filesystem::path> inputs{fit.data.path, command.test,
+                                                            command.splits};
+  if (command.stress.ood == "-" || std::ranges::count(inputs, "-") > 1) {
+    fail("standard input can be only one of DATA, --test and --splits.");
+  }
+  const auto require_count = [](const char* flag, std::optional<Index> count, Index most) {
+    if (!count || (*count >= 1 && *count <= most)) return;
+    fail("{} is {}, but must be from 1 to {}.", flag, *count, most);
+  };
+  require_count("--repeats", command.repeats, 1'000);
+  require_count("--draws", command.draws, 1'000'000);
+  require_count("--test-rows", command.test_rows, Index{1} << 53);
+  for (const auto& [flag, count] : {std::pair{"--steps", fit.steps},
+                                    {"--keep", fit.keep},
+                                    {"--batch", fit.batch},
+                                    {"--chains", fit.chains}}) {
+    if (count == 0) fail("{} must be at least 1.", flag);
+  }
+  require_level_flag(command.level);
+  require_bins(command.bins);
+  if (fit.network) Network::parse(*fit.network);
+}
+
+std::vector<Examples> read_all(const DataSource& source, const FitCommand& fit,
+                               const Encoding& encoding, bool with_targets,
+                               const Console& console) {
+  const bool wide = fit.precision == Precision::float64;
+  std::vector<Examples> chunks;
+  for_each_chunk(source, encoding,
+                 {with_targets, 1 << 14, wide ? ElementType::float64 : ElementType::float32},
+                 console, [&](const Examples& chunk) { chunks.push_back(chunk); });
+  if (chunks.empty()) fail("{} has no rows to score.", printable(source.path.string()));
+  return chunks;
+}
+
+std::string fingerprint_of(const std::vector<Examples>& chunks) {
+  std::uint64_t hash = 0;
+  for (const Examples& chunk : chunks) {
+    hash = hash_bytes(chunk.inputs.bytes(), hash);
+    hash = hash_bytes(std::as_bytes(std::span(chunk.targets)), hash);
+    hash = hash_bytes(std::as_bytes(std::span(chunk.lengths)), hash);
+  }
+  return std::to_string(hash);
+}
+
+std::string fingerprint_of(const std::vector<HoldoutSplit>& splits) {
+  std::uint64_t hash = 0;
+  for (const HoldoutSplit& split : splits) {
+    hash = hash_bytes(std::as_bytes(std::span(split.held_out)), hash);
+  }
+  return std::to_string(hash);
+}
+
+void choose_splits(ComparePlan& plan, const CompareCommand& command, const Examples& all,
+                   const Console& console) {
+  const DataSource& data = command.fit.data;
+  std::filesystem::path test = command.test;
+  const bool has_parts = format_of(data) == Format::folder && data.part != Part::test;
+  if (test.empty() && command.splits.empty() && !command.folds && has_parts) test = data.path;
+
+  if (!test.empty()) {
+    plan.test = read_all({test}, command.fit, plan.encoding, /*with_targets=*/true, console);
+    std::error_code absent;
+    if (!has_parts && std::filesystem::equivalent(test, data.path, absent)) {
+      fail("--test names the very rows that are fitted. Give other data, or use --folds.");
+    }
+    plan.splits.assign(command.repeats, {{.training = plan.dataset.rows}});
+    plan.design = "testing on " + short_name(test);
+  } else if (!command.splits.empty()) {
+    plan.splits.assign(command.repeats, read_splits(command.splits, plan.dataset));
+    plan.design = counted(std::ssize(plan.splits.front()), "given split");
+  } else {
+    const Index folds = command.folds.value_or(5);
+    const std::span strata =
+        std::span(all.targets).first(plan.encoding.classifies() ? all.rows() : 0);
+    for (Index repeat = 0; repeat < command.repeats; ++repeat) {
+      const Key key = Key(command.fit.seed + repeat).with("folds");
+      plan.splits.push_back(random_folds(plan.dataset, folds, strata, key));
+    }
+    plan.design = counted(folds, "fold");
+  }
+  if (command.repeats > 1) plan.design += ", " + counted(command.repeats, "repeat");
+}
+
+template <class T>
+std::string text_of(const std::optional<T>& value) {
+  if constexpr (std::is_enum_v<T>) {
+    return value ? std::to_string(static_cast<int>(*value)) : "";
+  } else {
+    return value ? fmt::format("{}", *value) : "";
+  }
+}
+
+}  // namespace
+
+ComparePlan plan_comparison(const CompareCommand& command, const Console& console) {
+  check_options(command);
+  const FitCommand& fit = command.fit;
+  ComparePlan plan{.entrants = choose_entrants(command), .dataset = read_dataset(fit)};
+  const TrainingSet all = plan.dataset.encode({.training = plan.dataset.rows}, console);
+  plan.encoding = all.encoding;
+  choose_model(fit, all, network_for(fit, all.encoding), console);
+  check_stress(command.stress, plan.encoding);
+  choose_splits(plan, command, all.training, console);
+
+  plan.fitting = {{"their data", fingerprint_of({all.training})},
+                  {"their task", describe_task(plan.encoding)},
+                  {"their splits", fingerprint_of(plan.splits.front())},
+                  {"--net", network_for(fit, all.encoding).name()},
+                  {"--likelihood", text_of(fit.likelihood)},
+                  {"--steps", text_of(fit.steps)},
+                  {"--warmup", text_of(fit.warmup)},
+                  {"--keep", text_of(fit.keep)},
+                  {"--batch", text_of(fit.batch)},
+                  {"--seed", std::to_string(fit.seed)},
+                  {"--precision", text_of(std::optional(fit.precision))}};
+  plan.scoring = {{"--test", fingerprint_of(plan.test)},
+                  {"--test-rows", text_of(command.test_rows)},
+                  {"--draws", text_of(command.draws)},
+                  {"--level", fmt::format("{}", command.level)},
+                  {"--bins", std::to_string(command.bins)}};
+  for (const Shift shift : command.stress.shifts) plan.scoring["--shift"] += name_of(shift);
+  if (!command.stress.ood.empty()) {
+    plan.scoring["--ood"] = fingerprint_of(
+        read_all({command.stress.ood}, fit, plan.encoding, /*with_targets=*/false, console));
+  }
+  return plan;
+}
+
+Settings method_settings(const Entrant& entrant) {
+  Settings settings{{"--chains", text_of(entrant.chains)}};
+  for (const auto& [name, value] : entrant.method.options()) {
+    settings["--" + name] = fmt::format("{}", value);
+  }
+  for (const auto& [name, word] : entrant.method.choices()) settings["--" + name] = word;
+  return settings;
+}
+
+}  // namespace dubito

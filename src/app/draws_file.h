@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "app/commands.h"
+#include "data/npy_file.h"
+#include "dubito/predictive.h"
+
+/// Draws as an .npy file of [draws, rows, classes] probabilities, or [draws, rows, parameters]: a
+/// location, a scale and for Student-t the degrees of freedom. Several targets are an axis before
+/// the parameters. Both classes hold only some rows at a time.
+namespace dubito {
+
+class DrawsWriter {
+ public:
+  explicit DrawsWriter(std::filesystem::path path) : file_(std::move(path)) {}
+
+  void add(const Predictive& predictive);
+  void commit() { file_.commit(); }
+
+ private:
+  NpyWriter file_;
+};
+
+/// It also takes a file with no axis of draws, and a binary classifier's single output.
+class DrawsReader {
+ public:
+  DrawsReader(const std::filesystem::path& path, Task task, bool logits);
+
+  [[nodiscard]] Index draws() const { return draws_; }
+  [[nodiscard]] Index rows() const { return file_.shape()[row_axis_]; }
+  [[nodiscard]] Index classes() const;  ///< 0 for a regression.
+  [[nodiscard]] Index targets() const { return targets_; }
+  [[nodiscard]] Index chunk_rows() const;
+
+  /// Throws InputError, with its place, for a number that is not what the file was said to hold.
+  Predictive read(Index first, Index count);
+
+  /// Whether all that was read as logits could as well have been probabilities.
+  [[nodiscard]] bool looked_like_probabilities() const { return all_probabilities_; }
+
+ private:
+  [[nodiscard]] std::string place(Index draw, Index row) const;
+  void append_logits(std::span<const double> values, Index draw, Index row,
+                     std::vector<double>& logits);
+  void check_parameters(std::span<const double> values, Index draw, Index row) const;
+
+  NpyReader file_;
+  Task task_;
+  bool logits_;
+  std::size_t row_axis_ = 0;
+  Index draws_ = 1;
+  Index targets_ = 1;
+  Index width_ = 1;  ///< Classes or parameters.
+  bool all_probabilities_ = true;
+};
+
+}  // namespace dubito

@@ -1,0 +1,157 @@
+#pragma once
+
+#include "cli/flags.h"
+#include "cli/method_help.h"
+#include "core/text.h"
+
+/// Each command's flags. Only arguments.cc includes this, since CLI11 is slow to compile.
+namespace dubito {
+
+/// What fit and compare share.
+inline void declare_fitting(Flags& flags, FitCommand& fit) {
+  flags.texts("--target", "COLUMN", fit.targets,
+              "The column to predict: a name, or a position from 1; a,b for several");
+  flags.choice<Task>("--task", "TASK", fit.task, {"classification", "regression"},
+                     "classification or regression [inferred from the target]");
+  flags.data(fit.data, "Of a folder of images: train or test [train]");
+  flags.text("--net", "NET", fit.network,
+             "See fit --help [gated:50,50; images: lenet5; sequences: lstm:64]");
+  flags.choice<nn::Likelihood>("--likelihood", "NAME", fit.likelihood,
+                               {"student-t", "normal-varying", "normal"},
+                               "student-t, normal-varying or normal [student-t, unless many tie]");
+  flags.count("--steps", fit.steps, "Steps of each chain [depends on the method and the data]");
+  flags.count("--warmup", fit.warmup, "Steps before the first kept draw [depends on the method]");
+  flags.count("--keep", fit.keep, "Draws to store from each chain [depends on the method]");
+  flags.count("--batch", fit.batch, "Rows in each step [128; hmc, nuts: all]");
+  flags.count("--chains", fit.chains,
+              "Independent chains, whose draws are pooled [depends on the method]");
+  flags.seed(fit.seed, "The same seed gives the same model [0]");
+  flags.choice<Precision>("--precision", "TYPE", fit.precision, {"float32", "float64"},
+                          "float32 or float64 [float32]");
+  for (const std::string& name : method_option_names()) {
+    const std::string flag = fmt::format("--{}", name);
+    const auto take = [&fit, name, flag](const std::string& value) {
+      if (takes_word(name)) {
+        fit.method_choices[name] = value;
+      } else {
+        fit.method_options[name] = number_value(flag, value);
+      }
+    };
+    flags.option(flag, "X", "", take)->group("");  // The footer lists these under their methods.
+  }
+}
+
+inline void declare_level(Flags& flags, double& level) {
+  flags.number("--level", level, "Probability within intervals and conformal sets [0.9]");
+}
+
+inline void declare_bins(Flags& flags, Index& bins) {
+  flags.count("--bins", bins, "Bins of confidence for the calibration error [15]");
+}
+
+inline void declare_by_class(Flags& flags, bool& by_class) {
+  flags.toggle("--by-class", by_class, "Make conformal sets hold their level within every class");
+}
+
+inline void declare_results(Flags& flags, bool& json, std::filesystem::path& report) {
+  flags.toggle("--json", json, "Print one JSON object");
+  flags.text("--report", "FILE", report, "Also write an HTML page with a verdict and charts");
+}
+
+inline void declare_stress(Flags& flags, Stress& stress) {
+  flags.option("--shift", "A,B", "Also score under noise, rotation or both, at every severity",
+               [&stress](const std::string& value) {
+                 for (const std::string& word : split(value, ',')) {
+                   const auto shift =
+                       static_cast<Shift>(choice_value("--shift", word, {"noise", "rotation"}));
+                   if (std::ranges::count(stress.shifts, shift) == 0)
+                     stress.shifts.push_back(shift);
+                 }
+               });
+  flags.text("--ood", "DATA", stress.ood,
+             "Rows of another distribution, to tell from the test rows");
+}
+
+inline void declare_query(Flags& flags, Query& query, const char* part_help) {
+  flags.model(query.model);
+  flags.data(query.data, part_help);
+  flags.count("--draws", query.draws.draws,
+              "Posterior draws to use [all stored; vi, dropout: 100]");
+  flags.seed(query.draws.seed, "For a posterior that draws noise, as vi does [0]");
+  flags.common(query.draws.threads);
+}
+
+/// What predict and evaluate share.
+inline void declare_prediction(Flags& flags, Query& query) {
+  declare_query(flags, query, "Of a folder of images: train or test [test]");
+  declare_level(flags, query.level);
+  flags.toggle("--deterministic", query.draws.deterministic,
+               "Turn off the noise: no dropout, and the mean weights of vi");
+}
+
+inline void declare(Flags flags, FitCommand& fit) {
+  flags.text("-o,--output", "MODEL", fit.output, "The file to write");
+  flags.text("--method", "METHOD", fit.method, "One of those below [the first]");
+  flags.number("--holdout", fit.holdout, "Set this fraction aside, to score and then calibrate on");
+  declare_by_class(flags, fit.by_class);
+  declare_fitting(flags, fit);
+  flags.common(fit.threads);
+}
+
+inline void declare(Flags flags, PredictCommand& predict) {
+  flags.text("-o,--output", "FILE", predict.output, "The file to write [standard output]");
+  flags.text("--save-draws", "FILE", predict.save_draws, "Also write every draw, as .npy");
+  declare_prediction(flags, predict.query);
+}
+
+inline void declare(Flags flags, EvaluateCommand& evaluate) {
+  declare_results(flags, evaluate.json, evaluate.report);
+  declare_stress(flags, evaluate.stress);
+  declare_bins(flags, evaluate.bins);
+  declare_prediction(flags, evaluate.query);
+}
+
+inline void declare(Flags flags, CalibrateCommand& calibrate) {
+  flags.text("-o,--output", "MODEL", calibrate.output, "The file to write; it may be MODEL");
+  declare_by_class(flags, calibrate.by_class);
+  declare_query(flags, calibrate.query, "Of a folder of images: train or test");
+}
+
+inline void declare(Flags flags, ScoreCommand& score) {
+  flags.text("DRAWS", "", score.draws, "An .npy file; see below")->required();
+  flags.text("--labels", "FILE", score.labels, "An .npy file of each row's class or target")
+      ->required();
+  flags.toggle("--logits", score.logits, "The draws are logits, not probabilities");
+  flags.choice<Task>("--task", "TASK", score.task, {"classification", "regression"},
+                     "classification or regression [classification]");
+  flags.text("--ood", "FILE", score.ood, "Draws for rows of another distribution");
+  declare_results(flags, score.json, score.report);
+  declare_bins(flags, score.bins);
+  declare_level(flags, score.level);
+  flags.common(score.threads);
+}
+
+inline void declare(Flags flags, CompareCommand& compare) {
+  flags.text("-o,--output", "FOLDER", compare.fit.output, "Where to write, or to go on from");
+  flags.option("--methods", "A,B", "See below",
+               [&compare](const std::string& value) { compare.methods = split(value, ','); });
+  flags.text("--test", "DATA", compare.test, "Fit on all the rows, and test on these");
+  flags.text("--splits", "FILE", compare.splits, "A line of test rows, from 0, for each split");
+  flags.count("--folds", compare.folds, "Cross-validate [5; a folder: its test part instead]");
+  flags.count("--repeats", compare.repeats, "Do it all again with the next seeds [1]");
+  flags.count("--test-rows", compare.test_rows, "Score only the first so many test rows");
+  flags.count("--draws", compare.draws, "The most posterior draws to predict with");
+  declare_stress(flags, compare.stress);
+  declare_bins(flags, compare.bins);
+  declare_level(flags, compare.level);
+  declare_fitting(flags, compare.fit);
+  flags.common(compare.fit.threads);
+}
+
+inline void declare(Flags flags, InfoCommand& info) {
+  flags.model(info.model);
+  flags.toggle("--json", info.json, "Print one JSON object");
+  flags.common(info.threads);
+}
+
+}  // namespace dubito

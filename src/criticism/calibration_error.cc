@@ -1,0 +1,110 @@
+#include "criticism/calibration_error.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/fail.h"
+#include "core/key.h"
+
+namespace dubito {
+namespace {
+
+/// In [0, 1).
+double uniform(Key key) { return std::ldexp(static_cast<double>(key.bits() >> 11U), -53); }
+
+Index bin_of(double confidence, Index bins) {
+  return std::clamp<Index>(static_cast<Index>(std::ceil(confidence * bins)), 1, bins) - 1;
+}
+
+void add_to(ReliabilityBin& sums, const Guess& guess) {
+  ++sums.rows;
+  sums.confidence += guess.confidence;
+  sums.accuracy += guess.right ? 1 : 0;
+}
+
+std::vector<ReliabilityBin> averaged(std::vector<ReliabilityBin> bins) {
+  for (ReliabilityBin& bin : bins) {
+    bin.confidence /= std::max<Index>(bin.rows, 1);
+    bin.accuracy /= std::max<Index>(bin.rows, 1);
+  }
+  return bins;
+}
+
+/// In rising order, the errors of many sets of rows, each row made by guess(its position, a
+/// uniform number).
+template <class MakeGuess>
+std::vector<double> simulated_errors(Index rows, Index bins, Key key, const MakeGuess& guess) {
+  constexpr Index most_work = 20'000'000;
+  std::vector<double> errors(std::clamp<Index>(most_work / (rows + bins), 200, 1'000));
+  std::vector<Guess> guesses(rows);
+  for (std::size_t i = 0; i < errors.size(); ++i) {
+    const Key own = key.with(i);
+    for (Index row = 0; row < rows; ++row) guesses[row] = guess(row, uniform(own.with(row)));
+    errors[i] = calibration_error(equal_width_bins(guesses, bins));
+  }
+  std::ranges::sort(errors);
+  return errors;
+}
+
+double mean_of(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / std::ssize(values);
+}
+
+double percentile(const std::vector<double>& sorted, double share) {
+  return sorted[std::lround(share * static_cast<double>(sorted.size() - 1))];
+}
+
+}  // namespace
+
+void require_bins(Index bins) {
+  constexpr Index most_bins = 10'000;
+  if (bins < 1 || bins > most_bins) fail("bins is {}, but must be from 1 to {}.", bins, most_bins);
+}
+
+std::vector<ReliabilityBin> equal_width_bins(std::span<const Guess> guesses, Index bins) {
+  std::vector<ReliabilityBin> sums(bins);
+  for (const Guess& guess : guesses) add_to(sums[bin_of(guess.confidence, bins)], guess);
+  return averaged(std::move(sums));
+}
+
+std::vector<ReliabilityBin> equal_mass_bins(std::span<const Guess> guesses, Index bins) {
+  std::vector<Guess> sorted(guesses.begin(), guesses.end());
+  std::ranges::sort(sorted, {}, &Guess::confidence);
+  std::vector<ReliabilityBin> sums(bins);
+  Index first_equal = 0;
+  for (Index rank = 0; rank < std::ssize(sorted); ++rank) {
+    if (sorted[rank].confidence != sorted[first_equal].confidence) first_equal = rank;
+    add_to(sums[first_equal * bins / std::ssize(sorted)], sorted[rank]);
+  }
+  return averaged(std::move(sums));
+}
+
+double calibration_error(std::span<const ReliabilityBin> bins) {
+  double gaps = 0;
+  Index rows = 0;
+  for (const ReliabilityBin& bin : bins) {
+    gaps += bin.rows * std::abs(bin.accuracy - bin.confidence);
+    rows += bin.rows;
+  }
+  return gaps / rows;
+}
+
+ErrorSpread calibration_error_spread(std::span<const Guess> guesses, Index bins) {
+  const Index rows = std::ssize(guesses);
+  const std::vector<double> resampled = simulated_errors(
+      rows, bins, Key().with("bootstrap"),
+      [&](Index /*row*/, double chance) { return guesses[static_cast<Index>(chance * rows)]; });
+  const std::vector<double> perfect =
+      simulated_errors(rows, bins, Key().with("floor"), [&](Index row, double chance) {
+        return Guess{guesses[row].confidence, chance < guesses[row].confidence};
+      });
+  // Resampling adds noise, which an absolute value turns into error, so its bias is taken off.
+  const double bias = mean_of(resampled) - calibration_error(equal_width_bins(guesses, bins));
+  return {.low = std::max(percentile(resampled, 0.025) - bias, 0.0),
+          .high = std::min(percentile(resampled, 0.975) - bias, 1.0),
+          .floor = mean_of(perfect),
+          .floor_high = percentile(perfect, 0.95)};
+}
+
+}  // namespace dubito

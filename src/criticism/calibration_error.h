@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "criticism/assessment.h"
+
+/// Expected calibration error (Naeini, Cooper and Hauskrecht 2015), and how far to trust it.
+namespace dubito {
+
+struct Guess {
+  double confidence = 0;  ///< From 0 to 1.
+  bool right = false;
+};
+
+/// Throws InputError unless there can be that many bins.
+void require_bins(Index bins);
+
+// Each of these needs at least one guess.
+
+/// Bin b holds the confidences in (b / bins, (b + 1) / bins].
+std::vector<ReliabilityBin> equal_width_bins(std::span<const Guess> guesses, Index bins);
+
+/// Bins of about as many rows each. Equal confidences share one, so order does not matter.
+std::vector<ReliabilityBin> equal_mass_bins(std::span<const Guess> guesses, Index bins);
+
+/// The row-weighted mean of |accuracy - mean confidence|.
+double calibration_error(std::span<const ReliabilityBin> bins);
+
+/// How the equal-width error varies by chance.
+struct ErrorSpread {
+  double low = 0;  ///< The 95% bootstrap interval.
+  double high = 0;
+  double floor = 0;       ///< Its mean if each guess were right with just its confidence.
+  double floor_high = 0;  ///< The 95th percentile of that.
+};
+
+ErrorSpread calibration_error_spread(std::span<const Guess> guesses, Index bins);
+
+}  // namespace dubito

@@ -1,0 +1,156 @@
+#include "criticism/calibrator.h"
+
+#include <algorithm>
+#include <boost/math/tools/minima.hpp>
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "criticism/row_scores.h"
+#include "dubito/calibration.h"
+#include "posterior/class_mixture.h"
+#include "posterior/contents.h"
+#include "posterior/regression_mixture.h"
+
+namespace dubito {
+namespace {
+
+constexpr double widest_log_factor = 4;
+constexpr double grid_step = 0.1;
+constexpr Index grid_middle = 40;
+
+/// Minus the log of a Normal(0, 0.5) prior. Without it, a few rows that are all classified rightly
+/// would ask for a temperature of 0. It is 0 at a factor of 1, so the NLL never rises.
+double penalty(double log_factor) { return 2 * log_factor * log_factor; }
+
+double grid_point(Index index) { return static_cast<double>(index - grid_middle) * grid_step; }
+
+/// The vertex of the parabola through the best grid point and its neighbours.
+double best_stretch(std::vector<double> nll) {
+  for (Index i = 0; i < std::ssize(nll); ++i) nll[i] += penalty(grid_point(i));
+  const Index best = std::ranges::min_element(nll) - nll.begin();
+  if (!std::isfinite(nll[best]) || best == grid_middle) return 1;
+  double offset = 0;
+  if (best > 0 && best + 1 < std::ssize(nll)) {
+    offset = (nll[best - 1] - nll[best + 1]) / (nll[best - 1] - 2 * nll[best] + nll[best + 1]) / 2;
+  }
+  return std::exp(grid_point(best) + (std::isfinite(offset) ? offset * grid_step : 0));
+}
+
+[[noreturn]] void fail_on_row(Index row) {
+  fail("the prediction of held-out row {} is not finite, so it cannot be calibrated.", row + 1);
+}
+
+}  // namespace
+
+void Calibrator::add(const Predictive& predictive, const Tensor& observed) {
+  if (predictive.family == "categorical") {
+    add_classes(predictive, observed);
+  } else {
+    if (by_class_) fail("a regression has no classes to calibrate by.");
+    require_targets(predictive, observed);
+    targets_.resize(target_count(predictive));
+    for (Index k = 0; k < std::ssize(targets_); ++k) add_target(predictive, observed, k);
+  }
+  rows_ += observed.shape().front();
+  draws_ = predictive.parameters.at(targets_.empty() ? "logits" : "location").shape()[1];
+}
+
+void Calibrator::add_classes(const Predictive& predictive, const Tensor& labels) {
+  require_labels(predictive, labels);
+  ClassMixture mixture(predictive);
+  for (Index row = 0; row < mixture.rows(); ++row) {
+    mixture.select(row);
+    labels_.push_back(static_cast<Index>(labels[row]));
+    log_probabilities_.push_back(mixture.log_probabilities());
+    if (std::isnan(log_probabilities_.back().front())) fail_on_row(rows_ + row);
+  }
+}
+
+void Calibrator::add_target(const Predictive& predictive, const Tensor& targets, Index target) {
+  RegressionMixture mixture(select_target(predictive, target));
+  auto& [scores, nll] = targets_[target];
+  nll.resize(2 * grid_middle + 1);
+  for (Index row = 0; row < mixture.rows(); ++row) {
+    if (!mixture.select(row)) fail_on_row(rows_ + row);
+    const double mean = mixture.mean();
+    const double error = targets[row * std::ssize(targets_) + target] - mean;
+    scores.push_back(std::abs(error) / mixture.spread());
+    // Stretched by s, the density is f(mean + error / s) / s.
+    for (Index i = 0; i < std::ssize(nll); ++i) {
+      nll[i] += grid_point(i) - mixture.log_density(mean + error * std::exp(-grid_point(i)));
+    }
+  }
+}
+
+double Calibrator::best_temperature() const {
+  const auto loss = [&](double log_temperature) {
+    double sum = penalty(log_temperature);
+    std::vector<double> tempered;
+    for (Index row = 0; row < rows_; ++row) {
+      tempered = log_probabilities_[row];
+      temper(tempered, std::exp(log_temperature));
+      // No temperature helps a label of probability 0.
+      if (std::isfinite(tempered[labels_[row]])) sum -= tempered[labels_[row]];
+    }
+    return sum;
+  };
+  const auto [best, least] = boost::math::tools::brent_find_minima(loss, -widest_log_factor,
+                                                                   widest_log_factor, /*bits=*/16);
+  return least < loss(0) ? std::exp(best) : 1;
+}
+
+Calibration Calibrator::finish() const {
+  Calibration calibration{.by_class = by_class_, .rows = rows_, .draws = draws_};
+  for (const auto& [scores, nll] : targets_) {
+    calibration.factors.push_back(best_stretch(nll));
+    calibration.scores.push_back(scores);
+    for (double& score : calibration.scores.back()) score /= calibration.factors.back();
+  }
+  if (targets_.empty()) {
+    calibration.factors = {best_temperature()};
+    calibration.scores.resize(by_class_ ? log_probabilities_.front().size() : 1);
+    for (Index row = 0; row < rows_; ++row) {
+      const Index label = labels_[row];
+      calibration.scores[by_class_ ? label : 0].push_back(-log_probabilities_[row][label]);
+    }
+  }
+  for (std::vector<double>& scores : calibration.scores) std::ranges::sort(scores);
+  return calibration;
+}
+
+Posterior with_calibration(const Posterior& posterior, std::optional<Calibration> calibration) {
+  PosteriorContents contents = PosteriorContents::of(posterior);
+  contents.calibration = std::move(calibration);
+  return PosteriorContents::wrap(std::move(contents));
+}
+
+Posterior calibrate(const Posterior& posterior, const Data& held_out,
+                    const CalibrationOptions& options) {
+  const PosteriorContents& contents = PosteriorContents::of(posterior);
+  if (!contents.outcome) fail("the model predicts no site, so there is nothing to calibrate.");
+  const std::string& site = contents.outcome->site;
+  const auto observed = held_out.find(site);
+  if (observed == held_out.end() || observed->second.shape().empty() ||
+      observed->second.shape().front() == 0) {
+    fail("calibrate needs held-out rows of the site \"{}\".", site);
+  }
+  const Index rows = observed->second.shape().front();
+  for (const auto& [name, tensor] : held_out) {
+    if (!tensor.shape().empty() && tensor.shape().front() == rows) continue;
+    fail("\"{}\" has shape {}, but \"{}\" has {} rows.", name, to_string(tensor.shape()), site,
+         rows);
+  }
+
+  const Posterior raw = with_calibration(posterior, std::nullopt);
+  const Index chunk = divide_up(Index{1} << 17, contents.draw_count(options.draws));
+  Calibrator calibrator(options.by_class);
+  for (Index first = 0; first < rows; first += chunk) {
+    Data part = held_out;
+    for (auto& [name, tensor] : part) tensor = tensor.rows(first, std::min(chunk, rows - first));
+    calibrator.add(raw.predict(part, options.draws), part.at(site));
+  }
+  return with_calibration(raw, calibrator.finish());
+}
+
+}  // namespace dubito

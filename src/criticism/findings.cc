@@ -1,0 +1,194 @@
+#include "criticism/findings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "core/shape.h"
+#include "criticism/calibration_error.h"
+#include "criticism/ranking.h"
+
+namespace dubito {
+namespace {
+
+using Values = std::vector<double>;
+
+template <class Row, class Field>
+Values column(const std::vector<Row>& rows, const Field& field) {
+  Values values;
+  values.reserve(rows.size());
+  for (const Row& row : rows) values.push_back(std::invoke(field, row));
+  return values;
+}
+
+double mean_of(const Values& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / std::ssize(values);
+}
+
+std::vector<Guess> guesses_of(const std::vector<ClassRow>& rows) {
+  std::vector<Guess> guesses;
+  guesses.reserve(rows.size());
+  for (const ClassRow& row : rows) guesses.push_back({row.confidence, row.right > 0});
+  return guesses;
+}
+
+/// One measure of doubt about each row.
+struct Doubt {
+  std::string name;
+  Values own;
+  Values foreign;
+};
+
+/// Judges each measure by the order in which it puts the rows. A loss above `tolerated` is an
+/// error, and `as_risk` turns a mean loss into what is reported.
+void add_rankings(Assessment& assessment, const std::vector<Doubt>& doubts, const Values& losses,
+                  double tolerated, double (*as_risk)(double)) {
+  constexpr Index points = 50;
+  const Index rows = std::ssize(losses);
+  for (const auto& [name, own, foreign] : doubts) {
+    Values risks = selective_risks(own, losses);
+    for (double& risk : risks) risk = as_risk(risk);
+    if (name == doubts.front().name) assessment.scores.push_back({"aurc", mean_of(risks)});
+    for (Index point = 1; point <= points; ++point) {
+      assessment.risk[name].push_back(
+          {static_cast<double>(point) / points, risks[divide_up(point * rows, points) - 1]});
+    }
+    Values wrong;
+    Values right;
+    for (Index i = 0; i < rows; ++i) (losses[i] > tolerated ? wrong : right).push_back(own[i]);
+    assessment.scores.push_back({"error_auroc_" + name, auroc(wrong, right)});
+  }
+  for (const auto& [name, own, foreign] : doubts) {
+    if (!foreign.empty()) assessment.scores.push_back({"ood_auroc_" + name, auroc(foreign, own)});
+  }
+}
+
+/// The scores of a model that knows only how common each class is.
+void add_baseline(Scores& scores, const std::vector<ClassRow>& rows) {
+  std::map<Index, double> counts;
+  for (const ClassRow& row : rows) ++counts[row.label];
+  double commonest = 0;
+  double entropy = 0;
+  for (const auto& [label, count] : counts) {
+    const double share = count / std::ssize(rows);
+    commonest = std::max(commonest, share);
+    entropy -= share * std::log(share);
+  }
+  scores.push_back({"baseline_accuracy", commonest});
+  scores.push_back({"baseline_nll", entropy});
+}
+
+double variance_of(Values values) {
+  const double mean = mean_of(values);
+  for (double& value : values) value = (value - mean) * (value - mean);
+  return mean_of(values);
+}
+
+/// At 5% to 95% by fives, over all the targets.
+Curve coverage_curve(const std::vector<std::vector<RegressionRow>>& targets) {
+  constexpr int steps = 20;
+  Curve curve;
+  for (int step = 1; step < steps; ++step) {
+    const double level = static_cast<double>(step) / steps;
+    double covered = 0;
+    for (const std::vector<RegressionRow>& rows : targets) {
+      covered += std::ranges::count_if(
+          rows, [&](const RegressionRow& row) { return row.least_level < level; });
+    }
+    curve.push_back({level, covered / std::ssize(targets) / std::ssize(targets.front())});
+  }
+  return curve;
+}
+
+}  // namespace
+
+Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& options) {
+  const auto mean = [&](double ClassRow::*field) { return mean_of(column(rows, field)); };
+  Scores scores{{"accuracy", mean(&ClassRow::right)},
+                {"nll", mean(&ClassRow::nll)},
+                {"brier", mean(&ClassRow::brier)},
+                {"ece", calibration_error(equal_width_bins(guesses_of(rows), options.bins))},
+                {"entropy", mean(&ClassRow::entropy)},
+                {"expected_entropy", mean(&ClassRow::expected_entropy)},
+                {"mutual_information", mean(&ClassRow::mutual_information)},
+                {"aleatoric", mean(&ClassRow::aleatoric)},
+                {"epistemic", mean(&ClassRow::epistemic)},
+                {"confidence", mean(&ClassRow::confidence)}};
+  if (options.calibration == nullptr) return scores;
+  scores.push_back({"set_coverage", mean(&ClassRow::in_set)});
+  scores.push_back({"set_size", mean(&ClassRow::set_size)});
+  return scores;
+}
+
+Scores mean_scores(const std::vector<RegressionRow>& rows) {
+  const auto mean = [&](double RegressionRow::*field) { return mean_of(column(rows, field)); };
+  return {{"rmse", std::sqrt(mean(&RegressionRow::squared_error))},
+          {"nll", mean(&RegressionRow::nll)},
+          {"crps", mean(&RegressionRow::crps)},
+          {"coverage", mean(&RegressionRow::covered)},
+          {"interval_width", mean(&RegressionRow::interval_width)},
+          {"std", mean(&RegressionRow::std)},
+          {"aleatoric_variance", mean(&RegressionRow::aleatoric_variance)},
+          {"epistemic_variance", mean(&RegressionRow::epistemic_variance)}};
+}
+
+void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
+                  const std::vector<ClassRow>& foreign, Index bins) {
+  const std::vector<Guess> guesses = guesses_of(rows);
+  assessment.reliability = equal_width_bins(guesses, bins);
+  const ErrorSpread spread = calibration_error_spread(guesses, bins);
+  Scores& scores = assessment.scores;
+  scores.insert(scores.end(),
+                {{"ece_low", spread.low},
+                 {"ece_high", spread.high},
+                 {"ece_floor", spread.floor},
+                 {"ece_floor_high", spread.floor_high},
+                 {"ece_equal_mass", calibration_error(equal_mass_bins(guesses, bins))}});
+  add_baseline(scores, rows);
+
+  const auto doubt = [&](const char* name, const auto& field) {
+    return Doubt{name, column(rows, field), column(foreign, field)};
+  };
+  add_rankings(
+      assessment,
+      {doubt("confidence", [](const ClassRow& row) { return -row.confidence; }),
+       doubt("entropy", &ClassRow::entropy), doubt("expected_entropy", &ClassRow::expected_entropy),
+       doubt("mutual_information", &ClassRow::mutual_information),
+       doubt("aleatoric", &ClassRow::aleatoric), doubt("epistemic", &ClassRow::epistemic)},
+      column(rows, [](const ClassRow& row) { return 1 - row.right; }), /*tolerated=*/0,
+      [](double rate) { return rate; });
+}
+
+void add_findings(Assessment& assessment, const std::vector<std::vector<RegressionRow>>& targets,
+                  const std::vector<RegressionRow>& foreign) {
+  assessment.coverage = coverage_curve(targets);
+  const auto gap = [](const CurvePoint& point) { return std::abs(point.y - point.x); };
+  const auto variance = [](const std::vector<RegressionRow>& rows) {
+    return variance_of(column(rows, &RegressionRow::actual));
+  };
+  assessment.scores.push_back({"calibration_error", mean_of(column(assessment.coverage, gap))});
+  assessment.scores.push_back({"baseline_rmse", std::sqrt(mean_of(column(targets, variance)))});
+
+  const std::vector<RegressionRow>& rows = targets.front();
+  const Index shown = std::min<Index>(std::ssize(rows), 200);
+  for (Index i = 0; i < shown; ++i) {
+    const RegressionRow& row = rows[i * std::ssize(rows) / shown];
+    assessment.predicted.push_back({row.actual, row.mean, row.lower, row.upper});
+  }
+
+  const Values losses = column(rows, &RegressionRow::squared_error);
+  Values sorted = losses;
+  std::ranges::sort(sorted);
+  const auto doubt = [&](const char* name, double RegressionRow::*field) {
+    return Doubt{name, column(rows, field), column(foreign, field)};
+  };
+  add_rankings(assessment,
+               {doubt("std", &RegressionRow::std),
+                doubt("aleatoric_variance", &RegressionRow::aleatoric_variance),
+                doubt("epistemic_variance", &RegressionRow::epistemic_variance)},
+               losses, /*tolerated=*/sorted[(sorted.size() - 1) * 9 / 10],
+               [](double mean_square) { return std::sqrt(mean_square); });
+}
+
+}  // namespace dubito

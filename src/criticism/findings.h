@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "criticism/assessment.h"
+#include "criticism/row_scores.h"
+
+/// From scored rows to scores and curves, under the keys of docs/measures.md.
+namespace dubito {
+
+Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& options);
+Scores mean_scores(const std::vector<RegressionRow>& rows);
+
+// These add all but the means. No row may be NaN, unless it is foreign.
+
+void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
+                  const std::vector<ClassRow>& foreign, Index bins);
+void add_findings(Assessment& assessment, const std::vector<std::vector<RegressionRow>>& targets,
+                  const std::vector<RegressionRow>& foreign);
+
+}  // namespace dubito

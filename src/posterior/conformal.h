@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "dubito/calibration.h"
+#include "posterior/calibration.h"
+#include "posterior/class_mixture.h"
+#include "posterior/regression_mixture.h"
+
+/// Split conformal prediction (Papadopoulos et al. 2002; Vovk 2012 by class). A row's score says
+/// how badly an answer suits it. The sets do not depend on the factors, so learning both from the
+/// same rows leaves the guarantee exact.
+namespace dubito {
+
+/// The ceil((n + 1) level)th of n scores in rising order, or infinity if there are too few.
+double conformal_threshold(std::span<const double> scores, double level);
+
+/// The fewest scores whose threshold is finite.
+Index conformal_rows_needed(double level);
+
+// Each mixture must have a row selected, of a recalibrated predictive.
+
+/// The classes whose score, -log p before tempering, is within the threshold, and always the most
+/// probable one. The most probable comes first.
+std::vector<Index> conformal_set(const Calibration& calibration, const ClassMixture& mixture,
+                                 double level);
+
+/// The values whose score, |y - mean| / spread, is within the threshold.
+Interval conformal_interval(const Calibration& calibration, const RegressionMixture& mixture,
+                            double level, Index target);
+
+/// Those of every row of a recalibrated predictive.
+std::vector<Interval> conformal_intervals(const Calibration& calibration,
+                                          const Predictive& predictive, double level, Index target);
+
+}  // namespace dubito
