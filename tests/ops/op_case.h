@@ -29,4 +29,7 @@ struct OpCase {
 
 const std::vector<OpCase>& op_cases();
 
+/// The rows that maths_cases.cc holds.
+void add_maths(std::vector<OpCase>& cases);
+
 }  // namespace dubito

@@ -216,8 +216,8 @@ void add_windows(Cases& cases) {
 const std::vector<OpCase>& op_cases() {
   static const Cases cases = [] {
     Cases all;
-    for (const auto add :
-         {add_unary, add_binary, add_reductions, add_lookups, add_products, add_windows}) {
+    for (const auto add : {add_unary, add_binary, add_reductions, add_lookups, add_products,
+                           add_windows, add_maths}) {
       add(all);
     }
     return all;
