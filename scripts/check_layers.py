@@ -24,7 +24,7 @@ PUBLIC_HEADERS = {
     "nn.h": "nn",
     "fit.h": "inference",
     "inference.h": "inference",
-    "sampler.h": "inference",
+    "sampler.h": "algorithms",
     "scores.h": "criticism",
     "calibration.h": "posterior",
     "criticism.h": "criticism",

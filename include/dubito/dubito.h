@@ -1,15 +1,20 @@
 #pragma once
 
 // The whole public interface.
+#include "dubito/calibration.h"
+#include "dubito/criticism.h"
 #include "dubito/distributions.h"
 #include "dubito/error.h"
 #include "dubito/fit.h"
 #include "dubito/guide.h"
+#include "dubito/inference.h"
 #include "dubito/model.h"
 #include "dubito/nn.h"
 #include "dubito/ops.h"
+#include "dubito/plots.h"
 #include "dubito/posterior.h"
 #include "dubito/predictive.h"
+#include "dubito/sampler.h"
 #include "dubito/scores.h"
 #include "dubito/simulate.h"
 #include "dubito/tensor.h"

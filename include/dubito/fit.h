@@ -108,7 +108,7 @@ struct LaplaceApproximation {
 
 // A user's own methods, from sampler.h and inference.h.
 struct Sampler;
-class Conditional;
+struct Conditional;
 struct Block;
 
 struct CustomMethod;

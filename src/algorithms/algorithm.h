@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
@@ -63,8 +64,15 @@ struct Readings {
   Index trajectories = 0;
   Index divergences = 0;
   Index depth_limited = 0;
-  double acceptance = 0;  ///< Summed over the trajectories.
+  double acceptance = 0;  ///< Summed over the trajectories, or the proposals.
   double rounding = 0;    ///< The largest of any draw's density.
+  Index proposals = 0;    ///< Those that are not trajectories.
+
+  void note_proposal(double probability, const Density& density) {
+    ++proposals;
+    acceptance += probability;
+    rounding = std::max(rounding, density.rounding);
+  }
 };
 
 /// An algorithm that carries its density from one step to the next says so. Nothing else may then
@@ -78,6 +86,7 @@ struct State {
   AlignedVector<T> gradient;
   std::vector<AlignedVector<T>> extras;  ///< The algorithm's own, each as long as the position.
   std::vector<double> scalars;           ///< The algorithm's own.
+  Density density;                       ///< At the position, if the algorithm caches it here.
   Readings readings;
 
   [[nodiscard]] Index size() const { return std::ssize(position); }

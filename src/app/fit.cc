@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "app/calibrating.h"
 #include "app/commands.h"
 #include "app/examination.h"
@@ -9,6 +11,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "inference/methods.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -47,6 +50,10 @@ Posterior use_held_out(const Posterior& posterior, const FitCommand& command,
 void run(const FitCommand& command, const Console& console) {
   // What can be refused without the data is refused before reading it.
   const Method method(command.method, command.method_options, command.method_choices);
+  if (std::ranges::count(method_specs(), method.name(), &MethodSpec::name) == 0) {
+    fail("the method {} cannot fit a network: it is for small models written in C++. Try nuts.",
+         method.name());
+  }
   if (command.network) Network::parse(*command.network);
   thread_count(command.threads);
   check_holdout(command);

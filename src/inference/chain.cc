@@ -3,136 +3,129 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
-#include "core/denormals.h"
-#include "core/fail.h"
+#include "core/shape.h"
+#include "dubito/error.h"
+#include "inference/site_values.h"
 
 namespace dubito {
 
 template <class T>
-Chain<T>::Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Key key, int threads)
-    : problem_(problem),
-      recipe_(recipe),
-      algorithm_(recipe.algorithm(rate)),
-      split_(chain_rows(recipe, problem.rows, key)),
-      objective_(problem, std::ssize(split_.training), threads),
-      batches_(split_.training, problem.batch, key.with("batches")),
-      start_key_(key.with("start")),
-      step_key_(key.with("steps")) {
-  state_.position.resize(problem.size);
-  for (const Segment& segment : problem.segments) start_segment(segment);
-  std::visit([&](const auto& algorithm) { algorithm.init(state_, objective_); }, algorithm_);
+Chain<T>::Chain(const CompiledPlan<T>& compiled, std::span<const double> rates, Key key,
+                Index number, int threads)
+    : plan_(compiled.plan),
+      number_(number),
+      split_(chain_rows(plan_.recipe, plan_.joint.rows, key)),
+      stopping_(plan_.recipe.steps, plan_.recipe.warmup) {
+  const std::vector<Problem<T>>& problems = compiled.problems;
+  for (std::size_t block = 0; block < problems.size(); ++block) {
+    const Key own = block == 0 ? key : key.with("block").with(block);
+    const UpdaterSources sources{key.with("start"), own.with("steps"), own.with("batches"), split_};
+    updaters_.emplace_back(problems[block], rates[block], sources, places_);
+  }
+  if (plan_.callback != nullptr) {
+    std::ranges::copy(plan_.callback->start, places_.begin()->second.values().begin());
+    updaters_[0].aim_at(std::make_unique<CallbackTarget<T>>(*plan_.callback));
+    return;
+  }
+  for (std::size_t block = 0; block < problems.size(); ++block) {
+    updaters_[block].aim_at(std::make_unique<Objective<T>>(problems[block], places_,
+                                                           std::ssize(split_.training), threads));
+  }
+}
+
+/// Adds the chain's number and the block's advice to a divergence.
+template <class T>
+template <class Work>
+auto Chain<T>::explaining(Index block, const Work& work) try {
+  return work(updaters_[block]);
+} catch (const InferenceError& error) {
+  throw InferenceError(
+      fmt::format("chain {} {}. {}.", number_ + 1, error.what(), updaters_[block].advice()));
 }
 
 template <class T>
 Density Chain<T>::advance(const Pulse* pulse) {
-  const FlushDenormals flush;
-  const Key key = step_key_.with(step_);
-  const Tick tick{.index = step_,
-                  .batch = batches_.at(step_),
-                  .key = key,
-                  .measures = measures(key),
-                  .pulse = pulse};
-  const Density density = std::visit(
-      [&](const auto& algorithm) { return algorithm.step(state_, objective_, tick); }, algorithm_);
-  if (holds_sites()) {
-    for (const Segment& segment : problem_.segments) {
-      if (segment.parameter.start.held_in_warmup) start_segment(segment);
-    }
+  Density density;
+  for (Index block = 0; block < std::ssize(updaters_); ++block) {
+    density = advance_block(block, pulse);
   }
-  ++step_;
-  watch(density);
+  if (!split_.validation.empty() && stopping_.due(steps_)) {
+    const double score = updaters_[0].score(split_.validation);
+    stopping_.offer(steps_, score, draw());
+  }
+  ++steps_;
   return density;
 }
 
 template <class T>
-std::span<const T> Chain<T>::draw() const {
-  if (!std::ranges::all_of(state_.position, [](T x) { return std::isfinite(x); })) {
-    diverge("a parameter is not finite");
+Density Chain<T>::advance_block(Index block, const Pulse* pulse) {
+  const Recipe& recipe = plan_.recipe.parts()[block];
+  if (recipe.conditional) {
+    const Key key = updaters_[block].next_key();
+    const Tensor value =
+        recipe.conditional(values(latent_names(plan_.request.model, plan_.request.data), key),
+                           key.with("conditional"));
+    overwrite(parameters_for(plan_, parameters(), recipe.sites[0], value));
   }
-  if (steps_over_limit_ > 1) diverge("the loss exploded");
-  return state_.position;
+  // Even when no other block has stepped, a guide's draw is new.
+  if (updaters_.size() > 1) updaters_[block].note_change();
+  return explaining(block, [&](Updater<T>& updater) { return updater.advance(pulse); });
+}
+
+template <class T>
+bool Chain<T>::keeps() const {
+  return split_.validation.empty() && std::ranges::binary_search(plan_.recipe.kept, steps_ - 1);
+}
+
+template <class T>
+std::span<const T> Chain<T>::draw() {
+  const auto draw_of = [](const Updater<T>& updater) { return updater.draw(); };
+  if (updaters_.size() == 1) return explaining(0, draw_of);
+  joined_.clear();
+  for (Index block = 0; block < std::ssize(updaters_); ++block) {
+    const std::span<const T> position = explaining(block, draw_of);
+    joined_.insert(joined_.end(), position.begin(), position.end());
+  }
+  return joined_;
 }
 
 template <class T>
 void Chain<T>::check_end() {
-  const Tick tick{.index = step_, .batch = batches_.at(step_), .key = step_key_.with(step_)};
-  const Density density = objective_.gradient(state_.position, tick, state_.gradient);
-  if (!std::isfinite(density.log_density)) diverge("the loss is not finite");
-}
-
-// The gradient is not wanted, and the next step writes over it.
-template <class T>
-double Chain<T>::validation_score() {
-  const Tick tick{.index = step_, .batch = split_.validation, .key = step_key_};
-  return objective_.gradient(state_.position, tick, state_.gradient).log_likelihood;
-}
-
-// A Hamiltonian sampler caches its gradient, and must tune itself with every site free.
-// Early stopping may keep a position from any step, which must have learnt every site.
-template <class T>
-bool Chain<T>::holds_sites() const {
-  const auto caches = []<class Kind>(const Kind& /*algorithm*/) { return CachesDensity<Kind>; };
-  return step_ < recipe_.warmup && !validates() && !std::visit(caches, algorithm_);
-}
-
-// At random, so as not to fall in step with the passes over the data.
-template <class T>
-bool Chain<T>::measures(Key key) const {
-  constexpr Index most_readings = 1'000;
-  constexpr Index least_interval = 20;
-  const Index interval = std::max(least_interval, (recipe_.steps - recipe_.warmup) / most_readings);
-  return step_ >= recipe_.warmup && number_below(interval, key) == 0;
+  explaining(std::ssize(updaters_) - 1, [](Updater<T>& updater) { updater.check_end(); });
 }
 
 template <class T>
-void Chain<T>::start_segment(const Segment& segment) {
-  const Start& start = segment.parameter.start;
-  T* values = segment.in(state_.position).data();
-  const kernels::Table<T>& table = kernels::table<T>();
-  table.normal(start_key_.with(segment.parameter.name), values, segment.size);
-  table.affine(values, static_cast<T>(start.spread), static_cast<T>(start.mean), values,
-               segment.size);
+Data Chain<T>::values(const SiteNames& sites, Key key) const {
+  return values_at(plan_, parameters(), sites, key);
 }
 
-// A chain can explode without reaching NaN. A sound one never stays far above its first loss: at
-// temperature T, each parameter adds about T/2 to the loss of all the rows.
 template <class T>
-void Chain<T>::watch(const Density& density) {
-  constexpr double margin = 100;
-  constexpr Index patience = 20;
-  const double loss = -density.log_density / objective_.rows();
-  if (!std::isfinite(loss) && step_ == 1) {
-    fail(
-        "the model's log density is {} where its sites start. Check the range of the data, that "
-        "gather's indices count from 0, the arguments of log and sqrt, and each site's Start.",
-        std::isnan(loss) ? "NaN" : "infinite");
+void Chain<T>::set(const std::string& site, const Tensor& value) {
+  overwrite(parameters_for(plan_, parameters(), site, value));
+  for (Updater<T>& updater : updaters_) {
+    updater.note_change();
+    updater.forget_losses();
   }
-  if (!std::isfinite(loss)) diverge(fmt::format("the loss is {}", std::abs(loss)));
-  if (step_ == 1) {
-    const double heat = std::max(recipe_.temperature, 1.0) * static_cast<double>(problem_.size);
-    loss_limit_ = loss + margin * (1 + std::abs(loss) + heat / objective_.rows());
+}
+
+/// Views with a leading axis of one draw. They last until the next step.
+template <class T>
+Data Chain<T>::parameters() const {
+  Data views;
+  for (const auto& [name, place] : places_) {
+    views.emplace(name, Tensor(concatenated({1}, place.segment->parameter.shape),
+                               element_type_of<T>, std::as_bytes(place.values()), nullptr));
   }
-  steps_over_limit_ = loss > loss_limit_ ? steps_over_limit_ + 1 : 0;
-  if (steps_over_limit_ >= patience) diverge(fmt::format("the loss exploded to {:.3g}", loss));
+  return views;
 }
 
 template <class T>
-void Chain<T>::diverge(const std::string& symptom) const {
-  const Segment* worst = problem_.segments.data();
-  double furthest = 0;
-  for (const Segment& segment : problem_.segments) {
-    for (const T x : segment.in(state_.position)) {
-      const double distance = std::isfinite(x) ? std::abs(x) / segment.parameter.prior_scale
-                                               : std::numeric_limits<double>::infinity();
-      if (distance > furthest) worst = &segment;
-      furthest = std::max(furthest, distance);
-    }
+void Chain<T>::overwrite(const Data& parameters) {
+  for (const auto& [name, tensor] : parameters) {
+    const std::span<T> values = places_.at(name).values();
+    for (Index i = 0; i < std::ssize(values); ++i) values[i] = static_cast<T>(tensor[i]);
   }
-  throw InferenceError(fmt::format("diverged at step {}: {}, with \"{}\" furthest out", step_,
-                                   symptom, worst->parameter.name));
 }
 
 template class Chain<float>;

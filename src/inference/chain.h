@@ -1,56 +1,80 @@
 #pragma once
 
+#include <deque>
 #include <span>
 #include <string>
+#include <vector>
 
-#include "data/batches.h"
-#include "data/row_split.h"
-#include "inference/objective.h"
-#include "inference/recipe.h"
+#include "inference/early_stopping.h"
+#include "inference/plan.h"
+#include "inference/updater.h"
 
 namespace dubito {
 
-/// One run of an algorithm from its own start. All its randomness comes from its key.
+/// A plan compiled in one precision: a Problem for each block. The plan must outlive it.
+template <class T>
+struct CompiledPlan {
+  explicit CompiledPlan(const Plan& source) : plan(source) {
+    for (const Recipe& block : plan.recipe.parts()) {
+      problems.emplace_back(plan.joint, plan.request.data, block);
+    }
+  }
+
+  const Plan& plan;
+  std::vector<Problem<T>> problems;
+};
+
+/// One run of a plan from its own start: an Updater for each block, which see each other's
+/// parameters. All its randomness comes from its key.
 template <class T>
 class Chain {
  public:
-  /// The problem and the recipe must outlive it.
-  Chain(const Problem<T>& problem, const Recipe& recipe, double rate, Key key, int threads);
+  /// `rates` has one for each block, and `number` names the chain in errors. The compiled plan
+  /// must outlive it.
+  Chain(const CompiledPlan<T>& compiled, std::span<const double> rates, Key key, Index number,
+        int threads);
 
-  /// Takes the next step. Throws InferenceError, saying when and where, if the chain has diverged.
+  /// Steps each block in turn. Throws InferenceError, saying when, where and what to try, if the
+  /// chain has diverged.
   Density advance(const Pulse* pulse = nullptr);
 
-  /// The position, checked as in advance.
-  [[nodiscard]] std::span<const T> draw() const;
+  /// Steps one block, which does not count as a step of the chain.
+  Density advance_block(Index block, const Pulse* pulse = nullptr);
 
-  /// A step reports the loss before its move, so the last move needs a check of its own.
+  [[nodiscard]] Index steps() const { return steps_; }
+  [[nodiscard]] bool stopped_early() const { return stopping_.exhausted(steps_); }
+  [[nodiscard]] bool finished() const { return steps_ >= plan_.recipe.steps || stopped_early(); }
+
+  /// Whether the recipe stores the position after the step just taken. A chain that has left rows
+  /// out stores only `best`, which is empty until it has been judged on them.
+  [[nodiscard]] bool keeps() const;
+  [[nodiscard]] std::span<const T> best() const { return stopping_.best(); }
+
+  /// The blocks' positions end to end, checked as in advance. It lasts until the next call.
+  std::span<const T> draw();
   void check_end();
 
-  /// Whether it has left rows out, and the mean log-likelihood of those at its position.
-  [[nodiscard]] bool validates() const { return !split_.validation.empty(); }
-  double validation_score();
+  /// The current value of each of these latent sites, or a draw from its guide.
+  [[nodiscard]] Data values(const SiteNames& sites, Key key) const;
+  void set(const std::string& site, const Tensor& value);
 
-  [[nodiscard]] const Readings& readings() const { return state_.readings; }
+  Updater<T>& updater(Index block) { return updaters_[block]; }
 
  private:
-  [[nodiscard]] bool holds_sites() const;
-  [[nodiscard]] bool measures(Key key) const;
-  void start_segment(const Segment& segment);
-  void watch(const Density& density);
-  [[noreturn]] void diverge(const std::string& symptom) const;
+  template <class Work>
+  auto explaining(Index block, const Work& work);
 
-  const Problem<T>& problem_;
-  const Recipe& recipe_;
-  Algorithm algorithm_;
+  [[nodiscard]] Data parameters() const;
+  void overwrite(const Data& parameters);
+
+  const Plan& plan_;
+  Index number_;
   RowSplit split_;
-  Objective<T> objective_;
-  Batches batches_;
-  Key start_key_;
-  Key step_key_;
-  State<T> state_;
-  Index step_ = 0;
-  double loss_limit_ = 0;
-  Index steps_over_limit_ = 0;
+  Places<T> places_;
+  std::deque<Updater<T>> updaters_;  ///< Which never move, since places point into them.
+  EarlyStopping<T> stopping_;
+  std::vector<T> joined_;
+  Index steps_ = 0;
 };
 
 }  // namespace dubito

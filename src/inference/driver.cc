@@ -1,17 +1,14 @@
 #include "inference/driver.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <mutex>
 
-#include "core/shape.h"
 #include "core/threads.h"
 #include "dubito/error.h"
 #include "inference/chain.h"
-#include "inference/early_stopping.h"
+#include "inference/draw_table.h"
 #include "inference/rate_search.h"
 
 namespace dubito {
@@ -70,121 +67,96 @@ class Pace {
 /// Ends a step early, once another chain has failed or been cancelled.
 struct Abandoned {};
 
-/// One attempt at all the chains, at one rate.
+/// One attempt at all the chains, with one rate for each block.
 template <class T>
 class Run {
  public:
-  Run(const Problem<T>& problem, const Recipe& recipe, const FitOptions& options, double rate)
-      : problem_(problem),
-        recipe_(recipe),
-        options_(options),
-        rate_(rate),
-        reporter_(options, recipe),
-        readings_(recipe.chains) {
-    for (const Segment& segment : problem.segments) {
-      columns_.emplace_back(element_count(Shape{stored_rows(), segment.size}));
-    }
-  }
+  Run(const CompiledPlan<T>& compiled, const std::vector<double>& rates)
+      : compiled_(compiled),
+        recipe_(compiled.plan.recipe),
+        options_(compiled.plan.request.options),
+        rates_(rates),
+        reporter_(options_, recipe_),
+        readings_(rates.size() * recipe_.chains),
+        table_(compiled, recipe_.chains * std::ssize(recipe_.kept)) {}
 
   /// Threads take whole chains if there are several, and else the shards of each batch.
   Draws finish(int threads) && {
     parallel_for(recipe_.chains, threads, [&](Index chain, int /*worker*/) {
       try {
         run_chain(chain, recipe_.chains == 1 ? threads : 1);
+      } catch (const Abandoned&) {
+        return;
       } catch (...) {
         failed_ = true;
         throw;
       }
     });
-    Draws draws{.table = {}, .rate = rate_, .readings = std::move(readings_)};
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const Parameter& parameter = problem_.segments[i].parameter;
-      draws.table.emplace(parameter.name, Tensor(concatenated({stored_rows()}, parameter.shape),
-                                                 std::move(columns_[i])));
-    }
-    return draws;
+    return {.table = std::move(table_).take(), .rates = rates_, .readings = std::move(readings_)};
   }
 
  private:
-  [[nodiscard]] Index stored_rows() const { return recipe_.chains * std::ssize(recipe_.kept); }
-
-  void run_chain(Index index, int threads) try {
-    Chain<T> chain(problem_, recipe_, rate_, chain_key(options_, index), threads);
-    EarlyStopping<T> stopping(recipe_.steps, recipe_.warmup);
-    const Index keep = std::ssize(recipe_.kept);
-    Index kept = 0;
-    Index step = 0;
+  void run_chain(Index index, int threads) {
+    Chain<T> chain(compiled_, rates_, chain_key(options_, index), index, threads);
+    Index row = index * std::ssize(recipe_.kept);
     Pace pace(reporter_);
     const Pulse pulse = [&](const Density& density) {
       if (failed_) throw Abandoned();
-      pace.note(step, density);
+      pace.note(chain.steps(), density);
     };
     Density density;
-    for (; step < recipe_.steps && !failed_ && !stopping.exhausted(step); ++step) {
+    while (!chain.finished() && !failed_) {
       density = chain.advance(&pulse);
-      if (chain.validates()) {
-        if (stopping.due(step)) stopping.offer(step, chain.validation_score(), chain.draw());
-      } else if (kept < keep && recipe_.kept[kept] == step) {
-        store(chain.draw(), index * keep + kept++);
-      }
-      pace.note(step + 1, density);
+      if (chain.keeps()) table_.store(chain.draw(), row++);
+      pace.note(chain.steps(), density);
     }
     if (failed_) return;
     chain.check_end();
-    if (chain.validates()) store(stopping.best(), index);
-    readings_[index] = chain.readings();
-    pace.finish(recipe_.steps, density);
-  } catch (const Abandoned&) {
-    return;
-  } catch (const InferenceError& error) {
-    throw InferenceError(fmt::format("chain {} {}. {}.", index + 1, error.what(), advice()));
-  }
-
-  [[nodiscard]] std::string advice() const {
-    if (recipe_.rate_name.empty()) return "Standardise the data, or raise acceptance";
-    return fmt::format("Try a {} below {:g}{}", recipe_.rate_name, rate_, recipe_.advice);
-  }
-
-  void store(std::span<const T> position, Index row) {
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const Segment& segment = problem_.segments[i];
-      std::ranges::copy(segment.in(position), &columns_[i][row * segment.size]);
+    if (!chain.best().empty()) table_.store(chain.best(), row);
+    for (Index block = 0; block < std::ssize(rates_); ++block) {
+      readings_[block * recipe_.chains + index] = chain.updater(block).readings();
     }
+    pace.finish(recipe_.steps, density);
   }
 
-  const Problem<T>& problem_;
+  const CompiledPlan<T>& compiled_;
   const Recipe& recipe_;
   const FitOptions& options_;
-  double rate_;
+  const std::vector<double>& rates_;
   Reporter reporter_;
   std::vector<Readings> readings_;
   std::atomic<bool> failed_ = false;
-  std::vector<std::vector<T>> columns_;
+  DrawTable<T> table_;
 };
 
 }  // namespace
 
 template <class T>
-Draws drive(const LogJoint& joint, const Data& data, const Recipe& recipe,
-            const FitOptions& options) {
+Draws drive(const Plan& plan) {
+  const FitOptions& options = plan.request.options;
   const int threads = thread_count(options.threads);
-  const Problem<T> problem(joint, data, recipe.batch);
-  if (recipe.rate) return Run<T>(problem, recipe, options, *recipe.rate).finish(threads);
+  const CompiledPlan<T> compiled(plan);
+  Reporter reporter(options, plan.recipe);
+  std::vector<double> rates = choose_rates<T>(
+      compiled, threads, [&](const Density& density) { reporter.report(0, density); });
 
-  Reporter reporter(options, recipe);
-  double rate = search_rate<T>(problem, recipe, Key(options.seed).with("pilot"), threads,
-                               [&](const Density& density) { reporter.report(0, density); });
   // A rate that was ours to choose is ours to lower, if it fails later than the pilot looked.
-  for (int retries = 6;; --retries, rate = lower_rate(rate)) {
+  const std::span<const Recipe> blocks = plan.recipe.parts();
+  const bool given =
+      std::ranges::all_of(blocks, [](const Recipe& block) { return block.rate.has_value(); });
+  for (int retries = given ? 0 : 6;; --retries) {
     try {
-      return Run<T>(problem, recipe, options, rate).finish(threads);
+      return Run<T>(compiled, rates).finish(threads);
     } catch (const InferenceError&) {
       if (retries == 0) throw;
+    }
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      if (!blocks[i].rate) rates[i] = lower_rate(rates[i]);
     }
   }
 }
 
-template Draws drive<float>(const LogJoint&, const Data&, const Recipe&, const FitOptions&);
-template Draws drive<double>(const LogJoint&, const Data&, const Recipe&, const FitOptions&);
+template Draws drive<float>(const Plan&);
+template Draws drive<double>(const Plan&);
 
 }  // namespace dubito

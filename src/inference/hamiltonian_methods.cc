@@ -1,8 +1,5 @@
 // The samplers that use every row in every gradient.
 
-#include <algorithm>
-
-#include "core/fail.h"
 #include "inference/methods.h"
 #include "inference/recipe.h"
 
@@ -14,24 +11,12 @@ namespace {
 /// and be overconfident, so it too has four.
 bool is_small(const Request& request) { return request.traits.parameters <= 100; }
 
-algorithms::Adaptation full_batch(std::string_view name, Recipe& recipe, const Request& request,
-                                  Index network_steps) {
-  const Index rows = request.traits.rows;
-  FitOptions options = request.options;
-  if (options.batch && *options.batch < rows) {
-    fail(
-        "{}: batch is {}, but each gradient needs all {} rows. Leave batch unset, or use the "
-        "method {}.",
-        name, *options.batch, rows, Method().name());
-  }
-  const bool small = is_small(request);
-  recipe.batch = std::max<Index>(rows, 1);
-  recipe.steps = options.steps.value_or(small ? 2'000 : network_steps);
-  recipe.chains = options.chains.value_or(4);
-  recipe.rate = 1;  // Unused, but it spares the search: each chain finds its own step.
-  options.keep = options.keep.value_or(small ? 1'000 : 25);
-  keep_samples(recipe, {request.model, request.data, options, request.traits}, {},
-               recipe.steps / 2);
+algorithms::Adaptation full_batch(Recipe& recipe, const Request& request, Index network_steps) {
+  use_all_rows(recipe, request);
+  keep_tuned_samples(recipe, request,
+                     is_small(request) ? UsualLength{.steps = 2'000, .keep = 1'000}
+                                       : UsualLength{.steps = network_steps, .keep = 25});
+  recipe.advice = "Standardise the data, or raise acceptance";
   return {.warmup = recipe.warmup, .acceptance = recipe.options.at("acceptance")};
 }
 
@@ -40,14 +25,14 @@ void hmc(Recipe& recipe, const Request& request) {
   // 0.65 goes furthest for its cost in many dimensions, and 0.8 diverges less.
   recipe.options.emplace("acceptance", is_small(request) ? 0.8 : 0.65);
   const algorithms::Hmc sampler{.leapfrogs = static_cast<Index>(recipe.options.at("leapfrogs")),
-                                .adaptation = full_batch("hmc", recipe, request, 240)};
+                                .adaptation = full_batch(recipe, request, 240)};
   recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
 }
 
 void nuts(Recipe& recipe, const Request& request) {
   recipe.options.emplace("depth", is_small(request) ? 10 : 7);
   const algorithms::Nuts sampler{.depth = static_cast<Index>(recipe.options.at("depth")),
-                                 .adaptation = full_batch("nuts", recipe, request, 120)};
+                                 .adaptation = full_batch(recipe, request, 120)};
   recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
 }
 

@@ -10,7 +10,6 @@
 #include "inference/laplace_plan.h"
 #include "inference/laplace_posterior.h"
 #include "inference/point_fit.h"
-#include "model/observations.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -40,7 +39,7 @@ BoundGuide with_wider_priors(BoundGuide guide, std::shared_ptr<const LeastSquare
 }
 
 void require_linear_outcome(const Request& request) {
-  const Bindings observed = observe(request.model, request.data).values;
+  const Bindings& observed = request.observations.values;
   const Site* outcome = nullptr;
   for (const Site& site : request.model.sites()) {
     if (observed.contains(site.name) && observed.at(site.name).per_row()) outcome = &site;
@@ -86,6 +85,7 @@ void laplace(Recipe& recipe, const Request& request) {
   if (const auto factor = recipe.options.find(prior_factor); factor != recipe.options.end()) {
     recipe.guide = with_wider_priors(recipe.guide, problem, factor->second);
   }
+  recipe.needs_finish = true;
   recipe.finish = [problem](PosteriorContents& contents, const Request& same) {
     finish(contents, same, *problem);
   };

@@ -7,7 +7,7 @@
 
 #include "core/fail.h"
 #include "core/suggest.h"
-#include "dubito/fit.h"
+#include "inference/recipe.h"
 
 namespace dubito {
 namespace {
@@ -60,21 +60,30 @@ std::span<const MethodSpec> method_specs() {
   return specs;
 }
 
+const MethodSpec& method_named(const std::string& name) {
+  static const std::vector<MethodSpec> for_models = gradient_free_methods();
+  for (const std::span<const MethodSpec> specs : {method_specs(), std::span(for_models)}) {
+    const auto spec = std::ranges::find(specs, name, &MethodSpec::name);
+    if (spec != specs.end()) return *spec;
+  }
+  const std::vector<std::string> known = names_of(method_specs());
+  fail("there is no method \"{}\"; there are {}.{}", name, fmt::join(known, ", "),
+       suggestion(name, names_of(for_models, known)));
+}
+
+Method::Method(std::shared_ptr<const CustomMethod> custom)
+    : custom_(std::move(custom)), name_(custom_->name) {}
+
 Method::Method(std::string name, std::map<std::string, double> options,
                std::map<std::string, std::string> choices)
     : name_(std::move(name)), options_(std::move(options)), choices_(std::move(choices)) {
-  const auto spec = std::ranges::find(method_specs(), name_, &MethodSpec::name);
-  if (spec == method_specs().end()) {
-    const std::vector<std::string> known = names_of(method_specs());
-    fail("there is no method \"{}\"; there are {}.{}", name_, fmt::join(known, ", "),
-         suggestion(name_, known));
-  }
-  for (const auto& [option, value] : options_) check(*spec, option, value);
-  for (const auto& [choice, word] : choices_) check(*spec, choice, word);
-  for (const OptionSpec& option : spec->options) {
+  const MethodSpec& spec = method_named(name_);
+  for (const auto& [option, value] : options_) check(spec, option, value);
+  for (const auto& [choice, word] : choices_) check(spec, choice, word);
+  for (const OptionSpec& option : spec.options) {
     if (option.fallback) options_.emplace(option.name, *option.fallback);
   }
-  for (const ChoiceSpec& choice : spec->choices) choices_.emplace(choice.name, choice.words[0]);
+  for (const ChoiceSpec& choice : spec.choices) choices_.emplace(choice.name, choice.words[0]);
 }
 
 }  // namespace dubito

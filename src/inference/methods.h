@@ -41,14 +41,18 @@ struct MethodSpec {
   void (*prepare)(Recipe&, const Request&);
 };
 
-/// Every method, the default first.
+/// Every method that suits a network, the default first. The command line offers these.
 std::span<const MethodSpec> method_specs();
+
+/// Any of those, or one that is only for hand-written models. Throws InputError if there is none.
+const MethodSpec& method_named(const std::string& name);
 
 // Each family has a file.
 std::vector<MethodSpec> langevin_methods();
 std::vector<MethodSpec> hamiltonian_methods();
 std::vector<MethodSpec> optimiser_methods();
 std::vector<MethodSpec> laplace_methods();
+std::vector<MethodSpec> gradient_free_methods();
 
 /// Those of a struct's options that are set.
 template <class T = double>

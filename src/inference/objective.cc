@@ -9,30 +9,38 @@
 
 namespace dubito {
 
+// The outputs are the gradients, then the global term, and then the row term if it is wanted.
 template <class T>
-Problem<T>::Problem(const LogJoint& joint, const Data& all_data, Index most_rows)
-    : data(joint.completed(all_data)),
+Problem<T>::Problem(const LogJoint& joint, const Data& all_data, const Recipe& block)
+    : recipe(block),
+      data(joint.completed(all_data)),
       rows(joint.rows),
-      batch(Batches::largest(joint.rows, most_rows)) {
-  for (const Parameter& parameter : joint.parameters) {
+      batch(Batches::largest(joint.rows, block.batch)) {
+  std::vector<Value> outputs;
+  for (std::size_t i = 0; i < joint.parameters.size(); ++i) {
+    const Parameter& parameter = joint.parameters[i];
+    if (!recipe.moves(parameter)) continue;
     segments.push_back({parameter, size, element_count(parameter.shape)});
     size += segments.back().size;
+    if (recipe.uses_gradient) outputs.push_back(joint.gradients[i]);
   }
   // Last layer first: each gradient is then finished while its inputs are still in cache.
-  std::vector<Value> outputs(joint.gradients.rbegin(), joint.gradients.rend());
+  std::ranges::reverse(outputs);
   outputs.push_back(joint.global_term);
   std::vector<Value> row_totals;
   if (joint.row_term) row_totals.push_back(*joint.row_term);
+  if (recipe.uses_row_densities) outputs.push_back(*joint.row_term);
   program = Program<T>::compile(outputs, row_totals, batch);
 }
 
 template <class T>
-Objective<T>::Objective(const Problem<T>& problem, Index rows, int threads)
+Objective<T>::Objective(const Problem<T>& problem, const Places<T>& places, Index rows, int threads)
     : problem_(problem), rows_(rows), executor_(problem.program, problem.data, threads) {
   for (const VariableSlot& slot : problem.program.global_variables) {
-    const auto named = [&](const Segment& segment) { return segment.parameter.name == slot.name; };
-    const auto found = std::ranges::find_if(problem.segments, named);
-    sources_.push_back(found == problem.segments.end() ? nullptr : &*found);
+    Place<T>& source = sources_.emplace_back();
+    if (slot.name == LogJoint::row_weight) continue;
+    source = places.at(slot.name);
+    if (problem.recipe.moves(source.segment->parameter)) source.position = nullptr;
   }
 }
 
@@ -41,13 +49,11 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
                                std::span<T> gradient) {
   const auto batch = static_cast<double>(std::max<std::size_t>(tick.batch.size(), 1));
   row_weight_ = static_cast<T>(rows() / batch);
-  for (Index i = 0; i < std::ssize(sources_); ++i) {
-    executor_.bind(i, sources_[i] != nullptr ? &position[sources_[i]->offset] : &row_weight_);
-  }
+  bind(position);
   executor_.run(tick.batch, tick.key);
 
-  const Index count = std::ssize(problem_.segments);
-  for (Index i = 0; i < count; ++i) {
+  const Index count = problem_.recipe.uses_gradient ? std::ssize(problem_.segments) : 0;
+  for (Index i = 0; i < count && !gradient.empty(); ++i) {
     const Segment& segment = problem_.segments[i];
     std::copy_n(executor_.output(count - 1 - i), segment.size, &gradient[segment.offset]);
   }
@@ -57,6 +63,20 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
   return {.log_density = global_term + rows() * mean,
           .log_likelihood = mean,
           .rounding = std::abs(global_term) * std::numeric_limits<T>::epsilon() / 2};
+}
+
+template <class T>
+void Objective<T>::row_densities(std::span<const T> position, const Tick& tick,
+                                 std::span<double> densities) {
+  bind(position);
+  const Index lanes = problem_.program.lanes;
+  for (Index first = 0; first < std::ssize(tick.batch); first += lanes) {
+    const auto tile = tick.batch.subspan(first, std::min(lanes, std::ssize(tick.batch) - first));
+    executor_.load(tile, first / lanes);
+    executor_.run_loaded(tick.key);
+    const T* terms = executor_.output(std::ssize(problem_.program.outputs) - 1);
+    for (std::size_t lane = 0; lane < tile.size(); ++lane) densities[tile[lane]] = terms[lane];
+  }
 }
 
 template <class T>
@@ -71,6 +91,15 @@ std::vector<double> Objective<T>::prior_scales() const {
     std::ranges::fill(segment.in(scales), segment.parameter.prior_scale);
   }
   return scales;
+}
+
+template <class T>
+void Objective<T>::bind(std::span<const T> position) {
+  for (Index i = 0; i < std::ssize(sources_); ++i) {
+    const auto [held, segment] = sources_[i];
+    const T* flat = held != nullptr ? held->data() : position.data();
+    executor_.bind(i, segment != nullptr ? flat + segment->offset : &row_weight_);
+  }
 }
 
 template struct Problem<float>;

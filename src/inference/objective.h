@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "algorithms/algorithm.h"
 #include "graph/executor.h"
+#include "inference/recipe.h"
 #include "model/log_joint.h"
 
 namespace dubito {
@@ -21,11 +24,14 @@ struct Segment {
   }
 };
 
-/// A log joint compiled for batches of up to `most_rows`, shared by all chains.
+/// A log joint compiled for one block: for its batches, and with the gradients of its parameters
+/// alone. All chains share it.
 template <class T>
 struct Problem {
-  Problem(const LogJoint& joint, const Data& all_data, Index most_rows);
+  /// The recipe must outlive it.
+  Problem(const LogJoint& joint, const Data& all_data, const Recipe& block);
 
+  const Recipe& recipe;
   Data data;
   Index rows;
   Index batch;
@@ -34,22 +40,41 @@ struct Problem {
   Program<T> program;
 };
 
+/// Where a chain holds a parameter. An algorithm may swap the vector's storage at any step.
+template <class T>
+struct Place {
+  AlignedVector<T>* position = nullptr;
+  const Segment* segment = nullptr;
+
+  [[nodiscard]] std::span<T> values() const { return segment->in(*position); }
+};
+
+template <class T>
+using Places = std::map<std::string, Place<T>>;
+
 /// One chain's view of a Problem as a function of a flat vector.
 template <class T>
 class Objective final : public Target<T> {
  public:
-  /// The chain fits `rows` rows, which may be fewer than the problem has.
-  Objective(const Problem<T>& problem, Index rows, int threads);
+  /// The chain fits `rows` rows, which may be fewer than the problem has. The parameters of other
+  /// blocks are read from their `places` at each call.
+  Objective(const Problem<T>& problem, const Places<T>& places, Index rows, int threads);
 
   Density gradient(std::span<const T> position, const Tick& tick, std::span<T> gradient) override;
+  void row_densities(std::span<const T> position, const Tick& tick,
+                     std::span<double> densities) override;
   [[nodiscard]] double rows() const override;
   [[nodiscard]] std::vector<double> prior_scales() const override;
 
  private:
+  void bind(std::span<const T> position);
+
   const Problem<T>& problem_;
   Index rows_;
   Executor<T> executor_;
-  std::vector<const Segment*> sources_;  ///< For each global variable; null for the row weight.
+
+  /// For each global variable. The block's own have no position, and the row weight no segment.
+  std::vector<Place<T>> sources_;
   T row_weight_ = 0;
 };
 

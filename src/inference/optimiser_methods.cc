@@ -39,6 +39,7 @@ void vi(Recipe& recipe, const Request& request) {
 }
 
 void plain(Recipe& recipe, const Request& request) {
+  recipe.is_point = true;
   find_mode(recipe, request);
   if (recipe.validation_rows == 0 || recipe.chains > 1) return;  // Several differ, which widens.
   const RowSplit split = chain_rows(recipe, request.traits.rows, chain_key(request.options, 0));

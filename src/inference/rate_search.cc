@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "dubito/error.h"
-#include "inference/chain.h"
 
 namespace dubito {
 
@@ -17,19 +16,24 @@ double lower_rate(double rate) {
   return rate * power > 2 ? 1 / power : 3 / (10 * power);
 }
 
+namespace {
+
 template <class T>
-double search_rate(const Problem<T>& problem, const Recipe& recipe, Key key, int threads,
-                   const std::function<void(const Density&)>& after_step) {
+double search_rate(const CompiledPlan<T>& compiled, Index block, int threads,
+                   const Pulse& after_step) {
+  const Problem<T>& problem = compiled.problems[block];
+  const Recipe& recipe = problem.recipe;
+  const Key key = Key(compiled.plan.request.options.seed).with("pilot");
   constexpr Index pilot_steps = 300;
   constexpr double lowest = 1e-12;
   constexpr double diverged = std::numeric_limits<double>::infinity();
   std::string last_failure;
   const auto pilot_loss = [&](double rate) {
     try {
-      Chain<T> chain(problem, recipe, rate, key, threads);
+      Chain<T> chain(compiled, std::vector(compiled.problems.size(), rate), key, 0, threads);
       double total = 0;
       for (Index step = 0; step < pilot_steps; ++step) {
-        const Density density = chain.advance();
+        const Density density = chain.updater(block).advance();
         after_step(density);
         // The prior is left out where it can be: a sound chain's log prior falls as it spreads.
         const double score = problem.rows > 0
@@ -78,9 +82,20 @@ double search_rate(const Problem<T>& problem, const Recipe& recipe, Key key, int
   return recipe.decays ? best_rate : lower_rate(best_rate);
 }
 
-template double search_rate(const Problem<float>&, const Recipe&, Key, int,
-                            const std::function<void(const Density&)>&);
-template double search_rate(const Problem<double>&, const Recipe&, Key, int,
-                            const std::function<void(const Density&)>&);
+}  // namespace
+
+template <class T>
+std::vector<double> choose_rates(const CompiledPlan<T>& compiled, int threads,
+                                 const Pulse& after_step) {
+  std::vector<double> rates;
+  for (const Recipe& block : compiled.plan.recipe.parts()) {
+    rates.push_back(block.rate ? *block.rate
+                               : search_rate(compiled, std::ssize(rates), threads, after_step));
+  }
+  return rates;
+}
+
+template std::vector<double> choose_rates(const CompiledPlan<float>&, int, const Pulse&);
+template std::vector<double> choose_rates(const CompiledPlan<double>&, int, const Pulse&);
 
 }  // namespace dubito

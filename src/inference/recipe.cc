@@ -1,8 +1,11 @@
 #include "inference/recipe.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
+#include "distributions/family.h"
+#include "dubito/ops.h"
 #include "inference/methods.h"
 
 namespace dubito {
@@ -20,6 +23,29 @@ void set_warmup(Recipe& recipe, const FitOptions& options, Index usual) {
   recipe.warmup = options.warmup.value_or(usual);
 }
 
+/// The site's own value, which no gradient reaches. Its density is zero outside the support.
+StandIn discrete_stand_in(const Site& site, Index rows) {
+  Parameter parameter{.name = site.name,
+                      .shape = site.value.shape(),
+                      .start = {.mean = std::round(site.start.mean), .spread = 0}};
+  if (site.value.per_row()) parameter = by_row(parameter, rows);
+  const Value value = stop_gradient(parameter.value());
+  return {{parameter}, value, sum(site.distribution.log_prob(value))};
+}
+
+BoundGuide sampler_guide(const Recipe& recipe, Index rows) {
+  return {.stand_in = [name = recipe.name, takes = recipe.takes_discrete, rows](const Site& site) {
+    if (!is_discrete(site.distribution.support())) {
+      return point_stand_in(site, /*with_jacobian=*/true, rows);
+    }
+    if (takes) return discrete_stand_in(site, rows);
+    fail(
+        "site \"{}\" is discrete, so {} cannot infer it. Give it data, sum it out, or put it in a "
+        "block of its own with gibbs.",
+        site.name, name);
+  }};
+}
+
 }  // namespace
 
 Recipe make_recipe(const Method& method, const Request& request) {
@@ -30,6 +56,8 @@ Recipe make_recipe(const Method& method, const Request& request) {
   require_in_range("chains", options.chains, 1, 10'000);
 
   Recipe recipe;
+  recipe.name = method.name();
+  recipe.sites = request.latents;
   // A step and a draw cost far more on images or sequences than on a table.
   recipe.steps = options.steps.value_or(request.traits.structured ? 12'000 : 24'000);
   recipe.batch = options.batch.value_or(128);
@@ -40,7 +68,11 @@ Recipe make_recipe(const Method& method, const Request& request) {
   if (recipe.options.contains("temperature")) recipe.temperature = recipe.options.at("temperature");
   if (method.name() != Method().name()) recipe.advice = ", or the method " + Method().name();
 
-  const MethodSpec& spec = *std::ranges::find(method_specs(), method.name(), &MethodSpec::name);
+  if (const CustomMethod* custom = CustomMethod::of(method)) {
+    custom->prepare(recipe, request);
+    return recipe;
+  }
+  const MethodSpec& spec = method_named(method.name());
   for (const OptionSpec& option : spec.options) {
     if (option.name.ends_with("rate")) recipe.rate_name = option.name;
   }
@@ -51,7 +83,8 @@ Recipe make_recipe(const Method& method, const Request& request) {
 
 void keep_samples(Recipe& recipe, const Request& request, const Schedule& schedule,
                   Index usual_warmup) {
-  recipe.guide = point_guide(/*with_jacobian=*/true);
+  recipe.guide = sampler_guide(recipe, request.traits.rows);
+  recipe.sampling = schedule;
   set_warmup(recipe, request.options, usual_warmup);
 
   const Index dropped = schedule.sampling_steps_before(recipe.warmup);
@@ -67,6 +100,40 @@ void keep_samples(Recipe& recipe, const Request& request, const Schedule& schedu
   for (Index i = 1; i <= keep; ++i) {
     recipe.kept.push_back(schedule.sampling_step(dropped + i * eligible / keep - 1));
   }
+}
+
+void keep_tuned_samples(Recipe& recipe, const Request& request, const UsualLength& usual) {
+  FitOptions options = request.options;
+  options.keep = options.keep.value_or(usual.keep);
+  recipe.steps = options.steps.value_or(usual.steps);
+  recipe.chains = options.chains.value_or(4);
+  recipe.rate = 1;  // Unused, but it spares the search.
+  keep_samples(recipe, {request.model, request.data, options, request.traits}, {},
+               recipe.steps / 2);
+}
+
+Index latent_elements(const Request& request) {
+  Index elements = 0;
+  for (const Site& site : request.model.sites()) {
+    if (!request.infers(site.name)) continue;
+    elements += type_of(site.value).size() * (site.value.per_row() ? request.traits.rows : 1);
+  }
+  return elements;
+}
+
+Index usual_keep(const Request& request) {
+  return std::clamp<Index>(2'500'000 / std::max<Index>(latent_elements(request), 1), 25, 1'000);
+}
+
+void use_all_rows(Recipe& recipe, const Request& request) {
+  const Index rows = request.traits.rows;
+  if (const std::optional<Index> batch = request.options.batch; batch && *batch < rows) {
+    fail(
+        "{}: batch is {}, but each step needs all {} rows. Leave batch unset, or use the method "
+        "{}.",
+        recipe.name, *batch, rows, Method().name());
+  }
+  recipe.batch = std::max<Index>(rows, 1);
 }
 
 void keep_optimum(Recipe& recipe, const Request& request, BoundGuide guide) {

@@ -29,7 +29,7 @@ TEST(HamiltonianFit, RefusesABatchOfSomeRows) {
     return fit(task.model, task.data, Nuts{.depth = 1}, {.steps = 2, .batch = batch});
   };
   EXPECT_THAT([&] { fit_batch(199); },
-              fails_with("nuts: batch is 199, but each gradient needs all 200 rows"));
+              fails_with("nuts: batch is 199, but each step needs all 200 rows"));
   const FitRecord record = PosteriorContents::of(fit_batch(500)).record;
   EXPECT_EQ(record.batch, 200);
   EXPECT_FALSE(record.options.contains("rate"));

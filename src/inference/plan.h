@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "inference/callback_target.h"
+#include "inference/recipe.h"
+#include "model/log_joint.h"
+
+namespace dubito {
+
+/// What the chains of a fit produced.
+struct Draws {
+  Data table;                      ///< [chains * kept steps, shape...] for each parameter.
+  std::vector<double> rates;       ///< The one that each block used.
+  std::vector<Readings> readings;  ///< Of each chain, block after block.
+};
+
+/// A fit that has passed every check and is ready to run. What it was made from must outlive it.
+struct Plan {
+  Plan(const Model& model, const Data& data, const Method& method, const FitOptions& options);
+
+  /// Records the fit and checks its health. `followed` is the recipe, or a copy that says which
+  /// steps were really taken and kept.
+  [[nodiscard]] Posterior posterior(Draws draws, Recipe followed) const;
+
+  Request request;
+  Recipe recipe;
+  LogJoint joint;
+  const Callback* callback = nullptr;  ///< If set, it takes the place of the log joint's density.
+};
+
+}  // namespace dubito

@@ -1,0 +1,206 @@
+// Inference: the driver's chains, stepped from the user's own loop.
+
+#include <limits>
+#include <numeric>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "core/threads.h"
+#include "dubito/inference.h"
+#include "inference/draw_table.h"
+#include "inference/rate_search.h"
+
+namespace dubito {
+
+/// What does not depend on the precision. It owns copies of all that the plan refers to.
+class Inference::Engine {
+ public:
+  Engine(Model model, Data data, const Method& method, FitOptions options)
+      : model_(std::move(model)),
+        data_(std::move(data)),
+        options_(std::move(options)),
+        plan_(model_, data_, method, options_) {}
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
+  virtual void step(std::optional<Index> block) = 0;
+  [[nodiscard]] virtual bool done() const = 0;
+  [[nodiscard]] virtual Tensor value(const std::string& site, Index chain) const = 0;
+  virtual void set(const std::string& site, const Tensor& value, Index chain) = 0;
+  virtual void keep() = 0;
+  virtual Posterior posterior() = 0;
+
+  Index steps = 0;
+  double loss = std::numeric_limits<double>::quiet_NaN();
+
+ private:
+  Model model_;
+  Data data_;
+  FitOptions options_;
+  Plan plan_;
+};
+
+namespace {
+
+template <class T>
+class EngineIn final : public Inference::Engine {
+ public:
+  EngineIn(const Model& model, const Data& data, const Method& method, const FitOptions& options)
+      : Engine(model, data, method, options),
+        threads_(thread_count(options.threads)),
+        compiled_(plan()),
+        rates_(choose_rates<T>(compiled_, threads_, [](const Density& /*density*/) {})),
+        losses_(plan().recipe.chains) {
+    const Index count = plan().recipe.chains;
+    for (Index i = 0; i < count; ++i) {
+      chains_.emplace_back(compiled_, rates_, chain_key(options, i), i, count == 1 ? threads_ : 1);
+    }
+  }
+
+  void step(std::optional<Index> block) override {
+    parallel_for(std::ssize(chains_), threads_, [&](Index i, int /*worker*/) {
+      Chain<T>& chain = chains_[i];
+      if (chain.stopped_early()) return;
+      losses_[i] = -(block ? chain.advance_block(*block) : chain.advance()).log_density;
+    });
+    loss = std::accumulate(losses_.begin(), losses_.end(), 0.0) / std::ssize(losses_);
+    ++moves_;
+    if (block) return;
+    ++steps;
+    if (!by_hand_ && chains_[0].keeps()) kept_.push_back(snapshot());
+  }
+
+  [[nodiscard]] bool done() const override {
+    return std::ranges::all_of(chains_, &Chain<T>::finished);
+  }
+
+  [[nodiscard]] Tensor value(const std::string& site, Index chain) const override {
+    const Key key = chain_key(plan().request.options, chain).with("value").with(moves_);
+    return chains_[chain].values({site}, key).at(site);
+  }
+
+  void set(const std::string& site, const Tensor& value, Index chain) override {
+    chains_[chain].set(site, value);
+  }
+
+  void keep() override {
+    if (!by_hand_) kept_.clear();
+    by_hand_ = true;
+    kept_.push_back(snapshot());
+  }
+
+  Posterior posterior() override {
+    for (Chain<T>& chain : chains_) chain.check_end();
+    const std::vector<Snapshot> now{kept_.empty() ? best_so_far() : Snapshot()};
+    const std::vector<Snapshot>& kept = kept_.empty() ? now : kept_;
+
+    Recipe followed = plan().recipe;
+    if (!done() || steps > followed.steps) followed.steps = steps > 0 ? steps : moves_;
+    followed.warmup = std::min(followed.warmup, kept[0].step);
+    if (!by_hand_ && done()) followed.warmup = plan().recipe.warmup;
+    followed.kept.clear();
+    DrawTable<T> table(compiled_, std::ssize(chains_) * std::ssize(kept));
+    for (const Snapshot& snapshot : kept) {
+      for (std::size_t i = 0; i < chains_.size(); ++i) {
+        table.store(snapshot.draws[i], i * kept.size() + followed.kept.size());
+      }
+      followed.kept.push_back(snapshot.step);
+    }
+    Draws draws{.table = std::move(table).take(), .rates = rates_, .readings = {}};
+    for (Index block = 0; block < std::ssize(rates_); ++block) {
+      for (Chain<T>& chain : chains_) draws.readings.push_back(chain.updater(block).readings());
+    }
+    return plan().posterior(std::move(draws), std::move(followed));
+  }
+
+ private:
+  /// A draw of each chain, and the step that it follows.
+  struct Snapshot {
+    Index step = 0;
+    std::vector<std::vector<T>> draws;
+  };
+
+  Snapshot snapshot() {
+    Snapshot now{.step = std::max<Index>((steps > 0 ? steps : moves_) - 1, 0), .draws = {}};
+    for (Chain<T>& chain : chains_) {
+      const std::span<const T> draw = chain.draw();
+      now.draws.emplace_back(draw.begin(), draw.end());
+    }
+    return now;
+  }
+
+  Snapshot best_so_far() {
+    Snapshot now = snapshot();
+    for (std::size_t i = 0; i < chains_.size(); ++i) {
+      const std::span<const T> best = chains_[i].best();
+      if (!best.empty()) now.draws[i].assign(best.begin(), best.end());
+    }
+    return now;
+  }
+
+  int threads_;
+  CompiledPlan<T> compiled_;
+  std::vector<double> rates_;
+  std::deque<Chain<T>> chains_;
+  std::vector<double> losses_;
+  std::vector<Snapshot> kept_;
+  bool by_hand_ = false;
+  Index moves_ = 0;  ///< Steps of any kind.
+};
+
+void require_below(std::string_view noun, Index index, Index count) {
+  if (index >= 0 && index < count) return;
+  fail("there is no {} {}: the inference has {}, counted from 0.", noun, index,
+       counted(count, noun));
+}
+
+}  // namespace
+
+Inference::Inference(const Model& model, const Data& data, const Method& method,
+                     const FitOptions& options) {
+  if (options.precision == Precision::float32) {
+    engine_ = std::make_unique<EngineIn<float>>(model, data, method, options);
+  } else {
+    engine_ = std::make_unique<EngineIn<double>>(model, data, method, options);
+  }
+}
+
+Inference::Inference(Inference&& other) noexcept = default;
+Inference& Inference::operator=(Inference&& other) noexcept = default;
+Inference::~Inference() = default;
+
+void Inference::step() { engine_->step(std::nullopt); }
+
+void Inference::step(Index block) {
+  require_below("block", block, std::ssize(engine_->plan().recipe.parts()));
+  engine_->step(block);
+}
+
+Index Inference::steps() const { return engine_->steps; }
+
+bool Inference::done() const { return engine_->done(); }
+
+Index Inference::chains() const { return engine_->plan().recipe.chains; }
+
+double Inference::loss() const { return engine_->loss; }
+
+Tensor Inference::value(const std::string& site, Index chain) const {
+  require_below("chain", chain, chains());
+  return engine_->value(site, chain);
+}
+
+void Inference::set(const std::string& site, const Tensor& value, std::optional<Index> chain) {
+  if (chain) require_below("chain", *chain, chains());
+  for (Index i = 0; i < chains(); ++i) {
+    if (chain.value_or(i) == i) engine_->set(site, value, i);
+  }
+}
+
+void Inference::keep() { engine_->keep(); }
+
+Posterior Inference::posterior() const { return engine_->posterior(); }
+
+}  // namespace dubito
