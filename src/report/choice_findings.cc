@@ -55,10 +55,10 @@ Finding pick(std::span<const Summary> ranking) {
   }
   if (std::isfinite(margin.error)) {
     const int decimals = std::clamp(significant_decimals(margin.error) - 1, 3, 6);
-    evidence +=
-        fmt::format(" Over {} the lead is {} ± {}, which is {} the spread.",
-                    counted(margin.count, "paired trial"), with_decimals(margin.mean, decimals),
-                    with_decimals(margin.error, decimals), is_clear(margin) ? "beyond" : "within");
+    evidence += fmt::format(
+        " Over {} the lead is {} ± {}, which {}.", counted(margin.count, "paired trial"),
+        with_decimals(margin.mean, decimals), with_decimals(margin.error, decimals),
+        is_clear(margin) ? "is beyond the spread" : "a t test cannot tell from luck");
   }
   if (is_clear(margin)) return {Tone::good, fmt::format("Pick {}.", leader.name), evidence};
   return {Tone::doubtful, fmt::format("{} leads, but not clearly.", leader.name), evidence};

@@ -22,14 +22,15 @@ std::string class_name(const Report& report, Index index) {
 
 std::string image_html(const Report& report, const ImageCase& image) {
   const std::string truth = class_name(report, image.label);
-  return fmt::format(R"(<figure><img alt="An image of class {}" src="data:image/png;base64,{}">)"
-                     "<figcaption><b>{}</b> {}<br>{}<small>row {}</small></figcaption></figure>\n",
-                     truth, base64(png_file(image.shape, image.pixels)),
-                     class_name(report, image.prediction), percent(image.confidence, 0),
-                     image.label == image.prediction
-                         ? "right"
-                         : "<span class=\"wrong\">wrong: " + truth + "</span>",
-                     with_decimals(image.row + 1, 0));
+  const std::string correction =
+      image.label == image.prediction
+          ? ""
+          : fmt::format(R"(<span class="wrong">actually {}</span>)", truth);
+  return fmt::format(
+      R"(<figure><img alt="An image of class {}" src="data:image/png;base64,{}">)"
+      "<figcaption><b>{}</b><br>{} sure<small>row {}</small>{}</figcaption></figure>\n",
+      truth, base64(png_file(image.shape, image.pixels)), class_name(report, image.prediction),
+      percent(image.confidence, 0), with_decimals(image.row + 1, 0), correction);
 }
 
 std::string strip_html(const Report& report, std::string_view title,

@@ -51,10 +51,12 @@ constexpr Quantity quantities[]{
 };
 
 std::string unit_name(Unit unit, const Report& report) {
-  const std::string target =
-      report.targets.size() == 1 ? shortened(report.targets[0], 4) : "target";
-  if (unit == Unit::target) return "units of " + target;
-  if (unit == Unit::target_squared) return target + "²";
+  if (unit == Unit::target) {
+    const bool name_fits =
+        report.targets.size() == 1 && text_width(legible(report.targets[0])) <= 4;
+    return name_fits ? fmt::format("units of {}", report.targets[0]) : "target's units";
+  }
+  if (unit == Unit::target_squared) return "squared units";
   return unit == Unit::nats ? "nats" : "";
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "report/charts.h"
 #include "report/gallery.h"
 #include "report/markup.h"
@@ -31,7 +32,8 @@ Section scores(const Report& report, Summaries summaries) {
             "good as these rows can show.";
   if (is_comparison(report))
     guide += " The best of a column is marked; seconds are one fit's processor time.";
-  return {.title = "Scores",
+  const std::string rows = counted(summaries.front().first().clean.rows, "row");
+  return {.title = is_comparison(report) ? "Scores" : fmt::format("Scores on {}", rows),
           .guide = guide +
                    if_repeated(summaries, "Each is a mean ± its standard error over the trials."),
           .tables = {score_table(report, summaries), target_table(report, summaries)}};
@@ -76,13 +78,12 @@ Section weights(const Report& report, Summaries summaries) {
 }
 
 Section risk(const Report& report, Summaries summaries) {
-  return {
-      "Setting doubtful rows aside",
-      "If uncertainty is useful, the error falls from right to left as the least certain rows "
-      "are set aside. AUROC is the chance that a measure ranks a bad row above a good one: 1 is "
-      "perfect and 0.5 is chance." +
-          if_repeated(summaries, about_bands),
-      risk_chart(report, summaries), detection_tables(report, summaries)};
+  return {"Setting doubtful rows aside",
+          "If uncertainty is useful, the error falls from right to left as the least certain rows "
+          "are set aside. AUROC is the chance that a measure doubts a row that it should spot more "
+          "than an ordinary one: 1 is perfect and 0.5 is chance." +
+              if_repeated(summaries, about_bands),
+          risk_chart(report, summaries), detection_tables(report, summaries)};
 }
 
 Section predictions(const Report& report, Summaries summaries) {

@@ -52,7 +52,7 @@ tbody th { font-weight: normal; }
 .few { grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); max-width: 812px; }
 .panels svg { width: 100%; max-width: 400px; height: auto; }
 
-.images { display: grid; grid-template-columns: repeat(auto-fill, minmax(96px, 1fr)); gap: 12px;
+.images { display: grid; grid-template-columns: repeat(auto-fill, minmax(74px, 1fr)); gap: 10px;
   font-size: 13px; line-height: 1.35; }
 .images img { display: block; width: 100%; margin-bottom: 4px; image-rendering: pixelated; }
 .wrong { color: #b04700; }
@@ -77,7 +77,7 @@ tbody th { font-weight: normal; }
   .table { overflow: visible; }
   .panels { grid-template-columns: repeat(3, 1fr); gap: 0; }
   .few { grid-template-columns: repeat(2, 1fr); }
-  .images { grid-template-columns: repeat(8, 1fr); gap: 8px; font-size: 10px; }
+  .images { grid-template-columns: repeat(6, 1fr); gap: 8px; font-size: 10px; }
 }
 )css";
 

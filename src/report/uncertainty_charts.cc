@@ -1,10 +1,7 @@
 #include <algorithm>
-#include <array>
-#include <set>
 
 #include "report/charts.h"
 #include "report/method_lines.h"
-#include "report/numbers.h"
 #include "report/quantities.h"
 
 namespace dubito {
@@ -51,35 +48,6 @@ bool has_data(const Panel& panel) {
   });
 }
 
-/// Bars of the shares, or an outline whose peak is 1, so that wide and narrow ones both show.
-Series histogram_series(const Histogram& histogram, const Pen& pen, Mark mark) {
-  const double width = (histogram.highest - histogram.lowest) / histogram.shares.size();
-  const double unit = mark == Mark::bars ? 1 : std::ranges::max(histogram.shares);
-  Series series{.mark = mark, .pen = pen, .bin_width = width};
-  for (std::size_t i = 0; i < histogram.shares.size(); ++i) {
-    series.data.push_back({histogram.lowest + (i + 0.5) * width, histogram.shares[i] / unit});
-  }
-  return series;
-}
-
-Panel weights_panel(const Report& report, Summaries summaries, const std::string& site) {
-  const Mark mark = is_comparison(report) ? Mark::line : Mark::bars;
-  Panel panel{.title = site,
-              .x = {.label = "Sampled value", .fixed = true},
-              .y = {.label = mark == Mark::bars ? "Share of values" : "Frequency, of its peak",
-                    .range = {0, 0},
-                    .percent = true}};
-  for (const Summary& summary : summaries) {
-    for (const Histogram& histogram : summary.first().weights) {
-      if (histogram.site != site || histogram.shares.empty()) continue;
-      panel.series.push_back(histogram_series(histogram, summary.pen, mark));
-      panel.x.range.include(histogram.lowest);
-      panel.x.range.include(histogram.highest);
-    }
-  }
-  return panel;
-}
-
 Panel risk_panel(const Report& report, Summaries summaries, std::string_view measure) {
   const auto curve_of = [&](const Trial& trial) {
     const auto found = trial.clean.risk.find(std::string(measure));
@@ -112,21 +80,6 @@ Chart shift_chart(const Report& report, Summaries summaries, const std::string& 
       chart.name, [](char letter) { return letter < 'a' || letter > 'z'; }, '-');
   for (const std::string_view key : keys) {
     Panel panel = shift_panel(report, summaries, shift, key);
-    if (has_data(panel)) chart.panels.push_back(std::move(panel));
-  }
-  return chart;
-}
-
-Chart weights_chart(const Report& report, Summaries summaries) {
-  Chart chart{.name = "weights",
-              .title = "Histograms of sampled weights",
-              .legend = method_legend(report, summaries)};
-  std::set<std::string> sites;
-  for (const Summary& summary : summaries) {
-    for (const Histogram& histogram : summary.first().weights) sites.insert(histogram.site);
-  }
-  for (const std::string& site : sites) {
-    Panel panel = weights_panel(report, summaries, site);
     if (has_data(panel)) chart.panels.push_back(std::move(panel));
   }
   return chart;

@@ -70,6 +70,18 @@ TEST(Figures, AverageCurvesWhoseSplitsDifferInSize) {
   EXPECT_DOUBLE_EQ(half.high, 3);
 }
 
+TEST(Figures, PutEveryMethodsWeightsInTheSameBins) {
+  Report report = comparison({contender("wide", {0}), contender("narrow", {0})});
+  report.contenders[0].trials[0].weights = {{"w", 0, 30, {0.5, 0.5}}};
+  report.contenders[1].trials[0].weights = {{"w", 10, 12, {0.1, 0.1, 0.7, 0.1}}};
+  const std::vector<Datum> narrow =
+      weights_chart(report, summarise(report)).panels.at(0).series.at(1).data;
+  EXPECT_DOUBLE_EQ(narrow.at(10).x, 10.5);
+  EXPECT_NEAR(narrow.at(10).y, 0.25, 1e-12);
+  EXPECT_DOUBLE_EQ(narrow.at(11).y, 1);
+  EXPECT_DOUBLE_EQ(narrow.at(12).y, 0);
+}
+
 TEST(Page, ShowsMeansWithStandardErrorsAndMarksTheBest) {
   const std::string page =
       html_page(comparison({contender("a", {0.2, 0.4}), contender("b", {0, 0.1})}));
@@ -105,6 +117,11 @@ TEST(Page, ScoresEachOfSeveralTargets) {
   Report report = lone_report(trial);
   report.targets = {"heating", "cooling"};
   EXPECT_THAT(html_page(report), HasSubstr("cooling</th><td>2.50</td>"));
+}
+
+TEST(Page, CaptionsAnImageWithItsPredictionAndThenItsClass) {
+  EXPECT_THAT(html_page(lone_report(class_trial())),
+              ContainsRegex("<b>cat</b><br>52% sure<small>row 42</small><span[^>]*>actually dog"));
 }
 
 TEST(Page, LeavesOutSectionsWithNoData) {

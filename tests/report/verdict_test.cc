@@ -149,7 +149,7 @@ TEST(Verdict, PairsTrialsByTheirSplit) {
 TEST(Verdict, AllowsForHowFewTheTrialsAre) {
   // The lead is 3.5 standard errors, where three trials need 4.3.
   EXPECT_THAT(said(comparison({contender("a", {0, 0, 0}), contender("b", {0.1, 0.2, 0.3})})),
-              AllOf(StartsWith("a leads, but not clearly."), HasSubstr("within the spread"),
+              AllOf(StartsWith("a leads, but not clearly."), HasSubstr("cannot tell from luck"),
                     HasSubstr("does not clearly beat, the fastest is b")));
   EXPECT_THAT(said(comparison({contender("a", {0}), contender("b", {0.5})})),
               AllOf(StartsWith("a leads, on one trial."), HasSubstr("It takes 30.0 s"),
