@@ -42,6 +42,12 @@ add_test(NAME SlowScripts.PassTheirUnitTests
     ${Python3_EXECUTABLE} -B -m unittest discover -s tests/scripts
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+add_test(NAME SlowBrowser.ShowsReportsSafely
+  COMMAND ${CMAKE_COMMAND} -E env DUBITO_PROGRAM=$<TARGET_FILE:dubito_program>
+    ${Python3_EXECUTABLE} -B -m unittest discover -s tests/browser
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(SlowBrowser.ShowsReportsSafely PROPERTIES TIMEOUT 600)
+
 # Examples and benchmarks see only what a user's program sees.
 function(dubito_user_program name)
   add_executable(${name} ${ARGN})
