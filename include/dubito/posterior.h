@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,11 +38,24 @@ class Posterior {
   /// Draws of a latent site, as [draws, its shape...], chain after chain.
   [[nodiscard]] Tensor sample(const std::string& site, const DrawOptions& options = {}) const;
 
-  /// Predicts the model's last observed site for each row of `inputs`.
+  /// Draws of a per-row latent site, as [draws, rows, its shape...]. An amortised guide reads any
+  /// `rows`. A table knows only the fitted rows, for which `sample` serves too.
+  [[nodiscard]] Tensor sample_rows(const std::string& site, const Data& rows,
+                                   const DrawOptions& options = {}) const;
+
+  /// Predicts the model's last observed site for each row of `inputs`. A per-row latent site is
+  /// drawn from its prior, unless `inputs` names it.
   [[nodiscard]] Predictive predict(const Data& inputs, const DrawOptions& options = {}) const;
 
   /// The fit's reasons not to trust it, each with what to try. Empty if it found none.
   [[nodiscard]] std::vector<std::string> warnings() const;
+
+  /// For each latent site of a variational fit, how its gradient was estimated: "analytic-kl",
+  /// "analytic-entropy", "path-derivative", "score-function" or "point".
+  [[nodiscard]] std::map<std::string, std::string> estimators() const;
+
+  /// A Monte Carlo estimate of a variational fit's final bound on the data's log density.
+  [[nodiscard]] std::optional<double> elbo() const;
 
  private:
   friend struct PosteriorContents;

@@ -80,7 +80,9 @@ Posterior Plan::posterior(Draws draws, Recipe followed) const {
                                         .seed = request.options.seed,
                                         .rows = joint.rows,
                                         .network = {}},
-                             .encoding = {}};
+                             .encoding = {},
+                             .fresh_draws = joint.fresh_draws(),
+                             .estimators = joint.estimators};
   if (followed.finish) followed.finish(contents, request);
   contents.health = assess({request, followed, joint, contents, draws.readings});
   return PosteriorContents::wrap(std::move(contents));

@@ -190,7 +190,10 @@ bool FinishedFit::is_network() const {
 
 Health assess(const FinishedFit& fit) {
   Health health;
-  if (fit.contents.outcome && fit.joint.rows > 0) assess_predictions(fit, health);
+  // A few draws of a row's latents from their priors say little about its likelihood.
+  if (fit.contents.outcome && fit.joint.rows > 0 && fit.contents.fresh_draws.empty()) {
+    assess_predictions(fit, health);
+  }
   if (fit.samples()) check_movement(fit, health);
   if (std::ssize(fit.recipe.kept) >= MixingMeter::fewest_draws && !health.prediction_r_hat) {
     check_latents(fit, health);

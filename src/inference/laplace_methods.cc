@@ -7,9 +7,11 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "dubito/ops.h"
+#include "inference/laplace_hessian.h"
 #include "inference/laplace_plan.h"
 #include "inference/laplace_posterior.h"
 #include "inference/point_fit.h"
+#include "model/weight_layers.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -46,7 +48,8 @@ void require_linear_outcome(const Request& request) {
   }
   if (outcome == nullptr || Family::of(outcome->distribution).support != Support::positive) return;
   fail(
-      "laplace linearises a location or logits, but the {} site \"{}\" has neither. Use vi or "
+      "laplace linearises a location or logits, but the {} site \"{}\" has neither. Use curvature "
+      "hessian, vi or "
       "nuts.",
       Family::of(outcome->distribution).name, outcome->name);
 }
@@ -69,23 +72,59 @@ void finish(PosteriorContents& contents, const Request& request, const LeastSqua
                  round_up(request.options.keep.value_or(request.traits.structured ? 25 : 100), 2));
 }
 
+bool has_gauss_newton_options(const Recipe& recipe) {
+  const bool validates =
+      recipe.options.contains("validation") && recipe.options.at("validation") > 0;
+  return validates || recipe.options.contains(prior_factor) || recipe.choices.at("layers") != "all";
+}
+
+/// Gauss-Newton is for weights: it leaves out terms that matter in other models, and has nothing to
+/// say of most families.
+bool suits_hessian(const Recipe& recipe, const Request& request) {
+  const Traits& traits = request.traits;
+  const bool weighty =
+      traits.parameters > 100 && !weight_layers(request.model, request.data).empty();
+  return !traits.layered && !weighty && traits.parameters <= most_hessian_elements &&
+         !has_gauss_newton_options(recipe);
+}
+
+void with_hessian(Recipe& recipe, const Request& request) {
+  if (request.traits.parameters > most_hessian_elements) {
+    fail("laplace: the latent sites have {} elements, but curvature hessian takes at most {}.",
+         request.traits.parameters, most_hessian_elements);
+  }
+  if (has_gauss_newton_options(recipe)) {
+    fail(
+        "laplace: curvature hessian expands the whole model as it is written, so it takes no "
+        "validation, prior-factor or layers. Use curvature full.");
+  }
+  recipe.options.emplace(prior_factor, 1);
+  keep_optimum(recipe, request, point_guide(/*with_jacobian=*/true));
+  recipe.finish = [](PosteriorContents& contents, const Request& asked) {
+    expand_at_mode(contents, asked, round_up(asked.options.keep.value_or(1000), 2));
+  };
+}
+
 void laplace(Recipe& recipe, const Request& request) {
   if (recipe.chains != 1) {
     fail("laplace: chains is {}, but it expands around one mode. For several, use ensemble.",
          recipe.chains);
   }
+  recipe.needs_finish = true;
+  std::string& curvature = recipe.choices.at("curvature");
+  if (curvature == "auto" && suits_hessian(recipe, request)) curvature = "hessian";
+  if (curvature == "hessian") return with_hessian(recipe, request);
+
   require_linear_outcome(request);
   const auto problem =
       std::make_shared<const LeastSquares>(least_squares(request.model, request.data));
-  require_feasible(*problem, request.traits.rows, recipe.choices.at("curvature"),
-                   recipe.choices.at("layers") == "last");
+  require_feasible(*problem, request.traits.rows, curvature, recipe.choices.at("layers") == "last");
 
   find_mode(recipe, request);
   if (!has_stock_priors(*problem, request.traits)) recipe.options.emplace(prior_factor, 1);
   if (const auto factor = recipe.options.find(prior_factor); factor != recipe.options.end()) {
     recipe.guide = with_wider_priors(recipe.guide, problem, factor->second);
   }
-  recipe.needs_finish = true;
   recipe.finish = [problem](PosteriorContents& contents, const Request& same) {
     finish(contents, same, *problem);
   };
@@ -97,7 +136,7 @@ std::vector<MethodSpec> laplace_methods() {
   // clang-format off
   constexpr OptionSpec factor{prior_factor, std::nullopt, 1e-3, 1e3, false,
       "Multiplies the priors' scales [by marginal likelihood for a network, else 1]"};
-  const ChoiceSpec curvature{"curvature", {"auto", "full", "kronecker", "diagonal"},
+  const ChoiceSpec curvature{"curvature", {"auto", "full", "kronecker", "diagonal", "hessian"},
       "The form of the Hessian; auto takes the best that is quick"};
   const ChoiceSpec layers{"layers", {"all", "last"}, "The layers whose weights are uncertain"};
   return {{"laplace", "A Gaussian around the mode, with linearised predictions",

@@ -33,16 +33,6 @@ void orthonormalise(Numbers& matrix, Index length) {
   }
 }
 
-/// Standard normal noise [size][count]. If there are draws enough, and that is cheap, their
-/// second moments are made exact.
-Numbers noise_for(Key key, Index size, Index count) {
-  constexpr Index most_matched = 200;
-  Numbers noise(size * count);
-  kernels::table<double>().normal(key, noise.data(), std::ssize(noise));
-  if (size <= std::min(count, most_matched)) orthonormalise(noise, count);
-  return noise;
-}
-
 /// Steps from the mode, [count][elements], in units of the prior scales.
 Numbers steps_of(const CurvatureBlock& block, const Numbers& noise, double factor) {
   Numbers deviations = block.eigenvalues;
@@ -79,7 +69,7 @@ Data draw_table(const Mode& mode, const std::vector<CurvatureBlock>& blocks, dou
   const Index pairs = divide_up(draws, 2);
   Index total = 0;
   for (const CurvatureBlock& block : blocks) total += size_of(mode.problem, block.members);
-  const Numbers noise = noise_for(Key(mode.request.options.seed).with("laplace"), total, pairs);
+  const Numbers noise = matched_noise(Key(mode.request.options.seed).with("laplace"), total, pairs);
   const auto store = mode.request.options.precision == Precision::float32 ? paired_draws<float>
                                                                           : paired_draws<double>;
   Data table;
@@ -122,6 +112,14 @@ void linearise(Outcome& outcome, const Mode& mode, const Data& table) {
 }
 
 }  // namespace
+
+Numbers matched_noise(Key key, Index size, Index count) {
+  constexpr Index most_matched = 200;
+  Numbers noise(size * count);
+  kernels::table<double>().normal(key, noise.data(), std::ssize(noise));
+  if (size <= std::min(count, most_matched)) orthonormalise(noise, count);
+  return noise;
+}
 
 // MacKay 1992: at the maximum, the mode's squared distance from the priors' centres, in their
 // scales, equals the number of well-determined directions. One falls as f grows, and one rises.

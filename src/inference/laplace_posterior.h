@@ -6,6 +6,10 @@
 
 namespace dubito {
 
+/// Standard normal noise [size][count]. If there are draws enough, and that is cheap, their
+/// second moments are made exact.
+std::vector<double> matched_noise(Key key, Index size, Index count);
+
 /// The factor on the priors' scales that maximises the marginal likelihood, the mode held still.
 double likeliest_factor(const Mode& mode, const std::vector<CurvatureBlock>& blocks);
 

@@ -51,8 +51,8 @@ void check(const MethodSpec& method, const std::string& name, const std::string&
 std::span<const MethodSpec> method_specs() {
   static const std::vector<MethodSpec> specs = [] {
     std::vector<MethodSpec> all;
-    for (const auto family :
-         {langevin_methods, hamiltonian_methods, optimiser_methods, laplace_methods}) {
+    for (const auto family : {langevin_methods, hamiltonian_methods, optimiser_methods,
+                              variational_methods, laplace_methods}) {
       for (MethodSpec& spec : family()) all.push_back(std::move(spec));
     }
     return all;

@@ -51,6 +51,7 @@ const MethodSpec& method_named(const std::string& name);
 std::vector<MethodSpec> langevin_methods();
 std::vector<MethodSpec> hamiltonian_methods();
 std::vector<MethodSpec> optimiser_methods();
+std::vector<MethodSpec> variational_methods();
 std::vector<MethodSpec> laplace_methods();
 std::vector<MethodSpec> gradient_free_methods();
 

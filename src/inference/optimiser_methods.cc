@@ -1,41 +1,30 @@
-// The methods that run Adam: on a point, on several points or on a variational family.
+// The methods that run Adam: on a point or on several, with dropout or without.
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/fail.h"
-#include "dubito/ops.h"
 #include "inference/left_out.h"
 #include "inference/point_fit.h"
 #include "inference/widening.h"
 #include "model/dropout_guide.h"
-#include "model/mean_field_guide.h"
+#include "model/weight_layers.h"
 
 namespace dubito {
 namespace {
 
 /// A network's mode fits the noise, and a learnt scale then shrinks to nothing. Many labelled rows
 /// hold a classifier back by themselves.
-bool can_overfit(const Traits& traits) {
-  return traits.parameters > 100 && !(traits.classifies && traits.rows > 20'000);
+bool can_overfit(const Request& request) {
+  const Traits& traits = request.traits;
+  return traits.parameters > 100 && !(traits.classifies && traits.rows > 20'000) &&
+         !weight_layers(request.model, request.data).empty();
 }
 
 void dropout(Recipe& recipe, const Request& request) {
   DropoutRates rates{.dense_only = recipe.choices.at("layers") == "dense"};
   if (recipe.options.contains("dropout")) rates.rate = recipe.options.at("dropout");
   keep_optimum(recipe, request, dropout_guide(request.model, request.data, rates, request.latents));
-}
-
-void vi(Recipe& recipe, const Request& request) {
-  const bool local = recipe.choices.at("noise") == "local";
-  BoundGuide guide = mean_field_guide(request.model, request.data, local);
-  guide.stand_in = [exact = guide.stand_in,
-                    weight = recipe.options.at("kl-weight")](const Site& site) {
-    StandIn stand_in = exact(site);
-    stand_in.log_density = weight * stand_in.log_density;
-    return stand_in;
-  };
-  keep_optimum(recipe, request, guide);
 }
 
 void plain(Recipe& recipe, const Request& request) {
@@ -63,7 +52,7 @@ void bootstrap(Recipe& recipe, const Request& request) {
 
 void find_mode(Recipe& recipe, const Request& request) {
   keep_optimum(recipe, request, point_guide(/*with_jacobian=*/false));
-  recipe.options.emplace("validation", can_overfit(request.traits) ? 0.1 : 0);
+  recipe.options.emplace("validation", can_overfit(request) ? 0.1 : 0);
   recipe.validation_rows = left_out_count(recipe.options.at("validation"), request.traits.rows);
 }
 
@@ -71,15 +60,10 @@ std::vector<MethodSpec> optimiser_methods() {
   // clang-format off
   constexpr OptionSpec dropped{"dropout", std::nullopt, 1e-6, 0.95, false,
       "Share of each layer's inputs that is dropped [0.25; up to a fan-in of 64, 0.05]"};
-  constexpr OptionSpec kl_weight{"kl-weight", 1, 1e-6, 1e6, false,
-      "1 gives the true bound; less lets a network fit few rows more closely"};
   const ChoiceSpec layers{"layers", {"all", "dense"}, "The layers whose inputs are dropped"};
-  const ChoiceSpec noise{"noise", {"local", "shared"},
-      "Draw each row's activations where that is valid, or the batch's weights"};
   return {
       {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped}, {layers},
        dropout},
-      {"vi", "Mean-field Gaussian variational inference", {adam_rate, kl_weight}, {noise}, vi},
       {"ensemble", "Plain networks from independent starts; 12 chains unless told",
        {adam_rate, validation_share}, {}, ensemble},
       {"bootstrap", "An ensemble whose members each resample the rows",
@@ -93,11 +77,6 @@ Method::Method(const Dropout& options)
     : Method("dropout",
              given({{adam_rate.name, options.learning_rate}, {"dropout", options.dropout}}),
              given<std::string>({{"layers", options.layers}})) {}
-
-Method::Method(const Variational& options)
-    : Method("vi",
-             given({{adam_rate.name, options.learning_rate}, {"kl-weight", options.kl_weight}}),
-             given<std::string>({{"noise", options.noise}})) {}
 
 Method::Method(const Ensemble& options)
     : Method("ensemble",

@@ -9,6 +9,7 @@
 #include "distributions/bijection.h"
 #include "dubito/model.h"
 #include "graph/passes.h"
+#include "graph/row_numbers.h"
 #include "model/site_names.h"
 
 namespace dubito {
@@ -17,7 +18,7 @@ namespace dubito {
 struct Parameter {
   std::string name;
   Shape shape;
-  Start start;
+  Start start{};
   double prior_scale = 1;  ///< About how far the prior lets it go.
   bool by_row = false;     ///< It is a table, with a line for each row.
   std::string site{};      ///< Whose stand-in declared it. log_joint fills this in.
@@ -25,9 +26,6 @@ struct Parameter {
   /// Of a table, the row's line.
   [[nodiscard]] Value value() const;
 };
-
-/// The per-row variable that counts the data's rows from 0, by which a row finds its line.
-inline constexpr const char* row_number = ":row";
 
 /// A table with one such parameter for each of the rows.
 Parameter by_row(Parameter parameter, Index rows);

@@ -1,7 +1,6 @@
 #include "model/log_joint.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_set>
 
 #include "core/fail.h"
@@ -98,17 +97,33 @@ void add_latent(LogJoint& joint, const Site& site, const StandIn& stand_in) {
   }
   joint.latents.emplace(site.name, stand_in.value);
   joint.estimators.emplace(site.name, stand_in.estimator);
-  joint.predicting.emplace(site.name, stand_in.value);
+}
+
+/// What a new row would have for a per-row latent: a draw from its prior.
+Value fresh_draw(const Site& site, const BoundGuide& guide, const Bindings& predicting) {
+  if (!Family::of(site.distribution).draw) {
+    fail(
+        "site \"{}\" has a value for each row, so it needs a proper prior for new rows to draw "
+        "from.",
+        site.name);
+  }
+  const Distribution prior = guided(site, guide, Purpose::predicting, predicting);
+  return draw_from(prior, site.name + ":prior", type_of(site.value));
 }
 
 }  // namespace
 
+Bindings LogJoint::fresh_draws() const {
+  Bindings draws;
+  for (const auto& [name, value] : latents) {
+    if (value.per_row()) draws.emplace(name, predicting.at(name));
+  }
+  return draws;
+}
+
 Data LogJoint::completed(Data data) const {
-  if (std::ranges::none_of(parameters, &Parameter::by_row)) return data;
-  std::vector<double> numbers(rows);
-  std::iota(numbers.begin(), numbers.end(), 0.0);
-  data.emplace(row_number, Tensor({rows}, std::move(numbers)));
-  return data;
+  const bool has_table = std::ranges::any_of(parameters, &Parameter::by_row);
+  return has_table ? with_row_numbers(std::move(data), rows) : data;
 }
 
 LogJoint log_joint(const Model& model, const Observations& observations, const BoundGuide& guide) {
@@ -136,6 +151,9 @@ LogJoint log_joint(const Model& model, const Observations& observations, const B
     summands.add(stand_in);
     add_latent(joint, site, stand_in);
     bindings.emplace(site.name, stand_in.value);
+    joint.predicting.emplace(site.name, value.per_row()
+                                            ? fresh_draw(declared, guide, joint.predicting)
+                                            : stand_in.value);
   }
   if (joint.latents.empty()) fail("the model has no latent site, so there is nothing to infer.");
   const auto is_point = [](const auto& entry) { return entry.second == estimator::point; };

@@ -32,6 +32,9 @@ struct LogJoint {
   /// For each latent site. Empty if all are points.
   std::map<std::string, std::string> estimators;
 
+  /// The per-row latents' entries in `predicting`.
+  [[nodiscard]] Bindings fresh_draws() const;
+
   /// What the terms run on: the user's data, and the rows' numbers if a table needs them.
   [[nodiscard]] Data completed(Data data) const;
 };

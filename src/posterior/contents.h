@@ -46,6 +46,13 @@ struct PosteriorContents {
   std::optional<Health> health{};
   std::optional<Calibration> calibration{};
 
+  /// For each per-row latent, the node that draws it from its prior within the outcome.
+  std::map<std::string, Value> fresh_draws{};
+
+  // Of a variational fit.
+  std::map<std::string, std::string> estimators{};
+  std::optional<double> elbo{};
+
   [[nodiscard]] Index stored_rows() const;
   [[nodiscard]] ElementType precision() const;
 

@@ -53,7 +53,7 @@ class Evaluation {
   void run_tile(Executor<T>& executor, Index first) {
     std::vector<Index> rows(std::min(program_.lanes, rows_ - first));
     std::iota(rows.begin(), rows.end(), first);
-    executor.load(rows);
+    executor.load(rows, first / program_.lanes);
     for (Index draw = 0; draw < draws_; ++draw) {
       const Index stored = stored_row(draw, draws_, stored_rows_);
       for (Index i = 0; i < std::ssize(columns_); ++i) {

@@ -13,7 +13,8 @@ constexpr Index stored_row(Index draw, Index draws, Index stored_rows) {
 }
 
 /// Each of `outputs` as [rows, draws, its shape...], for `inputs` that have passed checked_rows.
-/// A draw is the same for every row, so no row's answer depends on its neighbours.
+/// A draw of the global sites is the same for every row, so no row's answer depends on its
+/// neighbours. Per-row latents are independent, and their noise goes by the row's position.
 std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
                                    std::span<const Value> outputs, const Data& inputs, Index rows,
                                    const DrawOptions& options);

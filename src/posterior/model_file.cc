@@ -77,6 +77,7 @@ TensorFile pack(const PosteriorContents& contents) {
                         {"family", outcome->family},
                         {"parameters", writer.add(outcome->parameters)}};
   }
+  if (!contents.fresh_draws.empty()) graph["fresh_draws"] = writer.add(contents.fresh_draws);
   graph["nodes"] = writer.nodes();
   file.metadata = {{"format", "dubito"},
                    {"format_version", std::string(format_version)},
@@ -85,6 +86,8 @@ TensorFile pack(const PosteriorContents& contents) {
   if (contents.encoding) file.metadata["encoding"] = encoding_to_json(*contents.encoding);
   if (contents.health) file.metadata["health"] = health_to_json<Json>(*contents.health).dump();
   if (contents.calibration) pack_calibration(*contents.calibration, file);
+  if (!contents.estimators.empty()) file.metadata["estimators"] = Json(contents.estimators).dump();
+  if (contents.elbo) file.metadata["elbo"] = Json(*contents.elbo).dump();
   return file;
 }
 
@@ -140,9 +143,6 @@ void check_table(const PosteriorContents& contents, const std::vector<Value>& no
       fail("it lacks draws of \"{}\" with shape {}.", name, to_string(value.shape()));
     }
   }
-  for (const auto& [name, value] : contents.latents) {
-    if (value.per_row()) fail("its latent site \"{}\" is per row.", name);
-  }
 }
 
 PosteriorContents unpack(const TensorFile& file) {
@@ -170,6 +170,7 @@ PosteriorContents unpack(const TensorFile& file) {
                         .family = outcome.at("family").get<std::string>(),
                         .parameters = read_named(outcome.at("parameters"), nodes)};
   }
+  contents.fresh_draws = read_named(graph.value("fresh_draws", Json::object()), nodes);
   check_table(contents, nodes);
   contents.record = Json::parse(field("fit")).get<FitRecord>();
   if (file.metadata.contains("encoding")) {
@@ -180,6 +181,10 @@ PosteriorContents unpack(const TensorFile& file) {
     contents.health = health_from_json(Json::parse(field("health")));
   }
   contents.calibration = unpack_calibration(file, contents.outcome);
+  if (file.metadata.contains("estimators")) {
+    Json::parse(field("estimators")).get_to(contents.estimators);
+  }
+  if (file.metadata.contains("elbo")) contents.elbo = Json::parse(field("elbo")).get<double>();
   return contents;
 }
 

@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/suggest.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
 #include "graph/row_data.h"
+#include "graph/row_numbers.h"
+#include "ops/compute.h"
 #include "ops/noise.h"
 #include "posterior/contents.h"
 #include "posterior/evaluate.h"
@@ -22,15 +25,71 @@ std::vector<Value> values_of(const std::map<std::string, Value>& named) {
   return values;
 }
 
+std::vector<Value> row_variables(std::span<const Value> outputs) {
+  std::vector<Value> variables = variables_of(outputs);
+  std::erase_if(variables, [](const Value& value) { return !value.per_row(); });
+  return variables;
+}
+
 /// The rows to predict. If no input matters, the prediction is the same for any row.
 Index rows_to_predict(std::span<const Value> outputs, const Data& inputs) {
-  std::vector<Value> needed = topological_order(outputs);
-  std::erase_if(
-      needed, [](const Value& value) { return !is_variable(Node::of(value)) || !value.per_row(); });
+  const std::vector<Value> needed = row_variables(outputs);
   if (!needed.empty()) return checked_rows(needed, inputs);
   return inputs.empty() || inputs.begin()->second.shape().empty()
              ? 1
              : inputs.begin()->second.shape()[0];
+}
+
+const Value& latent_named(const PosteriorContents& contents, const std::string& site) {
+  const auto found = contents.latents.find(site);
+  if (found != contents.latents.end()) return found->second;
+  std::vector<std::string> known;
+  for (const auto& [name, value] : contents.latents) known.push_back(name);
+  fail("the posterior has no latent site \"{}\".{}", site, suggestion(site, known));
+}
+
+/// The data that a per-row latent's guide runs on.
+Data guide_inputs(const std::string& site, const Value& latent, Data rows, Index fitted_rows) {
+  for (const Value& value : row_variables({&latent, 1})) {
+    const std::string& name = Node::of(value).attributes.label;
+    if (name == row_number) {
+      const Index given = rows_to_predict({}, rows);
+      if (!rows.empty() && given != fitted_rows) {
+        fail(
+            "site \"{}\" has a table for the {} fitted rows, so it knows nothing of these {}. For "
+            "new rows, fit an amortised guide.",
+            site, fitted_rows, given);
+      }
+      rows = with_row_numbers(std::move(rows), fitted_rows);
+    } else if (!rows.contains(name)) {
+      fail("the guide for \"{}\" reads \"{}\", so call sample_rows with rows of that.", site, name);
+    }
+  }
+  return rows;
+}
+
+/// [rows, draws, ...] as [draws, rows, ...].
+Tensor draws_first(const Tensor& values) {
+  Shape shape = values.shape();
+  const Index rows = shape[0];
+  const Index draws = shape[1];
+  std::vector<Index> order(rows * draws);
+  for (Index i = 0; i < rows * draws; ++i) order[i] = i % rows * draws + i / rows;
+  std::swap(shape[0], shape[1]);
+  const Index size = element_count(std::span(shape).subspan(2));
+  return reshaped(pick_rows(reshaped(values, {rows * draws, size}), order), shape);
+}
+
+/// Puts a variable in the place of each fresh draw that `inputs` names.
+std::vector<Value> with_given_latents(std::span<const Value> outputs,
+                                      const PosteriorContents& contents, const Data& inputs) {
+  return rewrite(outputs, [&](const Node& original, const Value& rebuilt) {
+    for (const auto& [site, draw] : contents.fresh_draws) {
+      if (&Node::of(draw) == &original && inputs.contains(site))
+        return variable(site, original.type);
+    }
+    return rebuilt;
+  });
 }
 
 }  // namespace
@@ -69,22 +128,32 @@ std::vector<std::string> Posterior::warnings() const {
   return contents_->health ? contents_->health->warnings : std::vector<std::string>();
 }
 
+std::map<std::string, std::string> Posterior::estimators() const { return contents_->estimators; }
+
+std::optional<double> Posterior::elbo() const { return contents_->elbo; }
+
 Tensor Posterior::sample(const std::string& site, const DrawOptions& options) const {
-  const auto found = contents_->latents.find(site);
-  if (found == contents_->latents.end()) {
-    std::vector<std::string> known;
-    for (const auto& [name, value] : contents_->latents) known.push_back(name);
-    fail("the posterior has no latent site \"{}\".{}", site, suggestion(site, known));
-  }
-  const auto draws = std::make_shared<const Tensor>(
-      evaluate_draws(*contents_, {&found->second, 1}, {}, 1, options).front());
-  return {without_first_axis(draws->shape()), draws->type(), draws->bytes(), draws};
+  const Value& latent = latent_named(*contents_, site);
+  if (latent.per_row()) return sample_rows(site, {}, options);
+  const Tensor draws = evaluate_draws(*contents_, {&latent, 1}, {}, 1, options).front();
+  return reshaped(draws, without_first_axis(draws.shape()));
+}
+
+Tensor Posterior::sample_rows(const std::string& site, const Data& rows,
+                              const DrawOptions& options) const {
+  const Value& latent = latent_named(*contents_, site);
+  if (!latent.per_row()) fail("site \"{}\" is the same for all rows, so call sample.", site);
+  const Data inputs = guide_inputs(site, latent, rows, contents_->record.rows);
+  const Index count =
+      inputs.empty() ? contents_->record.rows : rows_to_predict({&latent, 1}, inputs);
+  return draws_first(evaluate_draws(*contents_, {&latent, 1}, inputs, count, options).front());
 }
 
 Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) const {
   const std::optional<Outcome>& outcome = contents_->outcome;
   if (!outcome) fail("the model observed no site row by row, so it has nothing to predict.");
-  const std::vector<Value> outputs = values_of(outcome->parameters);
+  const std::vector<Value> outputs =
+      with_given_latents(values_of(outcome->parameters), *contents_, inputs);
   const std::vector<Tensor> results =
       evaluate_draws(*contents_, outputs, inputs, rows_to_predict(outputs, inputs), options);
 

@@ -83,7 +83,7 @@ TEST(Laplace, InvertsThePrecisionOrItsDiagonal) {
   expect_variances(fit_task(task, {.curvature = "full"}), "w", {0.375, 0.5});
   expect_variances(fit_task(task, {.curvature = "kronecker"}), "w", {0.375, 0.5});
   expect_variances(fit_task(task, {.curvature = "diagonal"}), "w", {1.0 / 4, 1.0 / 3});
-  EXPECT_EQ(record_of(fit_task(task, {})).choices.at("curvature"), "full");
+  EXPECT_EQ(record_of(fit_task(task, {})).choices.at("curvature"), "hessian");
 }
 
 TEST(Laplace, IsExactWithFewerRowsThanWeights) {
@@ -94,7 +94,7 @@ TEST(Laplace, IsExactWithFewerRowsThanWeights) {
 TEST(Laplace, UsesStudentTsFisherInformation) {
   Task task{.model = {}, .data = {{"y", vector_of({-9, -1, 0, 0, 1, 2, 2, 3})}}};
   task.model.random("y", StudentT(5, task.model.random("centre", Normal(0, 1)), 2));
-  expect_variances(fit_task(task, {}), "centre", {1 / (1 + 8 * (6.0 / 8) / 4)});
+  expect_variances(fit_task(task, {.curvature = "full"}), "centre", {1 / (1 + 8 * (6.0 / 8) / 4)});
 }
 
 TEST(Laplace, UsesACategoricalsFisherInformation) {
@@ -102,7 +102,7 @@ TEST(Laplace, UsesACategoricalsFisherInformation) {
   const Tensor labels = vector_of({0, 1, 0, 1, 0, 1, 0, 1});
   Task shared{.model = {}, .data = {{"y", labels}}};
   shared.model.random("y", Categorical(shared.model.random("w", Normal(0, 1), {2})));
-  expect_variances(fit_task(shared, {}), "w", {0.6, 0.6});
+  expect_variances(fit_task(shared, {.curvature = "full"}), "w", {0.6, 0.6});
 
   Task layer{.model = {}, .data = {{"x", Tensor({8, 1}, Numbers(8, 1))}, {"y", labels}}};
   const Value w = layer.model.random("w", Normal(0, 1), {1, 2});
@@ -115,7 +115,7 @@ TEST(Laplace, CouplesTheLevelsOfAHierarchy) {
   const Value top = task.model.random("top", Normal(0, 1));
   task.model.random("y", Normal(task.model.random("groups", Normal(top, 1), {2}), 1));
   // The precision is [[3, -1, -1], [-1, 2, 0], [-1, 0, 2]].
-  const Posterior full = fit_task(task, {});
+  const Posterior full = fit_task(task, {.curvature = "full"});
   expect_variances(full, "top", {0.5});
   expect_variances(full, "groups", {0.625, 0.625});
   const Posterior diagonal = fit_task(task, {.curvature = "diagonal"});
@@ -128,7 +128,7 @@ TEST(Laplace, DrawsAPositiveScaleButPredictsWithItsMode) {
   Task task{.model = {}, .data = {{"y", vector_of(normal_numbers(Key(1), rows))}}};
   const Value centre = task.model.random("centre", Normal(0, 10));
   task.model.random("y", Normal(centre, task.model.random("scale", HalfCauchy(1))));
-  const Posterior posterior = fit_task(task, {});
+  const Posterior posterior = fit_task(task, {.curvature = "full"});
   // The empirical Fisher information has a relative error of sqrt(14 / rows), or 5%.
   EXPECT_NEAR(variances_of(posterior.sample("scale"))[0] * 2 * rows, 1, 0.2);
   EXPECT_NEAR(variances_of(posterior.sample("centre"))[0] * rows, 1, 0.1);
@@ -208,7 +208,7 @@ TEST(Laplace, RefusesBeforeAnyFitting) {
 
   Task positive{.model = {}, .data = {{"y", vector_of({1, 2})}}};
   positive.model.random("y", HalfNormal(positive.model.random("scale", HalfCauchy(1))));
-  EXPECT_THAT(refusal(positive, {}), fails_with("the half-normal site \"y\" has neither"));
+  EXPECT_THAT(refusal(positive, {.curvature = "full"}), fails_with("the half-normal site \"y\" has neither"));
 
   Task tied{.model = {}, .data = linear_task({1}, {1}).data};
   const Value w = tied.model.random("w", Normal(0, 1), {1, 1});

@@ -41,7 +41,7 @@ TEST(LogJoint, AddsTheJacobianOnlyWhenAsked) {
   model.random("sigma", HalfNormal(1));
   const Data at{{"sigma:log", scalar(0.7)}};
   EXPECT_NEAR(run_scalar(sampled(model, {}).global_term, at) -
-                  run_scalar(log_joint(model, {}, point_guide(false)).global_term, at),
+                  run_scalar(log_joint(model, Data(), point_guide(false)).global_term, at),
               0.7, 1e-14);
 }
 
@@ -55,8 +55,9 @@ TEST(LogJoint, SumsTheKlOverWeightsHoweverTheyAreSplit) {
       at[name + ":mean"] = vector_of(std::vector(size, 1.0));
       at[name + ":log_scale"] = vector_of(std::vector(size, 0.0));
     }
-    EXPECT_NEAR(run_scalar(log_joint(model, {}, mean_field_guide(model, {}, true)).global_term, at),
-                -500, 1e-9);
+    EXPECT_NEAR(
+        run_scalar(log_joint(model, Data(), mean_field_guide(model, {}, true)).global_term, at),
+        -500, 1e-9);
   }
 }
 
