@@ -140,9 +140,10 @@ void keep_optimum(Recipe& recipe, const Request& request, BoundGuide guide) {
   recipe.guide = std::move(guide);
   set_warmup(recipe, request.options, recipe.steps / 6);
   recipe.kept = {recipe.steps - 1};
-  recipe.algorithm = [steps = recipe.steps](double rate) {
-    return algorithms::Adam{.rate = rate,
-                            .schedule = {.kind = Schedule::Kind::cosine, .cycle = steps}};
+  const Schedule schedule{.kind = Schedule::Kind::cosine, .cycle = recipe.steps};
+  recipe.algorithm = [schedule, layered = request.traits.layered](double rate) -> Algorithm {
+    if (layered) return algorithms::Adam{rate, schedule};
+    return algorithms::ScaleFreeAdam{rate, schedule};
   };
 }
 
