@@ -152,7 +152,8 @@ TEST_F(Commands, InfoDescribesTheFit) {
   fit.method_options = {{"temperature", 0.5}};
   fit.holdout = 0.25;
   fit.precision = Precision::float64;
-  EXPECT_THAT(output_of(fit), ::testing::ContainsRegex("held-out rows:\n  rows +25\n"));
+  EXPECT_THAT(output_of(fit),
+              ::testing::ContainsRegex("held-out rows, before calibration:\n  rows +25\n"));
   const Json json = info();
   EXPECT_EQ(json["rows"], 75);
   EXPECT_EQ(json["network"], "mlp:4");
