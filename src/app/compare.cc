@@ -50,7 +50,8 @@ void run(const CompareCommand& command, const Console& console) {
 
   Report report{.title = "Comparison on " + short_name(command.fit.data.path),
                 .facts = {{"Task", describe_task(plan.encoding)},
-                          {"Data", counted(std::ssize(plan.dataset.rows), "row")},
+                          {"Data", short_name(command.fit.data.path)},
+                          {"Rows", std::to_string(plan.dataset.rows.size())},
                           {"Design", plan.design},
                           {"Network", plan.fitting.at("--net")}},
                 .classes = plan.encoding.classes,
