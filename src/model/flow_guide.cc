@@ -25,6 +25,8 @@ struct Step {
 /// Declares a step's parameter, with the spread of its start about 0.
 using Declare = std::function<Value(const std::string& role, const Shape& shape, double spread)>;
 
+/// Levels off at `limit`, more slowly than tanh, so that a parameter can still come back.
+Value bounded(const Value& x, double limit) { return x / sqrt(1 + square(x / limit)); }
 Value sinh(const Value& x) { return (expm1(x) - expm1(-x)) / 2; }
 
 Value asinh(const Value& x) {
@@ -34,8 +36,8 @@ Value asinh(const Value& x) {
 
 /// y = sinh(tails * asinh(x) + skew), after Jones and Pewsey (2009).
 Step sinh_arcsinh(Index size, const Declare& declare) {
-  const Value log_tails = tanh(declare("tails", {size}, 0));
-  const Value skew = 2 * tanh(declare("skew", {size}, 0) / 2);
+  const Value log_tails = bounded(declare("tails", {size}, 0), 1);
+  const Value skew = bounded(declare("skew", {size}, 0), 2);
   return {.forward = [=](const Value& x) { return sinh(exp(log_tails) * asinh(x) + skew); },
           .inverse =
               [=](const Value& y, Value& log_slope) {
@@ -66,8 +68,10 @@ Step coupling(const Value& moved, Index units, const Declare& declare) {
   const Value to_stretch = declare("stretch", {units, size}, 0);
 
   const auto shift_and_log_stretch = [=](const Value& x) {
-    const Value hidden = silu(matmul(x * (1 - moved), weights) + bias) / static_cast<double>(units);
-    return std::pair(moved * matmul(hidden, to_shift), moved * tanh(matmul(hidden, to_stretch)));
+    const Value hidden =
+        silu(matmul(x * (1 - moved), weights) + bias) / std::sqrt(static_cast<double>(units));
+    return std::pair(moved * matmul(hidden, to_shift),
+                     moved * bounded(matmul(hidden, to_stretch), 2));
   };
   return {.forward =
               [=](const Value& x) {
@@ -86,8 +90,11 @@ Dependence flowing(const std::string& name, Index size, const FlowSize& flow_siz
   std::vector<Parameter> parameters;
   std::vector<Step> steps;
   const Declare declare = [&](const std::string& role, const Shape& shape, double spread) {
-    parameters.push_back(
-        {fmt::format("{}:flow{}.{}", name, steps.size(), role), shape, {.spread = spread}});
+    // Held until the sites have their scales, or every step would strain to widen the narrow start.
+    parameters.push_back({.name = fmt::format("{}:flow{}.{}", name, steps.size(), role),
+                          .shape = shape,
+                          .start = {.spread = spread, .held_in_warmup = true},
+                          .prior_scale = 0.3});
     return parameters.back().value();
   };
   steps.push_back(sinh_arcsinh(size, declare));
