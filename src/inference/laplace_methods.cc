@@ -116,8 +116,8 @@ void laplace(Recipe& recipe, const Request& request) {
   if (curvature == "hessian") return with_hessian(recipe, request);
 
   require_linear_outcome(request);
-  const auto problem =
-      std::make_shared<const LeastSquares>(least_squares(request.model, request.data));
+  const auto problem = std::make_shared<const LeastSquares>(
+      least_squares(request.model, request.data, request.observations));
   require_feasible(*problem, request.traits.rows, curvature, recipe.choices.at("layers") == "last");
 
   find_mode(recipe, request);

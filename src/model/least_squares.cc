@@ -7,7 +7,6 @@
 #include "core/fail.h"
 #include "graph/leaves.h"
 #include "model/guide.h"
-#include "model/observations.h"
 #include "model/weight_layers.h"
 #include "ops/internal.h"
 #include "ops/tangent.h"
@@ -146,9 +145,9 @@ void substitute_all(LeastSquares& problem, const Bindings& bindings) {
 
 }  // namespace
 
-LeastSquares least_squares(const Model& model, const Data& data) {
+LeastSquares least_squares(const Model& model, const Data& data, const Observations& observations) {
   LeastSquares problem;
-  Bindings bindings = observe(model, data).values;
+  Bindings bindings = observations.values;
   Sites latents;
   for (const Site& site : model.sites()) {
     const std::optional<Value> residual = residual_of(site);

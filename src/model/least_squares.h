@@ -6,6 +6,7 @@
 
 #include "dubito/model.h"
 #include "graph/node.h"
+#include "model/observations.h"
 
 namespace dubito {
 
@@ -49,6 +50,6 @@ struct LeastSquares {
 };
 
 /// Throws InputError if the data does not suit the model.
-LeastSquares least_squares(const Model& model, const Data& data);
+LeastSquares least_squares(const Model& model, const Data& data, const Observations& observations);
 
 }  // namespace dubito

@@ -187,7 +187,7 @@ TEST(Laplace, ScalesASubsampleUpToAllTheRows) {
   const Task task = linear_task(Numbers(rows, 2), Numbers(rows));
   const FitOptions options;
   const Request request{task.model, task.data, options, traits_of(task.model, task.data)};
-  const LeastSquares problem = least_squares(task.model, task.data);
+  const LeastSquares problem = least_squares(task.model, task.data, observe(task.model, task.data));
   Mode mode(problem, request, {{"w", Tensor({1, 1}, Numbers{0})}}, 1);
   mode.tick = [] {};
   const Jacobian jacobian(mode, {0}, 1e15);
@@ -208,7 +208,8 @@ TEST(Laplace, RefusesBeforeAnyFitting) {
 
   Task positive{.model = {}, .data = {{"y", vector_of({1, 2})}}};
   positive.model.random("y", HalfNormal(positive.model.random("scale", HalfCauchy(1))));
-  EXPECT_THAT(refusal(positive, {.curvature = "full"}), fails_with("the half-normal site \"y\" has neither"));
+  EXPECT_THAT(refusal(positive, {.curvature = "full"}),
+              fails_with("the half-normal site \"y\" has neither"));
 
   Task tied{.model = {}, .data = linear_task({1}, {1}).data};
   const Value w = tied.model.random("w", Normal(0, 1), {1, 1});
