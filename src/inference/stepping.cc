@@ -1,5 +1,6 @@
 // Inference: the driver's chains, stepped from the user's own loop.
 
+#include <chrono>
 #include <limits>
 #include <numeric>
 
@@ -61,16 +62,21 @@ class EngineIn final : public Inference::Engine {
   }
 
   void step(std::optional<Index> block) override {
-    parallel_for(std::ssize(chains_), threads_, [&](Index i, int /*worker*/) {
+    // Threads meet again after every step, which a quick step does not repay.
+    constexpr std::chrono::milliseconds worth_a_thread(1);
+    const int threads = step_time_ > worth_a_thread ? threads_ : 1;
+    parallel_for(std::ssize(chains_), threads, [&](Index i, int /*worker*/) {
       Chain<T>& chain = chains_[i];
       if (chain.stopped_early()) return;
+      const Clock::time_point start = Clock::now();
       losses_[i] = -(block ? chain.advance_block(*block) : chain.advance()).log_density;
+      if (i == 0) step_time_ += (Clock::now() - start - step_time_) / 8;
     });
     loss = std::accumulate(losses_.begin(), losses_.end(), 0.0) / std::ssize(losses_);
     ++moves_;
     if (block) return;
     ++steps;
-    if (!by_hand_ && chains_[0].keeps()) kept_.push_back(snapshot());
+    if (!by_hand_ && chains_[0].keeps()) kept_.push_back(best_so_far());
   }
 
   [[nodiscard]] bool done() const override {
@@ -98,9 +104,8 @@ class EngineIn final : public Inference::Engine {
     const std::vector<Snapshot>& kept = kept_.empty() ? now : kept_;
 
     Recipe followed = plan().recipe;
-    if (!done() || steps > followed.steps) followed.steps = steps > 0 ? steps : moves_;
-    followed.warmup = std::min(followed.warmup, kept[0].step);
-    if (!by_hand_ && done()) followed.warmup = plan().recipe.warmup;
+    if (!done() || steps > followed.steps) followed.steps = taken();
+    followed.warmup = std::min(followed.warmup, followed.steps);
     followed.kept.clear();
     DrawTable<T> table(compiled_, std::ssize(chains_) * std::ssize(kept));
     for (const Snapshot& snapshot : kept) {
@@ -117,14 +122,19 @@ class EngineIn final : public Inference::Engine {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   /// A draw of each chain, and the step that it follows.
   struct Snapshot {
     Index step = 0;
     std::vector<std::vector<T>> draws;
   };
 
+  /// The steps to record: those of single blocks, if there were no others.
+  [[nodiscard]] Index taken() const { return steps > 0 ? steps : moves_; }
+
   Snapshot snapshot() {
-    Snapshot now{.step = std::max<Index>((steps > 0 ? steps : moves_) - 1, 0), .draws = {}};
+    Snapshot now{.step = std::max<Index>(taken() - 1, 0), .draws = {}};
     for (Chain<T>& chain : chains_) {
       const std::span<const T> draw = chain.draw();
       now.draws.emplace_back(draw.begin(), draw.end());
@@ -132,6 +142,7 @@ class EngineIn final : public Inference::Engine {
     return now;
   }
 
+  /// The same, but a chain that stops early gives the position that it would stop at.
   Snapshot best_so_far() {
     Snapshot now = snapshot();
     for (std::size_t i = 0; i < chains_.size(); ++i) {
@@ -142,6 +153,7 @@ class EngineIn final : public Inference::Engine {
   }
 
   int threads_;
+  Clock::duration step_time_{};  ///< A running mean for one chain. No result depends on it.
   CompiledPlan<T> compiled_;
   std::vector<double> rates_;
   std::deque<Chain<T>> chains_;

@@ -145,6 +145,14 @@ TEST_F(Commands, TheModelRemembersSpellingsOfMissing) {
   EXPECT_EQ(number_at(predict(query("area,place\nunknown,town\n")), "outside_training", 0), 0);
 }
 
+TEST_F(Commands, FitRefusesTheMethodsOfSmallModels) {
+  FitCommand fit = table_fit(houses_csv(60, 1), "price");
+  for (const char* method : {"metropolis", "gibbs"}) {
+    fit.method = method;
+    EXPECT_THAT([&] { output_of(fit); }, fails_with("cannot fit a network"));
+  }
+}
+
 TEST_F(Commands, InfoDescribesTheFit) {
   FitCommand fit = table_fit(houses_csv(100, 1), "price");
   fit.network = "mlp:4";
