@@ -56,6 +56,10 @@ void vi(Recipe& recipe, const Request& request) {
     bound.push_back(fmt::format("{}({})", binding->kind, binding->pattern));
   }
   if (!bound.empty()) recipe.choices["guide"] = fmt::to_string(fmt::join(bound, ", "));
+  // A small model's step is cheap, and a small batch's noise would drown out its correlations.
+  if (!whole.traits.layered && whole.traits.parameters <= 100) {
+    recipe.batch = request.options.batch.value_or(1'024);
+  }
   keep_optimum(recipe, whole, with_kl_weight(guide, recipe.options.at("kl-weight")));
   recipe.is_point = true;  // It has one draw only if every site was bound to a point.
   recipe.finish = [guide](PosteriorContents& contents, const Request& asked) {
