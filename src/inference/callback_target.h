@@ -25,7 +25,7 @@ class CallbackTarget final : public Target<T> {
   Density gradient(std::span<const T> position, const Tick& /*tick*/,
                    std::span<T> gradient) override {
     std::ranges::copy(position, position_.begin());
-    const std::span<double> wanted = std::span(gradient_).first(gradient.size());
+    const std::span<double> wanted(gradient_.data(), gradient.size());
     const double log_density = log_density_(position_, wanted);
     std::ranges::copy(wanted, gradient.begin());
     return {.log_density = log_density};
