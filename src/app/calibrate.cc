@@ -23,12 +23,10 @@ void run(const CalibrateCommand& command, const Console& console) {
   const Posterior posterior = calibrate_on(raw, raw.chunks(data, /*with_targets=*/true, console),
                                            command.by_class, console);
   const PosteriorContents& contents = PosteriorContents::of(posterior);
-  const Index held_out = opened.calibration() == nullptr ? 0 : opened.calibration()->rows;
-  const Index rows = contents.calibration->rows;
-  if (rows == contents.record.rows || rows == contents.record.rows + held_out) {
-    console.warn(
-        "the data has just as many rows as fit read. If they are the same rows, the calibration "
-        "is overconfident: use others, or fit with --holdout.");
+  if (contents.calibration->fingerprint == contents.record.fingerprint) {
+    fail(
+        "the model was fitted on these very rows, so they would make it overconfident. Calibrate "
+        "on others, or fit with --holdout.");
   }
   posterior.save(command.output);
   console.remark(fmt::format("Saved {}.", printable(command.output.string())));

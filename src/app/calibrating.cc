@@ -10,26 +10,25 @@
 namespace dubito {
 namespace {
 
-void warn_of_few_rows(const Calibration& calibration, const Encoding& encoding, double level,
-                      const Console& console) {
+std::vector<std::string> few_rows_warnings(const Calibration& calibration, const Encoding& encoding,
+                                           double level) {
   const Index needed = conformal_rows_needed(level);
   const std::string rule =
       fmt::format("a level of {:g} takes {}", level, counted(needed, "held-out row"));
   if (!calibration.by_class) {
-    if (calibration.rows >= needed) return;
-    console.warn(fmt::format(
+    if (calibration.rows >= needed) return {};
+    return {fmt::format(
         "{}, and there were {}, so {}. Calibrate on more, or lower --level.", rule,
         calibration.rows,
-        encoding.classifies() ? "every set holds every class" : "every interval is infinite"));
-    return;
+        encoding.classifies() ? "every set holds every class" : "every interval is infinite")};
   }
   std::vector<std::string> rare;
   for (std::size_t k = 0; k < encoding.classes.size(); ++k) {
     if (std::ssize(calibration.scores[k]) < needed) rare.push_back(encoding.classes[k]);
   }
-  if (rare.empty()) return;
-  console.warn(fmt::format("{} of each class, so every set holds those that had fewer: {}.", rule,
-                           quoted_list(rare)));
+  if (rare.empty()) return {};
+  return {fmt::format("{} of each class, so every set holds those that had fewer: {}.", rule,
+                      quoted_list(rare))};
 }
 
 }  // namespace
@@ -53,7 +52,9 @@ Posterior calibrate_on(const Predictor& predictor, const Chunks& rows, bool by_c
   }
   Calibration calibration = calibrator.finish();
   calibration.fingerprint = fingerprint;
-  warn_of_few_rows(calibration, encoding, Query{}.level, console);
+  for (const std::string& warning : few_rows_warnings(calibration, encoding, Query{}.level)) {
+    console.warn(warning);
+  }
   Posterior posterior = with_calibration(predictor.posterior(), std::move(calibration));
   console.remark(
       fmt::format("Calibration: {}.", describe_calibration(PosteriorContents::of(posterior))));
@@ -69,15 +70,17 @@ std::string describe_calibration(const PosteriorContents& contents) {
                      counted(calibration.rows, "held-out row"));
 }
 
-void warn_of_conformal_limits(const Predictor& predictor, double level, const Console& console) {
+std::vector<std::string> conformal_warnings(const Predictor& predictor, double level) {
   const Calibration* calibration = predictor.calibration();
-  if (calibration == nullptr) return;
-  warn_of_few_rows(*calibration, predictor.encoding(), level, console);
+  if (calibration == nullptr) return {};
+  std::vector<std::string> warnings = few_rows_warnings(*calibration, predictor.encoding(), level);
   const Index draws = PosteriorContents::of(predictor.posterior()).draw_count(predictor.draws());
-  if (draws == calibration->draws) return;
-  console.warn(
-      fmt::format("the model was calibrated with {}, and its guarantee may not hold with {}.",
-                  counted(calibration->draws, "draw"), draws));
+  if (draws != calibration->draws) {
+    warnings.push_back(
+        fmt::format("the model was calibrated with {}, and its guarantee may not hold with {}.",
+                    counted(calibration->draws, "draw"), draws));
+  }
+  return warnings;
 }
 
 }  // namespace dubito

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "app/predictor.h"
 #include "posterior/contents.h"
@@ -17,7 +18,7 @@ Posterior calibrate_on(const Predictor& predictor, const Chunks& rows, bool by_c
 /// As "temperature 1.31 and conformal sets, from 500 held-out rows".
 std::string describe_calibration(const PosteriorContents& contents);
 
-/// Warns if the predictor's conformal guarantee is empty at this level, or void with its draws.
-void warn_of_conformal_limits(const Predictor& predictor, double level, const Console& console);
+/// Why the predictor's conformal guarantee is empty at this level, or void with its draws.
+std::vector<std::string> conformal_warnings(const Predictor& predictor, double level);
 
 }  // namespace dubito

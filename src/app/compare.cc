@@ -42,6 +42,10 @@ void run(const CompareCommand& command, const Console& console) {
   const ComparePlan plan = plan_comparison(command, console);
   const std::filesystem::path& output = command.fit.output;
   const CompareFolder folder(output, plan.fitting);
+  for (const char* name : {"results.csv", "associations.csv", "report.html"}) {
+    require_output(output / name,
+                   {command.fit.data.path, command.test, command.splits, command.stress.ood});
+  }
   for (const Entrant& entrant : plan.entrants) {
     folder.require_same(entrant.fit_name, method_settings(entrant));
   }

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <ctime>
 #include <mutex>
+#include <set>
 #include <sstream>
 
 #include "app/calibrating.h"
@@ -56,6 +58,8 @@ class CellRunner {
     parallel_for(std::ssize(cells_), threads, [&](Index index, int /*worker*/) {
       run(cells_[index], cells_.size() == 1 ? threads : 1);
     });
+    // What every fit refuses is a fault of the command, not of a method.
+    if (refused_ == all) throw InputError(contenders_.front().trials.front().failure);
     return std::move(contenders_);
   }
 
@@ -89,7 +93,10 @@ class CellRunner {
     enter(cell, entrant, trial);
     const std::string name =
         fmt::format("{}, repeat {}, split {}", contenders_[entrant].name, cell.repeat, cell.split);
-    if (!trial.failure.empty()) return console_.warn(name + " failed: " + trial.failure);
+    if (!trial.failure.empty()) {
+      if (failures_.insert(trial.failure).second) console_.warn(name + " failed: " + trial.failure);
+      return;
+    }
     console_.note(fmt::format("[{}/{}] {}: nll {}, fitted in {:.3g} s", done_,
                               std::ssize(contenders_) * command_.repeats * splits(), name,
                               four_digits(find_score(trial.clean.scores, "nll").value_or(NAN)),
@@ -108,10 +115,12 @@ class CellRunner {
     TrainingSet set;
     try {
       set = plan_.dataset.encode(plan_.splits[cell.repeat][cell.split], silent);
-      if (is_new) fitted = timed_fit(first, cell, set, silent);
+      // The fit is not told of the test rows at all.
+      if (is_new) fitted = timed_fit(first, cell, {set.encoding, set.training}, silent);
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
+      if (dynamic_cast<const InputError*>(&error) != nullptr) refused_ += std::ssize(cell.entrants);
       for (const std::size_t entrant : cell.entrants) {
         announce(cell, entrant, {.failure = error.what()});
       }
@@ -174,6 +183,8 @@ class CellRunner {
   std::vector<Contender> contenders_;
   std::vector<Cell> cells_;
   Index done_ = 0;
+  std::atomic<Index> refused_ = 0;
+  std::set<std::string> failures_;  ///< Each is told once.
   std::mutex mutex_;
 };
 

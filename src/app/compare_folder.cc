@@ -1,5 +1,8 @@
 #include "app/compare_folder.h"
 
+#include <sys/file.h>
+
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -16,8 +19,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReliabilityBin, rows, confidence, accuracy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictedRow, actual, mean, lower, upper)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageCase, row, label, prediction, confidence, entropy, shape,
                                    pixels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assessment, rows, scores, targets, risk, reliability,
-                                   most_certain, least_certain, coverage, predicted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Assessment, rows, scores, targets, risk,
+                                                reliability, most_certain, least_certain, coverage,
+                                                predicted, class_counts, target_means)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShiftedScores, shift, severity, scores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, site, lowest, highest, shares)
 // NOLINTEND(readability-identifier-naming)
@@ -47,6 +51,14 @@ void make_folder(const fs::path& path) {
   if (error) fail("cannot make the folder {}: {}.", printable(path.string()), error.message());
 }
 
+std::vector<fs::path> files_starting(const fs::path& folder, std::string_view prefix) {
+  std::error_code absent;
+  std::vector<fs::path> files(fs::directory_iterator(folder, absent), {});
+  std::erase_if(
+      files, [&](const fs::path& file) { return !file.filename().string().starts_with(prefix); });
+  return files;
+}
+
 }  // namespace
 
 CompareFolder::CompareFolder(fs::path path, const Settings& fitting) : path_(std::move(path)) {
@@ -58,25 +70,39 @@ CompareFolder::CompareFolder(fs::path path, const Settings& fitting) : path_(std
          printable((path_ / name).string()));
   }
   make_folder(path_ / "state");
-  agree(settings, fitting);
-  make_folder(path_ / "models");
-  make_folder(path_ / "figures");
-  require_output(path_ / "results.csv", {});
+  // Where the file system has no locks, it is left to the user.
+  lock_.reset(std::fopen((path_ / "state" / "lock").c_str(), "we"));
+  if (lock_ && flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    fail("another comparison is running in {}. Stop it, or choose another folder.",
+         printable(path_.string()));
+  }
+  agree(settings, "", fitting);
+  for (const char* name : {"state", "models", "figures"}) {
+    make_folder(path_ / name);
+    for (const fs::path& unfinished : files_starting(path_ / name, ".dubito-")) {
+      fs::remove(unfinished, absent);
+    }
+  }
 }
 
 void CompareFolder::require_same(const std::string& fit_name, const Settings& method) const {
-  agree(path_ / "state" / (fit_name + ".cbor"), method);
+  agree(path_ / "state" / (fit_name + ".cbor"), fit_name + "-repeat", method);
 }
 
-void CompareFolder::agree(const fs::path& file, const Settings& settings) const {
-  std::error_code error;
-  const bool has_fits = !fs::is_empty(path_ / "models", error) && !error;
-  if (!has_fits || !fs::exists(file, error)) return write_record(file, settings);
+// A fit counts while its record lasts, since trials outlive a model that was deleted for room.
+void CompareFolder::agree(const fs::path& file, std::string_view prefix,
+                          const Settings& settings) const {
+  const auto is_fit = [](const fs::path& record) {
+    return record.stem().extension() == ".seconds";
+  };
+  if (std::ranges::none_of(files_starting(path_ / "state", prefix), is_fit)) {
+    return write_record(file, settings);
+  }
   Settings earlier;
   try {
     read_record(file).get_to(earlier);
   } catch (const Json::exception&) {
-    fail("{} is damaged, so the comparison cannot go on. Choose another folder.",
+    fail("{} is damaged or gone, so the comparison cannot go on. Choose another folder.",
          printable(file.string()));
   }
   Settings all = settings;

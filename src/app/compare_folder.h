@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -22,8 +24,8 @@ struct TimedFit {
 /// left. Every file appears whole, and threads may use different names at once.
 class CompareFolder {
  public:
-  /// Makes the folder if need be. Throws if it holds fits that had other settings, or files that
-  /// a comparison would overwrite but did not write.
+  /// Makes the folder if need be, and locks it. Throws if it is in use, or holds fits that had
+  /// other settings, or files that a comparison would overwrite but did not write.
   CompareFolder(std::filesystem::path path, const Settings& fitting);
 
   /// Likewise, for the settings of one method.
@@ -39,9 +41,12 @@ class CompareFolder {
   void save_trial(const std::string& name, const Settings& scoring, const Trial& trial) const;
 
  private:
-  void agree(const std::filesystem::path& file, const Settings& settings) const;
+  /// Records the settings in `file`, unless fits whose names start with `prefix` had others.
+  void agree(const std::filesystem::path& file, std::string_view prefix,
+             const Settings& settings) const;
 
   std::filesystem::path path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock_{nullptr, std::fclose};
 };
 
 }  // namespace dubito

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "app/describe.h"
 #include "app/examination.h"
@@ -12,7 +13,6 @@
 #include "core/fail.h"
 #include "core/hash.h"
 #include "core/text.h"
-#include "criticism/calibration_error.h"
 
 namespace dubito {
 namespace {
@@ -42,7 +42,7 @@ void check_options(const CompareCommand& command) {
     if (count == 0) fail("{} must be at least 1.", flag);
   }
   require_level_flag(command.level);
-  require_bins(command.bins);
+  require_bins_flag(command.bins);
   if (fit.network) Network::parse(*fit.network);
 }
 
@@ -76,6 +76,25 @@ std::string fingerprint_of(const std::vector<HoldoutSplit>& splits) {
   return std::to_string(hash);
 }
 
+/// A few repeated rows are usual in real tables.
+void warn_of_fitted_rows(const std::vector<Examples>& test, const Examples& training,
+                         const Console& console) {
+  std::unordered_set<std::uint64_t> fitted;
+  for (Index row = 0; row < training.rows(); ++row)
+    fitted.insert(training.slice(row, 1).fingerprint());
+  Index seen = 0;
+  Index rows = 0;
+  for (const Examples& chunk : test) {
+    for (Index row = 0; row < chunk.rows(); ++row)
+      seen += fitted.count(chunk.slice(row, 1).fingerprint());
+    rows += chunk.rows();
+  }
+  if (2 * seen <= rows) return;
+  console.warn(
+      fmt::format("{} of the {} are also training rows, so the scores flatter every method.", seen,
+                  counted(rows, "test row")));
+}
+
 void choose_splits(ComparePlan& plan, const CompareCommand& command, const Examples& all,
                    const Console& console) {
   const DataSource& data = command.fit.data;
@@ -89,11 +108,13 @@ void choose_splits(ComparePlan& plan, const CompareCommand& command, const Examp
     if (!has_parts && std::filesystem::equivalent(test, data.path, absent)) {
       fail("--test names the very rows that are fitted. Give other data, or use --folds.");
     }
+    warn_of_fitted_rows(plan.test, all, console);
     plan.splits.assign(command.repeats, {{.training = plan.dataset.rows}});
     plan.design = "testing on " + short_name(test);
   } else if (!command.splits.empty()) {
     plan.splits.assign(command.repeats, read_splits(command.splits, plan.dataset));
-    plan.design = counted(std::ssize(plan.splits.front()), "given split");
+    plan.design = counted(std::ssize(plan.splits.front()), "given split") + ", the first with " +
+                  counted(std::ssize(plan.splits[0][0].held_out), "test row");
   } else {
     const Index folds = command.folds.value_or(5);
     const std::span strata =
@@ -139,6 +160,9 @@ ComparePlan plan_comparison(const CompareCommand& command, const Console& consol
                   {"--batch", text_of(fit.batch)},
                   {"--seed", std::to_string(fit.seed)},
                   {"--precision", text_of(std::optional(fit.precision))}};
+  for (const ColumnEncoding& column : plan.encoding.columns) {
+    plan.fitting["their columns"] += column.name + '\n';
+  }
   plan.scoring = {{"--test", fingerprint_of(plan.test)},
                   {"--test-rows", text_of(command.test_rows)},
                   {"--draws", text_of(command.draws)},

@@ -35,7 +35,9 @@ std::string mean_and_error(const std::vector<double>& values) {
   if (values.size() < 2) return four_digits(mean);
   double squares = 0;
   for (const double value : values) squares += (value - mean) * (value - mean);
-  return fmt::format("{} +/- {:.2g}", four_digits(mean), std::sqrt(squares / (count - 1) / count));
+  const double error = std::sqrt(squares / (count - 1) / count);
+  return four_digits(mean) + " +/- " +
+         (error < 100 ? fmt::format("{:.2g}", error) : four_digits(error));
 }
 
 }  // namespace

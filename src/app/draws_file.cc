@@ -7,6 +7,7 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "core/text.h"
 #include "posterior/class_mixture.h"
 
 namespace dubito {
@@ -83,6 +84,16 @@ Index DrawsReader::classes() const {
 }
 
 Index DrawsReader::chunk_rows() const { return divide_up(1 << 20, draws_ * targets_ * width_); }
+
+std::string DrawsReader::description() const {
+  std::string what = width_ == 2 ? "a mean and a standard deviation"
+                                 : "a Student-t's location, scale and degrees of freedom";
+  if (task_ == Task::classification) {
+    what = fmt::format("{} of {}", logits_ ? "logits" : "probabilities",
+                       width_ == 1 ? "class 1" : counted(width_, "class"));
+  }
+  return fmt::format("{} of {}: {}", counted(draws_, "draw"), counted(rows(), "row"), what);
+}
 
 Predictive DrawsReader::read(Index first, Index count) {
   const Tensor slab = file_.read(row_axis_, first, count);

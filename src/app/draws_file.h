@@ -34,6 +34,9 @@ class DrawsReader {
   [[nodiscard]] Index targets() const { return targets_; }
   [[nodiscard]] Index chunk_rows() const;
 
+  /// As "20 draws of 500 rows: probabilities of 3 classes".
+  [[nodiscard]] std::string description() const;
+
   /// Throws InputError, with its place, for a number that is not what the file was said to hold.
   Predictive read(Index first, Index count);
 

@@ -40,8 +40,8 @@ void run(const EvaluateCommand& command, const Console& console) {
     fail("DATA and --ood cannot both be standard input.");
   }
   const bool reports = !command.report.empty();
+  require_bins_flag(command.bins);
   if (reports) require_output(command.report, {query.model, query.data.path, command.stress.ood});
-  warn_of_conformal_limits(predictor, query.level, console);
 
   const Trial trial =
       examine(predictor, predictor.chunks(query.data, /*with_targets=*/true, console),

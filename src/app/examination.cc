@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/calibrating.h"
 #include "app/describe.h"
 #include "app/exhibits.h"
 #include "core/fail.h"
@@ -72,6 +73,20 @@ void add_foreign_rows(Scorecard& scorecard, const Predictor& predictor,
   if (rows == 0) fail("--ood: {} has no rows.", printable(path.string()));
 }
 
+std::vector<std::string> scoring_warnings(const Predictor& predictor, std::uint64_t fingerprint,
+                                          double level) {
+  std::vector<std::string> warnings = conformal_warnings(predictor, level);
+  const Calibration* calibration = predictor.calibration();
+  const bool fitted =
+      fingerprint == PosteriorContents::of(predictor.posterior()).record.fingerprint;
+  if (fitted || (calibration != nullptr && fingerprint == calibration->fingerprint)) {
+    warnings.push_back(
+        fmt::format("the model was {} on these very rows, so they flatter it. Score it on others.",
+                    fitted ? "fitted" : "calibrated"));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 void check_stress(const Stress& stress, const Encoding& encoding) {
@@ -102,7 +117,7 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const Examination&
   std::uint64_t fingerprint = 0;
   rows([&](const Examples& chunk) {
     scorecard.add(predictor.predict(chunk), chunk.observed(encoding));
-    if (options.calibration != nullptr) fingerprint += chunk.fingerprint();
+    fingerprint += chunk.fingerprint();
     if (shows_images || !stress.shifts.empty()) kept.push_back(chunk);
   });
   if (scorecard.rows() == 0) {
@@ -111,10 +126,9 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const Examination&
   }
 
   Trial trial{.warnings = predictor.posterior().warnings(), .clean = scorecard.assess()};
-  if (options.calibration != nullptr && fingerprint == options.calibration->fingerprint) {
-    trial.warnings.emplace_back(
-        "the model was calibrated on these very rows, so they flatter it. Score it on others.");
-    console.warn(trial.warnings.back());
+  for (const std::string& warning : scoring_warnings(predictor, fingerprint, examination.level)) {
+    trial.warnings.push_back(warning);
+    console.warn(warning);
   }
   if (shows_images) add_image_cases(trial.clean, scorecard.class_rows(), kept);
   if (examination.for_report) trial.weights = weight_histograms(predictor.posterior());

@@ -64,6 +64,7 @@ void run(const FitCommand& command, const Console& console) {
   // Saved at once, so that nothing which follows can lose the fit. A pipe takes only one model.
   const bool can_replace = !std::filesystem::is_other(command.output);
   if (!command.holdout || can_replace) posterior.save(command.output);
+  if (command.holdout && can_replace) console.note("Saved the model, as yet without calibration.");
   console.remark(describe_health(*PosteriorContents::of(posterior).health));
   for (const std::string& warning : posterior.warnings()) console.warn(warning);
   if (command.holdout) use_held_out(posterior, command, set.held_out, console).save(command.output);

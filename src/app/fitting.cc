@@ -39,6 +39,7 @@ Posterior fit_set(const FitCommand& command, const Method& method, const Trainin
   if (console.hide_progress) console.hide_progress();
   contents.encoding = set.encoding;
   contents.record.network = network.name();
+  contents.record.fingerprint = set.training.fingerprint() + set.held_out.fingerprint();
   rescale_health(contents);
   return PosteriorContents::wrap(std::move(contents));
 }

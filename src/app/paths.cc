@@ -23,6 +23,7 @@ Format format_of(const DataSource& source) {
 
 void require_output(const std::filesystem::path& output,
                     const std::vector<std::filesystem::path>& inputs) {
+  if (output == "-") fail("this output needs a file's name: standard output holds the results.");
   std::error_code absent;
   for (const std::filesystem::path& input : inputs) {
     if (std::filesystem::is_regular_file(output, absent) &&

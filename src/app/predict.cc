@@ -40,7 +40,8 @@ void run(const PredictCommand& command, const Console& console) {
     require_output(command.save_draws, {query.model, query.data.path});
     draws.emplace(command.save_draws);
   }
-  warn_of_conformal_limits(predictor, query.level, console);
+  for (const std::string& warning : conformal_warnings(predictor, query.level))
+    console.warn(warning);
 
   // The header waits for the first rows, so that data which is refused at once prints nothing.
   const PredictionFormat format{predictor.encoding(), query.level, predictor.calibration()};

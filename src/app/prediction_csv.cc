@@ -62,12 +62,17 @@ std::string regression_header(const Encoding& encoding) {
   return fmt::format("{}", fmt::join(cells, ","));
 }
 
-/// As "cat|dog".
+/// As "cat|dog". Within a name, a bar or a backslash goes behind a backslash.
 std::string set_cell(const std::vector<Index>& set, const std::vector<std::string>& classes) {
-  std::vector<std::string_view> names;
-  names.reserve(set.size());
-  for (const Index member : set) names.emplace_back(classes.at(member));
-  return csv_cell(fmt::format("{}", fmt::join(names, "|")));
+  std::string text;
+  for (const Index member : set) {
+    if (member != set.front()) text += '|';
+    for (const char letter : classes.at(member)) {
+      if (letter == '|' || letter == '\\') text += '\\';
+      text += letter;
+    }
+  }
+  return csv_cell(text);
 }
 
 std::string class_lines(const PredictionFormat& format, const Predictive& predictive,

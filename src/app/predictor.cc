@@ -6,6 +6,7 @@
 #include "core/shape.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "criticism/calibration_error.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -14,6 +15,11 @@ void require_level_flag(double level) {
   if (!(level > 0 && level < 1)) {
     fail("--level is {}, but must be a fraction between 0 and 1, such as 0.9.", level);
   }
+}
+
+void require_bins_flag(Index bins) {
+  if (bins < 1 || bins > most_bins)
+    fail("--bins is {}, but must be from 1 to {}.", bins, most_bins);
 }
 
 Predictor::Predictor(Posterior posterior, const DrawOptions& draws)

@@ -8,6 +8,7 @@
 namespace dubito {
 
 void require_level_flag(double level);
+void require_bins_flag(Index bins);
 
 /// A posterior that knows how to read a user's data, and predicts it in bounded memory.
 class Predictor {

@@ -27,7 +27,8 @@ Tensor read_labels(const ScoreCommand& command, const DrawsReader& draws) {
          to_string(file.shape()), printable(command.draws.string()), counted(rows, "row"),
          to_string(wanted),
          one_hot ? "If they are one-hot, save labels.argmax(axis=1)."
-                 : "The draws' axes are read as [draws, rows, ...].");
+                 : "The draws are read as [draws, rows, classes], so give a single output a last "
+                   "axis of 1.");
   }
   const Tensor stored = file.read(0, 0, rows);
   std::vector<double> labels(stored.size());
@@ -36,8 +37,10 @@ Tensor read_labels(const ScoreCommand& command, const DrawsReader& draws) {
     const bool is_class = label >= 0 && label < draws.classes() && label == std::floor(label);
     if (draws.classes() == 0 ? std::isfinite(label) : is_class) continue;
     fail("{}[{}] is {}, but must be {}.", file.name(), i / draws.targets(), label,
-         draws.classes() == 0 ? "a finite number"
-                              : fmt::format("a class from 0 to {}", draws.classes() - 1));
+         draws.classes() == 0
+             ? "a finite number"
+             : fmt::format("a class from 0 to {}, unless you pass --task regression",
+                           draws.classes() - 1));
   }
   return {wanted, std::move(labels)};
 }
@@ -73,6 +76,7 @@ std::vector<std::string> numbered(std::string_view prefix, Index count) {
 
 void run(const ScoreCommand& command, const Console& console) {
   require_level_flag(command.level);
+  require_bins_flag(command.bins);
   if (command.logits && command.task == Task::regression) fail("--logits is for classification.");
   if (!command.report.empty()) {
     require_output(command.report, {command.draws, command.labels, command.ood});
@@ -81,6 +85,7 @@ void run(const ScoreCommand& command, const Console& console) {
       {.level = command.level, .bins = command.bins, .threads = thread_count(command.threads)});
   DrawsReader draws(command.draws, command.task, command.logits);
   const Tensor labels = read_labels(command, draws);
+  console.note(fmt::format("Reading {}.", draws.description()));
   for_each_chunk(draws, console, [&](const Predictive& chunk, Index first, Index count) {
     scorecard.add(chunk, labels.rows(first, count));
   });

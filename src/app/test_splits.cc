@@ -63,11 +63,17 @@ std::vector<HoldoutSplit> read_splits(const std::filesystem::path& path, const D
   InputFile file(path);
   std::vector<HoldoutSplit> splits;
   Index number = 0;
+  std::size_t longest = 0;
   for (const std::string& line : split(plain_text(file), '\n')) {
     ++number;
     std::vector<std::string> cells = split(line, ',');
+    if (number == 1 && line.starts_with(",0,1")) {
+      fail("{} starts with a header, as pandas writes one. Save it with header=False, index=False.",
+           file.name());
+    }
     std::erase(cells, "");
     if (cells.empty()) continue;
+    longest = std::max(longest, cells.size());
     std::vector<bool> is_tested(dataset.all_rows);
     for (const std::string& cell : cells) {
       const double row = parse_number(cell).value_or(-1);
@@ -88,6 +94,12 @@ std::vector<HoldoutSplit> read_splits(const std::filesystem::path& path, const D
     }
   }
   if (splits.empty()) fail("{} lists no splits.", file.name());
+  if (longest == 1 && splits.size() > 1) {
+    fail(
+        "{} has one row on each line, but a line is a whole split. Put a split's test rows on one "
+        "line, or to leave one row out at a time use --folds {}.",
+        file.name(), dataset.rows.size());
+  }
   return splits;
 }
 

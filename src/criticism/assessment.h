@@ -73,6 +73,10 @@ struct Assessment {
   // Of a regression.
   Curve coverage{};                       ///< Each level against the share of the rows within it.
   std::vector<PredictedRow> predicted{};  ///< Up to 200 rows, evenly spaced, of the first target.
+
+  // What the baselines know.
+  std::vector<Index> class_counts{};
+  std::vector<double> target_means{};
 };
 
 }  // namespace dubito

@@ -58,7 +58,6 @@ double percentile(const std::vector<double>& sorted, double share) {
 }  // namespace
 
 void require_bins(Index bins) {
-  constexpr Index most_bins = 10'000;
   if (bins < 1 || bins > most_bins) fail("bins is {}, but must be from 1 to {}.", bins, most_bins);
 }
 

@@ -13,6 +13,8 @@ struct Guess {
   bool right = false;
 };
 
+inline constexpr Index most_bins = 10'000;
+
 /// Throws InputError unless there can be that many bins.
 void require_bins(Index bins);
 

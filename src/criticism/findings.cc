@@ -64,21 +64,6 @@ void add_rankings(Assessment& assessment, const std::vector<Doubt>& doubts, cons
   }
 }
 
-/// The scores of a model that knows only how common each class is.
-void add_baseline(Scores& scores, const std::vector<ClassRow>& rows) {
-  std::map<Index, double> counts;
-  for (const ClassRow& row : rows) ++counts[row.label];
-  double commonest = 0;
-  double entropy = 0;
-  for (const auto& [label, count] : counts) {
-    const double share = count / std::ssize(rows);
-    commonest = std::max(commonest, share);
-    entropy -= share * std::log(share);
-  }
-  scores.push_back({"baseline_accuracy", commonest});
-  scores.push_back({"baseline_nll", entropy});
-}
-
 double variance_of(Values values) {
   const double mean = mean_of(values);
   for (double& value : values) value = (value - mean) * (value - mean);
@@ -102,6 +87,15 @@ Curve coverage_curve(const std::vector<std::vector<RegressionRow>>& targets) {
 }
 
 }  // namespace
+
+Scores baseline_scores(const std::vector<Index>& class_counts) {
+  const auto rows = static_cast<double>(std::reduce(class_counts.begin(), class_counts.end()));
+  double entropy = 0;
+  for (const Index count : class_counts) {
+    if (count > 0) entropy -= count / rows * std::log(count / rows);
+  }
+  return {{"baseline_accuracy", std::ranges::max(class_counts) / rows}, {"baseline_nll", entropy}};
+}
 
 Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& options) {
   const auto mean = [&](double ClassRow::*field) { return mean_of(column(rows, field)); };
@@ -145,7 +139,10 @@ void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
                  {"ece_floor", spread.floor},
                  {"ece_floor_high", spread.floor_high},
                  {"ece_equal_mass", calibration_error(equal_mass_bins(guesses, bins))}});
-  add_baseline(scores, rows);
+  std::vector<Index>& counts = assessment.class_counts;
+  counts.resize(std::ranges::max(rows, {}, &ClassRow::label).label + 1);
+  for (const ClassRow& row : rows) ++counts[row.label];
+  std::ranges::copy(baseline_scores(counts), std::back_inserter(scores));
 
   const auto doubt = [&](const char* name, const auto& field) {
     return Doubt{name, column(rows, field), column(foreign, field)};
@@ -169,6 +166,9 @@ void add_findings(Assessment& assessment, const std::vector<std::vector<Regressi
   };
   assessment.scores.push_back({"calibration_error", mean_of(column(assessment.coverage, gap))});
   assessment.scores.push_back({"baseline_rmse", std::sqrt(mean_of(column(targets, variance)))});
+  assessment.target_means = column(targets, [](const std::vector<RegressionRow>& rows) {
+    return mean_of(column(rows, &RegressionRow::actual));
+  });
 
   const std::vector<RegressionRow>& rows = targets.front();
   const Index shown = std::min<Index>(std::ssize(rows), 200);

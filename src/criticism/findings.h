@@ -8,6 +8,9 @@
 /// From scored rows to scores and curves, under the keys of docs/measures.md.
 namespace dubito {
 
+/// Those of a model that knows only how common each class is.
+Scores baseline_scores(const std::vector<Index>& class_counts);
+
 Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& options);
 Scores mean_scores(const std::vector<RegressionRow>& rows);
 

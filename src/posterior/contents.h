@@ -25,7 +25,8 @@ struct FitRecord {
   Index chains = 0;
   std::uint64_t seed = 0;
   Index rows = 0;
-  std::string network;  ///< The name of a stock network, or empty.
+  std::string network;            ///< The name of a stock network, or empty.
+  std::uint64_t fingerprint = 0;  ///< Of all the rows that the fit command read; else 0.
 };
 
 /// The distribution of the site that a posterior predicts.

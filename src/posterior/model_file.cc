@@ -18,7 +18,7 @@ namespace dubito {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitRecord, method, options, choices, steps, warmup,
-                                                batch, chains, seed, rows, network)
+                                                batch, chains, seed, rows, network, fingerprint)
 
 namespace {
 

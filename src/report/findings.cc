@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "report/markup.h"
+#include "report/quantities.h"
 
 namespace dubito {
 namespace {
@@ -34,7 +35,7 @@ void add_troubles(const Contender& contender, const std::string& subject,
     Finding finding{Tone::doubtful, fmt::format("{} gave a warning{}.", subject, share(count))};
     for (const std::string& warning : std::ranges::find_if(contender.trials, warned)->warnings) {
       if (!finding.evidence.empty()) finding.evidence += ' ';
-      finding.evidence += sentence(warning);
+      finding.evidence += sentence(heading(warning));
     }
     found.push_back(finding);
   }
@@ -53,7 +54,8 @@ std::vector<Finding> findings(const Report& report) {
     found = model_findings(report, ranking[0], "The model");
   }
   for (const Contender& contender : report.contenders) {
-    add_troubles(contender, is_comparison(report) ? display_name(contender) : "The fit", found);
+    const bool is_alone = !is_comparison(report) && contender.trials.size() == 1;
+    add_troubles(contender, is_alone ? "The fit" : display_name(contender), found);
   }
   return found;
 }

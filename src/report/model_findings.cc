@@ -17,27 +17,31 @@ constexpr double clear_gain = 0.97;
 
 double binomial_error(double share, double rows) { return std::sqrt(share * (1 - share) / rows); }
 
+double overall(const Summary& summary, std::string_view key) {
+  return score_of(summary.pooled(), key);
+}
+
 /// A score in words, as "accuracy is 91.0% against 10.0%".
 std::string against(const Summary& summary, std::string_view key) {
-  return fmt::format("{} is {} against {}", quantity(key).name,
-                     written(key, summary.score(key).mean),
-                     written(key, summary.score(fmt::format("baseline_{}", key)).mean));
+  return fmt::format("{} is {} against {}", quantity(key).name, written(key, overall(summary, key)),
+                     written(key, overall(summary, fmt::format("baseline_{}", key))));
 }
 
 bool loses_less(const Summary& summary, std::string_view key) {
-  return summary.score(key).mean < clear_gain * summary.score(fmt::format("baseline_{}", key)).mean;
+  return overall(summary, key) < clear_gain * overall(summary, fmt::format("baseline_{}", key));
 }
 
 bool is_more_accurate(const Summary& summary) {
-  const double baseline = summary.score("baseline_accuracy").mean;
-  return summary.score("accuracy").mean > baseline + 2 * binomial_error(baseline, summary.rows());
+  const double baseline = overall(summary, "baseline_accuracy");
+  return overall(summary, "accuracy") > baseline + 2 * binomial_error(baseline, summary.rows());
 }
 
 std::optional<Finding> skill(const Report& report, const Summary& summary,
                              const std::string& subject) {
-  const Spread baseline = summary.score(is_regression(report) ? "baseline_rmse" : "baseline_nll");
-  if (!baseline) return std::nullopt;
-  if (baseline.mean == 0) {
+  const double baseline =
+      overall(summary, is_regression(report) ? "baseline_rmse" : "baseline_nll");
+  if (std::isnan(baseline)) return std::nullopt;
+  if (baseline == 0) {
     return Finding{Tone::doubtful, subject + " cannot be compared with guessing.",
                    "Every row has the same target."};
   }
@@ -69,11 +73,12 @@ Finding too_few_rows(const std::string& evidence) {
 }
 
 std::optional<Finding> class_calibration(const Summary& summary) {
-  const double ece = summary.score("ece").mean;
-  const double floor = summary.score("ece_floor").mean;
-  const double ceiling = summary.score("ece_floor_high").mean;
-  const double confidence = summary.score("confidence").mean;
-  const double accuracy = summary.score("accuracy").mean;
+  const Scores pooled = summary.pooled(pooled_calibration);
+  const double ece = score_of(pooled, "ece");
+  const double floor = score_of(pooled, "ece_floor");
+  const double ceiling = score_of(pooled, "ece_floor_high");
+  const double confidence = overall(summary, "confidence");
+  const double accuracy = overall(summary, "accuracy");
   if (std::isnan(ece + floor + ceiling + confidence + accuracy)) return std::nullopt;
 
   const std::string evidence = fmt::format(
@@ -107,7 +112,7 @@ std::optional<Finding> interval_calibration(const Report& report, const Summary&
   }
   if (reach > 0.1) return too_few_rows(evidence);
   // Chance alone gives a mean gap of about 0.3 / sqrt(rows).
-  const double mean_gap = summary.score("calibration_error").mean;
+  const double mean_gap = overall(summary, "calibration_error");
   if (mean_gap > std::max(0.03, 1 / std::sqrt(summary.rows()))) {
     return Finding{Tone::doubtful, "Its intervals are calibrated at this level, but not at others.",
                    fmt::format("{} Over all levels, coverage is off by {} on average.", evidence,

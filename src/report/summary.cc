@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "report/markup.h"
@@ -49,6 +50,18 @@ Spread Summary::over_trials(const std::function<double(const Trial&)>& value) co
 
 Spread Summary::score(std::string_view key) const {
   return over_trials([&](const Trial& trial) { return score_of(trial.clean.scores, key); });
+}
+
+Scores Summary::pooled(Scores (*pool)(Assessments)) const {
+  std::map<Index, std::vector<const Assessment*>> by_repeat;
+  for (const Trial* trial : trials) by_repeat[trial->repeat].push_back(&trial->clean);
+  std::map<std::string, std::vector<double>> values;
+  for (const auto& [repeat, splits] : by_repeat) {
+    for (const auto& [key, value] : pool(splits)) values[key].push_back(value);
+  }
+  Scores means;
+  for (const auto& [key, each] : values) means.push_back({key, spread_of(each).mean});
+  return means;
 }
 
 Spread Summary::seconds() const {

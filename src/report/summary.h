@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "criticism/pooling.h"
 #include "report/pen.h"
 #include "report/report.h"
 
@@ -45,6 +46,9 @@ struct Summary {
 
   /// On the clean rows.
   Spread score(std::string_view key) const;
+
+  /// The mean over the repeats of pool(a repeat's splits). A verdict reads these.
+  Scores pooled(Scores (*pool)(Assessments) = pooled_scores) const;
 
   Spread seconds() const;
 

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "app/compare_folder.h"
 #include "app/test_splits.h"
 #include "dubito/ops.h"
 #include "inference/left_out.h"
@@ -92,6 +93,7 @@ TEST_F(Compare, GoesOnFromWhereItStoppedOnAnyThreads) {
 
 TEST_F(Compare, NeverMixesFitsOrOverwritesOtherFiles) {
   output_of(comparison({"map"}));
+  std::filesystem::remove_all(folder_ / "out/models");
   const auto refuses = [&](const auto& change, const std::string& message) {
     CompareCommand command = comparison({"map"});
     change(command);
@@ -107,6 +109,8 @@ TEST_F(Compare, NeverMixesFitsOrOverwritesOtherFiles) {
   refuses([](auto& command) { command.test = "x.csv"; }, "only one of");
   folder_.write("results.csv", "mine");
   refuses([&](auto& command) { command.fit.output = folder_.path(); }, "would be overwritten");
+  const CompareFolder busy(folder_ / "busy", {});
+  refuses([&](auto& command) { command.fit.output = folder_ / "busy"; }, "is running in");
 }
 
 TEST_F(Compare, AFailedMethodLeavesTheOthersResults) {
@@ -115,6 +119,31 @@ TEST_F(Compare, AFailedMethodLeavesTheOthersResults) {
   EXPECT_THAT([&] { output_of(command); }, fails_with<InferenceError>("2 trials failed"));
   EXPECT_THAT(column("method"), ElementsAre("map", "map"));
   EXPECT_THAT(folder_.read("out/report.html"), HasSubstr("diverged"));
+  command.fit.method_options["rate"] = 1e-3;
+  output_of(command);
+  EXPECT_EQ(column("method").size(), 4);
+
+  command = comparison({"sgld"}, "misused");
+  command.fit.warmup = 100;
+  EXPECT_THAT([&] { output_of(command); }, fails_with("warmup"));
+}
+
+TEST_F(Compare, WarnsOfTestRowsThatWereFittedAndOfEndlessIntervals) {
+  CompareCommand command = comparison({"plain-scaled"});
+  command.folds.reset();
+  command.test = folder_.write("copy.csv", houses_csv(41, 1));
+  EXPECT_THAT(output_of(command), HasSubstr("every interval is infinite"));
+  EXPECT_THAT(warnings_, HasSubstr("40 of the 41 test rows are also training rows"));
+}
+
+TEST_F(Compare, JudgesTinyFoldsByAllTheirRows) {
+  CompareCommand command = comparison({"map"});
+  command.fit = table_fit(species_csv(24, 1), "species", 60);
+  command.fit.output = folder_ / "out";
+  command.fit.network = "mlp:4";
+  command.fit.method_options["learning-rate"] = 0.1;
+  command.folds = 24;
+  EXPECT_THAT(output_of(command), HasSubstr("against 33.3% for the commonest class"));
 }
 
 TEST_F(Compare, ThePlainNetworkIsScaledOnRowsThatItDidNotLearn) {
@@ -155,6 +184,8 @@ TEST_F(Compare, FoldsTestEachRowOnceAndShareOutARareClass) {
   EXPECT_THAT(reading("0\n1,7\n"), fails_with("line 2: \"7\" is not a row"));
   EXPECT_THAT(reading("0,1,0\n"), fails_with("names row 0 twice"));
   EXPECT_THAT(reading("3\n"), fails_with("and 0 to test on"));
+  EXPECT_THAT(reading("0\n1\n"), fails_with("one row on each line"));
+  EXPECT_THAT(reading(",0,1\n0,4,5\n"), fails_with("as pandas writes"));
   EXPECT_THAT(reading("\n"), fails_with("lists no splits"));
 }
 

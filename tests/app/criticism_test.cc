@@ -50,9 +50,15 @@ TEST_F(Commands, CalibratingAgainStartsAfresh) {
 
 TEST_F(Commands, LeaksIntoCalibrationAreNoticed) {
   output_of(table_fit(houses_csv(60, 1), "price"));
-  output_of(CalibrateCommand{query(houses_csv(60, 1)), model_});
-  EXPECT_THAT(warnings_, HasSubstr("just as many rows as fit read"));
+  EXPECT_THAT(
+      [&] {
+        output_of(CalibrateCommand{query(houses_csv(60, 1)), model_});
+      },
+      fails_with("fitted on these very rows"));
   evaluate(query(houses_csv(60, 1)));
+  EXPECT_THAT(warnings_, HasSubstr("fitted on these very rows"));
+  output_of(CalibrateCommand{query(houses_csv(60, 2)), model_});
+  evaluate(query(houses_csv(60, 2)));
   EXPECT_THAT(warnings_, HasSubstr("calibrated on these very rows"));
 
   write_idx_part(folder_, "train", 30);

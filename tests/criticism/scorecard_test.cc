@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "criticism/calibration_error.h"
+#include "criticism/pooling.h"
 #include "criticism/ranking.h"
 #include "criticism/trial.h"
 #include "dubito/scores.h"
@@ -94,6 +95,33 @@ TEST(Scorecard, ChunksAndThreadsScoreAsTheWhole) {
     const Scores scores = scorecard.assess().scores;
     EXPECT_EQ(scores.size(), expected.size());
     for (const auto& [key, value] : scores) EXPECT_EQ(value, expected.at(key)) << key;
+  }
+}
+
+TEST(Pooling, SplitsScoreAsAllTheirRows) {
+  std::vector<double> labels(30);
+  for (int row = 0; row < 30; ++row) labels[row] = row < 12 ? 0 : 2;
+  const Predictive regression{
+      "normal",
+      {{"location", Tensor({30, 1}, noise(30))}, {"scale", Tensor({30, 1}, std::vector(30, 1.0))}}};
+  for (const Predictive& whole : {from_logits({30, 1, 3}, noise(90)), regression}) {
+    const auto assess = [&](Index first, Index count) {
+      Predictive part = whole;
+      for (auto& [name, tensor] : part.parameters) tensor = tensor.rows(first, count);
+      Scorecard scorecard({});
+      scorecard.add(part, vector_of(labels).rows(first, count));
+      return scorecard.assess();
+    };
+    const Assessment first = assess(0, 10);
+    const Assessment rest = assess(10, 20);
+    const std::vector parts{&first, &rest};
+    const Scores all = assess(0, 30).scores;
+    for (const std::string key : {"nll", "rmse", "baseline_nll", "baseline_accuracy",
+                                  "baseline_rmse", "calibration_error", "ece"}) {
+      const Scores pooled = key == "ece" ? pooled_calibration(parts) : pooled_scores(parts);
+      EXPECT_NEAR(find_score(pooled, key).value_or(-1), find_score(all, key).value_or(-1), 1e-12)
+          << key;
+    }
   }
 }
 
