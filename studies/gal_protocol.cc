@@ -24,9 +24,7 @@ constexpr std::array dropout_rates{0.005, 0.01, 0.05, 0.1};
 constexpr double length_scale = 0.01;
 constexpr db::Index hidden_units = 50;
 constexpr db::Index batch = 128;
-
-// His step is a constant 0.001. Ours falls to zero along a cosine, and from here has that mean.
-constexpr double learning_rate = 0.002;
+constexpr double learning_rate = 0.001;
 
 struct Effort {
   db::Index epochs = 0;
@@ -94,7 +92,8 @@ Scores fit_and_score(std::span<const uci::Row> train, std::span<const uci::Row> 
   const db::Index steps = effort.epochs * ((std::ssize(train) + batch - 1) / batch);
   const db::Posterior posterior =
       fit(network(data.at("x").shape().back(), setting.precision), data,
-          db::Dropout{.learning_rate = learning_rate, .dropout = setting.dropout},
+          db::Dropout{
+              .learning_rate = learning_rate, .dropout = setting.dropout, .schedule = "constant"},
           {.steps = steps, .batch = batch, .seed = seed, .threads = 1});
 
   const db::Data inputs{{"x", standardiser.apply(test).at("x")}};

@@ -67,8 +67,9 @@ struct Gibbs {};
 /// MC dropout (Gal and Ghahramani 2016).
 struct Dropout {
   std::optional<double> learning_rate{};
-  std::optional<double> dropout{};      ///< The share of inputs dropped.
-  std::optional<std::string> layers{};  ///< "all" or "dense".
+  std::optional<double> dropout{};        ///< The share of inputs dropped.
+  std::optional<std::string> layers{};    ///< "all" or "dense".
+  std::optional<std::string> schedule{};  ///< Of Adam's step: "cosine" or "constant".
 };
 
 /// Black-box variational inference. On a network, by default, Blundell et al.'s (2015).

@@ -25,6 +25,9 @@ void dropout(Recipe& recipe, const Request& request) {
   DropoutRates rates{.dense_only = recipe.choices.at("layers") == "dense"};
   if (recipe.options.contains("dropout")) rates.rate = recipe.options.at("dropout");
   keep_optimum(recipe, request, dropout_guide(request.model, request.data, rates, request.latents));
+  if (recipe.choices.at("schedule") == "constant") {
+    recipe.algorithm = [](double rate) { return algorithms::Adam{.rate = rate}; };
+  }
 }
 
 void plain(Recipe& recipe, const Request& request) {
@@ -61,9 +64,11 @@ std::vector<MethodSpec> optimiser_methods() {
   constexpr OptionSpec dropped{"dropout", std::nullopt, 1e-6, 0.95, false,
       "Share of each layer's inputs that is dropped [0.25; up to a fan-in of 64, 0.05]"};
   const ChoiceSpec layers{"layers", {"all", "dense"}, "The layers whose inputs are dropped"};
+  const ChoiceSpec schedule{"schedule", {"cosine", "constant"},
+      "Whether Adam's step decays to zero, or stays as in Gal's experiments"};
   return {
-      {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped}, {layers},
-       dropout},
+      {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped},
+       {layers, schedule}, dropout},
       {"ensemble", "Plain networks from independent starts; 12 chains unless told",
        {adam_rate, validation_share}, {}, ensemble},
       {"bootstrap", "An ensemble whose members each resample the rows",
@@ -76,7 +81,7 @@ std::vector<MethodSpec> optimiser_methods() {
 Method::Method(const Dropout& options)
     : Method("dropout",
              given({{adam_rate.name, options.learning_rate}, {"dropout", options.dropout}}),
-             given<std::string>({{"layers", options.layers}})) {}
+             given<std::string>({{"layers", options.layers}, {"schedule", options.schedule}})) {}
 
 Method::Method(const Ensemble& options)
     : Method("ensemble",

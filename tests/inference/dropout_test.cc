@@ -65,6 +65,17 @@ TEST(Dropout, MasksEachRowAndEachTileAnewWhileFitting) {
   EXPECT_GT(std::abs(rows_kept(6'400) - 100 * rows_kept(64)), 0.5);  // Or tiles repeat.
 }
 
+TEST(Dropout, CanHoldItsStepConstant) {
+  // Far from the optimum, each of Adam's steps is as long as its rate.
+  const Data far{{"x", Tensor({1, 1}, std::vector{1.0})}, {"y", vector_of({1000})}};
+  const auto distance = [&](const char* schedule) {
+    const Dropout method{.learning_rate = 0.01, .dropout = 1e-6, .schedule = schedule};
+    return fit(one_weight(), far, method, {.steps = 100}).sample("w")[0] - 1;
+  };
+  EXPECT_NEAR(distance("constant"), 1, 0.02);
+  EXPECT_NEAR(distance("cosine"), 0.5, 0.02);
+}
+
 Index masks_in(const Task& task, const DropoutRates& rates) {
   const BoundGuide guide = dropout_guide(task.model, task.data, rates);
   const Value term = *log_joint(task.model, task.data, guide).row_term;
