@@ -102,6 +102,7 @@ class Approximation {
   /// The draws must use every learnt value, and besides those only the rows' data.
   void require_wiring(const Scope& scope) const {
     std::vector<Value> draws;
+    draws.reserve(scope.sites.size());
     for (const Site* site : scope.sites) draws.push_back(values_.at(site->name));
     SiteNames used;
     for (const Value& value : variables_of(draws)) {

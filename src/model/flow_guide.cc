@@ -41,7 +41,7 @@ Step sinh_arcsinh(Index size, const Declare& declare) {
   return {.forward = [=](const Value& x) { return sinh(exp(log_tails) * asinh(x) + skew); },
           .inverse =
               [=](const Value& y, Value& log_slope) {
-                const Value x = sinh((asinh(y) - skew) / exp(log_tails));
+                Value x = sinh((asinh(y) - skew) / exp(log_tails));
                 log_slope = log_slope + sum((log1p(square(x)) - log1p(square(y))) / 2 - log_tails);
                 return x;
               }};

@@ -44,6 +44,7 @@ const Value& latent_named(const PosteriorContents& contents, const std::string& 
   const auto found = contents.latents.find(site);
   if (found != contents.latents.end()) return found->second;
   std::vector<std::string> known;
+  known.reserve(contents.latents.size());
   for (const auto& [name, value] : contents.latents) known.push_back(name);
   fail("the posterior has no latent site \"{}\".{}", site, suggestion(site, known));
 }
