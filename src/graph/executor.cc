@@ -23,7 +23,8 @@ Executor<T>::Executor(const Program<T>& program, const Data& data, int threads)
   for (Worker& worker : workers_) {
     worker.tile.resize(program.sizes[region::tile]);
     worker.scratch.resize(program.scratch);
-    worker.regions = {shared_.data(), worker.tile.data(), shards_[0].sums.data()};
+    worker.regions = {shared_.data(), worker.tile.data(), shards_[0].sums.data(),
+                      worker.tile.data()};
     worker.regions.resize(region::first_variable + program.global_variables.size());
   }
   const FlushDenormals flush;
@@ -42,6 +43,7 @@ template <class T>
 void Executor<T>::run(std::span<const Index> rows, Key key) {
   const FlushDenormals flush;
   key_ = key;
+  notice_repeat(rows);
   run_stage(Stage::global, workers_[0]);
   parallel_for(
       program_.shards, static_cast<int>(workers_.size()),
@@ -55,6 +57,7 @@ template <class T>
 void Executor<T>::load(std::span<const Index> rows, Index tile) {
   const FlushDenormals flush;
   workers_[0].tile_number = tile;
+  workers_[0].regions[region::loaded] = workers_[0].tile.data();
   load_tile(rows, workers_[0]);
 }
 
@@ -91,10 +94,35 @@ void Executor<T>::load_tile(std::span<const Index> rows, Worker& worker) {
   worker.rows = std::ssize(rows);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const VariableSlot& slot = program_.row_variables[i];
-    kernels::table<T>().load_rows(*columns_[i], rows, worker.tile.data() + slot.location.offset,
+    kernels::table<T>().load_rows(*columns_[i], rows,
+                                  worker.regions[region::loaded] + slot.location.offset,
                                   slot.type.size(), program_.lanes);
   }
   run_stage(Stage::load, worker);
+}
+
+template <class T>
+void Executor<T>::notice_repeat(std::span<const Index> rows) {
+  constexpr Index most_kept = Index{1} << 22;
+  const Index elements =
+      divide_up(std::ssize(rows), program_.lanes) * program_.sizes[region::loaded];
+  if (elements > most_kept || !std::ranges::equal(rows, last_rows_)) {
+    keeping_ = Keeping::nothing;
+    last_rows_.assign(rows.begin(), rows.end());
+    return;
+  }
+  keeping_ = keeping_ == Keeping::nothing ? Keeping::fill : Keeping::reuse;
+  kept_.resize(elements);
+}
+
+template <class T>
+void Executor<T>::fetch_tile(std::span<const Index> rows, Worker& worker) {
+  worker.regions[region::loaded] =
+      keeping_ == Keeping::nothing
+          ? worker.tile.data()
+          : kept_.data() + worker.tile_number * program_.sizes[region::loaded];
+  worker.rows = std::ssize(rows);
+  if (keeping_ != Keeping::reuse) load_tile(rows, worker);
 }
 
 template <class T>
@@ -110,10 +138,12 @@ void Executor<T>::run_shard(Index index, std::span<const Index> rows, Worker& wo
   const Index end = tiles * (index + 1) / program_.shards;
   for (Index tile = tiles * index / program_.shards; tile < end; ++tile) {
     worker.tile_number = tile;
-    load_tile(rows.subspan(tile * lanes, std::min(lanes, std::ssize(rows) - tile * lanes)), worker);
+    fetch_tile(rows.subspan(tile * lanes, std::min(lanes, std::ssize(rows) - tile * lanes)),
+               worker);
     run_stage(Stage::rows, worker);
     for (std::size_t i = 0; i < shard.row_totals.size(); ++i) {
-      const T* values = worker.tile.data() + program_.row_totals[i].offset;
+      const Location& place = program_.row_totals[i];
+      const T* values = worker.regions[place.region] + place.offset;
       shard.row_totals[i] += kernels::table<T>().sum(values, worker.rows);
     }
   }

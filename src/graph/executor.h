@@ -18,7 +18,8 @@ class Executor {
   /// Points the program's global variable number `index` at its values.
   void bind(Index index, const T* values);
 
-  /// Runs the whole graph on a batch of the data's rows.
+  /// Runs the whole graph on a batch of the data's rows. If the same batch keeps coming, and is
+  /// small, its loaded tiles are kept.
   void run(std::span<const Index> rows, Key key);
 
   /// Loads one tile of rows, on which run_loaded then runs for any number of draws. Tiles with
@@ -43,6 +44,11 @@ class Executor {
     std::vector<double> row_totals;
   };
 
+  /// What this run does with `kept_`.
+  enum class Keeping { nothing, fill, reuse };
+
+  void notice_repeat(std::span<const Index> rows);
+  void fetch_tile(std::span<const Index> rows, Worker& worker);
   void run_stage(Stage stage, Worker& worker);
   void load_tile(std::span<const Index> rows, Worker& worker);
   void run_shard(Index index, std::span<const Index> rows, Worker& worker);
@@ -54,6 +60,9 @@ class Executor {
   std::vector<Worker> workers_;
   std::vector<Shard> shards_;
   Key key_;
+  std::vector<Index> last_rows_;
+  Keeping keeping_ = Keeping::nothing;
+  AlignedVector<T> kept_;  ///< The loaded region of each tile.
 };
 
 }  // namespace dubito

@@ -77,7 +77,11 @@ std::vector<std::vector<Index>> last_uses(const StagedGraph& graph) {
 MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents, Index lanes) {
   const std::vector<std::vector<Index>> freed = last_uses(graph);
   std::array<Arena, region::first_variable> arenas;
+  const auto arena_of = [&](const Location& place) -> Arena& {
+    return arenas.at(place.region == region::loaded ? region::tile : place.region);
+  };
   MemoryPlan plan;
+  Index loaded = 0;
   Index next_variable = region::first_variable;
 
   for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -91,15 +95,18 @@ MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents,
     } else {
       location.region = node.type.per_row ? region::tile : region::shared;
       if (node.sums_rows()) location.region = region::sums;
-      location.offset = arenas.at(location.region).take(extents[i]);
+      if (graph.nodes[i].stage == Stage::load) location.region = region::loaded;
+      location.offset = arena_of(location).take(extents[i]);
     }
+    if (graph.nodes[i].stage == Stage::load) loaded = arenas[region::tile].size();
     plan.locations.push_back(location);
     for (const Index dead : freed[i]) {
       const Location& place = plan.locations[dead];
-      if (place.region < region::first_variable) arenas.at(place.region).release(place.offset);
+      if (place.region < region::first_variable) arena_of(place).release(place.offset);
     }
   }
   std::ranges::transform(arenas, plan.sizes.begin(), &Arena::size);
+  plan.sizes[region::loaded] = loaded;
   return plan;
 }
 

@@ -15,7 +15,11 @@ namespace region {
 inline constexpr Index shared = 0;  ///< Global values.
 inline constexpr Index tile = 1;    ///< Per-row values; each worker has its own.
 inline constexpr Index sums = 2;    ///< Sums over rows; each shard has its own.
-inline constexpr Index first_variable = 3;
+
+/// What the load stage makes. It has its offsets in the tile, and is the tile's own memory unless
+/// the executor has kept a copy.
+inline constexpr Index loaded = 3;
+inline constexpr Index first_variable = 4;
 }  // namespace region
 
 struct MemoryPlan {

@@ -11,18 +11,42 @@
 namespace dubito {
 namespace {
 
-/// Splits the batch into near-equal tiles, as wide as lets one stay in the second-level cache.
-Index choose_lanes(const StagedGraph& graph, Index rows, Index element_bytes) {
-  constexpr Index cache_bytes = Index{512} * 1024;
+/// The bytes that one row takes in a tile.
+Index row_bytes_of(const StagedGraph& graph, Index element_bytes) {
   std::vector<Index> extents;
   extents.reserve(graph.nodes.size());
   for (const StagedNode& node : graph.nodes) {
     extents.push_back(extent_of(type_of(node.value), {.lanes = kernels::lane_multiple}));
   }
-  const Index row_bytes = plan_memory(graph, extents, kernels::lane_multiple).sizes[region::tile] /
-                          kernels::lane_multiple * element_bytes;
-  const Index widest = row_bytes * 64 <= cache_bytes ? 64 : 32;
+  return plan_memory(graph, extents, kernels::lane_multiple).sizes[region::tile] /
+         kernels::lane_multiple * element_bytes;
+}
+
+/// Splits the batch into near-equal tiles of at most `widest` rows.
+Index even_lanes(Index rows, Index widest) {
   return round_up(divide_up(rows, divide_up(rows, widest)), kernels::lane_multiple);
+}
+
+/// As wide as lets a tile stay in the second-level cache.
+Index usual_lanes(Index rows, Index row_bytes) {
+  constexpr Index cache_bytes = Index{512} * 1024;
+  return even_lanes(rows, row_bytes * 64 <= cache_bytes ? 64 : 32);
+}
+
+/// With no layer to multiply by, a call costs more than its work on 64 rows. So a large batch gets
+/// tiles as wide as the first-level cache holds.
+template <class T>
+std::optional<Index> wide_lanes(const StagedGraph& graph, const std::vector<Code<T>>& codes,
+                                Index rows, Index row_bytes) {
+  constexpr Index cache_bytes = Index{32} * 1024;
+  constexpr Index narrowest = 128;
+  if (rows <= narrowest || row_bytes == 0 || row_bytes * narrowest > cache_bytes)
+    return std::nullopt;
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const Type& type = type_of(graph.nodes[i].value);
+    if (codes[i].work > 0 && type.per_row && type.size() > 1) return std::nullopt;
+  }
+  return even_lanes(rows, std::min<Index>(cache_bytes / row_bytes, 256));
 }
 
 /// Each shard must do enough to repay a thread's waking and its own copy of the sums.
@@ -60,8 +84,13 @@ Program<T> Program<T>::compile(std::span<const Value> outputs, std::span<const V
   rows = std::max<Index>(rows, 1);
 
   Program program;
-  program.lanes = choose_lanes(graph, rows, sizeof(T));
+  const Index row_bytes = row_bytes_of(graph, sizeof(T));
+  program.lanes = usual_lanes(rows, row_bytes);
   std::vector<Code<T>> codes = lower_nodes<T>(graph, program.lanes);
+  if (const std::optional<Index> lanes = wide_lanes(graph, codes, rows, row_bytes)) {
+    program.lanes = *lanes;
+    codes = lower_nodes<T>(graph, program.lanes);
+  }
 
   std::vector<Index> extents;
   Index row_work = 0;

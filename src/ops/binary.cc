@@ -24,7 +24,21 @@ struct Elementwise {
   }
 
   template <class T>
+  static void on_scalars(const Frame<T>& frame) {
+    const T a = *frame.in(0);
+    const T b = *frame.in(1);
+    if constexpr (function == Binary::add) *frame.out = a + b;
+    if constexpr (function == Binary::subtract) *frame.out = a - b;
+    if constexpr (function == Binary::multiply) *frame.out = a * b;
+    if constexpr (function == Binary::divide) *frame.out = a / b;
+  }
+
+  template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
+    // A prior is a long chain of scalar arithmetic, too little work for a call to a kernel.
+    if (function <= Binary::divide && extent_of(node.type, lowering) == 1) {
+      return {.run = [](const Frame<T>& frame) { on_scalars(frame); }};
+    }
     return {.run = [kernel = kernels::table<T>().binary[static_cast<std::size_t>(function)],
                     loop = BroadcastLoop(node.type, node.input_type(0), node.input_type(1),
                                          lowering.lanes)](const Frame<T>& frame) {

@@ -102,10 +102,10 @@ TEST(UniformNoise, DiffersByStreamDrawRowAndTile) {
   const std::vector outputs{uniform_noise("a", {.per_row = true}),
                             uniform_noise("b", {.per_row = true})};
   std::set<double> seen;
-  for (const Tensor& numbers : compute_draws(outputs, {.rows = 200, .draws = 3})) {
+  for (const Tensor& numbers : compute_draws(outputs, {.rows = 600, .draws = 3})) {
     for (const double number : numbers.values<double>()) seen.insert(number);
   }
-  EXPECT_EQ(seen.size(), 2 * 3 * 200);
+  EXPECT_EQ(seen.size(), 2 * 3 * 600);
   EXPECT_GT(*seen.begin(), 0);
   EXPECT_LT(*seen.rbegin(), 1);
 }

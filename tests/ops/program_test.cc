@@ -60,6 +60,16 @@ TEST(Program, RunsEachNodeAsSeldomAsItCan) {
   EXPECT_THAT(counts, ElementsAre(2, 1, 1, 2, 1));
 }
 
+TEST(Program, WidensItsTilesOnlyWithoutALayer) {
+  const auto lanes = [](Index outputs, Index rows) {
+    const Value y = matmul(rows_of({3}), variable("w", {.shape = {3, outputs}}));
+    return Program<float>::compile({&y, 1}, {}, rows).lanes;
+  };
+  EXPECT_EQ(lanes(1, 1'024), 256);
+  EXPECT_EQ(lanes(1, 128), 64);
+  EXPECT_EQ(lanes(2, 1'024), 64);
+}
+
 TEST(Program, RefusesASumOverRowsThatFeedsRows) {
   const Value x = rows_of({});
   EXPECT_THAT([&] { run_graph({x - sum_rows(x)}); }, fails_with("cannot feed a row"));
@@ -72,9 +82,26 @@ TEST(Program, ReusesMemoryAlongAChainTooLongForRecursion) {
 }
 
 TEST(Executor, CountsOnlyRealRows) {
-  for (const Index rows : {1, 15, 16, 17, 64, 65, 200}) {
+  for (const Index rows : {1, 15, 16, 17, 64, 65, 200, 700}) {
     const Data data{{"x", Tensor({rows}, std::vector<float>(rows, 1))}};
     EXPECT_EQ(run_graph<float>({sum_rows(rows_of({}))}, data, rows)[0][0], rows);
+  }
+}
+
+TEST(Executor, ReusesTheTilesOfARepeatedBatchAndOfNoOther) {
+  std::vector<Index> rows(600);
+  std::iota(rows.begin(), rows.end(), 0);
+  const Data data{{"x", vector_of({rows.begin(), rows.end()})}};
+  const Value total = sum_rows(square(rows_of({})) * variable("w", {}));
+  const auto program = Program<double>::compile({&total, 1}, {}, 600);
+  Executor<double> executor(program, data);
+  double weight = 0;
+  for (const Index last : {599, 599, 599, 599, 7, 7, 7, 599}) {
+    ++weight;
+    rows.back() = last;
+    executor.bind(0, &weight);
+    executor.run(rows, Key());
+    EXPECT_EQ(executor.output(0)[0], weight * (598 * 599 * 1197 / 6.0 + last * last));
   }
 }
 
