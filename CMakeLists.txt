@@ -43,9 +43,11 @@ dubito_layer(inference ON nn algorithms data criticism)
 dubito_layer(app ON inference report)
 dubito_layer(cli ON app LIBRARIES CLI11::CLI11)
 
+target_link_libraries(dubito_algorithms PRIVATE Eigen3::Eigen)
 target_link_libraries(dubito_inference PRIVATE Eigen3::Eigen)
 # Without optimisation, Eigen's intrinsics do not compile if fmt 9 is included before them.
-set_source_files_properties(src/inference/spectrum.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/algorithms/principal_axes.cc src/inference/spectrum.cc
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
 
@@ -65,4 +67,5 @@ include(cmake/package.cmake)
 if(DUBITO_BUILD_TESTS)
   enable_testing()
   include(cmake/tests.cmake)
+  include(cmake/posteriordb.cmake)
 endif()

@@ -48,12 +48,14 @@ struct Sghmc {
 struct Hmc {
   std::optional<double> acceptance{};
   std::optional<Index> leapfrogs{};
+  std::optional<std::string> mass{};  ///< "auto", "dense" or "diagonal".
 };
 
 /// The No-U-Turn sampler on all the rows (Hoffman and Gelman 2014).
 struct Nuts {
   std::optional<double> acceptance{};
   std::optional<Index> depth{};
+  std::optional<std::string> mass{};  ///< "auto", "dense" or "diagonal".
 };
 
 /// Random-walk Metropolis-Hastings on all the rows. It needs no gradient.

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "algorithms/principal_axes.h"
+
 namespace dubito::algorithms {
 namespace {
 
 /// The state's extras. A spread is a sum of squared deviations in the current window.
+/// Under a dense mass, room for one direction in each dimension follows.
 enum Extra { scales, position_mean, position_spread, gradient_mean, gradient_spread, extra_count };
 
 enum Scalar {
@@ -18,8 +21,31 @@ enum Scalar {
   log_step_mean,    ///< log of epsilon bar
   shortfall,        ///< H bar
   tuning_steps,     ///< m
+  axis_count,
   scalar_count,
 };
+
+/// What a dense mass keeps after those scalars.
+struct DenseParts {
+  std::span<double> stretches;
+  std::span<double> position_products;  ///< Of deviations in the current window, summed.
+  std::span<double> gradient_products;
+
+  static Index count(Index size) { return size + 2 * size * size; }
+
+  DenseParts(std::span<double> scalars, Index size)
+      : stretches(scalars.subspan(scalar_count, size)),
+        position_products(scalars.subspan(scalar_count + size, size * size)),
+        gradient_products(scalars.last(size * size)) {}
+};
+
+template <class T>
+Metric<T> metric_of(const State<T>& state) {
+  const auto axes = static_cast<std::size_t>(state.scalars[axis_count]);
+  return {.scales = state.extras[scales],
+          .directions = std::span(state.extras).subspan(extra_count, axes),
+          .stretches = std::span(state.scalars).subspan(scalar_count, axes)};
+}
 
 struct Window {
   Index begin = 0;
@@ -28,12 +54,16 @@ struct Window {
 
 /// The window of mass adaptation that holds `step`, if any. Before the first the chain finds the
 /// typical set, and after the last the step size settles. A warm-up of 1,000 has Stan's windows.
-std::optional<Window> window_at(Index step, Index warmup) {
+/// A dense mass starts sooner: until the first estimate, a correlated target takes the longest
+/// trajectories of the whole run.
+std::optional<Window> window_at(Index step, const Adaptation& adaptation) {
   constexpr Index shortest_warmup = 20;
+  const Index warmup = adaptation.warmup;
   const Index last = warmup - std::min<Index>(50, warmup / 4);
-  Index begin = std::min<Index>(75, warmup * 15 / 100);
+  Index begin = std::min<Index>(adaptation.dense ? 10 : 75, warmup * 15 / 100);
   if (warmup < shortest_warmup || step < begin || step >= last) return std::nullopt;
-  for (Index length = std::clamp<Index>(warmup / 10, 10, 25);; begin += length, length *= 2) {
+  const Index first_length = adaptation.dense ? 10 : std::clamp<Index>(warmup / 10, 10, 25);
+  for (Index length = first_length;; begin += length, length *= 2) {
     const Index end = begin + 3 * length > last ? last : begin + length;
     if (step < end) return Window{begin, end};
   }
@@ -53,6 +83,44 @@ void accumulate(const AlignedVector<T>& values, Index count, AlignedVector<T>& m
     mean[i] += deviation / static_cast<T>(count);
     spread[i] += deviation * (values[i] - mean[i]);
   }
+}
+
+/// The same for products of deviations, given the mean that includes the count-th value.
+template <class T>
+void accumulate_products(const AlignedVector<T>& values, Index count, const AlignedVector<T>& mean,
+                         std::span<double> products) {
+  if (count == 1) {
+    std::ranges::fill(products, 0);
+    return;
+  }
+  const double weight = static_cast<double>(count) / static_cast<double>(count - 1);
+  const std::size_t size = values.size();
+  for (std::size_t i = 0; i < size; ++i) {
+    const double deviation = weight * (double{values[i]} - mean[i]);
+    for (std::size_t j = 0; j < size; ++j) {
+      products[i * size + j] += deviation * (double{values[j]} - mean[j]);
+    }
+  }
+}
+
+/// Finds what correlation is left once the scales are taken out.
+template <class T>
+void update_axes(State<T>& state, Index count) {
+  const Index size = state.size();
+  state.scalars[axis_count] = 0;
+  if (count <= size + 1) return;
+  const DenseParts parts(state.scalars, size);
+  for (Index i = 0; i < size * size; ++i) {
+    const double unit = double{state.extras[scales][i / size]} * state.extras[scales][i % size];
+    parts.position_products[i] /= unit * static_cast<double>(count);
+    parts.gradient_products[i] *= unit / static_cast<double>(count);
+  }
+  const auto axes = principal_axes(parts.position_products, parts.gradient_products, size);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    state.extras[extra_count + i].assign(axes[i].direction.begin(), axes[i].direction.end());
+    parts.stretches[i] = axes[i].scale;
+  }
+  state.scalars[axis_count] = static_cast<double>(axes.size());
 }
 
 /// scale^2 = sd(position) / sd(gradient). For independent Gaussians that is the variance, even
@@ -88,8 +156,8 @@ void tune_step(std::vector<double>& scalars, double acceptance_shortfall) {
 
 template <class T>
 PhasePoint<T> point_of(const State<T>& state) {
-  return {.position = state.position,
-          .gradient = state.gradient,
+  return {.position = {state.position.begin(), state.position.end()},
+          .gradient = {state.gradient.begin(), state.gradient.end()},
           .momentum = {},
           .density = {.log_density = state.scalars[log_density],
                       .log_likelihood = state.scalars[log_likelihood]}};
@@ -106,7 +174,7 @@ template <class T>
 double search_step(const State<T>& state, Target<T>& target, const Tick& tick, double step) {
   constexpr int most_tries = 60;
   PhasePoint<T> start = point_of(state);
-  const Dynamics<T> dynamics(start, tick.key.with("search"), state.extras[scales], target, tick);
+  const Dynamics<T> dynamics(start, tick.key.with("search"), metric_of(state), target, tick);
   const auto survives = [&](double size) {
     PhasePoint<T> point = start;
     return dynamics.leapfrog(point, size) > std::log(0.8);
@@ -125,12 +193,20 @@ void adapt(const Adaptation& adaptation, double acceptance, State<T>& state, Tar
            const Tick& tick) {
   std::vector<double>& scalars = state.scalars;
   tune_step(scalars, adaptation.acceptance - acceptance);
-  if (const std::optional<Window> window = window_at(tick.index, adaptation.warmup)) {
+  if (const std::optional<Window> window = window_at(tick.index, adaptation)) {
     const Index count = tick.index + 1 - window->begin;
     accumulate(state.position, count, state.extras[position_mean], state.extras[position_spread]);
     accumulate(state.gradient, count, state.extras[gradient_mean], state.extras[gradient_spread]);
+    if (adaptation.dense) {
+      const DenseParts parts(scalars, state.size());
+      accumulate_products(state.position, count, state.extras[position_mean],
+                          parts.position_products);
+      accumulate_products(state.gradient, count, state.extras[gradient_mean],
+                          parts.gradient_products);
+    }
     if (tick.index + 1 == window->end) {
       update_scales(state, count);
+      if (adaptation.dense) update_axes(state, count);
       restart_tuning(scalars, search_step(state, target, tick, scalars[step_size]));
     }
   }
@@ -140,9 +216,10 @@ void adapt(const Adaptation& adaptation, double acceptance, State<T>& state, Tar
 }  // namespace
 
 template <class T>
-void init_hamiltonian(State<T>& state, const Target<T>& target) {
-  state.allocate(extra_count);
-  state.scalars.assign(scalar_count, 0);
+void init_hamiltonian(const Adaptation& adaptation, State<T>& state, const Target<T>& target) {
+  const Index most_axes = adaptation.dense ? state.size() : 0;
+  state.allocate(extra_count + most_axes);
+  state.scalars.assign(scalar_count + DenseParts::count(most_axes), 0);
   const std::vector<double> prior_scales = target.prior_scales();
   state.extras[scales].assign(prior_scales.begin(), prior_scales.end());
 }
@@ -160,10 +237,10 @@ Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T
                                                         : search_step(state, target, tick, 1));
   }
   PhasePoint<T> point = point_of(state);
-  const Dynamics<T> dynamics(point, tick.key, state.extras[scales], target, tick);
+  const Dynamics<T> dynamics(point, tick.key, metric_of(state), target, tick);
   const Transition transition = move(point, dynamics, state.scalars[step_size]);
-  state.position.swap(point.position);
-  state.gradient.swap(point.gradient);
+  std::ranges::copy(point.position, state.position.begin());
+  std::ranges::copy(point.gradient, state.gradient.begin());
   remember(point.density, state);
 
   if (tick.index < adaptation.warmup) {
@@ -179,8 +256,8 @@ Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T
   return point.density;
 }
 
-template void init_hamiltonian(State<float>&, const Target<float>&);
-template void init_hamiltonian(State<double>&, const Target<double>&);
+template void init_hamiltonian(const Adaptation&, State<float>&, const Target<float>&);
+template void init_hamiltonian(const Adaptation&, State<double>&, const Target<double>&);
 template Density step_hamiltonian(const Adaptation&, State<float>&, Target<float>&, const Tick&,
                                   const Move<float>&);
 template Density step_hamiltonian(const Adaptation&, State<double>&, Target<double>&, const Tick&,

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
 
 #include "algorithms/hamiltonian.h"
 #include "kernels/table.h"
@@ -13,12 +14,13 @@ namespace dubito::algorithms {
 /// Uniform on [0, 1).
 inline double uniform(Key key) { return static_cast<double>(key.bits() >> 11U) * 0x1p-53; }
 
-/// The momentum is in units where the mass is 1.
+/// The momentum is in units where the mass is 1. A trajectory makes many of these, and aligned
+/// memory is slow to allocate.
 template <class T>
 struct PhasePoint {
-  AlignedVector<T> position;
-  AlignedVector<T> gradient;
-  AlignedVector<T> momentum;
+  std::vector<T> position;
+  std::vector<T> gradient;
+  std::vector<T> momentum;
   Density density;
 
   [[nodiscard]] double energy() const {
@@ -27,7 +29,27 @@ struct PhasePoint {
   }
 };
 
-/// Integrates the motion under a diagonal mass of 1 / scales^2, from one start.
+/// The map from units where the mass is 1 to the position's: a stretch along each of some
+/// orthogonal directions, and then a scale for each element. With no directions it is diagonal.
+template <class T>
+struct Metric {
+  std::span<const T> scales;
+  std::span<const AlignedVector<T>> directions;
+  std::span<const double> stretches;
+
+  /// Adds the stretched `values` to `total`.
+  void add_stretched(std::span<const T> values, std::span<T> total) const {
+    for (std::size_t i = 0; i < values.size(); ++i) total[i] += values[i];
+    for (std::size_t axis = 0; axis < directions.size(); ++axis) {
+      const T* direction = directions[axis].data();
+      const T along = std::inner_product(values.begin(), values.end(), direction, T{0});
+      const T gain = along * static_cast<T>(stretches[axis] - 1);
+      for (std::size_t i = 0; i < values.size(); ++i) total[i] += gain * direction[i];
+    }
+  }
+};
+
+/// Integrates the motion from one start.
 template <class T>
 class Dynamics {
  public:
@@ -35,11 +57,11 @@ class Dynamics {
   static constexpr double diverged = -std::numeric_limits<double>::infinity();
 
   /// Gives `start` a new momentum from the key.
-  Dynamics(PhasePoint<T>& start, Key key, std::span<const T> scales, Target<T>& target,
+  Dynamics(PhasePoint<T>& start, Key key, const Metric<T>& metric, Target<T>& target,
            const Tick& tick)
-      : scales_(scales), target_(target), tick_(tick), start_density_(start.density) {
-    start.momentum.resize(scales.size());
-    kernels::table<T>().normal(key, start.momentum.data(), std::ssize(scales));
+      : metric_(metric), target_(target), tick_(tick), start_density_(start.density) {
+    start.momentum.resize(start.position.size());
+    kernels::table<T>().normal(key, start.momentum.data(), std::ssize(start.momentum));
     start_energy_ = start.energy();
   }
 
@@ -48,10 +70,10 @@ class Dynamics {
   double leapfrog(PhasePoint<T>& point, double step) const {
     constexpr double most_error = 1'000;
     if (tick_.pulse != nullptr) (*tick_.pulse)(start_density_);
-    push(point.momentum, step / 2, point.gradient);
-    push(point.position, step, point.momentum);
+    kick(point, step / 2);
+    drift(point, step);
     point.density = target_.gradient(point.position, tick_, point.gradient);
-    push(point.momentum, step / 2, point.gradient);
+    kick(point, step / 2);
     const double error = point.energy() - start_energy_;
     return std::isfinite(error) && error < most_error ? -error : diverged;
   }
@@ -59,10 +81,26 @@ class Dynamics {
  private:
   void push(std::span<T> values, double step, std::span<const T> slope) const {
     const auto size = static_cast<T>(step);
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] += size * scales_[i] * slope[i];
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] += size * metric_.scales[i] * slope[i];
   }
 
-  std::span<const T> scales_;
+  void kick(PhasePoint<T>& point, double step) const {
+    if (metric_.directions.empty()) return push(point.momentum, step, point.gradient);
+    scratch_.assign(point.gradient.size(), 0);
+    push(scratch_, step, point.gradient);
+    metric_.add_stretched(scratch_, point.momentum);
+  }
+
+  void drift(PhasePoint<T>& point, double step) const {
+    if (metric_.directions.empty()) return push(point.position, step, point.momentum);
+    scratch_.assign(point.momentum.size(), 0);
+    metric_.add_stretched(point.momentum, scratch_);
+    push(point.position, step, scratch_);
+  }
+
+  Metric<T> metric_;
+  mutable std::vector<T> scratch_;
   Target<T>& target_;
   const Tick& tick_;
   Density start_density_;
@@ -81,7 +119,7 @@ template <class T>
 using Move = std::function<Transition(PhasePoint<T>&, const Dynamics<T>&, double step)>;
 
 template <class T>
-void init_hamiltonian(State<T>& state, const Target<T>& target);
+void init_hamiltonian(const Adaptation& adaptation, State<T>& state, const Target<T>& target);
 
 /// One step of the chain: a move, and then adaptation or bookkeeping.
 template <class T>

@@ -20,9 +20,9 @@ double log_add(double a, double b) {
 /// The momenta of a stretch of the trajectory: at its ends, in the order it grew, and summed.
 template <class T>
 struct Stretch {
-  AlignedVector<T> first;
-  AlignedVector<T> last;
-  AlignedVector<T> sum;
+  std::vector<T> first;
+  std::vector<T> last;
+  std::vector<T> sum;
 
   void start_at(const PhasePoint<T>& point) { first = last = sum = point.momentum; }
 
@@ -116,7 +116,7 @@ class Tree {
 
 template <class T>
 void Hmc::init(State<T>& state, const Target<T>& target) const {
-  init_hamiltonian(state, target);
+  init_hamiltonian(adaptation, state, target);
 }
 
 template <class T>
@@ -139,13 +139,17 @@ Density Hmc::step(State<T>& state, Target<T>& target, const Tick& tick) const {
 
 template <class T>
 void Nuts::init(State<T>& state, const Target<T>& target) const {
-  init_hamiltonian(state, target);
+  init_hamiltonian(adaptation, state, target);
 }
 
 template <class T>
 Density Nuts::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+  // A dense mass is learnt from gradients, and does not need the first draws to go far.
+  constexpr Index early_depth = 5;
+  const bool early = adaptation.dense && tick.index < adaptation.warmup / 6;
   const auto move = [&](PhasePoint<T>& point, const Dynamics<T>& dynamics, double size) {
-    return Tree<T>(dynamics, depth, tick.key.with("tree")).move(point, size);
+    return Tree<T>(dynamics, early ? std::min(depth, early_depth) : depth, tick.key.with("tree"))
+        .move(point, size);
   };
   return step_hamiltonian<T>(adaptation, state, target, tick, move);
 }

@@ -8,12 +8,13 @@
 /// gradient, and cache it.
 namespace dubito::algorithms {
 
-/// What warm-up tunes: the step size by dual averaging (Hoffman and Gelman 2014), and a diagonal
-/// mass in windows that double in length. The mass starts from the priors' scales.
+/// What warm-up tunes: the step size by dual averaging (Hoffman and Gelman 2014), and the mass in
+/// windows that double in length. The mass starts from the priors' scales.
 struct Adaptation {
   Index warmup = 0;
   double acceptance = 0.8;             ///< The mean acceptance probability to aim for.
   std::optional<double> first_step{};  ///< By default found by doubling or halving.
+  bool dense = false;                  ///< The mass also learns correlations.
 };
 
 /// Hamiltonian Monte Carlo (Neal 1995). The number of leapfrog steps is uniform on 1 to

@@ -1,4 +1,4 @@
-// The only file that includes Eigen, which is slow to compile.
+// Kept apart because Eigen is slow to compile.
 
 // Neither threads nor the processor's cache sizes may change the order of its sums.
 #define EIGEN_DONT_PARALLELIZE

@@ -1,4 +1,4 @@
-// HMC and NUTS alone, on independent Gaussians.
+// HMC and NUTS alone, on Gaussians.
 
 #include "algorithms/hamiltonian.h"
 
@@ -47,8 +47,8 @@ struct Sample {
   State<float> state;
 };
 
-template <class Sampler>
-Sample sample(const Sampler& sampler, Gaussian target, Index draws, float start = 0) {
+template <class Sampler, class Known>
+Sample sample(const Sampler& sampler, Known target, Index draws, float start = 0) {
   Sample result;
   State<float>& state = result.state;
   state.position.assign(target.prior_scales().size(), start);
@@ -91,6 +91,40 @@ TEST(SlowHamiltonian, AdaptsItsMassToABadlyScaledTarget) {
     EXPECT_LT(found.gradients_per_draw, 8);
     EXPECT_NEAR(found.state.readings.acceptance / 10'000, 0.85, 0.1);
   });
+}
+
+/// Its first element is standard, and each other one is the one before plus noise of sd 0.01.
+class Ridge final : public Target<float> {
+ public:
+  Density gradient(std::span<const float> position, const Tick& /*tick*/,
+                   std::span<float> gradient) override {
+    ++gradients;
+    Density density;
+    for (std::size_t i = 0; i < position.size(); ++i) {
+      const double z = standardised(position, i);
+      density.log_density -= z * z / 2;
+      gradient[i] = static_cast<float>(-z / (i == 0 ? 1 : 0.01));
+      if (i > 0) gradient[i - 1] -= gradient[i];
+    }
+    return density;
+  }
+  [[nodiscard]] double rows() const override { return 1; }
+  [[nodiscard]] std::vector<double> prior_scales() const override { return std::vector(5, 1.0); }
+  static double standardised(std::span<const float> position, std::size_t i) {
+    return i == 0 ? position[0] : (position[i] - position[i - 1]) / 0.01;
+  }
+
+  Index gradients = 0;
+};
+
+// Under a diagonal mass, NUTS takes over a hundred gradients a draw here.
+TEST(SlowHamiltonian, AdaptsADenseMassToACorrelatedTarget) {
+  for_both({.warmup = 500, .dense = true}, [](const auto& sampler) {
+    const Sample found = sample(sampler, Ridge(), 10'000);
+    EXPECT_THAT(found.variances, testing::Each(testing::DoubleNear(1, 0.1)));
+    EXPECT_LT(found.gradients_per_draw, 8);
+  });
+  EXPECT_GT(sample(Nuts{10, {.warmup = 500}}, Ridge(), 100).gradients_per_draw, 100);
 }
 
 TEST(Hamiltonian, CountsANanDensityAsADivergenceAndCarriesOn) {

@@ -35,6 +35,20 @@ TEST(HamiltonianFit, RefusesABatchOfSomeRows) {
   EXPECT_FALSE(record.options.contains("rate"));
 }
 
+TEST(HamiltonianFit, HasADenseMassOnlyOnASmallModelWithoutLayers) {
+  const auto mass_of = [](Index size, const std::string& name, const std::string& asked = "auto") {
+    Model model;
+    model.random(name, Normal(0, 1), {size});
+    const Posterior posterior = fit(model, {}, Nuts{.depth = 1, .mass = asked}, {.steps = 2});
+    return PosteriorContents::of(posterior).record.choices.at("mass");
+  };
+  EXPECT_EQ(mass_of(100, "x"), "dense");
+  EXPECT_EQ(mass_of(101, "x"), "diagonal");
+  EXPECT_EQ(mass_of(3, "layer.weight"), "diagonal");
+  EXPECT_EQ(mass_of(101, "x", "dense"), "dense");
+  EXPECT_THAT([&] { mass_of(1'001, "x", "dense"); }, fails_with("at most 1000 parameters"));
+}
+
 // Held at 40 until the end of warm-up, it would still be far out at the first draw.
 TEST(HamiltonianFit, FreesAHeldSiteFromTheStart) {
   Model model;
