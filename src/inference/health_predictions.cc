@@ -135,7 +135,9 @@ void check_score(const FinishedFit& fit, const Probe& probe, Health& health) {
   const std::vector<double> losses = losses_of(probe, 0, probe.draws);
   health.nll = std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(probe.rows);
   const Tensor& targets = fit.request.data.at(fit.contents.outcome->site);
-  const bool classifies = probe.family->support == Support::classes;
+  const Support support = probe.family->support;
+  if (support == Support::counts) return;  // No density is a fair baseline for a count's mass.
+  const bool classifies = is_discrete(support);
   health.baseline_nll = classifies ? frequency_nll(targets, probe) : gaussian_nll(targets, probe);
   if (!probe.uses_inputs || !health.baseline_nll) return;
 
