@@ -17,7 +17,7 @@ Axis unit_axis(std::string label) {
 }
 
 /// Every trial's rows together.
-std::vector<ReliabilityBin> pooled_bins(const Summary& summary) {
+std::vector<ReliabilityBin> pooled_bins(const MethodSummary& summary) {
   std::vector<ReliabilityBin> pooled(summary.first().clean.reliability.size());
   for (const Trial* trial : summary.trials) {
     if (trial->clean.reliability.size() != pooled.size()) continue;
@@ -42,7 +42,7 @@ Datum accuracy_of(const ReliabilityBin& bin, double rows) {
   return {bin.confidence, p, centre - reach, centre + reach};
 }
 
-Panel reliability_panel(const Report& report, const Summary& summary) {
+Panel reliability_panel(const Report& report, const MethodSummary& summary) {
   const std::vector<ReliabilityBin> bins = pooled_bins(summary);
   Series shares{.mark = Mark::bars, .pen = pale_pen, .bin_width = 1.0 / bins.size()};
   Series accuracies{.mark = Mark::points, .pen = summary.pen};
@@ -78,7 +78,7 @@ Panel gap_panel(Panel panel) {
   return panel;
 }
 
-Panel predicted_panel(const Report& report, const Summary& summary, const Range& range) {
+Panel predicted_panel(const Report& report, const MethodSummary& summary, const Range& range) {
   Series held{.mark = Mark::points, .pen = summary.pen};
   Series missed{.mark = Mark::points, .pen = miss_pen};
   for (const PredictedRow& row : summary.first().clean.predicted) {
@@ -98,12 +98,12 @@ Panel predicted_panel(const Report& report, const Summary& summary, const Range&
 /// One range for all, from the actual values, so that a wild method cannot flatten the rest.
 Range predicted_range(Summaries summaries) {
   Range range;
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     for (const PredictedRow& row : summary.first().clean.predicted) range.include(row.actual);
   }
   const double width = std::max(0.0, range.highest - range.lowest);
   const Range widest{range.lowest - width, range.highest + width};
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     for (const PredictedRow& row : summary.first().clean.predicted) {
       if (row.mean >= widest.lowest && row.mean <= widest.highest) range.include(row.mean);
     }
@@ -115,7 +115,7 @@ Range predicted_range(Summaries summaries) {
 
 Chart reliability_chart(const Report& report, Summaries summaries) {
   Chart chart{.name = "reliability", .title = "Accuracy against confidence"};
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     if (summary.first().clean.reliability.empty()) continue;
     chart.panels.push_back(reliability_panel(report, summary));
   }
@@ -141,7 +141,7 @@ Chart coverage_chart(const Report& report, Summaries summaries) {
 Chart predicted_chart(const Report& report, Summaries summaries) {
   Chart chart{.name = "predicted", .title = "Predicted against actual values"};
   const Range range = predicted_range(summaries);
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     if (summary.first().clean.predicted.empty()) continue;
     chart.panels.push_back(predicted_panel(report, summary, range));
   }

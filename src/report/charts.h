@@ -10,7 +10,7 @@
 /// The report's charts. One for which there is no data has no panels.
 namespace dubito {
 
-using Summaries = std::span<const Summary>;
+using Summaries = std::span<const MethodSummary>;
 
 Chart reliability_chart(const Report& report, Summaries summaries);
 Chart coverage_chart(const Report& report, Summaries summaries);

@@ -12,7 +12,7 @@ namespace dubito {
 namespace {
 
 /// The rival's NLL less the leader's, on the repeats and splits that both finished.
-Spread lead(const Summary& leader, const Summary& rival) {
+Spread lead(const MethodSummary& leader, const MethodSummary& rival) {
   return leader.over_trials([&](const Trial& trial) {
     for (const Trial* other : rival.trials) {
       if (other->repeat != trial.repeat || other->split != trial.split) continue;
@@ -31,14 +31,14 @@ bool is_clear(const Spread& lead) {
 
 std::string duration(const Spread& seconds) { return rounded(seconds.mean) + " s"; }
 
-Finding pick(std::span<const Summary> ranking) {
-  const Summary& leader = ranking[0];
+Finding pick(std::span<const MethodSummary> ranking) {
+  const MethodSummary& leader = ranking[0];
   const std::string nll = with_decimals(leader.score("nll").mean, 3);
   if (ranking.size() == 1) {
     return {Tone::doubtful, fmt::format("Only {} gave a model.", leader.name),
             fmt::format("Its NLL is {}.", nll)};
   }
-  const Summary& second = ranking[1];
+  const MethodSummary& second = ranking[1];
   if (second.failures > leader.failures && leader.failures == 0) {
     return {Tone::doubtful, fmt::format("Pick {}, the only method that never failed.", leader.name),
             fmt::format("Its NLL is {}.", nll)};
@@ -66,10 +66,10 @@ Finding pick(std::span<const Summary> ranking) {
 
 /// The fastest of the rivals that `admits` holds for, if it is much faster than the leader.
 template <class Predicate>
-const Summary* faster_rival(std::span<const Summary> ranking, Predicate admits) {
-  const Summary* fastest = nullptr;
+const MethodSummary* faster_rival(std::span<const MethodSummary> ranking, Predicate admits) {
+  const MethodSummary* fastest = nullptr;
   double least = ranking[0].seconds().mean / 1.5;
-  for (const Summary& rival : ranking.subspan(1)) {
+  for (const MethodSummary& rival : ranking.subspan(1)) {
     if (rival.failures > 0 || !(rival.seconds().mean < least) || !admits(rival)) continue;
     fastest = &rival;
     least = rival.seconds().mean;
@@ -77,22 +77,23 @@ const Summary* faster_rival(std::span<const Summary> ranking, Predicate admits) 
   return fastest;
 }
 
-Finding cost(const Report& report, std::span<const Summary> ranking) {
-  const Summary& leader = ranking[0];
+Finding cost(const Report& report, std::span<const MethodSummary> ranking) {
+  const MethodSummary& leader = ranking[0];
   const std::string claim =
       fmt::format("It takes {} of processor time to fit.", duration(leader.seconds()));
-  const auto is_level = [&](const Summary& rival) {
+  const auto is_level = [&](const MethodSummary& rival) {
     const Spread margin = lead(leader, rival);
     return margin.count >= 2 && !is_clear(margin) && beats_guessing(report, rival);
   };
-  if (const Summary* rival = faster_rival(ranking, is_level)) {
+  if (const MethodSummary* rival = faster_rival(ranking, is_level)) {
     return {Tone::neutral, claim,
             fmt::format("Of the methods that it does not clearly beat, the fastest is {}, with {} "
                         "and an NLL of {}.",
                         rival->name, duration(rival->seconds()),
                         with_decimals(rival->score("nll").mean, 3))};
   }
-  if (const Summary* rival = faster_rival(ranking, [](const Summary&) { return true; })) {
+  if (const MethodSummary* rival =
+          faster_rival(ranking, [](const MethodSummary&) { return true; })) {
     return {Tone::neutral, claim,
             fmt::format("The fastest is {}, with {} and an NLL of {}.", rival->name,
                         duration(rival->seconds()), with_decimals(rival->score("nll").mean, 3))};
@@ -102,10 +103,10 @@ Finding cost(const Report& report, std::span<const Summary> ranking) {
 
 }  // namespace
 
-std::vector<Finding> choice_findings(const Report& report, std::span<const Summary> ranking) {
-  const Summary& leader = ranking[0];
+std::vector<Finding> choice_findings(const Report& report, std::span<const MethodSummary> ranking) {
+  const MethodSummary& leader = ranking[0];
   std::vector<std::string> guessing;
-  for (const Summary& rival : ranking.subspan(1)) {
+  for (const MethodSummary& rival : ranking.subspan(1)) {
     if (!beats_guessing(report, rival)) guessing.push_back(rival.name);
   }
 

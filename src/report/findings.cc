@@ -44,7 +44,7 @@ void add_troubles(const Contender& contender, const std::string& subject,
 }  // namespace
 
 std::vector<Finding> findings(const Report& report) {
-  const std::vector<Summary> ranking = ranked(summarise(report));
+  const std::vector<MethodSummary> ranking = ranked(summarise(report));
   std::vector<Finding> found;
   if (ranking.empty()) {
     found.push_back({Tone::bad, "There is no model to judge."});

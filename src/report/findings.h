@@ -18,14 +18,14 @@ struct Finding {
 
 /// Whether the model has learnt anything from its inputs. Only then does calibration deserve
 /// praise.
-bool beats_guessing(const Report& report, const Summary& summary);
+bool beats_guessing(const Report& report, const MethodSummary& summary);
 
 /// Whether to believe one model. `subject` starts the first claim, as "The model".
-std::vector<Finding> model_findings(const Report& report, const Summary& summary,
+std::vector<Finding> model_findings(const Report& report, const MethodSummary& summary,
                                     const std::string& subject);
 
 /// Which of several methods to pick, and at what cost. They come ranked.
-std::vector<Finding> choice_findings(const Report& report, std::span<const Summary> ranking);
+std::vector<Finding> choice_findings(const Report& report, std::span<const MethodSummary> ranking);
 
 /// The whole verdict, which ends with failed fits and warnings.
 std::vector<Finding> findings(const Report& report);

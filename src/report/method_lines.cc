@@ -20,10 +20,10 @@ Datum datum_at(double x, const Spread& y) {
   return {x, y.mean, y.mean - y.error, y.mean + y.error};
 }
 
-std::vector<Series> mean_curves(std::span<const Summary> summaries,
+std::vector<Series> mean_curves(std::span<const MethodSummary> summaries,
                                 const std::function<Curve(const Trial&)>& curve_of) {
   std::vector<Series> lines;
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     std::vector<Curve> curves;
     for (const Trial* trial : summary.trials) {
       if (Curve curve = curve_of(*trial); !curve.empty()) curves.push_back(std::move(curve));
@@ -41,15 +41,16 @@ std::vector<Series> mean_curves(std::span<const Summary> summaries,
   return lines;
 }
 
-std::vector<LegendEntry> method_legend(const Report& report, std::span<const Summary> summaries) {
+std::vector<LegendEntry> method_legend(const Report& report,
+                                       std::span<const MethodSummary> summaries) {
   std::vector<LegendEntry> legend;
   if (!is_comparison(report)) return legend;
-  for (const Summary& summary : summaries)
+  for (const MethodSummary& summary : summaries)
     legend.push_back({summary.name, Mark::line, summary.pen});
   return legend;
 }
 
-Pen sample_pen(std::span<const Summary> summaries) {
+Pen sample_pen(std::span<const MethodSummary> summaries) {
   return summaries.size() == 1 ? summaries.front().pen : Pen{.colour = "#666"};
 }
 

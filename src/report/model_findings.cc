@@ -17,26 +17,26 @@ constexpr double clear_gain = 0.97;
 
 double binomial_error(double share, double rows) { return std::sqrt(share * (1 - share) / rows); }
 
-double overall(const Summary& summary, std::string_view key) {
+double overall(const MethodSummary& summary, std::string_view key) {
   return score_of(summary.pooled(), key);
 }
 
 /// A score in words, as "accuracy is 91.0% against 10.0%".
-std::string against(const Summary& summary, std::string_view key) {
+std::string against(const MethodSummary& summary, std::string_view key) {
   return fmt::format("{} is {} against {}", quantity(key).name, written(key, overall(summary, key)),
                      written(key, overall(summary, fmt::format("baseline_{}", key))));
 }
 
-bool loses_less(const Summary& summary, std::string_view key) {
+bool loses_less(const MethodSummary& summary, std::string_view key) {
   return overall(summary, key) < clear_gain * overall(summary, fmt::format("baseline_{}", key));
 }
 
-bool is_more_accurate(const Summary& summary) {
+bool is_more_accurate(const MethodSummary& summary) {
   const double baseline = overall(summary, "baseline_accuracy");
   return overall(summary, "accuracy") > baseline + 2 * binomial_error(baseline, summary.rows());
 }
 
-std::optional<Finding> skill(const Report& report, const Summary& summary,
+std::optional<Finding> skill(const Report& report, const MethodSummary& summary,
                              const std::string& subject) {
   const double baseline =
       overall(summary, is_regression(report) ? "baseline_rmse" : "baseline_nll");
@@ -72,7 +72,7 @@ Finding too_few_rows(const std::string& evidence) {
   return {Tone::doubtful, "Its calibration cannot be judged on so few rows.", evidence};
 }
 
-std::optional<Finding> class_calibration(const Summary& summary) {
+std::optional<Finding> class_calibration(const MethodSummary& summary) {
   const Scores pooled = summary.pooled(pooled_calibration);
   const double ece = score_of(pooled, "ece");
   const double floor = score_of(pooled, "ece_floor");
@@ -98,7 +98,7 @@ std::optional<Finding> class_calibration(const Summary& summary) {
                  "It is overconfident on some rows and underconfident on others.", evidence};
 }
 
-std::optional<Finding> interval_calibration(const Report& report, const Summary& summary) {
+std::optional<Finding> interval_calibration(const Report& report, const MethodSummary& summary) {
   const Spread coverage = summary.score("coverage");
   if (!coverage) return std::nullopt;
   const double reach = 2 * std::fmax(binomial_error(report.level, summary.rows()), coverage.error);
@@ -122,7 +122,7 @@ std::optional<Finding> interval_calibration(const Report& report, const Summary&
                  evidence};
 }
 
-std::optional<Finding> conformal_sets(const Report& report, const Summary& summary) {
+std::optional<Finding> conformal_sets(const Report& report, const MethodSummary& summary) {
   const Spread coverage = summary.score("set_coverage");
   if (!coverage) return std::nullopt;
   // The threshold was itself estimated, which about doubles the variance.
@@ -142,7 +142,7 @@ std::string_view total_uncertainty(const Report& report) {
 }
 
 /// Judged by the total uncertainty, since the best of six measures would flatter.
-std::optional<Finding> detection(const Report& report, const Summary& summary,
+std::optional<Finding> detection(const Report& report, const MethodSummary& summary,
                                  std::string_view prefix, std::string_view spotted) {
   const auto auroc = [&](std::string_view measure) {
     return summary.score(fmt::format("{}_auroc_{}", prefix, measure)).mean;
@@ -170,7 +170,7 @@ std::optional<Finding> detection(const Report& report, const Summary& summary,
 }
 
 /// Judged where the shift does the most harm, which for rotation is seldom the largest angle.
-std::optional<Finding> under_shift(const Report& report, const Summary& summary,
+std::optional<Finding> under_shift(const Report& report, const MethodSummary& summary,
                                    const std::string& shift) {
   const std::vector<double> severities = summary.severities(shift);
   if (severities.size() < 2) return std::nullopt;
@@ -213,12 +213,12 @@ std::optional<Finding> under_shift(const Report& report, const Summary& summary,
 
 }  // namespace
 
-bool beats_guessing(const Report& report, const Summary& summary) {
+bool beats_guessing(const Report& report, const MethodSummary& summary) {
   if (is_regression(report)) return !summary.score("baseline_rmse") || loses_less(summary, "rmse");
   return !summary.score("baseline_nll") || loses_less(summary, "nll") || is_more_accurate(summary);
 }
 
-std::vector<Finding> model_findings(const Report& report, const Summary& summary,
+std::vector<Finding> model_findings(const Report& report, const MethodSummary& summary,
                                     const std::string& subject) {
   std::vector<std::optional<Finding>> candidates{
       is_regression(report) ? interval_calibration(report, summary) : class_calibration(summary),

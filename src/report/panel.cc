@@ -27,7 +27,7 @@ std::string segment(double x1, double y1, double x2, double y2) {
 
 double widest_label(const Scale& scale) {
   double widest = 0;
-  for (const Tick& tick : scale.ticks()) widest = std::max(widest, text_width(tick.label));
+  for (const AxisTick& tick : scale.ticks()) widest = std::max(widest, text_width(tick.label));
   return widest * tick_size;
 }
 
@@ -64,7 +64,7 @@ std::string draw_axes(const Panel& panel, const Plot& plot) {
   std::string grid;
   std::string frame = fmt::format("M{} {}V{}H{}", plot.left, plot.top, plot.bottom, plot.right);
   std::string y_labels;
-  for (const Tick& tick : plot.y.ticks()) {
+  for (const AxisTick& tick : plot.y.ticks()) {
     const double y = plot.down(tick.value);
     grid += segment(plot.left, y, plot.right, y);
     y_labels += text_at(plot.left - 5, y + 4, tick.label);
@@ -76,7 +76,7 @@ std::string draw_axes(const Panel& panel, const Plot& plot) {
       (widest_label(plot.x) + 6) * std::max<double>(1, ticks - 1) / (plot.right - plot.left)));
   std::string x_labels;
   for (auto i = 0; i < ticks; ++i) {
-    const Tick& tick = plot.x.ticks()[i];
+    const AxisTick& tick = plot.x.ticks()[i];
     const double x = plot.across(tick.value);
     frame += segment(x, plot.bottom, x, plot.bottom + 4);
     if (i % gap == 0) x_labels += text_at(x, plot.bottom + 16, tick.label);

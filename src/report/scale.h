@@ -25,7 +25,7 @@ struct Axis {
   double step = 0;  ///< Between ticks; 0 picks 1, 2 or 5 times a power of ten.
 };
 
-struct Tick {
+struct AxisTick {
   double value = 0;
   std::string label;
 };
@@ -36,14 +36,14 @@ class Scale {
   Scale(const Axis& axis, const Range& data);
 
   const Range& range() const { return range_; }
-  const std::vector<Tick>& ticks() const { return ticks_; }
+  const std::vector<AxisTick>& ticks() const { return ticks_; }
 
   /// How far along the axis a value lies, clamped to between 0 and 1.
   double share(double value) const;
 
  private:
   Range range_;
-  std::vector<Tick> ticks_;
+  std::vector<AxisTick> ticks_;
 };
 
 }  // namespace dubito

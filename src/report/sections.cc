@@ -16,7 +16,7 @@ namespace {
 
 /// The sentence, if some method has several trials.
 std::string if_repeated(Summaries summaries, const char* sentence) {
-  const auto is_repeated = [](const Summary& summary) { return summary.trials.size() > 1; };
+  const auto is_repeated = [](const MethodSummary& summary) { return summary.trials.size() > 1; };
   return std::ranges::any_of(summaries, is_repeated) ? fmt::format(" {}", sentence) : "";
 }
 
@@ -95,7 +95,7 @@ Section predictions(const Report& report, Summaries summaries) {
           predicted_chart(report, summaries)};
 }
 
-Section images(const Report& report, const Summary& leader) {
+Section images(const Report& report, const MethodSummary& leader) {
   return {
       .title = "Images",
       .guide = fmt::format(
@@ -108,7 +108,7 @@ Section images(const Report& report, const Summary& leader) {
 }  // namespace
 
 std::vector<Section> sections(const Report& report) {
-  const std::vector<Summary> summaries = summarise(report);
+  const std::vector<MethodSummary> summaries = summarise(report);
   if (summaries.empty()) return {};
   std::vector<Section> all{scores(report, summaries), calibration(report, summaries)};
   for (const std::string& shift : shifts_of(summaries)) {

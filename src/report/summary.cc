@@ -41,18 +41,18 @@ std::string failure_of(const Trial& trial) {
   return find_score(trial.clean.scores, "nll") ? "" : "Some of its predictions are not numbers.";
 }
 
-Spread Summary::over_trials(const std::function<double(const Trial&)>& value) const {
+Spread MethodSummary::over_trials(const std::function<double(const Trial&)>& value) const {
   std::vector<double> values;
   values.reserve(trials.size());
   for (const Trial* trial : trials) values.push_back(value(*trial));
   return spread_of(values);
 }
 
-Spread Summary::score(std::string_view key) const {
+Spread MethodSummary::score(std::string_view key) const {
   return over_trials([&](const Trial& trial) { return score_of(trial.clean.scores, key); });
 }
 
-Scores Summary::pooled(Scores (*pool)(Assessments)) const {
+Scores MethodSummary::pooled(Scores (*pool)(Assessments)) const {
   std::map<Index, std::vector<const Assessment*>> by_repeat;
   for (const Trial* trial : trials) by_repeat[trial->repeat].push_back(&trial->clean);
   std::map<std::string, std::vector<double>> values;
@@ -64,23 +64,23 @@ Scores Summary::pooled(Scores (*pool)(Assessments)) const {
   return means;
 }
 
-Spread Summary::seconds() const {
+Spread MethodSummary::seconds() const {
   return over_trials([](const Trial& trial) { return trial.seconds.value_or(nan); });
 }
 
-Index Summary::repeats() const {
+Index MethodSummary::repeats() const {
   std::set<Index> distinct;
   for (const Trial* trial : trials) distinct.insert(trial->repeat);
   return std::ssize(distinct);
 }
 
-double Summary::rows() const {
+double MethodSummary::rows() const {
   double total = 0;
   for (const Trial* trial : trials) total += trial->clean.rows;
   return total / repeats();
 }
 
-std::vector<double> Summary::severities(std::string_view shift) const {
+std::vector<double> MethodSummary::severities(std::string_view shift) const {
   std::set<double> distinct;
   for (const Trial* trial : trials) {
     for (const ShiftedScores& level : trial->shifted) {
@@ -90,7 +90,8 @@ std::vector<double> Summary::severities(std::string_view shift) const {
   return {distinct.begin(), distinct.end()};
 }
 
-Spread Summary::shifted_score(std::string_view shift, double severity, std::string_view key) const {
+Spread MethodSummary::shifted_score(std::string_view shift, double severity,
+                                    std::string_view key) const {
   return over_trials([&](const Trial& trial) {
     for (const ShiftedScores& level : trial.shifted) {
       if (level.severity == severity && level.shift == shift) return score_of(level.scores, key);
@@ -101,10 +102,10 @@ Spread Summary::shifted_score(std::string_view shift, double severity, std::stri
 
 std::string display_name(const Contender& contender) { return shortened(contender.name, 22); }
 
-std::vector<Summary> summarise(const Report& report) {
-  std::vector<Summary> summaries;
+std::vector<MethodSummary> summarise(const Report& report) {
+  std::vector<MethodSummary> summaries;
   for (std::size_t i = 0; i < report.contenders.size(); ++i) {
-    Summary summary{.name = display_name(report.contenders[i]), .pen = nth_pen(i)};
+    MethodSummary summary{.name = display_name(report.contenders[i]), .pen = nth_pen(i)};
     for (const Trial& trial : report.contenders[i].trials) {
       if (failure_of(trial).empty()) {
         summary.trials.push_back(&trial);
@@ -117,18 +118,18 @@ std::vector<Summary> summarise(const Report& report) {
   return summaries;
 }
 
-std::vector<Summary> ranked(std::vector<Summary> summaries) {
+std::vector<MethodSummary> ranked(std::vector<MethodSummary> summaries) {
   // A mean that omits failed trials may omit the hardest splits.
-  std::ranges::stable_sort(summaries, {}, [](const Summary& summary) {
+  std::ranges::stable_sort(summaries, {}, [](const MethodSummary& summary) {
     const Spread nll = summary.score("nll");
     return std::pair(summary.failures > 0, nll ? nll.mean : HUGE_VAL);
   });
   return summaries;
 }
 
-std::vector<std::string> shifts_of(std::span<const Summary> summaries) {
+std::vector<std::string> shifts_of(std::span<const MethodSummary> summaries) {
   std::vector<std::string> shifts;
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     for (const ShiftedScores& level : summary.first().shifted) {
       if (std::ranges::count(shifts, level.shift) == 0) shifts.push_back(level.shift);
     }

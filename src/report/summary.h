@@ -34,7 +34,7 @@ double score_of(const Scores& scores, std::string_view key);
 std::string failure_of(const Trial& trial);
 
 /// A contender's sound trials. It refers to the report, and there is at least one.
-struct Summary {
+struct MethodSummary {
   std::string name;  ///< Legible and short.
   Pen pen{};
   std::vector<const Trial*> trials{};
@@ -68,13 +68,13 @@ struct Summary {
 std::string display_name(const Contender& contender);
 
 /// In the report's order, without the contenders that failed wholly.
-std::vector<Summary> summarise(const Report& report);
+std::vector<MethodSummary> summarise(const Report& report);
 
 /// Those that never failed first, and then by NLL.
-std::vector<Summary> ranked(std::vector<Summary> summaries);
+std::vector<MethodSummary> ranked(std::vector<MethodSummary> summaries);
 
 /// In the order of their first use.
-std::vector<std::string> shifts_of(std::span<const Summary> summaries);
+std::vector<std::string> shifts_of(std::span<const MethodSummary> summaries);
 
 inline bool is_regression(const Report& report) { return report.classes.empty(); }
 

@@ -13,7 +13,7 @@ namespace dubito {
 namespace {
 
 using Keys = std::vector<std::string_view>;
-using Summaries = std::span<const Summary>;
+using Summaries = std::span<const MethodSummary>;
 
 constexpr Quantity auroc{"auroc", "AUROC", Unit::none, Better::higher};
 
@@ -59,7 +59,7 @@ class MethodTable {
  public:
   MethodTable(const Report& report, Summaries summaries, std::string caption = "")
       : level_(report.level), summaries_(summaries), grid_{std::move(caption), {"Method"}} {
-    for (const Summary& summary : summaries) {
+    for (const MethodSummary& summary : summaries) {
       GridRow& row = grid_.rows.emplace_back(GridRow{{summary.name}, summary.pen});
       if (summary.failures == 0) continue;
       row.heading.aside = fmt::format("{} of {} fits failed", summary.failures,
@@ -67,7 +67,7 @@ class MethodTable {
     }
   }
 
-  void add(std::string title, const std::function<GridCell(const Summary&)>& cell_of) {
+  void add(std::string title, const std::function<GridCell(const MethodSummary&)>& cell_of) {
     grid_.header.push_back(std::move(title));
     for (std::size_t i = 0; i < summaries_.size(); ++i) {
       grid_.rows[i].cells.push_back(cell_of(summaries_[i]));
@@ -76,16 +76,16 @@ class MethodTable {
 
   /// Marks the best, and those that equal it.
   void add(std::string title, const Quantity& quantity,
-           const std::function<Spread(const Summary&)>& spread_of) {
+           const std::function<Spread(const MethodSummary&)>& spread_of) {
     std::vector<Spread> column;
     Range losses;
-    for (const Summary& summary : summaries_) {
+    for (const MethodSummary& summary : summaries_) {
       column.push_back(spread_of(summary));
       losses.include(loss(quantity, column.back().mean, level_));
     }
     const bool has_best = quantity.better != Better::neither && summaries_.size() > 1;
     const double typical = median_size(column);
-    add(std::move(title), [&](const Summary& summary) {
+    add(std::move(title), [&](const MethodSummary& summary) {
       const Spread& spread = column[&summary - summaries_.data()];
       GridCell made = cell(spread, quantity.unit, typical);
       made.best = has_best && loss(quantity, spread.mean, level_) == losses.lowest;
@@ -106,7 +106,7 @@ GridCell lone_cell(const Spread& spread, std::string_view key) {
 }
 
 /// What a lone model's score should be read against.
-std::string yardstick(const Report& report, const Summary& summary, std::string_view key) {
+std::string yardstick(const Report& report, const MethodSummary& summary, std::string_view key) {
   if (quantity(key).better == Better::at_level) return "aim: " + exact_percent(report.level);
   if (const Spread baseline = summary.score(fmt::format("baseline_{}", key))) {
     return "guessing: " + lone_cell({.mean = baseline.mean}, key).text;
@@ -118,7 +118,7 @@ std::string yardstick(const Report& report, const Summary& summary, std::string_
   return "";
 }
 
-Grid lone_score_table(const Report& report, const Summary& summary) {
+Grid lone_score_table(const Report& report, const MethodSummary& summary) {
   Grid grid{.header = {"Score", "Value"}};
   for (const std::string_view key :
        {"accuracy", "rmse", "nll", "brier", "crps", "ece", "ece_equal_mass", "ece_floor",
@@ -134,7 +134,8 @@ Grid lone_score_table(const Report& report, const Summary& summary) {
 }
 
 /// The mean over trials of one coefficient of the association like `pair`.
-Spread coefficient(const Summary& summary, const Association& pair, double Association::*which) {
+Spread coefficient(const MethodSummary& summary, const Association& pair,
+                   double Association::*which) {
   return summary.over_trials([&](const Trial& trial) {
     for (const Association& found : associations(trial.shifted)) {
       if (found.shift == pair.shift && found.first == pair.first && found.second == pair.second) {
@@ -161,10 +162,10 @@ Grid score_table(const Report& report, Summaries summaries) {
   MethodTable table(report, summaries);
   for (const std::string_view key : keys) {
     table.add(heading(quantity(key).name), quantity(key),
-              [&](const Summary& summary) { return summary.score(key); });
+              [&](const MethodSummary& summary) { return summary.score(key); });
   }
   table.add("Seconds", {.key = "seconds", .name = "seconds", .better = Better::lower},
-            [](const Summary& summary) { return Spread{.mean = summary.seconds().mean}; });
+            [](const MethodSummary& summary) { return Spread{.mean = summary.seconds().mean}; });
   return table.grid();
 }
 
@@ -173,7 +174,7 @@ Grid target_table(const Report& report, Summaries summaries) {
   Grid grid{.caption = "Each target", .header = {"Target"}};
   for (const std::string_view key : keys) grid.header.push_back(heading(quantity(key).name));
   for (std::size_t target = 0; target < report.targets.size(); ++target) {
-    for (const Summary& summary : summaries) {
+    for (const MethodSummary& summary : summaries) {
       GridRow row{.heading = {.text = shortened(report.targets[target], 22),
                               .aside = is_comparison(report) ? summary.name : ""}};
       for (const std::string_view key : keys) {
@@ -195,7 +196,7 @@ std::vector<Grid> detection_tables(const Report& report, Summaries summaries) {
   if (!is_comparison(report)) {
     Grid grid{.header = {"Measure", "Mean", "AUROC, " + errors, "AUROC, second data set"}};
     for (const std::string_view measure : measures(report)) {
-      const Summary& model = summaries.front();
+      const MethodSummary& model = summaries.front();
       grid.rows.push_back({.heading = {label(measure, report)},
                            .cells = {lone_cell(model.score(measure), measure),
                                      cell(model.score(fmt::format("error_auroc_{}", measure)), 3),
@@ -207,7 +208,7 @@ std::vector<Grid> detection_tables(const Report& report, Summaries summaries) {
   const auto table_of = [&](std::string_view prefix, const std::string& spotted) {
     MethodTable table(report, summaries, "AUROC for spotting the " + spotted);
     for (const std::string_view measure : measures(report)) {
-      table.add(heading(quantity(measure).name), auroc, [&](const Summary& summary) {
+      table.add(heading(quantity(measure).name), auroc, [&](const MethodSummary& summary) {
         return summary.score(fmt::format("{}_auroc_{}", prefix, measure));
       });
     }
@@ -218,14 +219,14 @@ std::vector<Grid> detection_tables(const Report& report, Summaries summaries) {
 
 Grid association_table(const Report& report, Summaries summaries, const std::string& shift) {
   const auto shifted = std::ranges::find_if(
-      summaries, [&](const Summary& summary) { return !summary.severities(shift).empty(); });
+      summaries, [&](const MethodSummary& summary) { return !summary.severities(shift).empty(); });
   if (shifted == summaries.end()) return {};
   std::vector<Association> pairs = associations(shifted->first().shifted);
   std::erase_if(pairs, [&](const Association& pair) { return pair.shift != shift; });
-  const auto pearson = [](const Summary& summary, const Association& pair) {
+  const auto pearson = [](const MethodSummary& summary, const Association& pair) {
     return cell(coefficient(summary, pair, &Association::pearson), 2);
   };
-  const auto cosine = [](const Summary& summary, const Association& pair) {
+  const auto cosine = [](const MethodSummary& summary, const Association& pair) {
     return cell(coefficient(summary, pair, &Association::cosine), 2);
   };
 
@@ -239,7 +240,7 @@ Grid association_table(const Report& report, Summaries summaries, const std::str
   }
   MethodTable table(report, summaries, "Pearson correlation across the severities");
   for (const Association& pair : pairs) {
-    table.add(pair_name(pair), [&](const Summary& summary) {
+    table.add(pair_name(pair), [&](const MethodSummary& summary) {
       GridCell both = pearson(summary, pair);
       both.aside = "cosine " + cosine(summary, pair).text;
       return both;

@@ -11,15 +11,15 @@
 /// score.
 namespace dubito {
 
-Grid score_table(const Report& report, std::span<const Summary> summaries);
+Grid score_table(const Report& report, std::span<const MethodSummary> summaries);
 
 /// Each target's own scores, if a regression has several.
-Grid target_table(const Report& report, std::span<const Summary> summaries);
+Grid target_table(const Report& report, std::span<const MethodSummary> summaries);
 
 /// The AUROC of each measure of uncertainty, for errors and for a second data set.
-std::vector<Grid> detection_tables(const Report& report, std::span<const Summary> summaries);
+std::vector<Grid> detection_tables(const Report& report, std::span<const MethodSummary> summaries);
 
-Grid association_table(const Report& report, std::span<const Summary> summaries,
+Grid association_table(const Report& report, std::span<const MethodSummary> summaries,
                        const std::string& shift);
 
 }  // namespace dubito

@@ -11,7 +11,7 @@ using Keys = std::vector<std::string_view>;
 
 Axis severity_axis(Summaries summaries, const std::string& shift) {
   Axis axis{.label = "Severity", .fixed = true};
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     for (const double severity : summary.severities(shift)) axis.range.include(severity);
   }
   if (shift == "noise") axis.label = "Variance of the noise";
@@ -28,7 +28,7 @@ Panel shift_panel(const Report& report, Summaries summaries, const std::string& 
               .x = severity_axis(summaries, shift),
               .y = axis_for(key, report)};
   panel.y.range.include(0);
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     Series& line = panel.series.emplace_back(Series{.pen = summary.pen});
     for (const double severity : summary.severities(shift)) {
       line.data.push_back(datum_at(severity, summary.shifted_score(shift, severity, key)));

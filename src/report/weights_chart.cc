@@ -45,7 +45,7 @@ Panel weights_panel(const Report& report, Summaries summaries, const std::string
   Panel panel{.title = site,
               .x = {.label = "Sampled value", .fixed = true},
               .y = {.label = "Share of values", .range = {0, 0}, .percent = true}};
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     for (const Histogram& histogram : summary.first().weights) {
       if (histogram.site != site || histogram.shares.empty()) continue;
       panel.series.push_back(bars(histogram, summary.pen));
@@ -67,7 +67,7 @@ Chart weights_chart(const Report& report, Summaries summaries) {
               .title = "Histograms of sampled weights",
               .legend = method_legend(report, summaries)};
   std::set<std::string> sites;
-  for (const Summary& summary : summaries) {
+  for (const MethodSummary& summary : summaries) {
     for (const Histogram& histogram : summary.first().weights) sites.insert(histogram.site);
   }
   for (const std::string& site : sites) {

@@ -21,7 +21,7 @@ using ::testing::Not;
 std::vector<std::string> tick_labels(const Range& data, const Axis& axis = {}) {
   std::vector<std::string> labels;
   const Scale scale(axis, data);
-  for (const Tick& tick : scale.ticks()) labels.push_back(tick.label);
+  for (const AxisTick& tick : scale.ticks()) labels.push_back(tick.label);
   return labels;
 }
 
