@@ -1,4 +1,5 @@
-"""Check that includes point only down the layers that CMakeLists.txt declares.
+"""Check that includes point only down the layers that CMakeLists.txt declares, and that no
+two layers define the same type.
 
 Usage: check_layers.py [ROOT]
 """
@@ -34,6 +35,8 @@ PUBLIC_HEADERS = {
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 LAYER = re.compile(r"^dubito_layer\(([^)]+)\)", re.MULTILINE)
+NAMESPACE = re.compile(r"namespace ([\w: ]*)\{")
+TYPE = re.compile(r"(?:struct|class|enum class) (\w+) [^;]*\{")
 STANDARD_HEADER = re.compile(r"[a-z_]+")
 
 Layers = dict[str, set[str]]
@@ -88,8 +91,31 @@ def problems(root: Path) -> Iterator[str]:
                     yield f"{file}:{number}: may not include {include[1]}: {reason}."
 
 
+def shared_types(text: str) -> Iterator[str]:
+    """The types that formatted code defines right in namespace dubito."""
+    namespaces: list[str] = []
+    for line in text.splitlines():
+        if opened := NAMESPACE.fullmatch(line):
+            namespaces.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            namespaces.pop()
+        elif namespaces == ["dubito "] and (defined := TYPE.match(line)):
+            yield defined[1]
+
+
+def clashes(root: Path) -> Iterator[str]:
+    """Two types of one name link without a word, and then share their inline functions."""
+    homes: dict[str, Path] = {}
+    for path in sorted([*root.glob("include/**/*.h"), *root.glob("src/*/*")]):
+        for name in shared_types(path.read_text(encoding="utf-8")):
+            file = path.relative_to(root)
+            if (home := homes.setdefault(name, file)) != file:
+                yield f"{file}: {name} is also a type of {home}."
+
+
 def main() -> int:
-    found = list(problems(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1]))
+    root = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1]
+    found = [*problems(root), *clashes(root)]
     for problem in found:
         print(problem)
     return 1 if found else 0

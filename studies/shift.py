@@ -98,6 +98,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = study.make_parser(__doc__)
     parser.add_argument("--sets", type=study.names_among(SETS), default=SETS, metavar="A,B")
     parser.add_argument("--repeats", type=study.positive, help="by default 5, or 1 if quick")
+    parser.add_argument("--test-rows", type=study.positive, help="by default all, or 500 if quick")
     arguments = parser.parse_args()
     study.require_folders(parser, (arguments.data / name for name in arguments.sets))
     return arguments
@@ -111,6 +112,7 @@ def main() -> int:
         **effort,
         "steps": arguments.steps or effort["steps"],
         "repeats": arguments.repeats or effort["repeats"],
+        "test-rows": arguments.test_rows or effort["test-rows"],
         "methods": ",".join(METHODS),
         "shift": ",".join(SHIFTS),
         "threads": arguments.threads,

@@ -4,6 +4,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from check_layers import clashes
+
 SCRIPT = Path(__file__).parents[2] / "scripts" / "check_layers.py"
 
 CMAKE_LISTS = """
@@ -26,6 +28,16 @@ def check(file: str, header: str) -> subprocess.CompletedProcess[str]:
 
 
 class CheckLayers(unittest.TestCase):
+    def test_finds_a_type_that_two_layers_define(self) -> None:
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        shared = "namespace dubito {\nstruct Tick {\n};\n"
+        hidden = "namespace {\nstruct Line {};\n}  // namespace\n"
+        for layer in ("core", "data"):
+            (root / "src" / layer).mkdir(parents=True)
+            (root / "src" / layer / "a.cc").write_text(shared + hidden)
+        found = list(clashes(root))
+        self.assertEqual(found, ["src/data/a.cc: Tick is also a type of src/core/a.cc."])
+
     def test_allows_includes_that_point_down(self) -> None:
         for file, header in [
             ("src/inference/a.cc", '"core/b.h"'),
