@@ -1,5 +1,6 @@
 // A posterior's predictions beside observed data: evaluate, and the posterior predictive check.
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/fail.h"
@@ -39,7 +40,14 @@ Confrontation confront(const Posterior& posterior, Data data, const DrawOptions&
   if (checked_rows(needed, data) == 0) fail("the data has no rows.");
 
   const Tensor observed = data.at(outcome->site);
-  if (!site.per_row) data = {{outcome->site, observed}};  // Only it says how many rows there are.
+  // Any other site's data would be taken to say how many rows there are.
+  std::erase_if(data, [&](const auto& entry) {
+    const auto is_it = [&](const Value& value) {
+      return Node::of(value).attributes.label == entry.first;
+    };
+    return std::ranges::none_of(needed, is_it) &&
+           !PosteriorContents::of(posterior).fresh_draws.contains(entry.first);
+  });
   return {posterior.predict(data, options), observed};
 }
 
@@ -71,15 +79,19 @@ PredictiveCheck predictive_check(const Posterior& posterior, const Data& data,
   for (Index i = 0; i < observed.size(); ++i) values[i] = observed[i];
   PredictiveCheck check{.observed = checked(statistic, values, "the observed")};
 
-  const Tensor replicas = replicate(predictive, Key(options.seed).with("replicas").bits());
-  const Index draws = replicas.shape()[0];
-  double above = 0;
-  for (Index draw = 0; draw < draws; ++draw) {
-    const double value = checked(statistic, replicas.rows(draw, 1).values<double>(), "replicated");
-    check.replicated.push_back(value);
-    above += value >= check.observed ? 1 : 0;
+  // A point estimate has one draw, which is replicated many times.
+  const Index wanted = options.draws.value_or(100);
+  for (Key key = Key(options.seed).with("replicas"); std::ssize(check.replicated) < wanted;
+       key = key.with("again")) {
+    const Tensor replicas = replicate(predictive, key.bits());
+    for (Index draw = 0; draw < replicas.shape()[0]; ++draw) {
+      check.replicated.push_back(
+          checked(statistic, replicas.rows(draw, 1).values<double>(), "replicated"));
+    }
   }
-  check.p_value = above / static_cast<double>(draws);
+  const auto is_above = [&](double value) { return value >= check.observed; };
+  check.p_value = static_cast<double>(std::ranges::count_if(check.replicated, is_above)) /
+                  std::ssize(check.replicated);
   return check;
 }
 

@@ -4,16 +4,22 @@
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "ops/compute.h"
 #include "ops/internal.h"
 #include "ops/noise.h"
 
 namespace dubito {
 namespace {
 
+/// A probability that is neither a constant nor a sigmoid is kept 1e-10 from each end, so that one
+/// which reaches 0 or 1 still has a gradient.
 Value checked_logit(std::string_view who, const Value& probability) {
   check_parameter(who, "probability", probability, "from 0 to 1 (for a logit, pass its sigmoid)",
                   [](double x) { return x >= 0 && x <= 1; });
-  return logit(probability);
+  if (Node::of(probability).op->name == "sigmoid" || known_numbers(probability)) {
+    return logit(probability);
+  }
+  return log_of_positive(who, "probability", probability) - log(1 - probability + 1e-10);
 }
 
 Value trial_variance(const Value& log_odds) { return sigmoid(log_odds) * sigmoid(-log_odds); }

@@ -29,6 +29,15 @@ bool stays_within(const Distribution& q, const Distribution& prior) {
   if (is_discrete(q.support()) && is_discrete(prior.support())) {
     return !value_count(prior) || (value_count(q) && value_count(q) <= value_count(prior));
   }
+  if (q.support() == Support::ordered && prior.support() == Support::ordered) {
+    const auto each = [](const Distribution& ordered) {
+      const Parameters parameters = Family::parameters_of(ordered);
+      return Family::of(ordered).base->make({parameters.begin(), parameters.end()});
+    };
+    // A mixture of ordered families has other parameters than its base.
+    return Family::of(q).parameter_axes.empty() && Family::of(prior).parameter_axes.empty() &&
+           stays_within(each(q), each(prior));
+  }
   return q.support() == prior.support() &&
          (q.support() != Support::interval || within_bounds(q, prior));
 }

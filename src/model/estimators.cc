@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/fail.h"
+#include "graph/leaves.h"
+#include "ops/compute.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -20,6 +23,15 @@ bool prior_depends_on(const Site& site, const Value& draw) {
       [&](const Value& value) { return &Node::of(value) == &Node::of(draw); });
 }
 
+/// Whether the parameters move the bounds, as a uniform's do. Its score's mean is then not 0.
+bool moves_bounds(const Family& whole) {
+  const Family& family = whole.base != nullptr ? *whole.base : whole;
+  if (family.support != Support::interval) return false;
+  const std::vector any(family.parameter_names.size(), variable("any", {}));
+  const Bounds bounds = family.bounds(any);
+  return !known_numbers(bounds.lower + bounds.upper.value_or(0));
+}
+
 }  // namespace
 
 Value guide_draw(const Site& site, const Distribution& q) {
@@ -35,8 +47,15 @@ StandIn stand_in_from(const Site& site, const Distribution& q, const Value& draw
       return {{}, draw, expand(-*kl, {.per_row = draw.per_row()}), estimator::analytic_kl};
     }
   }
-  // The gradient of log q by its parameters has mean 0, so both estimators leave it out.
   const Value log_prior = total_log_prob(site.distribution, draw);
+  if (moves_bounds(Family::of(q))) {
+    if (!reparameterised) {
+      fail("the guide for \"{}\" is {}, whose bounds no estimator here can learn.", site.name,
+           Family::of(q).name);
+    }
+    return {{}, draw, log_prior - total_log_prob(q, draw), estimator::analytic_entropy};
+  }
+  // The gradient of log q by its parameters has mean 0, so both estimators leave it out.
   if (reparameterised) {
     const Value log_q = total_log_prob(with_parameters_held(q), draw);
     return {{}, draw, log_prior - log_q, estimator::path_derivative};

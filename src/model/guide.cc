@@ -13,7 +13,10 @@ namespace dubito {
 Bijection bijection_for(const Site& site) {
   const std::optional<Bijection> bijection = bijection_onto(site.distribution);
   if (!bijection) {
-    fail("site \"{}\" is discrete, so a gradient cannot infer it. Give it data.", site.name);
+    fail(
+        "site \"{}\" is discrete, so a gradient cannot infer it. Give it data, sum it out, or use "
+        "gibbs or vi.",
+        site.name);
   }
   return *bijection;
 }

@@ -61,6 +61,15 @@ void require_rows(const Site& site, const Model& model, const Observations& obse
   fail("site \"{}\" has a value for each row, so the data must give those rows.", site.name);
 }
 
+/// log(exp(u)) as u, so that the logarithm of a positive latent or a simplex cannot underflow.
+std::vector<Value> with_exact_logs(std::span<const Value> terms) {
+  return rewrite(terms, [](const Node& /*original*/, const Value& rebuilt) {
+    const Node& node = Node::of(rebuilt);
+    const bool undoes = node.op->name == "log" && is_exp(Node::of(node.inputs[0]));
+    return undoes ? exact_log(node.inputs[0]) : rebuilt;
+  });
+}
+
 /// Adds up the sites' shares, and the terms that carry the score function's gradients.
 class Summands {
  public:
@@ -160,7 +169,8 @@ LogJoint log_joint(const Model& model, const Observations& observations, const B
   if (std::ranges::all_of(joint.estimators, is_point)) joint.estimators.clear();
 
   const Value row_weight = variable(LogJoint::row_weight, {});
-  const std::vector<Value> terms = fuse(merge_duplicates(summands.totals(row_weight)));
+  const std::vector<Value> terms =
+      fuse(merge_duplicates(with_exact_logs(summands.totals(row_weight))));
   joint.global_term = terms[0];
   Value objective = terms[0];
   if (terms[1].per_row()) {

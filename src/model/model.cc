@@ -22,6 +22,21 @@ Start usual_start(const Distribution& distribution) {
   return {.mean = family.support == Support::positive ? std::log((*number)[0]) : (*number)[0]};
 }
 
+/// Bernoulli takes a probability, so it is easy to hand probabilities to Categorical too.
+void require_logits(const std::string& who, const Distribution& distribution,
+                    const std::vector<Site>& sites) {
+  if (Family::of(distribution).parameter_names.empty() ||
+      Family::of(distribution).parameter_names.front() != "logits") {
+    return;
+  }
+  for (const Site& site : sites) {
+    if (site.distribution.support() == Support::simplex &&
+        &Node::of(site.value) == &Node::of(Family::parameters_of(distribution).front())) {
+      fail("{}: takes logits, but \"{}\" holds probabilities. Pass its log.", who, site.name);
+    }
+  }
+}
+
 }  // namespace
 
 Value Model::input(const std::string& name, const Shape& shape) {
@@ -43,6 +58,7 @@ Value Model::random(const std::string& name, const Distribution& distribution, c
                     const Start& start) {
   require_unused(name);
   const std::string who = fmt::format("site \"{}\"", name);
+  require_logits(who, distribution, sites_);
   const Type drawn = draw_type(distribution);
   const Type type = broadcast_type(who, drawn, {.shape = shape});
   if (!shape.empty() && type.shape != shape) {

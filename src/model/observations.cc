@@ -1,6 +1,7 @@
 #include "model/observations.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
 #include "core/shape.h"
@@ -59,6 +60,21 @@ void require_allowed(const Site& site, const Value& x, const Bindings& known, co
                [&](double /*number*/) { return verdicts[element++] > 0; });
 }
 
+/// Checks each input that is used as it stands to pick entries of a table.
+void require_indices(const Site& site, const Model& model, const Data& data) {
+  for (const Value& value : topological_order(Family::parameters_of(site.distribution))) {
+    const Node& node = Node::of(value);
+    if (node.op->name != "gather") continue;
+    const Node& index = Node::of(node.inputs[1]);
+    const auto is_index = [&](const Value& input) { return &Node::of(input) == &index; };
+    if (std::ranges::none_of(model.inputs(), is_index)) continue;
+    const Index entries = node.inputs[0].shape().front();
+    require_each(index.attributes.label, data.at(index.attributes.label),
+                 fmt::format("an index from 0 to {} for site \"{}\"", entries - 1, site.name),
+                 [&](double x) { return x >= 0 && x < entries && x == std::floor(x); });
+  }
+}
+
 }  // namespace
 
 Observations observe(const Model& model, const Data& data) {
@@ -83,6 +99,7 @@ Observations observe(const Model& model, const Data& data) {
   Bindings known = observations.values;
   for (const Value& input : model.inputs()) known.emplace(Node::of(input).attributes.label, input);
   for (const Site& site : model.sites()) {
+    require_indices(site, model, data);
     if (data.contains(site.name)) require_allowed(site, known.at(site.name), known, data);
   }
   return observations;
