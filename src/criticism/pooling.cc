@@ -57,6 +57,7 @@ double coverage_gap(Assessments parts) {
 }  // namespace
 
 Scores pooled_scores(Assessments parts) {
+  if (parts.size() == 1) return parts.front()->scores;
   std::vector<Index> class_counts;
   for (const Assessment* part : parts) {
     class_counts.resize(std::max(class_counts.size(), part->class_counts.size()));

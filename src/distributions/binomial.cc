@@ -4,6 +4,7 @@
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "graph/op.h"
 #include "ops/compute.h"
 #include "ops/internal.h"
 #include "ops/noise.h"

@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "distributions/family.h"
 #include "graph/leaves.h"
+#include "graph/op.h"
 #include "model/score_function.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"

@@ -8,6 +8,7 @@
 #include "core/suggest.h"
 #include "distributions/support.h"
 #include "graph/leaves.h"
+#include "graph/op.h"
 #include "graph/row_data.h"
 #include "ops/compute.h"
 #include "ops/internal.h"

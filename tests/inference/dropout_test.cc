@@ -66,11 +66,14 @@ TEST(Dropout, MasksEachRowAndEachTileAnewWhileFitting) {
 }
 
 TEST(Dropout, CanHoldItsStepConstant) {
-  // Far from the optimum, each of Adam's steps is as long as its rate.
+  // Far from the optimum, each of Adam's steps on a layer's weight is as long as its rate.
+  Model model;
+  const Value w = model.random("line.weight", Normal(0, 1), {1}, {.spread = 0});
+  model.random("y", Normal(dot(model.input("x", {1}), w), 1));
   const Data far{{"x", Tensor({1, 1}, std::vector{1.0})}, {"y", vector_of({1000})}};
   const auto distance = [&](const char* schedule) {
     const Dropout method{.learning_rate = 0.01, .dropout = 1e-6, .schedule = schedule};
-    return fit(one_weight(), far, method, {.steps = 100}).sample("w")[0] - 1;
+    return fit(model, far, method, {.steps = 100}).sample("line.weight")[0];
   };
   EXPECT_NEAR(distance("constant"), 1, 0.02);
   EXPECT_NEAR(distance("cosine"), 0.5, 0.02);

@@ -96,8 +96,8 @@ TEST(Fit, ChecksWhereTheLastStepLanded) {
 TEST(Fit, BlamesTheModelForANanAtTheStart) {
   Model model;
   const Value group = model.input("group");
-  model.random("y", Normal(gather(model.random("a", Normal(0, 1), {2}), group), 1));
-  const Data data{{"group", vector_of({1, 2})}, {"y", vector_of({0, 0})}};
+  model.random("y", Normal(gather(model.random("a", Normal(0, 1), {2}), group + 1), 1));
+  const Data data{{"group", vector_of({0, 1})}, {"y", vector_of({0, 0})}};
   for (const Method& method : {Method(), Method(Recast{}), Method(Nuts{})}) {
     EXPECT_THAT([&] { fit(model, data, method); }, fails_with("is NaN where its sites start"));
   }
