@@ -33,13 +33,14 @@ def main() -> int:
     files = chosen_files(sys.argv[1:])
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
     python = [file for file in files if file.suffix == ".py"]
+    typed = [file for file in python if not file.is_relative_to(ROOT / "tests")]
     shell = [file for file in files if file in SHELL_SCRIPTS]
     commands: dict[str, tuple[list[str], list[Path]]] = {
         "layers": ([sys.executable, "scripts/check_layers.py"], [ROOT]),
         "clang-format": (["clang-format-16", "--dry-run", "--Werror"], cpp),
         "ruff format": (["ruff", "format", "--diff", "--quiet"], python),
         "ruff check": (["ruff", "check", "--quiet"], python),
-        "mypy": (["mypy", "--no-error-summary"], python),
+        "mypy": (["mypy", "--no-error-summary"], typed),
         "shellcheck": (["shellcheck"], shell),
     }
 

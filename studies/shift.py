@@ -69,21 +69,21 @@ def association_table(name: str, associations: list[Row], column: str) -> str:
             for shift in SHIFTS:
                 wanted = {"first": first, "second": second, "shift": shift}
                 found = (numbers(associations, column, method=m, **wanted) for m in METHODS)
-                yield [pair, shift, *(magnitude(values) for values in found)]
+                yield [pair, shift, *(signed(values) for values in found)]
             if column == "pearson":
-                yield [pair, "published", *(published(paper, method) for method in METHODS)]
+                yield [pair, "published size", *(published(paper, method) for method in METHODS)]
 
     measure = "Pearson correlations" if column == "pearson" else "cosine similarities"
     headings = ["Pair", "Shift", *(f"`{method}`" for method in METHODS)]
-    return study.markdown(f"{name}: magnitudes of {measure} across severities", headings, rows())
+    return study.markdown(f"{name}: {measure} across severities", headings, rows())
 
 
-def magnitude(values: list[float]) -> str:
-    """Like the paper it drops the sign, and does so for each repeat before taking their mean."""
+def signed(values: list[float]) -> str:
+    """The paper drops the sign, which hides a model that grows surer as it fails."""
     if not values:
         return "-"
-    estimate = with_deviation([abs(value) for value in values])
-    return f"{estimate.mean:.2f}" + (f" ± {estimate.spread:.2f}" if len(values) > 1 else "")
+    estimate = with_deviation(values)
+    return f"{estimate.mean:+.2f}" + (f" ± {estimate.spread:.2f}" if len(values) > 1 else "")
 
 
 def tables(name: str, folder: Path) -> list[str]:

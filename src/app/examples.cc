@@ -88,16 +88,16 @@ Examples Examples::slice(Index first, Index count) const {
   return {inputs.rows(first, count), part(targets), part(outside_training), part(lengths)};
 }
 
-Examples Examples::pick(std::span<const Index> picked) const {
+Examples Examples::pick(std::span<const Index> rows) const {
   const auto part = [&]<class T>(const std::vector<T>& all) {
-    const Index width = all.empty() ? 0 : std::ssize(all) / rows();
+    const Index width = all.empty() ? 0 : std::ssize(all) / this->rows();
     std::vector<T> values;
-    for (const Index row : picked) {
+    for (const Index row : rows) {
       values.insert(values.end(), all.begin() + row * width, all.begin() + (row + 1) * width);
     }
     return values;
   };
-  return {view_or_pick_rows(inputs, picked), part(targets), part(outside_training), part(lengths)};
+  return {view_or_pick_rows(inputs, rows), part(targets), part(outside_training), part(lengths)};
 }
 
 Tensor Examples::observed(const Encoding& encoding) const {

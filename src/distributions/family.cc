@@ -31,6 +31,7 @@ Distribution Family::make(std::vector<Value> parameters) const {
   return distribution;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): try_emplace moves from it.
 const Family& Family::kept(Family family) {
   static std::mutex mutex;
   static std::map<std::pair<std::string, std::vector<Index>>, Family> families;

@@ -52,6 +52,7 @@ Health health_of_draws(const std::vector<double>& slopes, const Method& method,
   PosteriorContents contents = PosteriorContents::of(fit(task.model, task.data, method, options));
   contents.table.at("slope") = vector_of(slopes);
   request.traits.parameters = parameters;
+  request.traits.layered = parameters > 1;
   const std::vector<Readings> readings(recipe.chains);
   return assess(
       {request, recipe, log_joint(task.model, task.data, recipe.guide), contents, readings});
@@ -166,7 +167,7 @@ TEST(Health, MeasuresTheTemperature) {
 TEST(Health, TakesAnyOutcome) {
   Task task;
   task.data = {{"y", Tensor({5, 2, 3}, uniform_numbers(Key(1), 30, 1, 2))}, {"seen", scalar(1)}};
-  const Value scale = task.model.random("scale", HalfNormal(1), {50, 3});
+  const Value scale = task.model.random("scale.weight", HalfNormal(1), {50, 3});
   task.model.random("y", HalfCauchy(mean(scale, 0)), {2, 3});
   task.model.random("seen", Normal(0, 1));
   EXPECT_TRUE(health_of(task, {}, {.steps = 120}).prediction_r_hat);

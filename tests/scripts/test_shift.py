@@ -35,13 +35,13 @@ class Tables(unittest.TestCase):
         self.assertIn("| `vi` | 85.0 ± 7.1 | 1 | 2 | 1 | 5 | 2 | 8.60 |", table)
         self.assertIn("| `recast-adaptive` | - | - | - | - | - | 0 | - |", table)
 
-    def test_correlations_of_either_sign_do_not_cancel(self) -> None:
+    def test_correlations_keep_their_sign(self) -> None:
         common = {"method": "sgld", "shift": "rotation", "first": "ece", "second": "entropy"}
-        rows = [{**common, "pearson": value} for value in ("-0.9", "0.7")]
+        rows = [{**common, "pearson": value} for value in ("-0.9", "-0.7")]
         self.assertIn(
             "| ECE with entropy | noise | - | - | - | - | - | - |\n"
-            "| ECE with entropy | rotation | - | - | 0.80 ± 0.14 | - | - | - |\n"
-            "| ECE with entropy | published | - | 0.91 | 0.61 | 0.51 | 0.61 | 0.66 |\n",
+            "| ECE with entropy | rotation | - | - | -0.80 ± 0.14 | - | - | - |\n"
+            "| ECE with entropy | published size | - | 0.91 | 0.61 | 0.51 | 0.61 | 0.66 |\n",
             shift.association_table("set", rows, "pearson"),
         )
 
