@@ -61,6 +61,11 @@ Distribution MultivariateNormal(const Value& location, const Value& covariance) 
         "[n, n].",
         to_string(location.shape()), to_string(shape));
   }
+  const Value mirrored = transpose(covariance);
+  check_parameter("MultivariateNormal", "covariance's relative asymmetry",
+                  abs(covariance - mirrored) /
+                      (abs(covariance) + abs(mirrored) + 1e-6 * max(flatten(abs(covariance)), 0)),
+                  "0: pass the whole matrix, not a factor", [](double x) { return !(x > 0.1); });
   const Value factor = cholesky(covariance);
   check_parameter("MultivariateNormal", "covariance's Cholesky factor", factor,
                   "finite, as it is for a positive definite matrix",

@@ -58,6 +58,7 @@ const Value& named(const NamedParameters& parameters, const std::string& name,
 Distribution with_parameters(const Distribution& example, const NamedParameters& parameters) {
   const Family& family = Family::of(example);
   std::vector<Value> values;
+  values.reserve(family.parameter_names.size());
   for (const std::string& name : family.parameter_names) {
     values.push_back(named(parameters, name, family.name));
   }

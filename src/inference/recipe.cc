@@ -41,7 +41,7 @@ BoundGuide sampler_guide(const Recipe& recipe, Index rows) {
     if (takes) return discrete_stand_in(site, rows);
     fail(
         "site \"{}\" is discrete, so {} cannot infer it. Give it data, sum it out, or put it in a "
-        "block of its own with gibbs.",
+        "block of its own with gibbs or, if it has no upper bound, a Conditional.",
         site.name, name);
   }};
 }

@@ -21,8 +21,8 @@ struct Result {
   Shape shape;
   std::vector<double> numbers;
 
-  Result(const Type& output, const Runs& runs)
-      : type(output),
+  Result(Type output, const Runs& runs)
+      : type(std::move(output)),
         shape(concatenated(type.per_row ? Shape{runs.draws, runs.rows} : Shape{runs.draws},
                            type.shape)),
         numbers(element_count(shape)) {}

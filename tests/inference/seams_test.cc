@@ -48,6 +48,11 @@ TEST(CustomGuide, MayNotLeaveAnOrderedSupport) {
               fails_with("another support"));
 }
 
+TEST(Covariance, MayNotBeAFactor) {
+  const Value factor(Tensor({2, 2}, std::vector{1.0, 0.0, 0.5, 1.0}));
+  EXPECT_THAT([&] { MultivariateNormal(0, factor); }, fails_with("not a factor"));
+}
+
 TEST(SlowProbabilities, MayReachTheirBounds) {
   Model coin;
   coin.random("y", Bernoulli(coin.random("p", Beta(1, 1)) * coin.input("open")));
