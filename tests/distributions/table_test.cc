@@ -57,6 +57,7 @@ class EveryDistribution : public testing::TestWithParam<ScipyRow> {
   /// With constant parameters, each times `factor`.
   [[nodiscard]] Distribution constant(double factor = 1) const {
     std::vector<Value> parameters;
+    parameters.reserve(row.parameters.size());
     for (const Tensor& parameter : row.parameters) parameters.push_back(factor * Value(parameter));
     return build(row.name, parameters);
   }
@@ -103,6 +104,7 @@ class EveryDistribution : public testing::TestWithParam<ScipyRow> {
 
   static constexpr Index draws = 20'000;
 
+ public:
   const ScipyRow& row = GetParam();
   std::vector<Value> variables;
   Data data;
@@ -120,6 +122,7 @@ void expect_same(const std::vector<double>& found, const std::vector<double>& wa
 TEST_P(EveryDistribution, HasSciPysDensityAndMoments) {
   const Distribution distribution = constant();
   std::vector<double> log_probs;
+  log_probs.reserve(row.points.size());
   for (const Tensor& point : row.points) {
     log_probs.push_back(compute(distribution.log_prob(Value(point)))[0]);
   }

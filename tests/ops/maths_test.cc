@@ -43,6 +43,7 @@ TEST(Shapes, ThatOnlyADamagedFileHoldsAreRefused) {
   const auto stored = [](const char* op, const std::vector<Shape>& shapes, const Shape& integers) {
     return [=] {
       std::vector<Value> inputs;
+      inputs.reserve(shapes.size());
       for (const Shape& shape : shapes) inputs.push_back(shaped(shape));
       Node::make(*find_op(op), inputs, {.integers = integers});
     };
