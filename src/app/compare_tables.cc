@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "app/describe.h"
 #include "app/trial_text.h"
+#include "report/summary.h"
 
 namespace dubito {
 namespace {
@@ -30,12 +30,8 @@ std::vector<std::string> all_keys(const std::vector<Contender>& contenders) {
 }
 
 std::string mean_and_error(const std::vector<double>& values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::reduce(values.begin(), values.end()) / count;
-  if (values.size() < 2) return four_digits(mean);
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  const double error = std::sqrt(squares / (count - 1) / count);
+  const auto [count, mean, error] = spread_of(values);
+  if (count < 2) return four_digits(mean);
   return four_digits(mean) + " +/- " +
          (error < 100 ? fmt::format("{:.2g}", error) : four_digits(error));
 }

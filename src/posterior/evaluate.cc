@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/threads.h"
 #include "graph/executor.h"
 #include "graph/passes.h"
+#include "ops/compute.h"
 #include "ops/noise.h"
 
 namespace dubito {
@@ -96,6 +98,17 @@ std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
     return Evaluation<float>(posterior, outputs, rows, options).run(inputs, threads);
   }
   return Evaluation<double>(posterior, outputs, rows, options).run(inputs, threads);
+}
+
+Tensor draws_first(const Tensor& values) {
+  Shape shape = values.shape();
+  const Index rows = shape[0];
+  const Index draws = shape[1];
+  std::vector<Index> order(rows * draws);
+  for (Index i = 0; i < rows * draws; ++i) order[i] = i % rows * draws + i / rows;
+  std::swap(shape[0], shape[1]);
+  const Index size = element_count(std::span(shape).subspan(2));
+  return reshaped(pick_rows(reshaped(values, {rows * draws, size}), order), shape);
 }
 
 }  // namespace dubito

@@ -19,4 +19,7 @@ std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
                                    std::span<const Value> outputs, const Data& inputs, Index rows,
                                    const DrawOptions& options);
 
+/// From [rows, draws, shape...] to [draws, rows, shape...].
+Tensor draws_first(const Tensor& values);
+
 }  // namespace dubito

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/fail.h"
-#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/suggest.h"
 #include "graph/leaves.h"
@@ -67,18 +66,6 @@ Data guide_inputs(const std::string& site, const Value& latent, Data rows, Index
     }
   }
   return rows;
-}
-
-/// [rows, draws, ...] as [draws, rows, ...].
-Tensor draws_first(const Tensor& values) {
-  Shape shape = values.shape();
-  const Index rows = shape[0];
-  const Index draws = shape[1];
-  std::vector<Index> order(rows * draws);
-  for (Index i = 0; i < rows * draws; ++i) order[i] = i % rows * draws + i / rows;
-  std::swap(shape[0], shape[1]);
-  const Index size = element_count(std::span(shape).subspan(2));
-  return reshaped(pick_rows(reshaped(values, {rows * draws, size}), order), shape);
 }
 
 /// Puts a variable in the place of each fresh draw that `inputs` names.

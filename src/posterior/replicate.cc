@@ -9,6 +9,7 @@
 #include "dubito/ops.h"
 #include "graph/leaves.h"
 #include "ops/compute.h"
+#include "posterior/evaluate.h"
 
 namespace dubito {
 namespace {
@@ -70,20 +71,6 @@ class Pairs {
   Data data_;
   Distribution distribution_;
 };
-
-Tensor draws_first(const Tensor& tensor) {
-  Shape shape = tensor.shape();
-  const Index rows = shape[0];
-  const Index draws = shape[1];
-  const Index size = element_count(std::span(shape).subspan(2));
-  std::vector<double> numbers(tensor.size());
-  for (Index pair = 0; pair < rows * draws; ++pair) {
-    std::copy_n(&tensor.values<double>()[pair * size], size,
-                &numbers[(pair % draws * rows + pair / draws) * size]);
-  }
-  std::swap(shape[0], shape[1]);
-  return {shape, std::move(numbers)};
-}
 
 }  // namespace
 
