@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -168,6 +169,18 @@ struct Progress {
 
 enum class Precision { float32, float64 };
 
+/// Lets a fit that was cancelled or killed go on, to the very result of an unbroken one. See
+/// docs/checkpoints.md.
+struct Checkpoints {
+  std::filesystem::path folder{};  ///< Made if absent, and removed at the end. Empty for none.
+  bool resume = false;  ///< Go on from what it holds. Throws InputError if that is another fit's.
+  double seconds = 60;  ///< Between checkpoints. A cancelled fit writes one too.
+  bool keep = false;  ///< Leave the last checkpoint, for a caller that has yet to save the result.
+
+  std::function<void(const std::string&)> note{};  ///< Told where a fit resumes.
+  std::function<void(const std::string&)> warn{};  ///< Told of trouble that does not stop the fit.
+};
+
 /// What is left unset is chosen to suit the method and the model.
 struct FitOptions {
   std::optional<Index> steps{};   ///< For each chain.
@@ -181,6 +194,8 @@ struct FitOptions {
 
   /// Called every few steps, by one thread at a time. Returning false makes fit throw Cancelled.
   std::function<bool(const Progress&)> progress{};
+
+  Checkpoints checkpoints{};
 };
 
 /// Infers the sites that `data` does not name. Throws InferenceError if a chain diverges.
