@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,10 @@ struct Start {
   double mean = 0;
   double spread = 0.1;
   bool held_in_warmup = false;  ///< It stays there through warm-up, if the method allows.
+
+  /// A mean for each element of a real site, in place of `mean`. The methods take such a site for
+  /// trained weights, and their defaults are then gentler.
+  std::optional<Tensor> trained{};
 };
 
 /// A named random variable.

@@ -68,6 +68,11 @@ Value Model::random(const std::string& name, const Distribution& distribution, c
   if (!std::isfinite(start.mean) || !std::isfinite(start.spread) || start.spread < 0) {
     fail("{}: its start needs a finite mean and spread, the spread not negative.", who);
   }
+  if (start.trained && (distribution.support() != Support::real || type.per_row ||
+                        start.trained->shape() != type.shape)) {
+    fail("{}: trained values need a global, real site of their own shape, {}.", who,
+         to_string(start.trained->shape()));
+  }
   sites_.push_back({name, distribution, variable(name, type), start});
   return sites_.back().value;
 }

@@ -20,6 +20,7 @@ Traits traits_of(const Model& model, const Observations& observations) {
       traits.classifies |= Family::of(site.distribution).support == Support::classes;
     } else {
       traits.parameters += type_of(site.value).size();
+      traits.trained |= site.start.trained.has_value();
     }
   }
   return traits;

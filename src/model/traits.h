@@ -12,6 +12,7 @@ struct Traits {
   bool classifies = false;  ///< An observed site is categorical.
   bool structured = false;  ///< An input has several axes, as images and sequences do.
   bool layered = false;     ///< As has_layers says.
+  bool trained = false;     ///< A latent site starts from trained values.
 };
 
 /// Whether the model has a layer of nn.h or a hand-written hidden layer. Such weights are on the
