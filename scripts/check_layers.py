@@ -23,6 +23,7 @@ PUBLIC_HEADERS = {
     "guide.h": "model",
     "simulate.h": "inference",
     "nn.h": "nn",
+    "onnx.h": "onnx",
     "fit.h": "inference",
     "inference.h": "inference",
     "sampler.h": "algorithms",

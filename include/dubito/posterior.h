@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,10 @@ class Posterior {
 
   /// Writes a .dubito file. If that fails, a file already at `path` is left as it was.
   void save(const std::filesystem::path& path) const;
+
+  /// As load and save, for the bytes of such a file. from_bytes copies them.
+  static Posterior from_bytes(std::span<const std::byte> bytes);
+  [[nodiscard]] std::vector<std::byte> to_bytes() const;
 
   /// Draws of a latent site, as [draws, its shape...], chain after chain.
   [[nodiscard]] Tensor sample(const std::string& site, const DrawOptions& options = {}) const;

@@ -6,6 +6,7 @@
 
 #include "app/describe.h"
 #include "app/holdout_split.h"
+#include "app/image_examples.h"
 #include "core/fail.h"
 #include "core/pick_rows.h"
 #include "core/shape.h"
@@ -100,7 +101,8 @@ void ArrayEncoder::warn(const Console& console) const {
 
 void stream_arrays(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
                    const Console& console, const UseChunk& use) {
-  Arrays arrays = read_npz(source.path, options.with_targets);
+  Arrays arrays = source.arrays ? *source.arrays : read_npz(source.path, options.with_targets);
+  if (!options.with_targets) arrays.y = {};
   for (const std::string& warning : arrays.warnings) console.warn(warning);
   ArrayEncoder encoder(arrays, encoding, options.type);
   if (options.with_targets && arrays.y.columns.size() != encoding.targets.size()) {

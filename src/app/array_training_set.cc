@@ -7,8 +7,10 @@
 
 #include "app/array_examples.h"
 #include "app/describe.h"
+#include "app/image_examples.h"
 #include "app/network.h"
 #include "core/fail.h"
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "posterior/encoding_learn.h"
@@ -68,6 +70,7 @@ void learn_inputs(const Arrays& arrays, std::span<const Index> rows, Encoding& e
   if (encoding.kind == Encoding::Kind::images) {
     encoding.image_shape = without_first_axis(arrays.x.shape());
     encoding.image_shape.resize(3, 1);
+    encoding.pixel_scaling = pixel_scaling_of(view_or_pick_rows(images_in(arrays), rows));
     return;
   }
   if (encoding.kind == Encoding::Kind::sequences) encoding.steps = arrays.x.shape()[1];
@@ -82,15 +85,13 @@ TrainingSet encode_arrays(const Arrays& arrays, const Encoding& target, const Ho
   learn_target_scalings(encoding, arrays.y, training_rows);
   encoding.kind = kind_of(arrays, command);
   learn_inputs(arrays, training_rows, encoding);
+  suit_network(encoding, command);
   console.throw_if_interrupted();
 
   const bool wide = command.precision == Precision::float64;
   ArrayEncoder encoder(arrays, encoding, wide ? ElementType::float64 : ElementType::float32);
   set.training = encoder.encode(training_rows);
   set.held_out = encoder.encode(held_rows);
-  if (encoding.kind == Encoding::Kind::images) {
-    encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
-  }
 
   console.remark(fmt::format("Read {} from {}, with these inputs:\n{}Task: {}.",
                              counted(arrays.rows(), "row"), arrays.source,
@@ -111,7 +112,10 @@ Dataset read_array_set(const FitCommand& command) {
     fail("--target is for tables, but the target of {} is its array y.",
          printable(command.data.path.string()));
   }
-  const auto shared = std::make_shared<const Arrays>(read_npz(command.data.path, /*with_y=*/true));
+  const auto shared =
+      command.data.arrays
+          ? command.data.arrays
+          : std::make_shared<const Arrays>(read_npz(command.data.path, /*with_y=*/true));
   const Arrays& arrays = *shared;
   if (arrays.rows() == 0) fail("{}: x has no rows.", arrays.source);
   if (command.task != Task::regression && is_one_hot(arrays.y)) {

@@ -3,13 +3,18 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "app/checkpoint_options.h"
 #include "app/console.h"
+#include "app/import_options.h"
 #include "data/images.h"
+#include "data/npz.h"
 #include "data/shifts.h"
+#include "data/table_options.h"
 #include "dubito/fit.h"
 #include "dubito/nn.h"
 #include "posterior/encoding_target.h"
@@ -21,8 +26,12 @@ namespace dubito {
 /// A table ("-" for standard input), an .npz file or a folder of images.
 struct DataSource {
   std::filesystem::path path{};
-  std::optional<Part> part{};          ///< By default train to fit, and test otherwise.
-  std::vector<std::string> missing{};  ///< More spellings of a missing cell.
+  std::optional<Part> part{};  ///< By default train to fit, and test otherwise.
+  TableOptions table{};
+
+  // Data that is in memory already. The path is then only its name.
+  std::shared_ptr<const Table> cells{};
+  std::shared_ptr<const Arrays> arrays{};
 };
 
 /// What is left unset is chosen to suit the data.
@@ -46,6 +55,8 @@ struct FitCommand {
   bool by_class = false;            ///< As CalibrateCommand's.
   Precision precision = Precision::float32;
   int threads = 0;
+  ImportOptions import{};
+  CheckpointOptions checkpoints{};
 };
 
 /// What predict, evaluate and calibrate share.
@@ -60,6 +71,7 @@ struct PredictCommand {
   Query query{};
   std::filesystem::path output{};  ///< Empty or "-" for the console.
   std::filesystem::path save_draws{};
+  std::vector<std::string> copied{};  ///< Columns of a table to copy to the output.
 };
 
 /// What evaluate and compare try on a model, besides its test rows as they are.

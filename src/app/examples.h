@@ -33,17 +33,6 @@ using UseChunk = std::function<void(const Examples&)>;
 /// Rows that are passed on some at a time, in order. Standard input can be gone through only once.
 using Chunks = std::function<void(const UseChunk&)>;
 
-/// Moves the images into examples. With no `classes`, their labels are not read.
-Examples to_examples(Images images, const std::vector<std::string>& classes);
-
-/// The mean and standard deviation of all the pixels. A constant gets the scale 1.
-Scaling pixel_scaling_of(const Tensor& images);
-
-/// Throws unless the model takes images of that shape, and warns if their pixels are on another
-/// scale than those it was fitted on.
-void check_images(const Tensor& images, const std::string& source, const Encoding& encoding,
-                  const Console& console);
-
 struct ChunkOptions {
   bool with_targets = false;  ///< Rows that have none are then skipped.
   Index most_rows = 1;

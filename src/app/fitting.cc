@@ -1,10 +1,7 @@
 #include "app/fitting.h"
 
-#include <fmt/core.h>
-
 #include "app/health.h"
-#include "app/model_choice.h"
-#include "core/text.h"
+#include "app/network_fit.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -29,16 +26,8 @@ FitOptions fit_options(const FitCommand& command, const Console& console) {
 
 Posterior fit_set(const FitCommand& command, const Method& method, const TrainingSet& set,
                   const Console& console) {
-  const Network network = network_for(command, set.encoding);
-  const Model model = choose_model(command, set, network, console);
-  console.throw_if_interrupted();
-  console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
-                             counted(set.training.rows(), "row"), method.name()));
   PosteriorContents contents =
-      PosteriorContents::of(fit(model, training_data(set), method, fit_options(command, console)));
-  if (console.hide_progress) console.hide_progress();
-  contents.encoding = set.encoding;
-  contents.record.network = network.name();
+      fit_network(command, method, set, fit_options(command, console), console);
   contents.record.fingerprint = set.training.fingerprint() + set.held_out.fingerprint();
   rescale_health(contents);
   return PosteriorContents::wrap(std::move(contents));

@@ -141,6 +141,8 @@ std::string Network::name() const {
   return text;
 }
 
+void suit_network(Encoding& /*encoding*/, const FitCommand& /*command*/) {}
+
 Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood) {
   Model model;
   Value input = model.input(encoding.input_name(), encoding.input_shape());

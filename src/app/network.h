@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "app/commands.h"
 #include "app/layer_list.h"
 #include "dubito/nn.h"
 #include "posterior/encoding.h"
@@ -26,6 +27,9 @@ struct Network {
     return !layers.empty() && layers[0].is_recurrent();
   }
 };
+
+/// Changes an encoding that was just learned, where the command's network needs that.
+void suit_network(Encoding& encoding, const FitCommand& command);
 
 /// The network between the encoding's inputs and its target.
 Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood);

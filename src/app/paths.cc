@@ -7,12 +7,13 @@
 namespace dubito {
 
 Format format_of(const DataSource& source) {
+  if (source.cells || source.arrays) return source.cells ? Format::table : Format::arrays;
   const std::string name = printable(source.path.string());
   std::error_code error;
   const bool is_folder = source.path != "-" && std::filesystem::is_directory(source.path, error);
   if (error) fail("cannot read {}: {}.", name, error.message());
   const bool is_npz = lower_case(source.path.extension().string()) == ".npz";
-  if ((is_folder || is_npz) && !source.missing.empty()) {
+  if ((is_folder || is_npz) && !source.table.missing.empty()) {
     fail("--missing is for tables, but {} is {}.", name,
          is_folder ? "a folder" : "an .npz file, where NaN marks a missing number");
   }

@@ -1,10 +1,11 @@
 #include "app/training_set.h"
 
 #include <memory>
-#include <set>
 
 #include "app/array_training_set.h"
 #include "app/describe.h"
+#include "app/image_examples.h"
+#include "app/network.h"
 #include "app/paths.h"
 #include "core/fail.h"
 #include "core/shape.h"
@@ -24,7 +25,8 @@ std::string_view why_inferred(const Encoding& encoding) {
 TrainingSet encode_table(const Table& table, const Encoding& target, const HoldoutSplit& split,
                          const FitCommand& command, const Console& console) {
   const auto& [training_rows, held_rows] = split;
-  const auto [encoding, left_out, warnings] = learn_columns(target, table, training_rows);
+  auto [encoding, left_out, warnings] = learn_columns(target, table, training_rows);
+  suit_network(encoding, command);
   const bool wide = command.precision == Precision::float64;
   RowEncoder encoder(encoding, wide ? ElementType::float64 : ElementType::float32);
   TrainingSet set{.encoding = encoding};
@@ -46,43 +48,15 @@ TrainingSet encode_table(const Table& table, const Encoding& target, const Holdo
 }
 
 Dataset read_table_set(const FitCommand& command) {
-  const auto table = std::make_shared<const Table>(read_table(command.data.path));
+  const auto table = command.data.cells
+                         ? command.data.cells
+                         : std::make_shared<const Table>(read_table(command.data.path));
   const Encoding target = learn_target(
-      *table, {.columns = command.targets, .task = command.task, .missing = command.data.missing});
+      *table,
+      {.columns = command.targets, .task = command.task, .missing = command.data.table.missing});
   return {table->rows(), rows_with_target(target, *table),
           [=](const HoldoutSplit& split, const Console& console) {
             return encode_table(*table, target, split, command, console);
-          }};
-}
-
-Dataset read_image_set(const FitCommand& command) {
-  const std::string name = printable(command.data.path.string());
-  if (!command.targets.empty() || command.task == Task::regression) {
-    fail("{} is for tables, but {} is a folder of images, whose labels are classes.",
-         command.targets.empty() ? "--task regression" : "--target", name);
-  }
-  Images images = read_images(command.data.path, command.data.part.value_or(Part::train));
-  if (images.labels.empty()) fail("{} has no file of labels for these images.", name);
-
-  Encoding encoding{
-      .kind = Encoding::Kind::images, .image_shape = images.shape, .targets = {{"label"}}};
-  for (const std::uint8_t label : std::set(images.labels.begin(), images.labels.end())) {
-    encoding.classes.push_back(images.label_name(label));
-  }
-  if (encoding.classes.size() < 2) {
-    fail("{}: every image has the label {}, so there is nothing to learn.", name,
-         in_quotes(encoding.classes.front()));
-  }
-
-  const Examples all = to_examples(std::move(images), encoding.classes);
-  return {all.rows(), every_row(all.rows()),
-          [=](const HoldoutSplit& split, const Console& console) {
-            TrainingSet set{encoding, all.pick(split.training), all.pick(split.held_out)};
-            set.encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
-            console.remark(
-                fmt::format("Read {} of {} from {}.\nTask: {}.", counted(all.rows(), "image"),
-                            describe_image(encoding.image_shape), name, describe_task(encoding)));
-            return set;
           }};
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "cli/checkpoint_flags.h"
 #include "cli/flags.h"
+#include "cli/import_flags.h"
 #include "cli/method_help.h"
+#include "cli/table_flags.h"
 #include "core/text.h"
 
 /// Each command's flags. Only arguments.cc includes this, since CLI11 is slow to compile.
@@ -14,8 +17,11 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
   flags.choice<Task>("--task", "TASK", fit.task, {"classification", "regression"},
                      "classification or regression [inferred from the target]");
   flags.data(fit.data, "Of a folder of images: train or test [train]");
+  declare_table(flags, fit.data.table);
+  declare_table_columns(flags, fit.data.table);
   flags.text("--net", "NET", fit.network,
              "See fit --help [gated:50,50; images: lenet5; sequences: lstm:64]");
+  declare_import(flags, fit.import);
   flags.choice<nn::Likelihood>("--likelihood", "NAME", fit.likelihood,
                                {"student-t", "normal-varying", "normal"},
                                "student-t, normal-varying or normal [student-t, unless many tie]");
@@ -75,6 +81,7 @@ inline void declare_stress(Flags& flags, Stress& stress) {
 inline void declare_query(Flags& flags, Query& query, const char* part_help) {
   flags.model(query.model);
   flags.data(query.data, part_help);
+  declare_table(flags, query.data.table);
   flags.count("--draws", query.draws.draws,
               "Posterior draws to use [all stored; vi, dropout: 100]");
   flags.seed(query.draws.seed, "For a posterior that draws noise, as vi does [0]");
@@ -94,6 +101,7 @@ inline void declare(Flags flags, FitCommand& fit) {
   flags.text("--method", "METHOD", fit.method, "One of those below [the first]");
   flags.number("--holdout", fit.holdout, "Set this fraction aside, to score and then calibrate on");
   declare_by_class(flags, fit.by_class);
+  declare_checkpoint(flags, fit.checkpoints);
   declare_fitting(flags, fit);
   flags.common(fit.threads);
 }
@@ -101,6 +109,7 @@ inline void declare(Flags flags, FitCommand& fit) {
 inline void declare(Flags flags, PredictCommand& predict) {
   flags.text("-o,--output", "FILE", predict.output, "The file to write [standard output]");
   flags.text("--save-draws", "FILE", predict.save_draws, "Also write every draw, as .npy");
+  declare_table_output(flags, predict);
   declare_prediction(flags, predict.query);
 }
 

@@ -73,8 +73,6 @@ class Flags {
          "A CSV or TSV table (- for standard input), an .npz file or an image folder")
         ->required();
     choice<Part>("--part", "PART", source.part, {"train", "test"}, part_help);
-    texts("--missing", "TEXT", source.missing,
-          "Another spelling of a missing cell; may be repeated");
   }
 
   void model(std::filesystem::path& path) {

@@ -188,26 +188,44 @@ PosteriorContents unpack(const TensorFile& file) {
   return contents;
 }
 
+/// `name` is for messages.
+TensorFile pack_named(const PosteriorContents& contents, const std::string& name) {
+  try {
+    return pack(contents);
+  } catch (const Json::exception&) {
+    fail("{} cannot be written: the name of a site is not valid UTF-8.", name);
+  }
+}
+
+template <class Read>
+Posterior open(const std::string& name, const Read& read) {
+  try {
+    return PosteriorContents::wrap(unpack(read()));
+  } catch (const InputError& error) {
+    fail("{} cannot be opened as a dubito model: {}", name, error.what());
+  } catch (const Json::exception& error) {
+    fail("{} cannot be opened as a dubito model: its metadata is malformed ({}).", name,
+         error.what());
+  }
+}
+
 }  // namespace
 
 void Posterior::save(const std::filesystem::path& path) const {
-  try {
-    write_safetensors(path, pack(*contents_));
-  } catch (const Json::exception&) {
-    fail("{} cannot be written: the name of a site is not valid UTF-8.", path.string());
-  }
+  write_safetensors(path, pack_named(*contents_, path.string()));
+}
+
+std::vector<std::byte> Posterior::to_bytes() const {
+  return safetensors_bytes(pack_named(*contents_, "the model"));
 }
 
 Posterior Posterior::load(const std::filesystem::path& path) {
   const TensorFile file = read_safetensors(path);
-  try {
-    return PosteriorContents::wrap(unpack(file));
-  } catch (const InputError& error) {
-    fail("{} cannot be opened as a dubito model: {}", path.string(), error.what());
-  } catch (const Json::exception& error) {
-    fail("{} cannot be opened as a dubito model: its metadata is malformed ({}).", path.string(),
-         error.what());
-  }
+  return open(path.string(), [&]() -> const TensorFile& { return file; });
+}
+
+Posterior Posterior::from_bytes(std::span<const std::byte> bytes) {
+  return open("the data in memory", [&] { return parse_safetensors(bytes); });
 }
 
 }  // namespace dubito

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/aligned.h"
 #include "core/fail.h"
 #include "core/files.h"
 #include "core/shape.h"
@@ -111,8 +112,13 @@ ElementType read_type(const std::string& name, const Json& entry) {
   fail("tensor \"{}\" holds {}, but only U8, F32 and F64 can be read.", name, type_name);
 }
 
-Tensor read_tensor(const std::string& name, const Json& entry, Index data_start,
-                   const std::shared_ptr<const MappedFile>& mapped) {
+/// A file's bytes, and what keeps them alive.
+struct Held {
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const void> owner;
+};
+
+Tensor read_tensor(const std::string& name, const Json& entry, Index data_start, const Held& held) {
   const ElementType type = read_type(name, entry);
   Shape shape = read_counts(name, entry, "shape");
   const std::vector<Index> offsets = read_counts(name, entry, "data_offsets");
@@ -120,14 +126,14 @@ Tensor read_tensor(const std::string& name, const Json& entry, Index data_start,
   if (offsets.size() != 2 || offsets[1] - offsets[0] != size) {
     fail("the offsets of tensor \"{}\" do not fit its shape {}.", name, to_string(shape));
   }
-  const std::span data = mapped->bytes().subspan(data_start);
+  const std::span data = held.bytes.subspan(data_start);
   if (offsets[1] > std::ssize(data)) {
     fail("it is cut short: tensor \"{}\" lacks {} bytes.", name, offsets[1] - std::ssize(data));
   }
   if ((data_start + offsets[0]) % byte_size(type) != 0) {
     fail("tensor \"{}\" is not aligned to the size of its elements.", name);
   }
-  return {std::move(shape), type, data.subspan(offsets[0], size), mapped};
+  return {std::move(shape), type, data.subspan(offsets[0], size), held.owner};
 }
 
 /// The format allows no byte of the data to belong to two tensors, or to none.
@@ -146,8 +152,8 @@ void require_tiling(const TensorFile& file, std::span<const std::byte> data) {
   if (end != std::ssize(data)) fail("{} bytes follow its last tensor.", std::ssize(data) - end);
 }
 
-TensorFile read_mapped(const std::shared_ptr<const MappedFile>& mapped) {
-  const std::span bytes = mapped->bytes();
+TensorFile read_held(const Held& held) {
+  const std::span bytes = held.bytes;
   if (std::ssize(bytes) <= length_bytes) fail("it is cut short, at {} bytes.", bytes.size());
   Index length = 0;
   std::memcpy(&length, bytes.data(), length_bytes);
@@ -164,7 +170,7 @@ TensorFile read_mapped(const std::shared_ptr<const MappedFile>& mapped) {
     if (name == metadata_key) {
       file.metadata = read_metadata(entry);
     } else {
-      file.tensors.emplace(name, read_tensor(name, entry, data_start, mapped));
+      file.tensors.emplace(name, read_tensor(name, entry, data_start, held));
     }
   }
   require_tiling(file, bytes.subspan(data_start));
@@ -174,11 +180,11 @@ TensorFile read_mapped(const std::shared_ptr<const MappedFile>& mapped) {
   return file;
 }
 
-}  // namespace
-
-void write_safetensors(const std::filesystem::path& path, const TensorFile& file) {
+/// Gives `write` the file's bytes, piece by piece. `name` is for messages.
+template <class Write>
+void write_pieces(const TensorFile& file, const std::string& name, const Write& write) {
   if (file.tensors.contains(metadata_key)) {
-    fail("cannot write {}: the format reserves the name \"{}\".", path.string(), metadata_key);
+    fail("cannot write {}: the format reserves the name \"{}\".", name, metadata_key);
   }
   Json header;
   header[metadata_key] = file.metadata;
@@ -188,10 +194,10 @@ void write_safetensors(const std::filesystem::path& path, const TensorFile& file
   std::vector<std::span<const std::byte>> blocks;
   Index end = 0;
   for (const ElementType type : {ElementType::float64, ElementType::float32, ElementType::uint8}) {
-    for (const auto& [name, tensor] : file.tensors) {
+    for (const auto& [key, tensor] : file.tensors) {
       if (tensor.type() != type) continue;
       const Index start = std::exchange(end, end + std::ssize(tensor.bytes()));
-      header[name] = {
+      header[key] = {
           {"dtype", name_of(type)}, {"shape", tensor.shape()}, {"data_offsets", {start, end}}};
       blocks.push_back(tensor.bytes());
     }
@@ -201,29 +207,48 @@ void write_safetensors(const std::filesystem::path& path, const TensorFile& file
   try {
     text = header.dump();
   } catch (const Json::type_error&) {
-    fail("cannot write {}: a name or its metadata is not valid UTF-8.", path.string());
+    fail("cannot write {}: a name or its metadata is not valid UTF-8.", name);
   }
   const Index length = round_up(length_bytes + std::ssize(text), data_alignment) - length_bytes;
   if (length > header_limit) {
-    fail("cannot write {}: its header takes {} bytes, but the format allows {}.", path.string(),
-         length, header_limit);
+    fail("cannot write {}: its header takes {} bytes, but the format allows {}.", name, length,
+         header_limit);
   }
   text.resize(length, ' ');
 
+  write(std::as_bytes(std::span(&length, 1)));
+  write(std::as_bytes(std::span(text)));
+  for (const std::span<const std::byte> block : blocks) write(block);
+}
+
+}  // namespace
+
+void write_safetensors(const std::filesystem::path& path, const TensorFile& file) {
   AtomicFile output(path);
-  output.write(std::as_bytes(std::span(&length, 1)));
-  output.write(text);
-  for (const std::span<const std::byte> block : blocks) output.write(block);
+  write_pieces(file, path.string(), [&](std::span<const std::byte> piece) { output.write(piece); });
   output.commit();
+}
+
+std::vector<std::byte> safetensors_bytes(const TensorFile& file) {
+  std::vector<std::byte> bytes;
+  write_pieces(file, "the model", [&](std::span<const std::byte> piece) {
+    bytes.insert(bytes.end(), piece.begin(), piece.end());
+  });
+  return bytes;
 }
 
 TensorFile read_safetensors(const std::filesystem::path& path) {
   const auto mapped = std::make_shared<const MappedFile>(path);
   try {
-    return read_mapped(mapped);
+    return read_held({mapped->bytes(), mapped});
   } catch (const InputError& error) {
     fail("cannot read {}: {}", path.string(), error.what());
   }
+}
+
+TensorFile parse_safetensors(std::span<const std::byte> bytes) {
+  const auto copy = std::make_shared<const AlignedVector<std::byte>>(bytes.begin(), bytes.end());
+  return read_held({*copy, copy});
 }
 
 }  // namespace dubito

@@ -23,4 +23,8 @@ void write_safetensors(const std::filesystem::path& path, const TensorFile& file
 /// is one, and stays in the metadata so that a caller can require it.
 TensorFile read_safetensors(const std::filesystem::path& path);
 
+// The same, in memory. The tensors are views of a copy of the bytes.
+std::vector<std::byte> safetensors_bytes(const TensorFile& file);
+TensorFile parse_safetensors(std::span<const std::byte> bytes);
+
 }  // namespace dubito

@@ -175,7 +175,7 @@ TEST_F(NpzCommands, RefusesWhatWouldBeMisread) {
   fit.targets = {"y"};
   EXPECT_THAT([&] { output_of(fit); }, fails_with("--target is for tables"));
   fit.targets.clear();
-  fit.data.missing = {"-1"};
+  fit.data.table.missing = {"-1"};
   EXPECT_THAT([&] { output_of(fit); }, fails_with("NaN marks a missing number"));
 
   const std::string infinite = npy_doubles({3, 1}, {1, INFINITY, 3});

@@ -140,7 +140,7 @@ TEST_F(Commands, TiesInTheTargetChooseAGaussian) {
 
 TEST_F(Commands, TheModelRemembersSpellingsOfMissing) {
   FitCommand fit = table_fit(houses_csv(60, 1) + "unknown,town,200\n", "price");
-  fit.data.missing = {"unknown"};
+  fit.data.table.missing = {"unknown"};
   output_of(fit);
   EXPECT_EQ(number_at(predict(query("area,place\nunknown,town\n")), "outside_training", 0), 0);
 }

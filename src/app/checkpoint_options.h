@@ -1,0 +1,8 @@
+#pragma once
+
+namespace dubito {
+
+/// How a fit outlives an interruption.
+struct CheckpointOptions {};
+
+}  // namespace dubito

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/training_set.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+
+/// Builds the command's network and fits it. The result has its encoding.
+PosteriorContents fit_network(const FitCommand& command, const Method& method,
+                              const TrainingSet& set, const FitOptions& options,
+                              const Console& console);
+
+}  // namespace dubito

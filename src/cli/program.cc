@@ -1,0 +1,103 @@
+#include "cli/program.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <new>
+
+#include "cli/arguments.h"
+#include "cli/progress_display.h"
+#include "core/text.h"
+#include "dubito/error.h"
+
+namespace dubito {
+namespace {
+
+enum class Status { done = 0, fault = 1, bad_input = 2, inference_failed = 3, interrupted = 130 };
+
+std::atomic<bool> interrupted = false;
+
+/// A signal only asks the work to stop, so that no half-written file is left behind. Without
+/// SA_RESTART it also ends a wait for standard input.
+void catch_signals() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // A write over the size limit then fails like any other.
+}
+
+std::optional<int> terminal_width() {
+  const char* const kind = std::getenv("TERM");
+  if (isatty(STDERR_FILENO) == 0 || (kind != nullptr && std::string_view(kind) == "dumb")) {
+    return std::nullopt;
+  }
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void run(const Notice& notice, const Console& console) { console.print(notice.text); }
+
+void run_arguments(std::span<const std::string> arguments, ProgressDisplay& display) {
+  const Invocation invocation = parse_arguments(arguments);
+  const Console console{
+      .out = std::cout,
+      .err = std::cerr,
+      .quiet = invocation.quiet,
+      .show_progress = [&](const Progress& progress) { display.show(progress, seconds_now()); },
+      .hide_progress = [&] { display.hide(); },
+      .interrupted = [] { return interrupted.load(); }};
+  std::visit([&](const auto& command) { run(command, console); }, invocation.command);
+}
+
+/// Any layer's message may quote a path or a name, so each of its lines is made printable.
+void print_error(std::string_view message) {
+  std::cerr << "dubito: ";
+  for (std::size_t start = 0; start <= message.size();) {
+    const std::size_t end = std::min(message.find('\n', start), message.size());
+    std::cerr << printable(message.substr(start, end - start)) << '\n';
+    start = end + 1;
+  }
+}
+
+Status status_of(std::span<const std::string> arguments) {
+  catch_signals();
+  ProgressDisplay display(std::cerr, terminal_width());
+  const auto report = [&](Status status, std::string_view message) {
+    display.hide();
+    // A signal also surfaces as a failed read or write.
+    print_error(interrupted ? "interrupted." : message);
+    return interrupted ? Status::interrupted : status;
+  };
+  try {
+    run_arguments(arguments, display);
+    return Status::done;
+  } catch (const InferenceError& error) {
+    return report(Status::inference_failed, error.what());
+  } catch (const Error& error) {
+    return report(Status::bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return report(
+        Status::bad_input,
+        "out of memory. Try fewer rows, or a smaller --net, --keep, --chains or --draws.");
+  } catch (const std::exception& error) {
+    return report(Status::fault, std::string("a fault in dubito itself: ") + error.what());
+  }
+}
+
+}  // namespace
+
+int run_program(std::span<const std::string> arguments) {
+  return static_cast<int>(status_of(arguments));
+}
+
+}  // namespace dubito

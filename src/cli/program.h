@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace dubito {
+
+/// Does all that the program does with the arguments after its name, and gives the exit status.
+/// It takes over SIGINT and SIGTERM.
+int run_program(std::span<const std::string> arguments);
+
+}  // namespace dubito
