@@ -105,6 +105,7 @@ class Run {
       pace.note(chain.steps(), density);
     };
     Density density;
+    if (chain.keeps()) table_.store(chain.draw(), row++);  // A fit of no steps keeps its start.
     while (!chain.finished() && !failed_) {
       density = chain.advance(&pulse);
       if (chain.keeps()) table_.store(chain.draw(), row++);

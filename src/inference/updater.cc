@@ -109,8 +109,10 @@ void Updater<T>::start(const Segment& segment) {
   T* values = segment.in(state_.position).data();
   const kernels::Table<T>& table = kernels::table<T>();
   table.normal(start_key_.with(segment.parameter.name), values, segment.size);
-  table.affine(values, static_cast<T>(start.spread), static_cast<T>(start.mean), values,
-               segment.size);
+  const auto mean = static_cast<T>(start.trained ? 0 : start.mean);
+  table.affine(values, static_cast<T>(start.spread), mean, values, segment.size);
+  if (!start.trained) return;
+  for (Index i = 0; i < segment.size; ++i) values[i] += static_cast<T>((*start.trained)[i]);
 }
 
 // A chain can explode without reaching NaN. A sound one never stays far above its first loss: at
