@@ -15,6 +15,7 @@ struct Examples {
   std::vector<double> targets{};  ///< [rows, targets]: class numbers, or values in their own units.
   std::vector<std::uint8_t> outside_training{};  ///< For each row, unless the rows are images.
   std::vector<double> lengths{};                 ///< For each row, if the rows are sequences.
+  std::vector<Column> copied{};                  ///< What ChunkOptions::copied names, verbatim.
 
   [[nodiscard]] Index rows() const { return inputs.shape().front(); }
   [[nodiscard]] Examples slice(Index first, Index count) const;
@@ -37,6 +38,7 @@ struct ChunkOptions {
   bool with_targets = false;  ///< Rows that have none are then skipped.
   Index most_rows = 1;
   ElementType type = ElementType::float32;  ///< Of encoded features.
+  std::vector<std::string> copied{};        ///< Columns of a table to pass on, for every row.
 };
 
 /// Reads new data as a model's training data was read, and passes on some rows at a time, in

@@ -1,11 +1,27 @@
 #include "core/table.h"
 
+#include <cmath>
 #include <limits>
 
 #include "core/fail.h"
 #include "core/text.h"
 
 namespace dubito {
+
+std::size_t Column::bytes() const {
+  return text_.size() + ends_.size() * sizeof(std::uint32_t) + numbers_.size() * sizeof(double);
+}
+
+std::string Column::spelling(Index row) const {
+  if (!is_packed_) return std::string((*this)[row]);
+  return std::isnan(numbers_[row]) ? "" : fmt::format("{}", numbers_[row]);
+}
+
+Column Column::as_text() const {
+  Column text(name_);
+  for (Index row = 0; row < size(); ++row) text.push_back(spelling(row));
+  return text;
+}
 
 void Column::push_back(std::string_view cell) {
   if (text_.size() + cell.size() > std::numeric_limits<std::uint32_t>::max()) {

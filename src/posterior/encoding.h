@@ -22,6 +22,10 @@ struct Scaling {
 struct ColumnEncoding {
   enum class Kind { number, category };
 
+  /// What a cell that stands for a number holds: the number; 1 or 0, also as yes or no; a date,
+  /// for its days since 1970; or a time of day, for its hours.
+  enum class Format { plain, truth, date, time };
+
   std::string name;
   Kind kind = Kind::number;
   bool missing_indicator = false;  ///< Set if the training rows had missing cells.
@@ -33,6 +37,7 @@ struct ColumnEncoding {
   double highest = 0;
 
   std::vector<std::string> categories{};
+  Format format = Format::plain;  ///< For numbers.
 
   [[nodiscard]] Index feature_count() const;
   bool operator==(const ColumnEncoding&) const = default;
@@ -62,6 +67,9 @@ struct Encoding {
 
   std::vector<TargetEncoding> targets{};  ///< Only a regression has several.
   std::vector<std::string> classes{};     ///< Empty for regression.
+
+  /// Every named column of the training table in order, by which a file with no header is read.
+  std::vector<std::string> layout{};
 
   [[nodiscard]] bool classifies() const { return !classes.empty(); }
   [[nodiscard]] std::vector<std::string> target_names() const;

@@ -203,7 +203,8 @@ Scaling clipped_scaling(std::span<const double> values, double low, double high)
 
 }  // namespace
 
-LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows) {
+LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows,
+                              const ColumnChoices& /*choices*/) {
   return Learner(std::move(encoding), table, rows).run();
 }
 

@@ -21,9 +21,19 @@ struct LearnedEncoding {
   std::vector<std::string> warnings{};
 };
 
+/// What a user says about the inputs, by their positions from 0 in the table.
+struct ColumnChoices {
+  std::vector<Index> dropped{};
+  std::vector<Index> numbers{};
+  std::vector<Index> categories{};
+  bool match_case = false;   ///< Keeps apart categories that differ only in case or spaces.
+  bool by_position = false;  ///< The network counts its columns, so constant numbers must stay.
+};
+
 /// Completes what learn_target began. The whole table decides what kind each column is, but only
 /// the training `rows` give the statistics, so that held-out rows stay unseen.
-LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows);
+LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows,
+                              const ColumnChoices& choices = {});
 
 /// Sets the scaling of each target of a regression, from the training `rows`.
 void learn_target_scalings(Encoding& encoding, const Table& table, std::span<const Index> rows);

@@ -18,10 +18,11 @@ struct TargetOptions {
   std::vector<std::string> columns{};
   std::optional<Task> task{};  ///< By default, text or two values mean classification.
   std::vector<std::string> missing{};
+  bool match_case = false;  ///< Keeps apart classes that differ only in case or spaces.
 };
 
 /// An encoding that so far has only its targets' names and classes, and the spellings of missing.
-/// Classes are in the order of their values if all are numbers, and otherwise of their bytes.
+/// Classes are in the order of their values if all are numbers, and otherwise of the alphabet.
 Encoding learn_target(const Table& table, const TargetOptions& options);
 
 /// The same, for a table that holds the targets and nothing else.
