@@ -44,6 +44,8 @@ set_source_files_properties(src/algorithms/principal_axes.cc src/inference/spect
 target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(dubito_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(dubito_data PRIVATE JPEG::JPEG PNG::PNG)
+set_source_files_properties(src/inference/fit_facts.cc
+  PROPERTIES COMPILE_DEFINITIONS DUBITO_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
 
 # The sanitizer build optimises only the kernels. Once they are unrolled, these checks would take

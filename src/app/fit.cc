@@ -9,8 +9,10 @@
 #include "app/paths.h"
 #include "app/trial_text.h"
 #include "core/fail.h"
+#include "core/files.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "inference/checkpoint_folder.h"
 #include "inference/methods.h"
 #include "posterior/contents.h"
 
@@ -45,6 +47,46 @@ Posterior use_held_out(const Posterior& posterior, const FitCommand& command,
   return calibrate_on(predictor, rows, command.by_class, console);
 }
 
+/// The last checkpoint stays until the model is saved. A pipe has no place beside it for any.
+Checkpoints checkpoints_for(const FitCommand& command) {
+  Checkpoints checkpoints = command.checkpoints;
+  checkpoints.keep = true;
+  if (!checkpoints.folder.empty()) return checkpoints;
+  if (const std::optional<std::filesystem::path> file = replaced_file(command.output)) {
+    checkpoints.folder = file->string() + ".checkpoint";
+  } else if (checkpoints.resume) {
+    fail("{} is not a file, so --resume needs a folder of checkpoints. Name one with --checkpoint.",
+         printable(command.output.string()));
+  }
+  return checkpoints;
+}
+
+void tell_health(const Posterior& posterior, const Console& console) {
+  console.remark(describe_health(*PosteriorContents::of(posterior).health));
+  for (const std::string& warning : posterior.warnings()) console.warn(warning);
+}
+
+/// The output is written once, so that it is always the earlier model or the finished one.
+void fit_and_save(const FitCommand& command, const Method& method, const TrainingSet& set,
+                  const Console& console) {
+  Posterior posterior = fit_set(command, method, set, console);
+  if (!command.holdout) {
+    posterior.save(command.output);
+    return tell_health(posterior, console);
+  }
+  try {
+    tell_health(posterior, console);
+    posterior = use_held_out(posterior, command, set.held_out, console);
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception&) {
+    posterior.save(command.output);
+    console.warn("the model is saved, but without calibration.");
+    throw;
+  }
+  posterior.save(command.output);
+}
+
 }  // namespace
 
 void run(const FitCommand& command, const Console& console) {
@@ -58,16 +100,24 @@ void run(const FitCommand& command, const Console& console) {
   thread_count(command.threads);
   check_holdout(command);
   require_model_output(command.output, command.data.path);
+  FitCommand resumable = command;
+  resumable.checkpoints = checkpoints_for(command);
+  const std::filesystem::path& folder = resumable.checkpoints.folder;
 
   const TrainingSet set = read_training_set(command, console);
-  const Posterior posterior = fit_set(command, method, set, console);
-  // Saved at once, so that nothing which follows can lose the fit. A pipe takes only one model.
-  const bool can_replace = !std::filesystem::is_other(command.output);
-  if (!command.holdout || can_replace) posterior.save(command.output);
-  if (command.holdout && can_replace) console.note("Saved the model, as yet without calibration.");
-  console.remark(describe_health(*PosteriorContents::of(posterior).health));
-  for (const std::string& warning : posterior.warnings()) console.warn(warning);
-  if (command.holdout) use_held_out(posterior, command, set.held_out, console).save(command.output);
+  try {
+    fit_and_save(resumable, method, set, console);
+  } catch (const Cancelled&) {
+    if (CheckpointFolder::holds_any(folder)) {
+      console.note("To go on from the checkpoint, repeat the command with --resume.");
+    }
+    throw;
+  } catch (const InputError& error) {
+    if (!CheckpointFolder::holds_returned(folder)) throw;
+    fail("{} The finished fit is kept in {}: mend that, and repeat the command with --resume.",
+         error.what(), folder.string());
+  }
+  CheckpointFolder::release(folder);
   console.remark(fmt::format("Saved {}.", printable(command.output.string())));
 }
 

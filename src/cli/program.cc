@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <iostream>
 #include <new>
 
@@ -21,14 +21,36 @@ namespace {
 enum class Status { done = 0, fault = 1, bad_input = 2, inference_failed = 3, interrupted = 130 };
 
 std::atomic<bool> interrupted = false;
+std::atomic<double> interrupted_at = 0;
 
-/// A signal only asks the work to stop, so that no half-written file is left behind. Without
-/// SA_RESTART it also ends a wait for standard input.
+/// It is safe in a signal handler.
+double seconds_now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+/// The first signal only asks the work to stop, so that it can write a checkpoint. A later one ends
+/// the program there and then. One that follows at once is an echo, as `timeout` sends.
+void on_signal(int /*signal*/) {
+  constexpr double echo_seconds = 1;
+  if (!interrupted) {
+    interrupted_at = seconds_now();
+    interrupted = true;
+  } else if (seconds_now() - interrupted_at > echo_seconds) {
+    _exit(static_cast<int>(Status::interrupted));
+  }
+}
+
+/// Without SA_RESTART, a signal also ends a wait for standard input.
 void catch_signals() {
   struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_handler = on_signal;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // Unless under nohup.
   std::signal(SIGXFSZ, SIG_IGN);  // A write over the size limit then fails like any other.
 }
 
@@ -39,10 +61,6 @@ std::optional<int> terminal_width() {
   }
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
-double seconds_now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 void run(const Notice& notice, const Console& console) { console.print(notice.text); }

@@ -5,38 +5,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <optional>
+#include <algorithm>
+#include <map>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
 #include "core/fail.h"
+#include "core/key.h"
 
 namespace dubito {
 namespace {
 
 namespace fs = std::filesystem;
-
-[[noreturn]] void fail_to(std::string_view verb, const fs::path& path, int error = errno) {
-  fail("cannot {} {}: {}.", verb, path.string(), std::generic_category().message(error));
-}
-
-/// A file or folder opened for reading, or -1 with errno set. A pipe does not block it.
-class Descriptor {
- public:
-  explicit Descriptor(const fs::path& path)
-      : number_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : fs::path(".");
@@ -51,7 +32,48 @@ bool names_descriptor(const fs::path& path) {
          (folder.string().starts_with("/proc/") && folder.filename() == "fd");
 }
 
-/// The regular file, present or not, that writing `path` replaces; nothing for a stream.
+/// It depends on the target's name alone, so that a later writer finds it. Each of several writers
+/// at once has its own number.
+fs::path temporary_for(const fs::path& target, int number) {
+  const Key name = Key().with(target.filename().string());
+  return folder_of(target) / fmt::format(".dubito-{:016x}-{}.tmp", name.bits(), number);
+}
+
+/// The bytes of every MappedFile. Dropping the pages of any other memory would erase it.
+class Mappings {
+ public:
+  /// Never destroyed, since a posterior with static storage may outlive it.
+  static Mappings& all() {
+    static auto& mappings = *new Mappings;
+    return mappings;
+  }
+
+  void add(std::span<const std::byte> bytes) {
+    const std::lock_guard lock(mutex_);
+    starts_[std::to_address(bytes.end())] = bytes.data();
+  }
+
+  void remove(std::span<const std::byte> bytes) {
+    const std::lock_guard lock(mutex_);
+    starts_.erase(std::to_address(bytes.end()));
+  }
+
+  void drop_pages(std::span<const std::byte> bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto found = starts_.lower_bound(std::to_address(bytes.end()));
+    if (found == starts_.end() || std::less()(bytes.data(), found->second)) return;
+    const auto into_page = (bytes.data() - found->second) % ::sysconf(_SC_PAGESIZE);
+    ::madvise(const_cast<std::byte*>(bytes.data() - into_page), bytes.size() + into_page,
+              MADV_DONTNEED);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<const std::byte*, const std::byte*> starts_;  ///< By their ends.
+};
+
+}  // namespace
+
 std::optional<fs::path> replaced_file(const fs::path& path) {
   if (path.empty()) fail("cannot write a file with an empty name.");
   std::error_code error;
@@ -78,18 +100,25 @@ std::optional<fs::path> replaced_file(const fs::path& path) {
   return target;
 }
 
-}  // namespace
+void remove_abandoned_writes(const fs::path& target) {
+  for (int number = 0; remove_if_abandoned(temporary_for(target, number));) ++number;
+}
 
 void AtomicFile::Close::operator()(std::FILE* stream) const { std::fclose(stream); }
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   if (const std::optional<fs::path> target = replaced_file(path_)) {
     target_ = *target;
-    for (int attempt = 0; !stream_; ++attempt) {
-      temporary_ = folder_of(target_) / fmt::format(".dubito-{}-{}.tmp", ::getpid(), attempt);
-      stream_.reset(std::fopen(temporary_.c_str(), "wbxe"));
-      if (!stream_ && errno != EEXIST) fail_to("write", path_);
+    constexpr int most_writers = 1'000;
+    remove_abandoned_writes(target_);
+    for (int number = 0; !claim_; ++number) {
+      temporary_ = temporary_for(target_, number);
+      claim_ = claim(temporary_);
+      if (!claim_ && (errno != EEXIST || number == most_writers)) fail_to("write", path_);
     }
+    // The stream is closed before the rename, to learn of errors, and the claim only after it.
+    stream_.reset(::fdopen(::fcntl(claim_.number(), F_DUPFD_CLOEXEC, 0), "wb"));
+    if (!stream_) fail_to("write", path_);
     // Some file systems have no permissions to set, which is no reason to lose the contents.
     struct stat earlier {};
     if (::stat(target_.c_str(), &earlier) == 0)
@@ -101,7 +130,7 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
 }
 
 AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (!temporary_.empty() && claim_.is_at(temporary_)) ::unlink(temporary_.c_str());
 }
 
 std::FILE* AtomicFile::stream() const {
@@ -110,8 +139,9 @@ std::FILE* AtomicFile::stream() const {
 }
 
 void AtomicFile::write(std::span<const std::byte> bytes) {
-  if (bytes.empty()) return;
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stream()) != bytes.size()) fail_to("write", path_);
+  for_each_stretch(bytes, [this](std::span<const std::byte> part) {
+    if (std::fwrite(part.data(), 1, part.size(), stream()) != part.size()) fail_to("write", path_);
+  });
 }
 
 void AtomicFile::write(std::string_view text) { write(std::as_bytes(std::span(text))); }
@@ -124,11 +154,15 @@ void AtomicFile::commit() {
   if (std::fclose(stream_.release()) != 0) fail_to("write", path_);
   if (!replaces) return;
 
+  if (!claim_.is_at(temporary_)) {
+    fail("cannot write {}: its temporary file was removed meanwhile.", path_.string());
+  }
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail_to("write", path_);
   temporary_.clear();
+  claim_ = {};
   // The file is in place whether or not this file system can sync a folder.
-  const Descriptor folder(folder_of(target_));
-  if (folder.number() >= 0) ::fsync(folder.number());
+  const Descriptor folder(folder_of(target_), O_RDONLY);
+  if (folder) ::fsync(folder.number());
 }
 
 void require_writable(const fs::path& path) {
@@ -137,10 +171,10 @@ void require_writable(const fs::path& path) {
 }
 
 MappedFile::MappedFile(const fs::path& path) {
-  const Descriptor file(path);
-  if (file.number() < 0 && errno == ENOENT) fail("{} does not exist.", path.string());
+  const Descriptor file(path, O_RDONLY);
+  if (!file && errno == ENOENT) fail("{} does not exist.", path.string());
   struct stat status {};
-  if (file.number() < 0 || ::fstat(file.number(), &status) != 0) fail_to("read", path);
+  if (!file || ::fstat(file.number(), &status) != 0) fail_to("read", path);
   if (S_ISDIR(status.st_mode)) fail("{} is a folder, not a file.", path.string());
   if (!S_ISREG(status.st_mode)) {
     fail("{} is a pipe or a device. Save it as a file first.", path.string());
@@ -150,8 +184,22 @@ MappedFile::MappedFile(const fs::path& path) {
   size_ = status.st_size;
   start_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.number(), 0);
   if (start_ == MAP_FAILED) fail_to("read", path);
+  Mappings::all().add(bytes());
 }
 
-MappedFile::~MappedFile() { ::munmap(start_, size_); }
+MappedFile::~MappedFile() {
+  Mappings::all().remove(bytes());
+  ::munmap(start_, size_);
+}
+
+void for_each_stretch(std::span<const std::byte> bytes,
+                      const std::function<void(std::span<const std::byte>)>& use) {
+  constexpr std::size_t stretch = std::size_t{4} << 20U;
+  for (std::size_t at = 0; at < bytes.size(); at += stretch) {
+    const std::span part = bytes.subspan(at, std::min(stretch, bytes.size() - at));
+    use(part);
+    if (bytes.size() > stretch) Mappings::all().drop_pages(part);
+  }
+}
 
 }  // namespace dubito

@@ -49,7 +49,7 @@ Posterior fit(const LogDensity& log_density, const std::vector<double>& start, c
   const Callback callback{log_density, start};
   require_sound_start(callback, plan.recipe.uses_gradient);
   plan.callback = &callback;
-  return plan.posterior(drive<double>(plan), plan.recipe);
+  return drive(plan);
 }
 
 }  // namespace dubito

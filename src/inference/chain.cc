@@ -109,6 +109,15 @@ void Chain<T>::set(const std::string& site, const Tensor& value) {
   }
 }
 
+template <class T>
+void Chain<T>::transfer(const StateTransfer& saved) {
+  saved.numbers("steps", steps_);
+  stopping_.transfer(saved);
+  for (std::size_t block = 0; block < updaters_.size(); ++block) {
+    updaters_[block].transfer(saved.within(std::to_string(block)));
+  }
+}
+
 /// Views with a leading axis of one draw. They last until the next step.
 template <class T>
 Data Chain<T>::parameters() const {

@@ -58,6 +58,9 @@ class Chain {
   [[nodiscard]] Data values(const SiteNames& sites, Key key) const;
   void set(const std::string& site, const Tensor& value);
 
+  /// Saves all that has changed since the start, or restores it to a chain that is just made.
+  void transfer(const StateTransfer& saved);
+
   Updater<T>& updater(Index block) { return updaters_[block]; }
 
  private:

@@ -1,51 +1,47 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "core/shape.h"
-#include "inference/chain.h"
+#include "core/aligned.h"
+#include "core/sized_file.h"
+#include "inference/plan.h"
 
 namespace dubito {
 
 /// Sorts the chains' draws into a column for each parameter. Threads may fill different rows.
-template <class T>
 class DrawTable {
  public:
-  DrawTable(const CompiledPlan<T>& compiled, Index rows) : rows_(rows) {
-    for (const Problem<T>& problem : compiled.problems) {
-      for (const Segment& segment : problem.segments) {
-        columns_.push_back({segment, std::vector<T>(element_count(Shape{rows, segment.size}))});
-      }
-    }
-  }
+  /// With a `file`, draws go straight there and take no memory. What it holds already is kept.
+  DrawTable(const Plan& plan, Index rows, const std::filesystem::path& file = {});
 
   /// `draw` is as Chain::draw gives it.
-  void store(std::span<const T> draw, Index row) {
-    for (auto& [segment, values] : columns_) {
-      std::ranges::copy(draw.first(segment.size), &values[row * segment.size]);
-      draw = draw.subspan(segment.size);
-    }
-  }
+  void store(std::span<const std::byte> draw, Index row);
 
-  Data take() && {
-    Data table;
-    for (auto& [segment, values] : columns_) {
-      table.emplace(segment.parameter.name,
-                    Tensor(concatenated({rows_}, segment.parameter.shape), std::move(values)));
-    }
-    return table;
-  }
+  // Only with a file.
+  [[nodiscard]] std::vector<std::byte> load(Index row) const;
+  void sync() const { file_->sync(); }
+
+  /// Views of the memory or of the mapped file, which they keep alive even if it is removed.
+  [[nodiscard]] Data tensors() const;
 
  private:
   struct Column {
-    const Segment& segment;
-    std::vector<T> values;
+    const Parameter& parameter;
+    Index width;  ///< In bytes, as is the offset.
+    Index offset;
   };
 
   Index rows_;
+  ElementType type_;
   std::vector<Column> columns_;
+  std::shared_ptr<AlignedVector<std::byte>> memory_;
+  std::optional<SizedFile> file_;
 };
 
 }  // namespace dubito

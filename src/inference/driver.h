@@ -4,8 +4,8 @@
 
 namespace dubito {
 
-/// The one loop behind every method. It runs the chains, reports progress and keeps the draws.
-template <class T>
-Draws drive(const Plan& plan);
+/// The one loop behind every method. It runs the chains, reports progress, keeps the draws and
+/// writes checkpoints.
+Posterior drive(const Plan& plan);
 
 }  // namespace dubito

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "dubito/tensor.h"
+#include "inference/state_transfer.h"
 
 namespace dubito {
 
@@ -32,6 +32,11 @@ class EarlyStopping {
   }
 
   [[nodiscard]] std::span<const T> best() const { return best_; }
+
+  void transfer(const StateTransfer& saved) {
+    saved.numbers("gain", last_gain_, best_score_);
+    saved.list("best", best_);
+  }
 
  private:
   static constexpr Index interval = 25;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/fail.h"
+#include "core/text.h"
 #include "data/batches.h"
 #include "distributions/family.h"
 #include "distributions/outcome.h"
@@ -33,6 +35,12 @@ std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint,
 }
 
 Request request_for(const Model& model, const Data& data, const FitOptions& options) {
+  // Merely listing more steps than this would take too long for a refusal.
+  constexpr Index most_kept = 10'000'000;
+  if (std::min(options.keep.value_or(0), options.steps.value_or(0)) > most_kept) {
+    fail("keep is {}, but a chain can store at most {}.", *options.keep,
+         counted(most_kept, "draw"));
+  }
   Observations observations = observe(model, data);
   return {model, data, options, traits_of(model, observations), {}, std::move(observations)};
 }
@@ -90,9 +98,7 @@ Posterior Plan::posterior(Draws draws, Recipe followed) const {
 
 Posterior fit(const Model& model, const Data& data, const Method& method,
               const FitOptions& options) {
-  const Plan plan(model, data, method, options);
-  const bool single = options.precision == Precision::float32;
-  return plan.posterior(single ? drive<float>(plan) : drive<double>(plan), plan.recipe);
+  return drive(Plan(model, data, method, options));
 }
 
 }  // namespace dubito

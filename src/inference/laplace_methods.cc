@@ -54,6 +54,11 @@ void require_linear_outcome(const Request& request) {
       Family::of(outcome->distribution).name, outcome->name);
 }
 
+/// Draws come in antithetic pairs, so that their mean is the mode.
+Index draws_for(const Request& request) {
+  return round_up(request.options.keep.value_or(request.traits.structured ? 25 : 100), 2);
+}
+
 void finish(PosteriorContents& contents, const Request& request, const LeastSquares& problem) {
   FitRecord& record = contents.record;
   const bool chooses = !record.options.contains(prior_factor);
@@ -67,9 +72,7 @@ void finish(PosteriorContents& contents, const Request& request, const LeastSqua
   record.choices["curvature"] = curvature.kind;
   const double factor = chooses ? likeliest_factor(mode, curvature.blocks) : 1;
   record.options.emplace(prior_factor, factor);
-  // Draws come in antithetic pairs, so that their mean is the mode.
-  store_gaussian(contents, mode, curvature.blocks, factor,
-                 round_up(request.options.keep.value_or(request.traits.structured ? 25 : 100), 2));
+  store_gaussian(contents, mode, curvature.blocks, factor, draws_for(request));
 }
 
 bool has_gauss_newton_options(const Recipe& recipe) {
@@ -100,8 +103,11 @@ void with_hessian(Recipe& recipe, const Request& request) {
   }
   recipe.options.emplace(prior_factor, 1);
   keep_optimum(recipe, request, point_guide(/*with_jacobian=*/true));
-  recipe.finish = [](PosteriorContents& contents, const Request& asked) {
-    expand_at_mode(contents, asked, round_up(asked.options.keep.value_or(1000), 2));
+  const Index draws = round_up(request.options.keep.value_or(1000), 2);
+  const Index size = request.traits.parameters;
+  require_room(size, static_cast<double>(2 * sizeof(double) * size * size), request, draws);
+  recipe.finish = [draws](PosteriorContents& contents, const Request& asked) {
+    expand_at_mode(contents, asked, draws);
   };
 }
 
@@ -118,7 +124,9 @@ void laplace(Recipe& recipe, const Request& request) {
   require_linear_outcome(request);
   const auto problem = std::make_shared<const LeastSquares>(
       least_squares(request.model, request.data, request.observations));
-  require_feasible(*problem, request.traits.rows, curvature, recipe.choices.at("layers") == "last");
+  const bool last_only = recipe.choices.at("layers") == "last";
+  require_feasible(*problem, request.traits.rows, curvature, last_only);
+  require_room(*problem, request, curvature, last_only, draws_for(request));
 
   find_mode(recipe, request);
   if (!has_stock_priors(*problem, request.traits)) recipe.options.emplace(prior_factor, 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/resources.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -24,12 +25,40 @@ Members select(const LeastSquares& problem, bool last_only, bool locating) {
   return members;
 }
 
-bool full_fits(const LeastSquares& problem, const Members& members, Index rows, Index side) {
+Index jacobian_lines(const LeastSquares& problem, Index rows) {
   Index lines = 0;
   for (const Value& term : problem.location_terms) {
     lines += type_of(term).size() * (term.per_row() ? rows : 1);
   }
-  return size_of(problem, members) <= most_elements && full_side(problem, members, lines) <= side;
+  return lines;
+}
+
+bool full_fits(const LeastSquares& problem, const Members& members, Index rows, Index side) {
+  return size_of(problem, members) <= most_elements &&
+         full_side(problem, members, jacobian_lines(problem, rows)) <= side;
+}
+
+Index longest_factor(const std::string& kind) {
+  return kind == "auto" ? 2 * quick_side : longest_side;
+}
+
+/// A matrix is held beside its eigenvectors, and a Jacobian beside its transpose.
+double curvature_bytes(const LeastSquares& problem, const Members& members, Index rows,
+                       const std::string& kind) {
+  const Index size = size_of(problem, members);
+  Index numbers = 0;
+  if (kind == "full") {
+    const Index side = full_side(problem, members, jacobian_lines(problem, rows));
+    numbers = side * side + (side < size ? side * size : 0);
+  } else if (kind != "diagonal") {
+    for (const LinearLayer& layer : problem.layers) {
+      const Index outputs = layer.products[0].shape().back();
+      if (std::max(layer.fan_in, outputs) > longest_factor(kind)) continue;
+      if (std::ranges::count(members, layer.weights) == 0) continue;
+      numbers += layer.fan_in * layer.fan_in + outputs * outputs;
+    }
+  }
+  return 2 * sizeof(double) * static_cast<double>(numbers + size);
 }
 
 bool full_is_quick(const Mode& mode, const Members& members) {
@@ -67,11 +96,6 @@ bool add_remainder(Curvature& curvature, const Mode& mode, Members members) {
   return !members.empty();
 }
 
-std::string in_bytes(double bytes) {
-  return bytes < 1e12 ? fmt::format("{:.1f} GB", bytes / 1e9)
-                      : fmt::format("{:.1f} TB", bytes / 1e12);
-}
-
 }  // namespace
 
 void require_feasible(const LeastSquares& problem, Index rows, const std::string& kind,
@@ -89,6 +113,30 @@ void require_feasible(const LeastSquares& problem, Index rows, const std::string
       counted(longest_side, "weight"), last_only ? "" : ", or layers last");
 }
 
+void require_room(const LeastSquares& problem, const Request& request, const std::string& kind,
+                  bool last_only, Index draws) {
+  const Members members = select(problem, last_only, /*locating=*/true);
+  require_room(size_of(problem, members),
+               curvature_bytes(problem, members, request.traits.rows, kind), request, draws);
+}
+
+void require_room(Index elements, double curvature_bytes, const Request& request, Index draws) {
+  // Each pair of draws comes from a line of noise, in double and in three forms at once.
+  constexpr double noise_bytes = 3 * sizeof(double) / 2.0;
+  const double numbers = static_cast<double>(elements) * static_cast<double>(draws);
+  const double table = numbers * (request.options.precision == Precision::float32 ? 4 : 8);
+  const std::string what =
+      fmt::format("laplace's {} of {}", counted(draws, "draw"), counted(elements, "weight"));
+  require_memory(curvature_bytes + numbers * noise_bytes + table, what + ", with their curvature,",
+                 "Lower keep, or use curvature diagonal or layers last.");
+  // As for other methods, a caller that keeps its checkpoint is about to save the draws beside it.
+  if (const Checkpoints& saving = request.options.checkpoints;
+      saving.keep && !saving.folder.empty()) {
+    require_disk(std::filesystem::absolute(saving.folder).parent_path(), table, table, what,
+                 "Make room, lower keep, or use layers last.");
+  }
+}
+
 Curvature curvature_at(const Mode& mode, const std::string& kind, bool last_only) {
   Curvature curvature{.kind = kind, .blocks = {}};
   Members members = select(mode.problem, last_only, /*locating=*/true);
@@ -99,8 +147,7 @@ Curvature curvature_at(const Mode& mode, const std::string& kind, bool last_only
     if (!members.empty()) curvature.blocks.push_back(full_block(mode, members));
   } else {
     if (curvature.kind == "kronecker") {
-      const Index side = kind == "auto" ? 2 * quick_side : longest_side;
-      curvature.blocks = kronecker_blocks(mode, take_layers(mode, members, side));
+      curvature.blocks = kronecker_blocks(mode, take_layers(mode, members, longest_factor(kind)));
     }
     const bool factored = !curvature.blocks.empty();
     const bool any_full = add_remainder(curvature, mode, members);

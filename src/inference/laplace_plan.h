@@ -17,6 +17,13 @@ struct Curvature {
 void require_feasible(const LeastSquares& problem, Index rows, const std::string& kind,
                       bool last_only);
 
+/// The same if it would not fit in memory beside `draws` draws.
+void require_room(const LeastSquares& problem, const Request& request, const std::string& kind,
+                  bool last_only, Index draws);
+
+/// That, for `elements` unknowns whose curvature takes `curvature_bytes`.
+void require_room(Index elements, double curvature_bytes, const Request& request, Index draws);
+
 Curvature curvature_at(const Mode& mode, const std::string& kind, bool last_only);
 
 }  // namespace dubito

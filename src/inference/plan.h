@@ -23,6 +23,12 @@ struct Plan {
   /// steps were really taken and kept.
   [[nodiscard]] Posterior posterior(Draws draws, Recipe followed) const;
 
+  /// Of the chains' state and their draws.
+  [[nodiscard]] ElementType element_type() const {
+    const bool single = request.options.precision == Precision::float32;
+    return single ? ElementType::float32 : ElementType::float64;
+  }
+
   Request request;
   Recipe recipe;
   LogJoint joint;

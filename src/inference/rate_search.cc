@@ -20,7 +20,7 @@ namespace {
 
 template <class T>
 double search_rate(const CompiledPlan<T>& compiled, Index block, int threads,
-                   const Pulse& after_step) {
+                   const Pulse& after_step, const Pilots& pilots) {
   const Problem<T>& problem = compiled.problems[block];
   const Recipe& recipe = problem.recipe;
   const Key key = Key(compiled.plan.request.options.seed).with("pilot");
@@ -28,7 +28,7 @@ double search_rate(const CompiledPlan<T>& compiled, Index block, int threads,
   constexpr double lowest = 1e-12;
   constexpr double diverged = std::numeric_limits<double>::infinity();
   std::string last_failure;
-  const auto pilot_loss = [&](double rate) {
+  const auto run_pilot = [&](double rate) {
     try {
       Chain<T> chain(compiled, std::vector(compiled.problems.size(), rate), key, 0, threads);
       double total = 0;
@@ -47,6 +47,7 @@ double search_rate(const CompiledPlan<T>& compiled, Index block, int threads,
       return diverged;
     }
   };
+  const auto pilot_loss = [&](double rate) { return pilots([&] { return run_pilot(rate); }); };
 
   // A lower rate must clearly beat the best so far, and also a chain that never moves: where the
   // start fits better than a typical draw, the lowest loss belongs to the slowest chain. One rate
@@ -86,16 +87,19 @@ double search_rate(const CompiledPlan<T>& compiled, Index block, int threads,
 
 template <class T>
 std::vector<double> choose_rates(const CompiledPlan<T>& compiled, int threads,
-                                 const Pulse& after_step) {
+                                 const Pulse& after_step, const Pilots& pilots) {
   std::vector<double> rates;
   for (const Recipe& block : compiled.plan.recipe.parts()) {
-    rates.push_back(block.rate ? *block.rate
-                               : search_rate(compiled, std::ssize(rates), threads, after_step));
+    rates.push_back(block.rate
+                        ? *block.rate
+                        : search_rate(compiled, std::ssize(rates), threads, after_step, pilots));
   }
   return rates;
 }
 
-template std::vector<double> choose_rates(const CompiledPlan<float>&, int, const Pulse&);
-template std::vector<double> choose_rates(const CompiledPlan<double>&, int, const Pulse&);
+template std::vector<double> choose_rates(const CompiledPlan<float>&, int, const Pulse&,
+                                          const Pilots&);
+template std::vector<double> choose_rates(const CompiledPlan<double>&, int, const Pulse&,
+                                          const Pilots&);
 
 }  // namespace dubito

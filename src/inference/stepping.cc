@@ -9,6 +9,7 @@
 #include "core/threads.h"
 #include "dubito/inference.h"
 #include "inference/draw_table.h"
+#include "inference/footprint.h"
 #include "inference/rate_search.h"
 
 namespace dubito {
@@ -53,11 +54,15 @@ class EngineIn final : public Inference::Engine {
       : Engine(model, data, method, options),
         threads_(thread_count(options.threads)),
         compiled_(plan()),
-        rates_(choose_rates<T>(compiled_, threads_, [](const Density& /*density*/) {})),
         losses_(plan().recipe.chains) {
     const Index count = plan().recipe.chains;
+    const Occupancy occupancy{.chains = count, .threads = count == 1 ? threads_ : 1};
+    require_memory_for(compiled_, occupancy);
+    rates_ = choose_rates<T>(
+        compiled_, threads_, [](const Density& /*density*/) {},
+        [](const std::function<double()>& run) { return run(); });
     for (Index i = 0; i < count; ++i) {
-      chains_.emplace_back(compiled_, rates_, chain_key(options, i), i, count == 1 ? threads_ : 1);
+      chains_.emplace_back(compiled_, rates_, chain_key(options, i), i, occupancy.threads);
     }
   }
 
@@ -107,14 +112,15 @@ class EngineIn final : public Inference::Engine {
     if (!done() || steps > followed.steps) followed.steps = taken();
     followed.warmup = std::min(followed.warmup, followed.steps);
     followed.kept.clear();
-    DrawTable<T> table(compiled_, std::ssize(chains_) * std::ssize(kept));
+    DrawTable table(plan(), std::ssize(chains_) * std::ssize(kept));
     for (const Snapshot& snapshot : kept) {
       for (std::size_t i = 0; i < chains_.size(); ++i) {
-        table.store(snapshot.draws[i], i * kept.size() + followed.kept.size());
+        table.store(std::as_bytes(std::span(snapshot.draws[i])),
+                    i * kept.size() + followed.kept.size());
       }
       followed.kept.push_back(snapshot.step);
     }
-    Draws draws{.table = std::move(table).take(), .rates = rates_, .readings = {}};
+    Draws draws{.table = table.tensors(), .rates = rates_, .readings = {}};
     for (Index block = 0; block < std::ssize(rates_); ++block) {
       for (Chain<T>& chain : chains_) draws.readings.push_back(chain.updater(block).readings());
     }
@@ -173,6 +179,9 @@ void require_below(std::string_view noun, Index index, Index count) {
 
 Inference::Inference(const Model& model, const Data& data, const Method& method,
                      const FitOptions& options) {
+  if (!options.checkpoints.folder.empty() || options.checkpoints.resume) {
+    fail("checkpoints are for fit: they could not hold the state of your own loop.");
+  }
   if (options.precision == Precision::float32) {
     engine_ = std::make_unique<EngineIn<float>>(model, data, method, options);
   } else {

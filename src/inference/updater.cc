@@ -12,6 +12,13 @@
 
 namespace dubito {
 
+void transfer(const StateTransfer& saved, Readings& readings) {
+  saved.list("kinetic", readings.kinetic);
+  saved.list("configurational", readings.configurational);
+  saved.numbers("readings", readings.trajectories, readings.divergences, readings.depth_limited,
+                readings.acceptance, readings.rounding, readings.proposals);
+}
+
 template <class T>
 Updater<T>::Updater(const Problem<T>& problem, double rate, const UpdaterSources& sources,
                     Places<T>& places)
@@ -86,6 +93,24 @@ std::string Updater<T>::advice() const {
   return fmt::format("Try a {} below {:g}{}", recipe_.rate_name, rate_, recipe_.advice);
 }
 
+template <class T>
+void Updater<T>::transfer(const StateTransfer& saved) {
+  saved.numbers("watch", step_, loss_limit_, steps_over_limit_);
+  saved.fixed("position", state_.position);
+  saved.fixed("gradient", state_.gradient);
+  for (std::size_t i = 0; i < state_.extras.size(); ++i) {
+    saved.fixed(fmt::format("extra{}", i), state_.extras[i]);
+  }
+  if (std::holds_alternative<algorithms::UserSampler>(algorithm_)) {
+    saved.list("scalars", state_.scalars);
+  } else {
+    saved.fixed("scalars", state_.scalars);
+  }
+  Density& density = state_.density;
+  saved.numbers("density", density.log_density, density.log_likelihood, density.rounding);
+  dubito::transfer(saved, state_.readings);
+}
+
 // A sampler that caches its density must tune itself with every site free.
 // Early stopping may keep a position from any step, which must have learnt every site.
 template <class T>
@@ -129,11 +154,11 @@ void Updater<T>::watch(const Density& density) {
         std::isnan(loss) ? "NaN" : "infinite");
   }
   if (!std::isfinite(loss)) diverge(fmt::format("the loss is {}", std::abs(loss)));
-  if (!loss_limit_) {
+  if (loss_limit_ == no_limit) {
     const double heat = std::max(recipe_.temperature, 1.0) * static_cast<double>(problem_.size);
     loss_limit_ = loss + margin * (1 + std::abs(loss) + heat / target_->rows());
   }
-  steps_over_limit_ = loss > *loss_limit_ ? steps_over_limit_ + 1 : 0;
+  steps_over_limit_ = loss > loss_limit_ ? steps_over_limit_ + 1 : 0;
   if (steps_over_limit_ >= patience) diverge(fmt::format("the loss exploded to {:.3g}", loss));
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <limits>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
 #include "data/batches.h"
 #include "inference/objective.h"
+#include "inference/state_transfer.h"
 
 namespace dubito {
 
@@ -17,6 +18,8 @@ struct UpdaterSources {
   Key batches;
   const RowSplit& rows;
 };
+
+void transfer(const StateTransfer& saved, Readings& readings);
 
 /// Runs one block's algorithm in one chain, and watches it for divergence.
 template <class T>
@@ -37,7 +40,7 @@ class Updater {
   void note_change() { target_changed_ = true; }
 
   /// Judges the next loss afresh, since a value has been set by hand.
-  void forget_losses() { loss_limit_.reset(); }
+  void forget_losses() { loss_limit_ = no_limit; }
 
   /// The position, checked as in advance.
   [[nodiscard]] std::span<const T> draw() const;
@@ -54,7 +57,12 @@ class Updater {
   /// What to try if it has diverged.
   [[nodiscard]] std::string advice() const;
 
+  /// Between steps of the chain. Batches and keys follow from the step's number alone.
+  void transfer(const StateTransfer& saved);
+
  private:
+  static constexpr double no_limit = std::numeric_limits<double>::infinity();
+
   [[nodiscard]] bool holds_sites() const;
   [[nodiscard]] bool measures(Key key) const;
   void start(const Segment& segment);
@@ -73,7 +81,7 @@ class Updater {
   State<T> state_;
   Index step_ = 0;
   bool target_changed_ = false;
-  std::optional<double> loss_limit_;
+  double loss_limit_ = no_limit;
   Index steps_over_limit_ = 0;
 };
 

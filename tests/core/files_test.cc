@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <string>
 
 #include "support/errors.h"
+#include "support/resource_limit.h"
 #include "support/scratch_folder.h"
 
 namespace dubito {
@@ -26,24 +25,6 @@ void save(const fs::path& path, std::string_view text) {
 auto entries_in(const ScratchFolder& folder) {
   return std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator());
 }
-
-/// While it lives, a write past `bytes` fails, as on a full disk.
-class SizeLimit {
- public:
-  explicit SizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    ::getrlimit(RLIMIT_FSIZE, &earlier_);
-    const rlimit limit{bytes, earlier_.rlim_max};
-    ::setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  ~SizeLimit() {
-    ::setrlimit(RLIMIT_FSIZE, &earlier_);
-    std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  void (*handler_)(int);
-  rlimit earlier_{};
-};
 
 TEST(AtomicFile, ReplacesAFileOnlyOnCommit) {
   const ScratchFolder folder;
@@ -69,7 +50,7 @@ TEST(AtomicFile, KeepsTheEarlierFileIfAWriteFails) {
   // The first fails when the buffer is flushed, the second at once.
   for (const std::size_t size : {100, 100'000}) {
     const auto overflow = [&] {
-      const SizeLimit limit(10);
+      const ResourceLimit limit(RLIMIT_FSIZE, 10);
       save(path, std::string(size, 'x'));
     };
     EXPECT_THAT(overflow, fails_with("cannot write " + path.string() + ": File too large"));
@@ -86,6 +67,32 @@ TEST(AtomicFile, KeepsTwoWritersApart) {
   first.commit();
   EXPECT_EQ(folder.read("a"), "first");
   EXPECT_EQ(folder.read("b"), "second");
+}
+
+TEST(AtomicFile, KeepsTwoWritersOfOneFileApart) {
+  const ScratchFolder folder;
+  AtomicFile first(folder / "a");
+  first.write("first");
+  save(folder / "a", "second");
+  EXPECT_EQ(folder.read("a"), "second");
+  first.commit();
+  EXPECT_EQ(folder.read("a"), "first");
+  EXPECT_EQ(entries_in(folder), 1);
+}
+
+TEST(AtomicFile, ClearsAwayWhatAKilledWriterLeft) {
+  const ScratchFolder folder;
+  fs::path temporary;
+  {
+    const AtomicFile killed(folder / "a");
+    temporary = fs::directory_iterator(folder.path())->path();
+  }
+  folder.write(temporary.filename().string(), "half of an earlier file");
+  save(folder / "b", "other");
+  EXPECT_TRUE(fs::exists(temporary));
+  save(folder / "a", "new");
+  EXPECT_EQ(folder.read("a"), "new");
+  EXPECT_EQ(entries_in(folder), 2);
 }
 
 TEST(AtomicFile, KeepsPermissions) {
@@ -153,6 +160,24 @@ TEST(MappedFile, OutlivesTheReplacementOfItsFile) {
   const MappedFile file(folder.write("a", "old"));
   save(folder / "a", "longer");
   EXPECT_THAT(file.bytes(), testing::ElementsAre(std::byte{'o'}, std::byte{'l'}, std::byte{'d'}));
+}
+
+TEST(ForEachStretch, HandsOverEveryByteAndErasesNone) {
+  const ScratchFolder folder;
+  std::string text(9'000'001, 'x');
+  text[5'000'000] = 'y';
+  const MappedFile file(folder.write("a", text));
+  const auto joined = [](std::span<const std::byte> bytes) {
+    std::string all;
+    for_each_stretch(bytes, [&](std::span<const std::byte> part) {
+      all.append(reinterpret_cast<const char*>(part.data()), part.size());
+    });
+    return all;
+  };
+  for (int pass = 0; pass < 2; ++pass) {
+    EXPECT_TRUE(joined(std::as_bytes(std::span(text))) == folder.read("a"));
+    EXPECT_TRUE(joined(file.bytes().subspan(3)) == text.substr(3));
+  }
 }
 
 TEST(MappedFile, NamesTheCause) {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "algorithms/any_algorithm.h"
+
+namespace dubito {
+
+/// The bytes that an algorithm takes in one chain.
+struct Appetite {
+  double state = 0;  ///< In its State.
+  double step = 0;   ///< Besides, during a step.
+};
+
+/// For a position of `size` elements, each of `element_bytes`.
+Appetite appetite_of(const Algorithm& algorithm, Index size, Index element_bytes);
+
+}  // namespace dubito

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+
+#include "core/descriptor.h"
+#include "dubito/tensor.h"
+
+namespace dubito {
+
+/// A file of a known size, whose parts are written in any order and by any thread.
+class SizedFile {
+ public:
+  /// Keeps what the file held. Its blocks are reserved where the file system can do that, so that
+  /// a full disk shows now.
+  SizedFile(std::filesystem::path path, Index size);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  void write(Index offset, std::span<const std::byte> bytes) const;
+  void read(Index offset, std::span<std::byte> bytes) const;
+
+  /// Returns once all that was written would outlast a power cut.
+  void sync() const;
+
+ private:
+  std::filesystem::path path_;
+  Descriptor file_;
+};
+
+}  // namespace dubito
