@@ -1,3 +1,5 @@
+#include "app/calibrate.h"
+
 #include "app/calibrating.h"
 #include "app/commands.h"
 #include "app/paths.h"
@@ -7,10 +9,24 @@
 
 namespace dubito {
 
+Posterior calibrate_afresh(const Predictor& predictor, const DataSource& data, bool by_class,
+                           const Console& console) {
+  if (by_class) require_classes(predictor.encoding());
+  const Predictor raw(with_calibration(predictor.posterior(), std::nullopt), predictor.draws());
+  Posterior posterior =
+      calibrate_on(raw, raw.chunks(data, /*with_targets=*/true, console), by_class, console);
+  const PosteriorContents& contents = PosteriorContents::of(posterior);
+  if (contents.calibration->fingerprint == contents.record.fingerprint) {
+    fail(
+        "the model was fitted on these very rows, so they would make it overconfident. Calibrate "
+        "on others, or fit with --holdout.");
+  }
+  return posterior;
+}
+
 void run(const CalibrateCommand& command, const Console& console) {
   const DataSource& data = command.query.data;
   const Predictor opened = Predictor::open(command.query);
-  if (command.by_class) require_classes(opened.encoding());
   require_model_output(command.output, data.path);
   if (format_of(data) == Format::folder && !data.part) {
     fail(
@@ -19,16 +35,7 @@ void run(const CalibrateCommand& command, const Console& console) {
         printable(data.path.string()));
   }
 
-  const Predictor raw(with_calibration(opened.posterior(), std::nullopt), opened.draws());
-  const Posterior posterior = calibrate_on(raw, raw.chunks(data, /*with_targets=*/true, console),
-                                           command.by_class, console);
-  const PosteriorContents& contents = PosteriorContents::of(posterior);
-  if (contents.calibration->fingerprint == contents.record.fingerprint) {
-    fail(
-        "the model was fitted on these very rows, so they would make it overconfident. Calibrate "
-        "on others, or fit with --holdout.");
-  }
-  posterior.save(command.output);
+  calibrate_afresh(opened, data, command.by_class, console).save(command.output);
   console.remark(fmt::format("Saved {}.", printable(command.output.string())));
 }
 

@@ -1,6 +1,7 @@
+#include "app/compare.h"
+
 #include <algorithm>
 
-#include "app/commands.h"
 #include "app/compare_cells.h"
 #include "app/compare_tables.h"
 #include "app/describe.h"
@@ -37,9 +38,10 @@ Index failures_in(const Report& report) {
 
 }  // namespace
 
-void run(const CompareCommand& command, const Console& console) {
+Report comparison_of(const CompareCommand& command, const GivenRows& given,
+                     const Console& console) {
   thread_count(command.fit.threads);
-  const ComparePlan plan = plan_comparison(command, console);
+  const ComparePlan plan = plan_comparison(command, given, console);
   const std::filesystem::path& output = command.fit.output;
   const CompareFolder folder(output, plan.fitting);
   for (const char* name : {"results.csv", "associations.csv", "report.html"}) {
@@ -66,11 +68,15 @@ void run(const CompareCommand& command, const Console& console) {
     report.facts.emplace_back("Out-of-distribution data", short_name(command.stress.ood));
   }
   write_results(output, report);
+  return report;
+}
 
+void run(const CompareCommand& command, const Console& console) {
+  const Report report = comparison_of(command, {}, console);
   console.print(summary_table(report));
   for (const std::string& sentence : verdict(report)) console.remark(printable(sentence));
   console.remark(fmt::format("Wrote {} and results.csv beside it.",
-                             printable((output / "report.html").string())));
+                             printable((command.fit.output / "report.html").string())));
   if (const Index failures = failures_in(report); failures > 0) {
     throw InferenceError(fmt::format("{} failed, and the results hold only the others.",
                                      counted(failures, "trial")));

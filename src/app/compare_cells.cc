@@ -173,7 +173,8 @@ class CellRunner {
       }
     };
     return examine(predictor, rows,
-                   {command_.level, command_.bins, command_.stress, /*for_report=*/true}, console);
+                   {command_.level, command_.bins, command_.stress, /*for_report=*/true, plan_.ood},
+                   console);
   }
 
   const CompareCommand& command_;

@@ -95,24 +95,26 @@ void warn_of_fitted_rows(const std::vector<Examples>& test, const Examples& trai
                   counted(rows, "test row")));
 }
 
-void choose_splits(ComparePlan& plan, const CompareCommand& command, const Examples& all,
-                   const Console& console) {
+void choose_splits(ComparePlan& plan, const CompareCommand& command, const GivenRows& given,
+                   const Examples& all, const Console& console) {
   const DataSource& data = command.fit.data;
   std::filesystem::path test = command.test;
   const bool has_parts = format_of(data) == Format::folder && data.part != Part::test;
   if (test.empty() && command.splits.empty() && !command.folds && has_parts) test = data.path;
 
   if (!test.empty()) {
-    plan.test = read_all({test}, command.fit, plan.encoding, /*with_targets=*/true, console);
+    plan.test = read_all(given.test.value_or(DataSource{test}), command.fit, plan.encoding,
+                         /*with_targets=*/true, console);
     std::error_code absent;
-    if (!has_parts && std::filesystem::equivalent(test, data.path, absent)) {
+    if (!has_parts && !given.test && std::filesystem::equivalent(test, data.path, absent)) {
       fail("--test names the very rows that are fitted. Give other data, or use --folds.");
     }
     warn_of_fitted_rows(plan.test, all, console);
     plan.splits.assign(command.repeats, {{.training = plan.dataset.rows}});
     plan.design = "testing on " + short_name(test);
   } else if (!command.splits.empty()) {
-    plan.splits.assign(command.repeats, read_splits(command.splits, plan.dataset));
+    plan.splits.assign(command.repeats, given.splits ? listed_splits(*given.splits, plan.dataset)
+                                                     : read_splits(command.splits, plan.dataset));
     plan.design = counted(std::ssize(plan.splits.front()), "given split") + ", the first with " +
                   counted(std::ssize(plan.splits[0][0].held_out), "test row");
   } else {
@@ -139,15 +141,17 @@ std::string text_of(const std::optional<T>& value) {
 
 }  // namespace
 
-ComparePlan plan_comparison(const CompareCommand& command, const Console& console) {
+ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& given,
+                            const Console& console) {
   check_options(command);
   const FitCommand& fit = command.fit;
-  ComparePlan plan{.entrants = choose_entrants(command), .dataset = read_dataset(fit)};
+  ComparePlan plan{
+      .entrants = choose_entrants(command), .dataset = read_dataset(fit), .ood = given.ood};
   const TrainingSet all = plan.dataset.encode({.training = plan.dataset.rows}, console);
   plan.encoding = all.encoding;
   choose_model(fit, all, network_for(fit, all.encoding), console);
   check_stress(command.stress, plan.encoding);
-  choose_splits(plan, command, all.training, console);
+  choose_splits(plan, command, given, all.training, console);
 
   plan.fitting = {{"their data", fingerprint_of({all.training})},
                   {"their task", describe_task(plan.encoding)},
@@ -170,8 +174,9 @@ ComparePlan plan_comparison(const CompareCommand& command, const Console& consol
                   {"--bins", std::to_string(command.bins)}};
   for (const Shift shift : command.stress.shifts) plan.scoring["--shift"] += name_of(shift);
   if (!command.stress.ood.empty()) {
-    plan.scoring["--ood"] = fingerprint_of(
-        read_all({command.stress.ood}, fit, plan.encoding, /*with_targets=*/false, console));
+    plan.scoring["--ood"] =
+        fingerprint_of(read_all(given.ood.value_or(DataSource{command.stress.ood}), fit,
+                                plan.encoding, /*with_targets=*/false, console));
   }
   return plan;
 }

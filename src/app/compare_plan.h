@@ -8,6 +8,13 @@
 
 namespace dubito {
 
+/// Rows that a caller has in memory. The command's paths are then only their names.
+struct GivenRows {
+  std::optional<DataSource> test{};
+  std::optional<DataSource> ood{};
+  std::optional<std::vector<std::vector<Index>>> splits{};  ///< The test rows of each.
+};
+
 /// A comparison whose options and data have all been read and checked.
 struct ComparePlan {
   std::vector<Entrant> entrants{};
@@ -18,12 +25,15 @@ struct ComparePlan {
   std::vector<Examples> test{};                     ///< If the test rows are other data.
   std::string design{};                             ///< As "5 folds".
 
+  std::optional<DataSource> ood{};  ///< As GivenRows has it.
+
   Settings fitting{};
   Settings scoring{};
 };
 
 /// Says how the data was read.
-ComparePlan plan_comparison(const CompareCommand& command, const Console& console);
+ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& given,
+                            const Console& console);
 
 Settings method_settings(const Entrant& entrant);
 

@@ -55,8 +55,8 @@ void DrawsWriter::add(const Predictive& predictive) {
                                                : stacked_parameters(predictive));
 }
 
-DrawsReader::DrawsReader(const std::filesystem::path& path, Task task, bool logits)
-    : file_(path), task_(task), logits_(logits) {
+DrawsReader::DrawsReader(NpyReader file, Task task, bool logits)
+    : file_(std::move(file)), task_(task), logits_(logits) {
   const Shape& shape = file_.shape();
   const std::size_t axes = shape.size();
   if (axes > 1) width_ = shape.back();

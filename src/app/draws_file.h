@@ -26,8 +26,9 @@ class DrawsWriter {
 /// It also takes a file with no axis of draws, and a binary classifier's single output.
 class DrawsReader {
  public:
-  DrawsReader(const std::filesystem::path& path, Task task, bool logits);
+  DrawsReader(NpyReader file, Task task, bool logits);
 
+  [[nodiscard]] const std::string& name() const { return file_.name(); }  ///< Fit to print.
   [[nodiscard]] Index draws() const { return draws_; }
   [[nodiscard]] Index rows() const { return file_.shape()[row_axis_]; }
   [[nodiscard]] Index classes() const;  ///< 0 for a regression.

@@ -1,55 +1,61 @@
+#include "app/evaluate.h"
+
 #include "app/calibrating.h"
 #include "app/commands.h"
 #include "app/describe.h"
-#include "app/examination.h"
 #include "app/paths.h"
 #include "app/trial_text.h"
 #include "core/fail.h"
-#include "report/report.h"
 
 namespace dubito {
-namespace {
 
-Report report_on(const EvaluateCommand& command, const Predictor& predictor, const Trial& trial) {
+Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query& query,
+                     const Examination& examination, const Console& console) {
+  require_level_flag(examination.level);
+  require_bins_flag(examination.bins);
+  check_stress(examination.stress, predictor.encoding());
+  const Trial trial = examine(predictor, rows, examination, console);
+
   const PosteriorContents& contents = PosteriorContents::of(predictor.posterior());
   const Encoding& encoding = predictor.encoding();
-  Report report{.title = "Evaluation of " + short_name(command.query.model),
-                .facts = {{"Data", short_name(command.query.data.path)},
+  Report report{.title = "Evaluation of " + short_name(query.model),
+                .facts = {{"Data", short_name(query.data.path)},
                           {"Task", describe_task(encoding)},
                           {"Network", contents.record.network},
                           {"Draws", std::to_string(contents.draw_count(predictor.draws()))}},
                 .classes = encoding.classes,
                 .targets = encoding.target_names(),
-                .level = command.query.level,
+                .level = examination.level,
                 .contenders = {{contents.record.method, {trial}}}};
   if (contents.calibration)
     report.facts.emplace_back("Calibration", describe_calibration(contents));
-  if (!command.stress.ood.empty()) {
-    report.facts.emplace_back("Out-of-distribution data", short_name(command.stress.ood));
+  if (!examination.stress.ood.empty()) {
+    report.facts.emplace_back("Out-of-distribution data", short_name(examination.stress.ood));
   }
   return report;
 }
 
-}  // namespace
+void present(const Report& report, bool json, const std::filesystem::path& page,
+             const Console& console) {
+  const Trial& trial = report.contenders.front().trials.front();
+  console.print(json ? trial_json(trial, report.targets)
+                     : trial_text(trial, report.targets, report.level));
+  if (!page.empty()) write_file(page, html_page(report));
+}
 
 void run(const EvaluateCommand& command, const Console& console) {
   const Query& query = command.query;
   const Predictor predictor = Predictor::open(query);
-  check_stress(command.stress, predictor.encoding());
   if (query.data.path == "-" && command.stress.ood == "-") {
     fail("DATA and --ood cannot both be standard input.");
   }
   const bool reports = !command.report.empty();
-  require_bins_flag(command.bins);
   if (reports) require_output(command.report, {query.model, query.data.path, command.stress.ood});
 
-  const Trial trial =
-      examine(predictor, predictor.chunks(query.data, /*with_targets=*/true, console),
-              {query.level, command.bins, command.stress, reports}, console);
-  const std::vector<std::string> targets = predictor.encoding().target_names();
-  console.print(command.json ? trial_json(trial, targets)
-                             : trial_text(trial, targets, query.level));
-  if (reports) write_file(command.report, html_page(report_on(command, predictor, trial)));
+  const Report report =
+      evaluation_of(predictor, predictor.chunks(query.data, /*with_targets=*/true, console), query,
+                    {query.level, command.bins, command.stress, reports}, console);
+  present(report, command.json, command.report, console);
 }
 
 }  // namespace dubito

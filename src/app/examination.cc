@@ -63,14 +63,14 @@ class ShiftedRows {
   PixelRange range_;
 };
 
-void add_foreign_rows(Scorecard& scorecard, const Predictor& predictor,
-                      const std::filesystem::path& path, const Console& console) {
+void add_foreign_rows(Scorecard& scorecard, const Predictor& predictor, const DataSource& source,
+                      const Console& console) {
   Index rows = 0;
-  predictor.chunks({path}, /*with_targets=*/false, console)([&](const Examples& chunk) {
+  predictor.chunks(source, /*with_targets=*/false, console)([&](const Examples& chunk) {
     scorecard.add_foreign(predictor.predict(chunk));
     rows += chunk.rows();
   });
-  if (rows == 0) fail("--ood: {} has no rows.", printable(path.string()));
+  if (rows == 0) fail("--ood: {} has no rows.", printable(source.path.string()));
 }
 
 std::vector<std::string> scoring_warnings(const Predictor& predictor, std::uint64_t fingerprint,
@@ -112,7 +112,10 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const Examination&
       examination.for_report && encoding.kind == Encoding::Kind::images && encoding.classifies();
 
   Scorecard scorecard(options);
-  if (!stress.ood.empty()) add_foreign_rows(scorecard, predictor, stress.ood, console);
+  if (!stress.ood.empty()) {
+    add_foreign_rows(scorecard, predictor, examination.ood.value_or(DataSource{stress.ood}),
+                     console);
+  }
   std::vector<Examples> kept;
   std::uint64_t fingerprint = 0;
   rows([&](const Examples& chunk) {

@@ -9,7 +9,8 @@ struct Examination {
   double level = 0.9;
   Index bins = 15;
   Stress stress{};
-  bool for_report = false;  ///< Also gathers images and weights.
+  bool for_report = false;          ///< Also gathers images and weights.
+  std::optional<DataSource> ood{};  ///< Rows in memory, of which stress.ood is then the name.
 };
 
 /// Throws unless such data can be put under that stress.

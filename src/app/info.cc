@@ -1,3 +1,5 @@
+#include "app/info.h"
+
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -107,11 +109,17 @@ std::string as_text(const PosteriorContents& contents, const std::vector<Relevan
 
 }  // namespace
 
+std::string info_text(const Posterior& posterior) {
+  return as_text(PosteriorContents::of(posterior), rank_inputs(posterior));
+}
+
+std::string info_json(const Posterior& posterior) {
+  return as_json(PosteriorContents::of(posterior), rank_inputs(posterior));
+}
+
 void run(const InfoCommand& command, const Console& console) {
   const Posterior posterior = Posterior::load(command.model);
-  const PosteriorContents& contents = PosteriorContents::of(posterior);
-  const std::vector<Relevance> ranking = rank_inputs(posterior);
-  console.print(command.json ? as_json(contents, ranking) : as_text(contents, ranking));
+  console.print(command.json ? info_json(posterior) : info_text(posterior));
 }
 
 }  // namespace dubito

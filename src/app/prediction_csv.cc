@@ -6,6 +6,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "app/prediction_arrays.h"
 #include "core/cells.h"
 #include "core/text.h"
 #include "dubito/uncertainty.h"
@@ -99,20 +100,6 @@ std::string class_lines(const PredictionFormat& format, const Predictive& predic
   return lines;
 }
 
-std::vector<RegressionPrediction> summarise_target(const PredictionFormat& format,
-                                                   const Predictive& predictive, Index target) {
-  std::vector<RegressionPrediction> rows =
-      summarise_regression(select_target(predictive, target), format.level);
-  if (format.calibration == nullptr) return rows;
-  const std::vector<Interval> intervals =
-      conformal_intervals(*format.calibration, predictive, format.level, target);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    rows[i].lower = intervals[i].lower;
-    rows[i].upper = intervals[i].upper;
-  }
-  return rows;
-}
-
 }  // namespace
 
 std::string prediction_header(const PredictionFormat& format) {
@@ -134,7 +121,7 @@ std::string prediction_lines(const PredictionFormat& format, const Predictive& p
   if (format.encoding.classifies()) return class_lines(format, predictive, outside_training);
   std::vector<std::vector<RegressionPrediction>> targets;
   for (Index k = 0; k < std::ssize(format.encoding.targets); ++k) {
-    targets.push_back(summarise_target(format, predictive, k));
+    targets.push_back(summarise_target(predictive, k, format.level, format.calibration));
   }
   return regression_lines(targets, outside_training);
 }

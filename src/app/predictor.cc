@@ -27,7 +27,6 @@ Predictor::Predictor(Posterior posterior, const DrawOptions& draws)
 
 Predictor Predictor::open(const Query& query) {
   require_level_flag(query.level);
-  thread_count(query.draws.threads);
   Posterior posterior = Posterior::load(query.model);
   if (!PosteriorContents::of(posterior).encoding) {
     fail(
@@ -35,12 +34,17 @@ Predictor Predictor::open(const Query& query) {
         "file. Predict from it with Posterior::predict.",
         printable(query.model.string()));
   }
+  return checked(std::move(posterior), query.draws);
+}
+
+Predictor Predictor::checked(Posterior posterior, const DrawOptions& draws) {
+  thread_count(draws.threads);
   const PosteriorContents& contents = PosteriorContents::of(posterior);
-  if (query.draws.deterministic && !contents.draws_noise()) {
+  if (draws.deterministic && !contents.draws_noise()) {
     fail("--deterministic turns off the noise of dropout or vi, but this model was fitted by {}.",
          printable(contents.record.method));
   }
-  return {std::move(posterior), query.draws};
+  return {std::move(posterior), draws};
 }
 
 const Encoding& Predictor::encoding() const { return *PosteriorContents::of(posterior_).encoding; }

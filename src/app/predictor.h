@@ -19,6 +19,9 @@ class Predictor {
   /// Checks the query's options and opens its model.
   static Predictor open(const Query& query);
 
+  /// The same checks, on a posterior with an encoding that is in memory.
+  static Predictor checked(Posterior posterior, const DrawOptions& draws);
+
   [[nodiscard]] const Posterior& posterior() const { return posterior_; }
   [[nodiscard]] const DrawOptions& draws() const { return draws_; }
   [[nodiscard]] const Encoding& encoding() const;

@@ -1,31 +1,29 @@
+#include "app/score.h"
+
 #include <algorithm>
 #include <cmath>
 
-#include "app/commands.h"
 #include "app/draws_file.h"
+#include "app/evaluate.h"
 #include "app/paths.h"
 #include "app/predictor.h"
-#include "app/trial_text.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "criticism/scorecard.h"
-#include "report/report.h"
 
 namespace dubito {
 namespace {
 
 /// [rows], or [rows, targets] for several.
-Tensor read_labels(const ScoreCommand& command, const DrawsReader& draws) {
-  NpyReader file(command.labels);
+Tensor read_labels(NpyReader file, const DrawsReader& draws) {
   const Index rows = draws.rows();
   const Shape wanted = draws.targets() > 1 ? Shape{rows, draws.targets()} : Shape{rows};
   if (file.shape() != wanted && file.shape() != Shape{rows, draws.targets()}) {
     const bool one_hot = file.shape() == Shape{rows, draws.classes()};
     fail("{} has shape {}, but {} has {}, and so needs {}. {}", file.name(),
-         to_string(file.shape()), printable(command.draws.string()), counted(rows, "row"),
-         to_string(wanted),
+         to_string(file.shape()), draws.name(), counted(rows, "row"), to_string(wanted),
          one_hot ? "If they are one-hot, save labels.argmax(axis=1)."
                  : "The draws are read as [draws, rows, classes], so give a single output a last "
                    "axis of 1.");
@@ -54,12 +52,10 @@ void for_each_chunk(DrawsReader& draws, const Console& console, const Use& use) 
   }
 }
 
-void add_foreign_rows(Scorecard& scorecard, const ScoreCommand& command, const DrawsReader& own,
+void add_foreign_rows(Scorecard& scorecard, DrawsReader foreign, const DrawsReader& own,
                       const Console& console) {
-  DrawsReader foreign(command.ood, command.task, command.logits);
   if (foreign.classes() != own.classes() || foreign.targets() != own.targets()) {
-    fail("--ood: {} does not have the classes or targets of {}.", printable(command.ood.string()),
-         printable(command.draws.string()));
+    fail("--ood: {} does not have the classes or targets of {}.", foreign.name(), own.name());
   }
   for_each_chunk(foreign, console, [&](const Predictive& chunk, Index /*first*/, Index /*count*/) {
     scorecard.add_foreign(chunk);
@@ -74,40 +70,44 @@ std::vector<std::string> numbered(std::string_view prefix, Index count) {
 
 }  // namespace
 
-void run(const ScoreCommand& command, const Console& console) {
+Report scores_of(const ScoreCommand& command, const OpenArray& open, const Console& console) {
   require_level_flag(command.level);
   require_bins_flag(command.bins);
   if (command.logits && command.task == Task::regression) fail("--logits is for classification.");
-  if (!command.report.empty()) {
-    require_output(command.report, {command.draws, command.labels, command.ood});
-  }
   Scorecard scorecard(
       {.level = command.level, .bins = command.bins, .threads = thread_count(command.threads)});
-  DrawsReader draws(command.draws, command.task, command.logits);
-  const Tensor labels = read_labels(command, draws);
+  DrawsReader draws(open(command.draws), command.task, command.logits);
+  const Tensor labels = read_labels(open(command.labels), draws);
   console.note(fmt::format("Reading {}.", draws.description()));
   for_each_chunk(draws, console, [&](const Predictive& chunk, Index first, Index count) {
     scorecard.add(chunk, labels.rows(first, count));
   });
-  if (!command.ood.empty()) add_foreign_rows(scorecard, command, draws, console);
+  if (!command.ood.empty()) {
+    add_foreign_rows(scorecard, {open(command.ood), command.task, command.logits}, draws, console);
+  }
 
   Trial trial{.clean = scorecard.assess()};
   if (command.logits && draws.looked_like_probabilities()) {
     trial.warnings.emplace_back("--logits was given, but the draws look like probabilities.");
     console.warn(trial.warnings.back());
   }
-  const std::vector<std::string> targets =
-      draws.targets() > 1 ? numbered("y", draws.targets()) : std::vector<std::string>{"y"};
-  console.print(command.json ? trial_json(trial, targets)
-                             : trial_text(trial, targets, command.level));
-  if (command.report.empty()) return;
-  write_file(command.report, html_page({.title = "Scores of " + short_name(command.draws),
-                                        .facts = {{"Labels", short_name(command.labels)},
-                                                  {"Draws", std::to_string(draws.draws())}},
-                                        .classes = numbered("", draws.classes()),
-                                        .targets = targets,
-                                        .level = command.level,
-                                        .contenders = {{short_name(command.draws), {trial}}}}));
+  return {
+      .title = "Scores of " + short_name(command.draws),
+      .facts = {{"Labels", short_name(command.labels)}, {"Draws", std::to_string(draws.draws())}},
+      .classes = numbered("", draws.classes()),
+      .targets =
+          draws.targets() > 1 ? numbered("y", draws.targets()) : std::vector<std::string>{"y"},
+      .level = command.level,
+      .contenders = {{short_name(command.draws), {trial}}}};
+}
+
+void run(const ScoreCommand& command, const Console& console) {
+  if (!command.report.empty()) {
+    require_output(command.report, {command.draws, command.labels, command.ood});
+  }
+  const Report report = scores_of(
+      command, [](const std::filesystem::path& path) { return NpyReader(path); }, console);
+  present(report, command.json, command.report, console);
 }
 
 }  // namespace dubito

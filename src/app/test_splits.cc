@@ -21,6 +21,32 @@ HoldoutSplit split_by(const Dataset& dataset, const std::vector<bool>& is_tested
   return parts;
 }
 
+[[noreturn]] void fail_on_row(std::string_view place, std::string_view cell,
+                              const Dataset& dataset) {
+  fail("{}: {} is not a row of the data, which has rows 0 to {}.", place, in_quotes(cell),
+       dataset.all_rows - 1);
+}
+
+/// `place` says which list of test rows this is.
+HoldoutSplit split_testing(std::span<const Index> tested, const Dataset& dataset,
+                           std::string_view place) {
+  std::vector<bool> is_tested(dataset.all_rows);
+  for (const Index row : tested) {
+    if (row < 0 || row >= dataset.all_rows) fail_on_row(place, std::to_string(row), dataset);
+    if (is_tested[row]) {
+      fail("{} names row {} twice. It should list the numbers of one split's test rows.", place,
+           row);
+    }
+    is_tested[row] = true;
+  }
+  HoldoutSplit parts = split_by(dataset, is_tested);
+  if (parts.held_out.empty() || parts.training.size() < 2) {
+    fail("{} leaves {} to fit and {} to test on, but must leave at least 2 and 1.", place,
+         counted(std::ssize(parts.training), "row"), parts.held_out.size());
+  }
+  return parts;
+}
+
 /// With lines that end in \n, and cells between commas.
 std::string plain_text(InputFile& file) {
   std::string text;
@@ -59,6 +85,17 @@ std::vector<HoldoutSplit> random_folds(const Dataset& dataset, Index folds,
   return splits;
 }
 
+std::vector<HoldoutSplit> listed_splits(const std::vector<std::vector<Index>>& lists,
+                                        const Dataset& dataset) {
+  if (lists.empty()) fail("--splits lists no splits.");
+  std::vector<HoldoutSplit> splits;
+  splits.reserve(lists.size());
+  for (const std::vector<Index>& tested : lists) {
+    splits.push_back(split_testing(tested, dataset, fmt::format("split {}", splits.size())));
+  }
+  return splits;
+}
+
 std::vector<HoldoutSplit> read_splits(const std::filesystem::path& path, const Dataset& dataset) {
   InputFile file(path);
   std::vector<HoldoutSplit> splits;
@@ -74,24 +111,15 @@ std::vector<HoldoutSplit> read_splits(const std::filesystem::path& path, const D
     std::erase(cells, "");
     if (cells.empty()) continue;
     longest = std::max(longest, cells.size());
-    std::vector<bool> is_tested(dataset.all_rows);
+    const std::string place = fmt::format("{} line {}", file.name(), number);
+    std::vector<Index> tested;
     for (const std::string& cell : cells) {
       const double row = parse_number(cell).value_or(-1);
-      if (!(row >= 0 && row < dataset.all_rows && row == std::floor(row))) {
-        fail("{} line {}: {} is not a row of the data, which has rows 0 to {}.", file.name(),
-             number, in_quotes(cell), dataset.all_rows - 1);
-      }
-      if (is_tested[static_cast<Index>(row)]) {
-        fail("{} line {} names row {} twice. A line lists the numbers of one split's test rows.",
-             file.name(), number, row);
-      }
-      is_tested[static_cast<Index>(row)] = true;
+      if (!(row >= 0 && row < dataset.all_rows && row == std::floor(row)))
+        fail_on_row(place, cell, dataset);
+      tested.push_back(static_cast<Index>(row));
     }
-    const HoldoutSplit& parts = splits.emplace_back(split_by(dataset, is_tested));
-    if (parts.held_out.empty() || parts.training.size() < 2) {
-      fail("{} line {} leaves {} to fit and {} to test on, but must leave at least 2 and 1.",
-           file.name(), number, counted(std::ssize(parts.training), "row"), parts.held_out.size());
-    }
+    splits.push_back(split_testing(tested, dataset, place));
   }
   if (splits.empty()) fail("{} lists no splits.", file.name());
   if (longest == 1 && splits.size() > 1) {

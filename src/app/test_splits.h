@@ -13,6 +13,10 @@ namespace dubito {
 std::vector<HoldoutSplit> random_folds(const Dataset& dataset, Index folds,
                                        std::span<const double> strata, Key key);
 
+/// Each list holds one split's test rows, counting from 0.
+std::vector<HoldoutSplit> listed_splits(const std::vector<std::vector<Index>>& lists,
+                                        const Dataset& dataset);
+
 /// Each line of the file lists one split's test rows, counting from 0.
 std::vector<HoldoutSplit> read_splits(const std::filesystem::path& path, const Dataset& dataset);
 

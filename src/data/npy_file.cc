@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <system_error>
@@ -44,6 +45,11 @@ NpyReader::NpyReader(const std::filesystem::path& path)
   stream_.open(path, std::ios::binary);
 }
 
+NpyReader::NpyReader(std::string name, Tensor array)
+    : name_(std::move(name)),
+      header_{.item_size = byte_size(array.type()), .shape = array.shape()},
+      in_memory_(std::move(array)) {}
+
 Tensor NpyReader::read(std::size_t axis, Index first, Index count) {
   // The wanted entries lie in runs, one for each setting of the axes that vary more slowly.
   const std::span lengths(header_.shape);
@@ -54,12 +60,18 @@ Tensor NpyReader::read(std::size_t axis, Index first, Index count) {
 
   const auto bytes = std::make_shared<std::vector<std::byte>>(runs * count * entry);
   for (Index run = 0; run < runs; ++run) {
-    stream_.seekg(header_.data_offset + (run * lengths[axis] + first) * entry);
-    stream_.read(reinterpret_cast<char*>(bytes->data()) + run * count * entry, count * entry);
+    const Index start = header_.data_offset + (run * lengths[axis] + first) * entry;
+    std::byte* const into = bytes->data() + run * count * entry;
+    if (in_memory_) {
+      std::ranges::copy(in_memory_->bytes().subspan(start, count * entry), into);
+    } else {
+      stream_.seekg(start).read(reinterpret_cast<char*>(into), count * entry);
+    }
   }
   if (!stream_) fail("cannot read all of {}.", name_);
   NpyHeader part = header_;
   part.shape[axis] = count;
+  if (in_memory_) return {part.shape, in_memory_->type(), *bytes, bytes};
   return decode_npy(*bytes, part, bytes).numbers;
 }
 

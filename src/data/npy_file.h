@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ class NpyReader {
  public:
   explicit NpyReader(const std::filesystem::path& path);
 
+  /// Reads an array that is in memory as it would a file.
+  NpyReader(std::string name, Tensor array);
+
   [[nodiscard]] const std::string& name() const { return name_; }  ///< Fit to print.
   [[nodiscard]] const Shape& shape() const { return header_.shape; }
 
@@ -26,6 +30,7 @@ class NpyReader {
   std::string name_;
   NpyHeader header_;
   std::ifstream stream_;
+  std::optional<Tensor> in_memory_;
 };
 
 /// Writes float64 [draws, rows, ...] from chunks of rows. The rows' number is known only at the

@@ -128,4 +128,11 @@ Arrays read_npz(const std::filesystem::path& path, bool with_y) {
   return arrays;
 }
 
+Arrays arrays_of(const std::string& source, const Tensor& x, const std::optional<Tensor>& length) {
+  Arrays arrays{.source = source, .x = checked_x({.shape = x.shape(), .numbers = x}, source)};
+  if (length)
+    arrays.lengths = checked_lengths({.shape = length->shape(), .numbers = *length}, arrays);
+  return arrays;
+}
+
 }  // namespace dubito

@@ -30,4 +30,7 @@ struct Arrays {
 /// Throws InputError if the file lacks x, or lacks y when that is wanted.
 Arrays read_npz(const std::filesystem::path& path, bool with_y);
 
+/// Arrays that are in memory, with no y yet. They are checked as a file's are.
+Arrays arrays_of(const std::string& source, const Tensor& x, const std::optional<Tensor>& length);
+
 }  // namespace dubito

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/compare_plan.h"
+#include "report/report.h"
+
+namespace dubito {
+
+/// Runs the command's trials and writes its folder. A trial that failed says why in the report.
+Report comparison_of(const CompareCommand& command, const GivenRows& given, const Console& console);
+
+}  // namespace dubito
