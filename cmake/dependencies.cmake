@@ -1,13 +1,39 @@
-# The libraries that the layers link.
-find_package(Boost 1.74 REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(nlohmann_json REQUIRED)
+# The libraries that the layers link. pip installs none of them, so one error names all that are
+# missing, and how to get them.
+set(missing_packages)
+
+# dubito_dependency(DEBIAN_PACKAGE NAME [find_package's arguments...])
+macro(dubito_dependency package name)
+  find_package(${name} ${ARGN} QUIET)
+  if(NOT ${name}_FOUND)
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+
+# For a library of headers that has no CMake package.
+macro(dubito_header_dependency package variable header)
+  find_path(${variable} ${header})
+  if(NOT ${variable})
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+
+dubito_dependency(libboost-math-dev Boost 1.74)
+dubito_dependency(libcli11-dev CLI11)
+dubito_dependency(libeigen3-dev Eigen3 3.4 NO_MODULE)
+dubito_dependency(libfmt-dev fmt)
+dubito_dependency(libhwy-dev hwy)
+dubito_dependency(libjpeg-dev JPEG)
+dubito_dependency(libpng-dev PNG)
+dubito_dependency(nlohmann-json3-dev nlohmann_json)
+dubito_dependency(zlib1g-dev ZLIB)
+dubito_header_dependency(libprotozero-dev PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
+dubito_header_dependency(libxxhash-dev XXHASH_INCLUDE_DIR xxhash.h)
+
+if(missing_packages)
+  list(JOIN missing_packages " " missing_packages)
+  message(FATAL_ERROR "dubito needs C++ libraries that were not found. On Debian or Ubuntu:\n"
+    "  sudo apt install ${missing_packages}\n"
+    "Elsewhere, install the like, and name their folder in CMAKE_PREFIX_PATH if need be.")
+endif()
 find_package(OpenMP REQUIRED)
-find_package(PNG REQUIRED)
-find_package(ZLIB REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)

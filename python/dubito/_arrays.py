@@ -1,0 +1,62 @@
+"""Arrays on their way into the library and out of it."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dubito.errors import InputError
+
+Array: TypeAlias = NDArray[Any]
+Data: TypeAlias = Mapping[str, ArrayLike]
+
+
+def unmasked(values: Any) -> Any:
+    """With NaN for what a masked array hides, which NumPy's conversions would uncover."""
+    return values.astype(float).filled(np.nan) if np.ma.is_masked(values) else values
+
+
+def numbers(name: str, values: ArrayLike) -> Array:
+    """An array of real numbers, or an error that says which argument is none."""
+    try:
+        array = np.asarray(unmasked(values))
+        if array.dtype == object:
+            array = array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f'"{name}" is not an array of numbers: {error}') from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f'"{name}" holds {array.dtype.name}, but must hold real numbers.')
+    return array
+
+
+def named_numbers(data: Data | None) -> dict[str, Array]:
+    """A pandas data frame serves as a mapping too."""
+    return {} if data is None else {name: numbers(name, values) for name, values in data.items()}
+
+
+def prediction_columns(arrays: dict[str, Array], labels: Array | None = None) -> dict[str, Array]:
+    """The columns that `dubito predict` writes. `labels` name the classes, in the model's order."""
+    arrays = dict(arrays)
+    columns: dict[str, Array] = {}
+
+    def move(*names: str) -> None:
+        columns.update({name: arrays.pop(name) for name in names if name in arrays})
+
+    move("mean", "std", "aleatoric_variance", "epistemic_variance", "lower", "upper")
+    if "probabilities" in arrays:
+        probabilities = arrays["probabilities"]
+        labels = np.arange(probabilities.shape[1]) if labels is None else labels
+        columns["prediction"] = labels[arrays["prediction"].astype(int)]
+        move("confidence", "entropy", "expected_entropy", "mutual_information")
+        move("aleatoric", "epistemic")
+        columns |= {f"p_{label}": probabilities[:, k] for k, label in enumerate(labels)}
+    if "outside_training" in arrays:
+        columns["outside_training"] = arrays["outside_training"].astype(bool)
+    if labels is not None and "set" in arrays:
+        members = arrays["set"].astype(bool)
+        ranks = np.argsort(-arrays["probabilities"], axis=1, kind="stable")
+        sets = (labels[rank[row[rank]]].tolist() for rank, row in zip(ranks, members, strict=True))
+        columns["set"] = np.fromiter(sets, dtype=object, count=len(members))
+        columns["set_size"] = members.sum(axis=1)
+    return columns

@@ -1,0 +1,142 @@
+"""Several methods on the same data and splits."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from html import escape
+from os import PathLike
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dubito import _core
+from dubito._estimator import Estimator, MatrixLike, Shifts, examination, listed
+from dubito._frames import Cells, Inputs, feature_names, read_inputs
+from dubito._running import is_watched, run
+from dubito._scores import Reported
+from dubito.errors import InputError
+
+
+def _parsed(column: str, cell: str) -> str | int | float:
+    if column in ("method", "shift"):
+        return cell
+    return int(cell) if column in ("repeat", "split", "rows") else float(cell or math.nan)
+
+
+class Comparison(Reported):
+    """It prints as a table of the methods, and renders in a notebook as the whole report."""
+
+    results: list[dict[str, Any]]
+    """The lines of results.csv, ready for `pandas.DataFrame`: one for each trial and shift."""
+
+    def __init__(self, report: _core.Report) -> None:
+        lines = csv.DictReader(io.StringIO(report.results_csv()))
+        self.results = [{key: _parsed(key, cell) for key, cell in it.items()} for it in lines]
+        self._text = report.results_text()
+        self._keep(report)
+
+    def __repr__(self) -> str:
+        return self._text + "\n".join(self.verdict)
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 40em; border: 0"
+        return f'<iframe sandbox="" style="{style}" srcdoc="{escape(self._page)}"></iframe>'
+
+
+def _like(
+    fitted: Inputs, other: Inputs, targets: dict[str, Cells], as_table: bool
+) -> _core.DataSource:
+    """Other rows, in the form that the fitted ones take."""
+    if not as_table:
+        return other.as_arrays(targets, None)
+    if fitted.names and other.names:
+        return other.as_table(other.names, targets)
+    if other.width != fitted.width:
+        raise InputError(f"{other.name} has {other.width} columns, but X has {fitted.width}.")
+    return other.as_table(fitted.names or feature_names(fitted.width), targets)
+
+
+def _test_rows(split: Any) -> list[int]:
+    rows = np.asarray(split if not isinstance(split, tuple) or np.isscalar(split[0]) else None)
+    if rows.ndim != 1 or rows.dtype.kind not in "iu":
+        raise InputError(
+            "each split must list the numbers of its test rows. From a scikit-learn splitter, "
+            "take [test for _, test in splitter.split(X, y)]."
+        )
+    return [int(row) for row in rows]
+
+
+def compare(
+    estimator: Estimator,
+    X: MatrixLike,
+    y: ArrayLike,
+    *,
+    methods: str | Sequence[str] = (),
+    folds: int | None = None,
+    splits: Iterable[ArrayLike] | None = None,
+    test: tuple[MatrixLike, ArrayLike] | None = None,
+    repeats: int = 1,
+    shift: Shifts = (),
+    ood: MatrixLike | None = None,
+    level: float = 0.9,
+    bins: int = 15,
+    length: ArrayLike | None = None,
+    folder: str | PathLike[str] | None = None,
+) -> Comparison:
+    """Fit and score several methods alike, as `dubito compare` does.
+
+    Parameters
+    ----------
+    estimator : Classifier or Regressor
+        Gives the task, the network and the options that every fit shares. It is not changed.
+    X, y, length
+        As for its `fit`.
+    methods : list of str
+        Any of `describe_methods()`, and the baselines "plain", "plain-scaled" and "plain-dropout".
+        By default, five methods and two baselines.
+    folds, splits, test
+        One way to test: so many folds (by default 5); the numbers of each split's test rows, with
+        all the others fitted; or other data, as (X, y).
+    repeats : int
+        Do it all again with the next seeds.
+    shift, ood, level, bins
+        As for its `evaluate`.
+    folder : path, optional
+        Where to keep the report, its figures and the fits. A second call goes on from them.
+    """
+    if estimator.holdout is not None:
+        raise InputError("compare makes its own splits, so the estimator must have no holdout.")
+    inputs = read_inputs(X, fewest_rows=2)
+    command = estimator._command(inputs, y, length)
+    tested = None
+    if test is not None:
+        names, columns = estimator._named_targets(inputs, y), estimator._targets(test[1], False)
+        if len(names) != len(columns):
+            raise InputError(f"test has {len(columns)} targets, but y has {len(names)}.")
+        targets = dict(zip(names, columns.values(), strict=True))
+        tested = _like(inputs, read_inputs(test[0], "test"), targets, command.reads_table)
+    foreign = (
+        None if ood is None else _like(inputs, read_inputs(ood, "ood"), {}, command.reads_table)
+    )
+    asked = examination(level, bins, shift, foreign)
+    rows = None if splits is None else [_test_rows(split) for split in splits]
+    verbose = is_watched() if estimator.verbose is None else estimator.verbose
+
+    place: Any = TemporaryDirectory(prefix="dubito-") if folder is None else nullcontext(folder)
+    with place as path:
+        plan = (
+            command,
+            listed(methods),
+            path,
+            tested,
+            rows,
+            folds,
+            repeats,
+            estimator.draws,
+            asked,
+        )
+        return Comparison(run(lambda monitor: _core.compare(*plan, monitor), verbose))

@@ -1,0 +1,50 @@
+# Made from src/python by the build target python_stubs. Do not edit.
+# mypy: disable-error-code="type-arg"
+from collections.abc import Sequence
+
+import dubito._core.model
+import dubito._core.ops
+
+
+def dense(model: dubito._core.model.Model, name: str, x: dubito._core.ops.Value, units: int, *, prior_scale: float = 2.0, start_scale: float = 1.0) -> dubito._core.ops.Value:
+    """
+    Declare the sites name.weight and name.bias, and act on the last axis of x.
+
+    The weights have the prior Normal(0, prior_scale / sqrt(fan-in)).
+    """
+
+def conv(model: dubito._core.model.Model, name: str, image: dubito._core.ops.Value, filters: int, *, kernel: int | Sequence[int] = 3, stride: int | Sequence[int] = 1, padding: int | Sequence[int] = 0, prior_scale: float = 2.0, start_scale: float = 1.0) -> dubito._core.ops.Value:
+    """
+    Convolve an image [height, width, channels], with sites and priors as in dense.
+    """
+
+def lstm(model: dubito._core.model.Model, name: str, x: dubito._core.ops.Value, units: int, *, length: dubito._core.ops.Value | None = None, prior_scale: float = 2.0, start_scale: float = 1.0, state_prior_scale: float = 1.0, state_start_scale: float = 0.5) -> dubito._core.ops.Value:
+    """
+    The state of an LSTM that has read x [time, features], or its first length steps.
+    """
+
+def gru(model: dubito._core.model.Model, name: str, x: dubito._core.ops.Value, units: int, *, length: dubito._core.ops.Value | None = None, prior_scale: float = 2.0, start_scale: float = 1.0, state_prior_scale: float = 1.0, state_start_scale: float = 0.5) -> dubito._core.ops.Value:
+    """
+    The state of a GRU that has read x [time, features], or its first length steps.
+    """
+
+def mlp(model: dubito._core.model.Model, x: dubito._core.ops.Value, widths: Sequence[int], name: str = 'hidden') -> dubito._core.ops.Value:
+    """The last of some ReLU layers of these widths, on x flattened."""
+
+def gated(model: dubito._core.model.Model, x: dubito._core.ops.Value, widths: Sequence[int], name: str = 'hidden') -> dubito._core.ops.Value:
+    """
+    An mlp with a half-Cauchy gate on each input, which switches useless inputs off.
+    """
+
+def lenet5(model: dubito._core.model.Model, image: dubito._core.ops.Value) -> dubito._core.ops.Value:
+    """The last hidden layer of LeNet-5, for images of at least 12 x 12."""
+
+def classification_head(model: dubito._core.model.Model, name: str, features: dubito._core.ops.Value, classes: int) -> dubito._core.ops.Value:
+    """Declare a site that is categorical over so many classes."""
+
+def regression_head(model: dubito._core.model.Model, name: str, features: dubito._core.ops.Value, *, likelihood: str = 'student-t', targets: int = 1) -> dubito._core.ops.Value:
+    """
+    Declare a real site: 'student-t', 'normal-varying' or 'normal'.
+
+    The priors suit a target with mean 0 and standard deviation 1.
+    """

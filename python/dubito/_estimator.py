@@ -1,0 +1,338 @@
+"""What Classifier and Regressor share."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from dubito import _core
+from dubito._arrays import Array, prediction_columns
+from dubito._frames import Cells, Inputs, feature_names, read_inputs
+from dubito._inference import Precision, fit_options
+from dubito._methods import Option, split_options
+from dubito._posterior import Posterior, fitted
+from dubito._predictive import Predictive
+from dubito._running import run
+from dubito._scores import Scores
+from dubito._summaries import Info
+from dubito.errors import DataWarning, InputError, _warn
+
+MatrixLike: TypeAlias = Any
+"""An array, or a data frame of pandas, Polars or PyArrow."""
+
+Shifts: TypeAlias = Literal["noise", "rotation"] | Sequence[Literal["noise", "rotation"]]
+
+
+def listed(values: Any) -> list[str]:
+    """None, one value or several, as text."""
+    return (
+        [] if values is None else [str(it) for it in ([values] if np.isscalar(values) else values)]
+    )
+
+
+def examination(
+    level: float, bins: int, shift: Shifts, ood: _core.DataSource | None
+) -> _core.Examination:
+    return _core.Examination.of(level, bins, list(dict.fromkeys(listed(shift))), ood)
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A stock network, fitted and served by the code that runs the command line."""
+
+    _task: ClassVar[str]
+
+    method: str
+    net: str | PathLike[str] | None
+    method_options: Mapping[str, Option] | None
+    steps: int | None
+    warmup: int | None
+    keep: int | None
+    batch: int | None
+    chains: int | None
+    holdout: float | None
+    missing: str | float | Sequence[str | float] | None
+    draws: int | None
+    precision: Precision
+    threads: int
+    random_state: int | np.random.RandomState | None
+    verbose: bool | None
+
+    posterior_: Posterior
+    n_features_in_: int
+    feature_names_in_: Array
+    holdout_scores_: Scores
+
+    def _store(self, arguments: Mapping[str, Any]) -> None:
+        """Keep the constructor's arguments as they are, which is what cloning needs."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def fit(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        *,
+        length: ArrayLike | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        resume: bool = False,
+    ) -> Self:
+        """Fit the network. Inputs and targets are standardised, and text becomes categories.
+
+        Parameters
+        ----------
+        X : array or data frame
+            A table, which may have text and missing cells; images as [rows, height, width] or
+            [rows, height, width, channels]; or sequences as [rows, time, features].
+        y : array
+            Rows in which it is missing are skipped, with a warning.
+        length : array, optional
+            The real steps of each padded sequence.
+        checkpoint : path, optional
+            A folder in which the fit saves its state every minute, and when it is interrupted.
+        resume : bool
+            Go on from that checkpoint.
+        """
+        inputs = read_inputs(X, fewest_rows=2)
+        command = self._command(inputs, y, length, checkpoint, resume)
+        command.holdout = self.holdout
+        command.by_class = getattr(self, "by_class", False)
+        core, held_out = run(lambda monitor: _core.fit_network(command, monitor), self.verbose)
+        self._adopt(fitted(core), inputs, y)
+        if held_out is not None:
+            self.holdout_scores_ = Scores(held_out)
+        unused = [name for name in self._names if name.strip() not in self._columns]
+        if unused and inputs.array is None:
+            _warn(
+                f"the model does not use the columns {unused}. verbose=True says why.", DataWarning
+            )
+        return self
+
+    def predict_uncertainty(
+        self, X: MatrixLike, *, level: float = 0.9, length: ArrayLike | None = None
+    ) -> dict[str, Array]:
+        """The columns that `dubito predict` writes, ready for `pandas.DataFrame`.
+
+        A classifier gives "prediction", "confidence", "entropy", "expected_entropy",
+        "mutual_information", "aleatoric", "epistemic" and "p_<class>", and once it is calibrated
+        a conformal "set" and its "set_size". A regressor gives "mean", "std",
+        "aleatoric_variance", "epistemic_variance", "lower" and "upper", each as [rows, targets]
+        if there are several. "outside_training" marks rows with a cell unlike any that was fitted.
+
+        `level` is the probability within each interval or set.
+        """
+        return prediction_columns(self._predict(X, length, level), self._labels())
+
+    def predict_draws(self, X: MatrixLike, *, length: ArrayLike | None = None) -> Predictive:
+        """Each posterior draw's own prediction for each row, in the target's units."""
+        predictor, source = self._predictor(), self._source(X, None, length)
+        parts = run(lambda monitor: predictor.predictives(source, monitor))
+        arrays = [part.parameters for part in parts]
+        whole = {name: np.concatenate([part[name] for part in arrays]) for name in arrays[0]}
+        return Predictive(
+            _core.Predictive(parts[0].family, whole), self.posterior_._core, self._labels()
+        )
+
+    def evaluate(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        *,
+        level: float = 0.9,
+        bins: int = 15,
+        shift: Shifts = (),
+        ood: MatrixLike | None = None,
+        length: ArrayLike | None = None,
+    ) -> Scores:
+        """Every score of the predictions and their uncertainty, as `dubito evaluate` gives them.
+
+        `shift` also scores under "noise", "rotation" or both, at every severity. `ood` holds rows
+        of another distribution, to tell from these.
+        """
+        predictor, source = self._predictor(), self._source(X, y, length)
+        foreign = None if ood is None else self._source(ood, None, None, "ood")
+        asked = examination(level, bins, shift, foreign)
+        return Scores(run(lambda it: predictor.evaluate(source, asked, it), self.verbose))
+
+    def calibrate(self, X: MatrixLike, y: ArrayLike, *, length: ArrayLike | None = None) -> Self:
+        """Correct the fitted model's confidence with rows that it has not seen.
+
+        This learns a temperature or a stretch, and makes sets and intervals conformal. It replaces
+        any earlier calibration.
+        """
+        predictor, source = self._predictor(), self._source(X, y, length)
+        by_class = getattr(self, "by_class", False)
+        core = run(lambda monitor: predictor.calibrate(source, by_class, monitor), self.verbose)
+        self.posterior_ = Posterior(core)
+        return self
+
+    def summary(self) -> Info:
+        """How the data was read and fitted, which inputs matter, and the fit's health."""
+        check_is_fitted(self)
+        return self.posterior_.info()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a .dubito file, which the command line, C++ and C can serve too."""
+        check_is_fitted(self)
+        self.posterior_.save(path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open a .dubito file of this task. `dubito.load` opens any."""
+        return cls._of(Posterior.load(path))
+
+    @classmethod
+    def _of(cls, posterior: Posterior) -> Self:
+        info = posterior.info()
+        if info.get("task") != cls._task:
+            found = info.get("task", "a hand-written model")
+            raise InputError(f"the file is not of {cls._task} but of {found}. Use dubito.load.")
+        estimator = cls(
+            method=info["method"],
+            net=info.get("network"),
+            precision=info["precision"],
+            random_state=info["seed"],
+        )
+        estimator._adopt(posterior, None, None)
+        return estimator
+
+    def _targets(self, y: ArrayLike, learning: bool) -> dict[str, Cells]:
+        """The checked columns of y, by name."""
+        raise NotImplementedError
+
+    def _labels(self) -> Array | None:
+        """The classes in the model's own order."""
+        return None
+
+    def _seed(self) -> Any:
+        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
+            return check_random_state(self.random_state).randint(2**31)
+        return self.random_state
+
+    def _command(
+        self,
+        inputs: Inputs,
+        y: ArrayLike | None,
+        length: ArrayLike | None,
+        checkpoint: str | PathLike[str] | None = None,
+        resume: bool = False,
+    ) -> _core.FitCommand:
+        if y is None:
+            raise InputError("fitting requires y to be passed, but the target y is None.")
+        names = inputs.names or feature_names(inputs.width)
+        targets = self._named_targets(inputs, y)
+        is_table = inputs.array is None or (inputs.array.ndim == 2 and self.missing is not None)
+        if is_table and length is None:
+            source = inputs.as_table(names, targets, listed(self.missing))
+        elif self.missing is None:
+            source = inputs.as_arrays(targets, length)
+        else:
+            raise InputError("missing is for tables. In other arrays, NaN marks a missing number.")
+        options = fit_options(
+            self.precision,
+            checkpoint,
+            resume,
+            steps=self.steps,
+            warmup=self.warmup,
+            keep=self.keep,
+            batch=self.batch,
+            chains=self.chains,
+            seed=self._seed(),
+            threads=self.threads,
+        )
+        return _core.FitCommand(
+            source,
+            list(targets),
+            self._task,
+            None if self.net is None else fspath(self.net),
+            getattr(self, "likelihood", None),
+            self.method,
+            *split_options(self.method_options or {}),
+            options,
+        )
+
+    def _named_targets(self, inputs: Inputs, y: ArrayLike) -> dict[str, Cells]:
+        """Under names that no input has."""
+        taken = {name.strip() for name in inputs.names or feature_names(inputs.width)}
+        targets: dict[str, Cells] = {}
+        for name, cells in self._targets(y, learning=True).items():
+            free = name.strip() or "y"
+            while free in taken or free in targets:
+                free += "_"
+            targets[free] = cells
+        return targets
+
+    def _adopt(self, posterior: Posterior, inputs: Inputs | None, y: ArrayLike | None) -> None:
+        """Become the estimator of a posterior that was just fitted to these, or else loaded."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        info = posterior.info()
+        self.posterior_ = posterior
+        self._columns: list[str] = info.get("columns", [])
+        self._target_names: list[str] = info["targets"]
+        self._is_table = "image_shape" not in info and "sequence_steps" not in info
+        if inputs is None:
+            names = None if self._columns == feature_names(len(self._columns)) else self._columns
+            width = info.get("image_shape", [info.get("sequence_steps", len(self._columns))])[0]
+        else:
+            names, width = inputs.names, inputs.width
+        self.n_features_in_ = width
+        self._names: list[str] = names or feature_names(width)
+        self._takes_arrays = posterior._core.takes_arrays() and width == len(self._columns)
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _source(
+        self, X: MatrixLike, y: ArrayLike | None, length: ArrayLike | None, name: str = "X"
+    ) -> _core.DataSource:
+        """New rows. A data frame's columns are found by name if the model's have names."""
+        inputs = read_inputs(X, name)
+        targets = {} if y is None else self._targets(y, learning=False)
+        if targets and len(targets) != len(self._target_names):
+            message = f"y has {len(targets)} targets, but the model has {len(self._target_names)}."
+            raise InputError(message)
+        targets = dict(zip(self._target_names, targets.values(), strict=False))
+        is_table = inputs.array is None or inputs.array.ndim == 2
+        if not (self._is_table and is_table and length is None):
+            return inputs.as_arrays(targets, length)
+
+        has_names = hasattr(self, "feature_names_in_")
+        missing = listed(self.missing)
+        if inputs.names and (has_names or set(self._columns) <= set(inputs.names)):
+            return inputs.as_table(inputs.names, targets, missing, self._columns)
+        if inputs.width != self.n_features_in_:
+            raise InputError(
+                f"{name} has {inputs.width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        if has_names:
+            _warn(
+                f"{name} has no column names, so they are taken in the order of feature_names_in_.",
+                DataWarning,
+            )
+        if self._takes_arrays and inputs.array is not None and not missing:
+            return inputs.as_arrays(targets, None)
+        return inputs.as_table(self._names, targets, missing, self._columns)
+
+    def _predictor(self) -> _core.Predictor:
+        check_is_fitted(self)
+        return _core.Predictor.of(
+            self.posterior_._core, _core.DrawOptions(self.draws, threads=self.threads)
+        )
+
+    def _predict(
+        self, X: MatrixLike, length: ArrayLike | None, level: float | None = None
+    ) -> dict[str, Array]:
+        predictor, source = self._predictor(), self._source(X, None, length)
+        return run(lambda monitor: predictor.predict(source, level, monitor))

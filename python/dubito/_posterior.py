@@ -1,0 +1,234 @@
+"""A fitted model, whatever method made it."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from dubito import _core
+from dubito._arrays import Array, Data, named_numbers
+from dubito._predictive import Predictive
+from dubito._running import run
+from dubito._summaries import Info, PredictiveCheck, Summary
+from dubito.errors import HealthWarning, InputError, _warn, _with_keywords
+
+
+class Posterior:
+    """The result of `fit`. It is immutable, and can be pickled and shared between threads.
+
+    Its methods share these options:
+
+    draws
+        By default every stored draw, or 100 from a posterior that draws noise (vi, dropout,
+        laplace). Fewer than are stored are spaced evenly among them.
+    seed
+        Of that noise, and of anything simulated.
+    threads
+        0 is every core. Results do not depend on it.
+    """
+
+    def __init__(self, core: _core.Posterior) -> None:
+        self._core = core
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open a .dubito file. That never runs code, as unpickling may."""
+        Path(path).stat()  # For Python's own FileNotFoundError.
+        return cls(_core.Posterior.load(path))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a .dubito file. If that fails, a file already there is left as it was."""
+        self._core.save(path)
+
+    def __getstate__(self) -> bytes:
+        return self._core.to_bytes()
+
+    def __setstate__(self, state: bytes) -> None:
+        self._core = _core.Posterior.from_bytes(state)
+
+    def __repr__(self) -> str:
+        return repr(self.info())
+
+    def _repr_html_(self) -> str:
+        info = self.info()
+        small = info["parameters"] <= 60
+        return info._repr_html_() + (self.summary()._repr_html_() if small else "")
+
+    @property
+    def warnings(self) -> list[str]:
+        """The fit's reasons not to trust it, each with what to try."""
+        return [_with_keywords(message) for message in self._core.warnings()]
+
+    @property
+    def elbo(self) -> float | None:
+        """A variational fit's final bound on the log density of the data."""
+        return self._core.elbo()
+
+    @property
+    def estimators(self) -> dict[str, str]:
+        """For each latent site of a variational fit, how its gradient was estimated."""
+        return self._core.estimators()
+
+    def info(self) -> Info:
+        """How it was fitted, its sites and its health."""
+        return run(lambda _: Info(self._core))
+
+    def sample(
+        self,
+        site: str,
+        rows: Data | None = None,
+        *,
+        draws: int | None = None,
+        seed: int = 0,
+        threads: int = 0,
+    ) -> Array:
+        """Draws of a latent site, as [draws, its shape...], chain after chain.
+
+        A site with a value for each row gives [draws, rows, its shape...]. Under an amortised
+        guide, `rows` is the data that the guide reads.
+        """
+        options = _core.DrawOptions(draws, seed, threads)
+        if rows is None:
+            return run(lambda _: self._core.sample(site, options))
+        return run(lambda _: self._core.sample_rows(site, named_numbers(rows), options))
+
+    def summary(
+        self,
+        sites: str | Sequence[str] = (),
+        *,
+        probabilities: Sequence[float] = (0.05, 0.5, 0.95),
+        draws: int = 1000,
+        seed: int = 0,
+    ) -> Summary:
+        """A table of marginals, by default of every latent site that is not per row.
+
+        `draws` counts those from a guide. A sampler's draws are all used.
+        """
+        names = [sites] if isinstance(sites, str) else sites
+        summary = run(lambda _: self._core.summarise(names, probabilities, draws, seed))
+        return Summary(summary, probabilities)
+
+    def predict(
+        self,
+        inputs: Data | None = None,
+        *,
+        draws: int | None = None,
+        seed: int = 0,
+        deterministic: bool = False,
+        threads: int = 0,
+    ) -> Predictive:
+        """Predict the model's last observed site for each row of the inputs.
+
+        `deterministic` replaces the noise of dropout or vi by its mean.
+        """
+        options = _core.DrawOptions(draws, seed, threads, deterministic)
+        return Predictive(
+            run(lambda _: self._core.predict(named_numbers(inputs), options)), self._core
+        )
+
+    def evaluate(
+        self, data: Data, metric: str, *, draws: int | None = None, seed: int = 0, threads: int = 0
+    ) -> float:
+        """One score on data that holds the inputs and the predicted site.
+
+        The metrics are "log-likelihood"; "mse", "rmse", "mae" and "r2" of the predictive mean;
+        "accuracy", "brier" and "ece" of classes; and "crps" of a Normal or StudentT.
+        """
+        options = _core.DrawOptions(draws, seed, threads)
+        return run(lambda _: self._core.evaluate(named_numbers(data), metric, options))
+
+    def check(
+        self,
+        data: Data,
+        statistic: Callable[[Array], Any],
+        *,
+        draws: int | None = None,
+        seed: int = 0,
+        threads: int = 0,
+    ) -> PredictiveCheck:
+        """A posterior predictive check.
+
+        `statistic`, such as `numpy.max`, makes one number of all the predicted site's values.
+        """
+        options = _core.DrawOptions(draws, seed, threads)
+        arrays = named_numbers(data)
+
+        def number(values: Any) -> float:
+            return float(statistic(values))
+
+        check = run(lambda _: self._core.check(arrays, number, options))
+        return PredictiveCheck(np.array(check.replicated), check.observed, check.p_value)
+
+    def calibrate(
+        self,
+        held_out: Data,
+        *,
+        by_class: bool = False,
+        draws: int | None = None,
+        seed: int = 0,
+        threads: int = 0,
+    ) -> "Posterior":
+        """A posterior whose confidence is corrected by rows that it was not fitted on.
+
+        Its intervals and sets are conformal; with `by_class`, within every class.
+        """
+        options = _core.DrawOptions(draws, seed, threads)
+        arrays = named_numbers(held_out)
+        return Posterior(run(lambda _: self._core.calibrate(arrays, by_class, options)))
+
+    def to_arviz(self, data: Data | None = None, *, draws: int = 1000, seed: int = 0) -> Any:
+        """The draws by chain, as ArviZ's own container. It needs the extra `dubito[arviz]`.
+
+        Given the data of the fit, it also holds the predicted site's observed values, posterior
+        predictive and log-likelihood, as `arviz.loo` needs. `draws` counts those from a guide,
+        which make one chain. Sites with a value for each row are left out.
+        """
+        import arviz
+
+        count = self._guide_draws(draws)
+        sites = self._core.global_sites()
+        groups = {
+            "posterior": {s: self._by_chain(self.sample(s, draws=count, seed=seed)) for s in sites}
+        }
+        if data is not None:
+            groups |= self._data_groups(named_numbers(data), count, seed)
+        if arviz.__version__.startswith("0."):
+            return arviz.from_dict(**groups)
+        return arviz.from_dict(groups)
+
+    def _guide_draws(self, draws: int) -> int | None:
+        return draws if self._core.draws_noise() else None
+
+    def _by_chain(self, draws: Array) -> Array:
+        return draws.reshape(self._core.sampled_chains(), -1, *draws.shape[1:])
+
+    def _data_groups(
+        self, data: dict[str, Array], draws: int | None, seed: int
+    ) -> dict[str, dict[str, Array]]:
+        outcome = self._core.outcome()
+        if outcome is None or outcome[0] not in data:
+            raise InputError("the data must hold the site that the posterior predicts.")
+        site, shape = outcome
+        observed = data[site]
+        if list(observed.shape) == shape:  # It has no rows, so each element is a point.
+            predictive = self.predict(draws=draws, seed=seed)
+            replicated = predictive.sample(seed=seed)[:, 0]
+            log_likelihood = predictive._core.element_log_probs(observed)[0]
+        else:
+            predictive = self.predict(data, draws=draws, seed=seed)
+            replicated = predictive.sample(seed=seed)
+            log_likelihood = predictive.log_prob(observed)
+        return {
+            "observed_data": {site: observed},
+            "posterior_predictive": {site: self._by_chain(replicated)},
+            "log_likelihood": {site: self._by_chain(log_likelihood)},
+        }
+
+
+def fitted(core: _core.Posterior) -> Posterior:
+    """A posterior that was just made, once its warnings have been raised."""
+    for message in core.warnings():
+        _warn(message, HealthWarning)
+    return Posterior(core)

@@ -1,0 +1,70 @@
+"""What a posterior predicts, draw by draw."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dubito import _core
+from dubito._arrays import Array, numbers, prediction_columns
+from dubito._running import run
+
+
+class Predictive:
+    """The likelihood's parameters for each row under each posterior draw.
+
+    A row's posterior predictive distribution is the equal mixture of its draws. Every array here
+    is [draws, rows, ...].
+    """
+
+    def __init__(
+        self, core: _core.Predictive, posterior: _core.Posterior, labels: Array | None = None
+    ) -> None:
+        self._core = core
+        self._posterior = posterior
+        self._labels = labels
+
+    def __repr__(self) -> str:
+        rows, draws = self._core.shape()[:2]
+        return f"<dubito.Predictive {self.family}: {draws} draws of {rows} rows>"
+
+    @property
+    def family(self) -> str:
+        """Such as "categorical", "normal" or "student-t"."""
+        return self._core.family
+
+    @property
+    def parameters(self) -> dict[str, Array]:
+        """By name, such as "logits", or "location" and "scale"."""
+        return {name: _draws_first(array) for name, array in self._core.parameters.items()}
+
+    def means(self) -> Array:
+        """The mean of each draw's distribution."""
+        return _draws_first(self._core.means())
+
+    def variances(self) -> Array:
+        """The variance of each draw's distribution."""
+        return _draws_first(self._core.variances())
+
+    def log_prob(self, observed: ArrayLike) -> Array:
+        """The log density of each row's observation under each draw."""
+        return _draws_first(self._core.log_probs(numbers("observed", observed)))
+
+    def sample(self, *, seed: int = 0) -> Array:
+        """One simulated observation for each draw and row."""
+        return self._core.replicate(seed)
+
+    def uncertainty(self, *, level: float = 0.9, threads: int = 0) -> dict[str, Array]:
+        """The columns of `dubito predict`, for a categorical, normal or Student-t likelihood.
+
+        `level` is the probability within intervals and sets, which are conformal if the posterior
+        is calibrated.
+        """
+        arrays = run(lambda _: self._posterior.uncertainty(self._core, level, threads))
+        return prediction_columns(arrays, self._labels)
+
+    def uncertainty_matrices(self, row: int) -> dict[str, Array]:
+        """One row's "aleatoric" and "epistemic" covariance of the classes."""
+        return self._core.matrices(row)
+
+
+def _draws_first(array: Array) -> Array:
+    return np.swapaxes(array, 0, 1)

@@ -1,0 +1,92 @@
+"""Regression in scikit-learn's manner."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_array
+
+from dubito._arrays import Array, unmasked
+from dubito._estimator import Estimator, MatrixLike
+from dubito._frames import Cells, as_frame
+from dubito._inference import Precision
+from dubito._methods import Option
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    """A Bayesian neural network that predicts one number or several, with an interval for each.
+
+    Its parameters and attributes are those of `Classifier`, less `by_class` and `classes_`, and:
+
+    Parameters
+    ----------
+    likelihood : "student-t", "normal-varying" or "normal", optional
+        The first two have a scale that varies with the input. The default is "student-t", unless
+        many rows share one target.
+    """
+
+    _task = "regression"
+
+    def __init__(
+        self,
+        method: str = "recast-adaptive",
+        *,
+        net: str | PathLike[str] | None = None,
+        likelihood: Literal["student-t", "normal-varying", "normal"] | None = None,
+        method_options: Mapping[str, Option] | None = None,
+        steps: int | None = None,
+        warmup: int | None = None,
+        keep: int | None = None,
+        batch: int | None = None,
+        chains: int | None = None,
+        holdout: float | None = None,
+        missing: str | float | Sequence[str | float] | None = None,
+        draws: int | None = None,
+        precision: Precision = "float32",
+        threads: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    @overload
+    def predict(
+        self, X: MatrixLike, return_std: Literal[False] = False, *, length: ArrayLike | None = None
+    ) -> Array: ...
+
+    @overload
+    def predict(
+        self, X: MatrixLike, return_std: Literal[True], *, length: ArrayLike | None = None
+    ) -> tuple[Array, Array]: ...
+
+    def predict(
+        self, X: MatrixLike, return_std: bool = False, *, length: ArrayLike | None = None
+    ) -> Array | tuple[Array, Array]:
+        """The predictive mean, as [rows] or [rows, targets].
+
+        With `return_std`, also the standard deviation: that of the noise and of the model's own
+        doubt together. For an interval, `predict_uncertainty` is better than a multiple of it.
+        """
+        if not return_std:
+            return self._predict(X, length)["mean"]
+        arrays = self._predict(X, length, level=0.9)
+        return arrays["mean"], arrays["std"]
+
+    def _targets(self, y: ArrayLike, learning: bool) -> dict[str, Cells]:
+        values = check_array(
+            unmasked(y), dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
+        )
+        columns = values.reshape(len(values), -1).T
+        frame = as_frame(y)
+        names = [getattr(y, "name", None)] if frame is None else frame.columns
+        if len(names) != len(columns) or not all(isinstance(name, str) for name in names):
+            names = ["y"] if len(columns) == 1 else [f"y{k}" for k in range(len(columns))]
+        return dict(zip(map(str, names), columns, strict=True))

@@ -1,0 +1,240 @@
+// The program's commands, on data that is in memory.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/pair.h>
+
+#include "app/calibrate.h"
+#include "app/calibrating.h"
+#include "app/compare.h"
+#include "app/compare_tables.h"
+#include "app/evaluate.h"
+#include "app/fit_request.h"
+#include "app/fitting.h"
+#include "app/prediction_arrays.h"
+#include "app/score.h"
+#include "app/trial_text.h"
+#include "core/cells.h"
+#include "core/fail.h"
+#include "core/text.h"
+#include "python/bindings.h"
+#include "python/monitor.h"
+#include "python/words.h"
+
+namespace dubito::python {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Column& add_column(Table& table, Column column, Index rows) {
+  if (rows != table.rows()) {
+    fail("{} has {}, but {} has {}.", table.source, counted(table.rows(), "row"),
+         in_quotes(column.name()), rows);
+  }
+  return table.columns.emplace_back(std::move(column));
+}
+
+void add_numbers(Table& table, const std::string& name, const TensorView& view) {
+  std::vector<double> numbers(view.tensor.size());
+  for (Index row = 0; row < std::ssize(numbers); ++row) numbers[row] = view.tensor[row];
+  add_column(table, Column(name, std::move(numbers)).as_text(), view.tensor.size());
+}
+
+void add_text(Table& table, const std::string& name, const Words& cells) {
+  Column& column = add_column(table, Column(name), std::ssize(cells));
+  for (const std::string& cell : cells) column.push_back(trimmed(cell));
+}
+
+/// Takes the table's columns, as does the next.
+DataSource table_source(Table& table, Words categories, Words missing) {
+  return {.path = table.source,
+          .table = {.missing = std::move(missing),
+                    .as_categories = std::move(categories),
+                    .match_case = true},
+          .cells = std::make_shared<const Table>(std::move(table))};
+}
+
+DataSource array_source(const TensorView& x, const std::optional<Tensor>& length, Table& targets) {
+  Arrays arrays = arrays_of(targets.source, x.tensor, length);
+  arrays.y = std::move(targets);
+  return {.path = arrays.source, .arrays = std::make_shared<const Arrays>(std::move(arrays))};
+}
+
+void bind_data(nb::module_& core) {
+  nb::class_<Table>(core, "Table")
+      .def("__init__",
+           [](Table* self, const std::string& name, Index rows) {
+             new (self) Table{.source = name, .lines = every_row(rows), .line_word = "row"};
+           })
+      .def("add_numbers", add_numbers)
+      .def("add_text", add_text);
+  nb::class_<DataSource>(core, "DataSource")
+      .def_static("of_table", table_source)
+      .def_static("of_arrays", array_source, "x"_a, "length"_a.none(), "targets"_a);
+  core.def("reads_as_missing",
+           [](const std::string& cell) { return MissingCells().among_text(trimmed(cell)); });
+}
+
+void bind_report(nb::module_& core) {
+  static constexpr auto only_trial = [](const Report& report) -> const Trial& {
+    return report.contenders.at(0).trials.at(0);
+  };
+  nb::class_<Report>(core, "Report")
+      .def("scores",
+           [](const Report& report) {
+             std::map<std::string, double> scores;
+             for (const auto& [key, value] : only_trial(report).clean.scores) scores[key] = value;
+             return scores;
+           })
+      .def("scores_json",
+           [](const Report& report) { return trial_json(only_trial(report), report.targets); })
+      .def("scores_text",
+           [](const Report& report) {
+             return trial_text(only_trial(report), report.targets, report.level);
+           })
+      .def("results_csv", [](const Report& report) { return results_csv(report.contenders); })
+      .def("results_text", summary_table)
+      .def("verdict", verdict)
+      .def("html", html_page);
+}
+
+void make_fit_command(FitCommand* self, const DataSource& data, Words targets,
+                      const std::string& task, std::optional<std::string> network,
+                      const std::optional<std::string>& likelihood, std::string method,
+                      std::map<std::string, double> numbers,
+                      std::map<std::string, std::string> choices, const FitOptions& options) {
+  new (self) FitCommand{
+      .data = data,
+      .targets = data.cells ? std::move(targets) : Words(),
+      .task = task_named(task),
+      .network = std::move(network),
+      .likelihood = likelihood ? std::optional(likelihood_named(*likelihood)) : std::nullopt,
+      .method = std::move(method),
+      .method_options = std::move(numbers),
+      .method_choices = std::move(choices),
+      .steps = options.steps,
+      .warmup = options.warmup,
+      .keep = options.keep,
+      .batch = options.batch,
+      .chains = options.chains,
+      .seed = options.seed,
+      .precision = options.precision,
+      .threads = options.threads,
+      .checkpoints = options.checkpoints};
+}
+
+/// With the scores of any held-out rows, from before they calibrated it.
+std::pair<Posterior, std::optional<Report>> fit_network(const FitCommand& command,
+                                                        const Monitor& monitor) {
+  const Console& console = monitor.console();
+  const Method method = checked_method(command);
+  const TrainingSet set = read_training_set(command, console);
+  const Predictor predictor(fit_set(command, method, set, console), {.threads = command.threads});
+  if (!command.holdout) return {predictor.posterior(), std::nullopt};
+  const Chunks rows = predictor.chunks(set.held_out, console);
+  Report report = evaluation_of(predictor, rows, {.model = "the model", .data = {"held-out rows"}},
+                                {.for_report = true}, console);
+  return {calibrate_on(predictor, rows, command.by_class, console), std::move(report)};
+}
+
+Examination examination_of(double level, Index bins, const Words& shifts,
+                           const std::optional<DataSource>& ood) {
+  Examination examination{.level = level, .bins = bins, .for_report = true, .ood = ood};
+  for (const std::string& word : shifts) examination.stress.shifts.push_back(shift_named(word));
+  if (ood) examination.stress.ood = ood->path;
+  return examination;
+}
+
+Report score_arrays(const std::map<std::string, TensorView>& arrays, const std::string& task,
+                    bool logits, double level, Index bins, int threads, const Monitor& monitor) {
+  const ScoreCommand command{.draws = "draws",
+                             .labels = "labels",
+                             .task = task_named(task),
+                             .logits = logits,
+                             .bins = bins,
+                             .level = level,
+                             .ood = arrays.contains("ood") ? "ood" : "",
+                             .threads = threads};
+  const auto open = [&](const std::filesystem::path& name) {
+    return NpyReader(name, arrays.at(name).tensor);
+  };
+  return scores_of(command, open, monitor.console());
+}
+
+Report compare_methods(FitCommand fit, const Words& methods, const std::filesystem::path& folder,
+                       const std::optional<DataSource>& test,
+                       const std::optional<std::vector<std::vector<Index>>>& splits,
+                       std::optional<Index> folds, Index repeats, std::optional<Index> draws,
+                       const Examination& examination, const Monitor& monitor) {
+  fit.output = folder;
+  const CompareCommand command{.fit = std::move(fit),
+                               .methods = methods,
+                               .test = test ? test->path : "",
+                               .splits = splits ? "splits" : "",
+                               .folds = folds,
+                               .repeats = repeats,
+                               .draws = draws,
+                               .level = examination.level,
+                               .bins = examination.bins,
+                               .stress = examination.stress};
+  return comparison_of(command, {test, examination.ood, splits}, monitor.console());
+}
+
+void bind_predictor(nb::module_& core) {
+  nb::class_<Predictor>(core, "Predictor")
+      .def_static("of", Predictor::checked)
+      .def(
+          "predict",
+          [](const Predictor& self, const DataSource& data, std::optional<double> level,
+             const Monitor& monitor) {
+            return prediction_arrays(self, data, level, monitor.console());
+          },
+          "data"_a, "level"_a.none(), "monitor"_a, WithoutGil())
+      .def(
+          "predictives",
+          [](const Predictor& self, const DataSource& data, const Monitor& monitor) {
+            std::vector<Predictive> parts;
+            self.chunks(data, /*with_targets=*/false, monitor.console())(
+                [&](const Examples& chunk) { parts.push_back(self.predict(chunk)); });
+            return parts;
+          },
+          WithoutGil())
+      .def(
+          "evaluate",
+          [](const Predictor& self, const DataSource& data, const Examination& examination,
+             const Monitor& monitor) {
+            const Console& console = monitor.console();
+            return evaluation_of(self, self.chunks(data, /*with_targets=*/true, console),
+                                 {.model = "the model", .data = data}, examination, console);
+          },
+          WithoutGil())
+      .def(
+          "calibrate",
+          [](const Predictor& self, const DataSource& data, bool by_class, const Monitor& monitor) {
+            return calibrate_afresh(self, data, by_class, monitor.console());
+          },
+          WithoutGil());
+}
+
+}  // namespace
+
+void bind_commands(nb::module_& core) {
+  bind_data(core);
+  bind_report(core);
+  nb::class_<Examination>(core, "Examination")
+      .def_static("of", examination_of, "level"_a, "bins"_a, "shifts"_a, "ood"_a.none());
+  bind_predictor(core);
+  nb::class_<FitCommand>(core, "FitCommand")
+      .def("__init__", make_fit_command, "data"_a, "targets"_a, "task"_a, "network"_a.none(),
+           "likelihood"_a.none(), "method"_a, "numbers"_a, "choices"_a, "options"_a)
+      .def_prop_ro("reads_table",
+                   [](const FitCommand& command) { return command.data.cells != nullptr; })
+      .def_rw("holdout", &FitCommand::holdout, nb::arg().none())
+      .def_rw("by_class", &FitCommand::by_class);
+  core.def("fit_network", fit_network, WithoutGil());
+  core.def("score", score_arrays, WithoutGil());
+  core.def("compare", compare_methods, "fit"_a, "methods"_a, "folder"_a, "test"_a.none(),
+           "splits"_a.none(), "folds"_a.none(), "repeats"_a, "draws"_a.none(), "examination"_a,
+           "monitor"_a, WithoutGil());
+}
+
+}  // namespace dubito::python

@@ -1,0 +1,178 @@
+// Models, and the layers and guides that go with them.
+
+#include "dubito/model.h"
+
+#include <fmt/format.h>
+
+#include "core/shape.h"
+#include "distributions/family.h"
+#include "dubito/guide.h"
+#include "dubito/nn.h"
+#include "graph/node.h"
+#include "python/bindings.h"
+#include "python/words.h"
+
+namespace dubito::python {
+namespace {
+
+std::string describe_model(const Model& model) {
+  const auto type = [](const Value& value) {
+    return to_string(value.shape()) + (value.per_row() ? " per row" : "");
+  };
+  std::string text = "dubito.Model";
+  for (const Value& input : model.inputs()) {
+    text += fmt::format("\n  {}: input {}", Node::of(input).attributes.label, type(input));
+  }
+  for (const Site& site : model.sites()) {
+    text += fmt::format("\n  {}: {} {}", site.name, Family::of(site.distribution).name,
+                        type(site.value));
+  }
+  return text;
+}
+
+Value declare_site(Model& model, const std::string& name, const Distribution& distribution,
+                   const ShapeLike& shape, const std::optional<Start>& start) {
+  return start ? model.random(name, distribution, shape_of(shape), *start)
+               : model.random(name, distribution, shape_of(shape));
+}
+
+void bind_recurrent(nb::module_& layers, const char* name, decltype(&nn::lstm) layer,
+                    const char* help) {
+  constexpr nn::Recurrent usual;
+  layers.def(
+      name,
+      [layer](Model& model, const std::string& prefix, const Value& x, Index units,
+              const std::optional<Value>& length, double prior_scale, double start_scale,
+              double state_prior_scale, double state_start_scale) {
+        return layer(model, prefix, x,
+                     {units, prior_scale, start_scale, state_prior_scale, state_start_scale},
+                     length);
+      },
+      "model"_a, "name"_a, "x"_a, "units"_a, nb::kw_only(), "length"_a = nb::none(),
+      "prior_scale"_a = usual.prior_scale, "start_scale"_a = usual.start_scale,
+      "state_prior_scale"_a = usual.state_prior_scale,
+      "state_start_scale"_a = usual.state_start_scale, help);
+}
+
+}  // namespace
+
+void bind_model(nb::module_ model) {
+  nb::class_<Start>(
+      model, "Start",
+      "Where inference starts a latent site: Normal(mean, spread) on the unconstrained\n"
+      "scale, which is the logarithm for a positive site.")
+      .def(nb::init<double, double, bool>(), "mean"_a = Start{}.mean, "spread"_a = Start{}.spread,
+           nb::kw_only(), "held_in_warmup"_a = false);
+
+  nb::class_<Model>(
+      model, "Model",
+      "Inputs and random sites. A site is observed if the data names it, and latent otherwise.")
+      .def(nb::init<>())
+      .def("__copy__", [](const Model& self) { return self; })
+      .def(
+          "input",
+          [](Model& self, const std::string& name, const ShapeLike& shape) {
+            return self.input(name, shape_of(shape));
+          },
+          "name"_a, "shape"_a = nb::tuple(),
+          "Declare an input that the data gives for each row. The shape is that of one row.")
+      .def("random", declare_site, "name"_a, "distribution"_a, "shape"_a = nb::tuple(),
+           nb::kw_only(), "start"_a = nb::none(),
+           "Declare a site, and return the value that stands for its draw.\n\n"
+           "With no shape it takes that of its distribution's parameters.")
+      .def(
+          "random_per_row",
+          [](Model& self, const std::string& name, const Distribution& distribution,
+             const ShapeLike& shape) {
+            return self.random_per_row(name, distribution, shape_of(shape));
+          },
+          "name"_a, "distribution"_a, "shape"_a = nb::tuple(),
+          "Declare a site with a value for each row, though its parameters are global.")
+      .def("__repr__", describe_model);
+}
+
+void bind_layers(nb::module_ layers) {
+  layers.def(
+      "dense",
+      [](Model& model, const std::string& name, const Value& x, Index units, double prior_scale,
+         double start_scale) {
+        return nn::dense(model, name, x, {units, prior_scale, start_scale});
+      },
+      "model"_a, "name"_a, "x"_a, "units"_a, nb::kw_only(),
+      "prior_scale"_a = nn::Dense{}.prior_scale, "start_scale"_a = nn::Dense{}.start_scale,
+      "Declare the sites name.weight and name.bias, and act on the last axis of x.\n\n"
+      "The weights have the prior Normal(0, prior_scale / sqrt(fan-in)).");
+  layers.def(
+      "conv",
+      [](Model& model, const std::string& name, const Value& image, Index filters,
+         const Pair& kernel, const Pair& stride, const Pair& padding, double prior_scale,
+         double start_scale) {
+        return nn::conv(model, name, image,
+                        {filters, both(kernel)[0], both(stride)[0], both(padding)[0], prior_scale,
+                         start_scale, both(kernel)[1], both(stride)[1], both(padding)[1]});
+      },
+      "model"_a, "name"_a, "image"_a, "filters"_a, nb::kw_only(), "kernel"_a = nn::Conv{}.kernel,
+      "stride"_a = 1, "padding"_a = 0, "prior_scale"_a = nn::Conv{}.prior_scale,
+      "start_scale"_a = nn::Conv{}.start_scale,
+      "Convolve an image [height, width, channels], with sites and priors as in dense.");
+  bind_recurrent(
+      layers, "lstm", nn::lstm,
+      "The state of an LSTM that has read x [time, features], or its first length steps.");
+  bind_recurrent(layers, "gru", nn::gru,
+                 "The state of a GRU that has read x [time, features], or its first length steps.");
+  layers.def("mlp", nn::mlp, "model"_a, "x"_a, "widths"_a, "name"_a = "hidden",
+             "The last of some ReLU layers of these widths, on x flattened.");
+  layers.def("gated", nn::gated, "model"_a, "x"_a, "widths"_a, "name"_a = "hidden",
+             "An mlp with a half-Cauchy gate on each input, which switches useless inputs off.");
+  layers.def("lenet5", nn::lenet5, "model"_a, "image"_a,
+             "The last hidden layer of LeNet-5, for images of at least 12 x 12.");
+  layers.def("classification_head", nn::classification_head, "model"_a, "name"_a, "features"_a,
+             "classes"_a, "Declare a site that is categorical over so many classes.");
+  layers.def(
+      "regression_head",
+      [](Model& model, const std::string& name, const Value& features,
+         const std::string& likelihood, Index targets) {
+        return nn::regression_head(model, name, features, likelihood_named(likelihood), targets);
+      },
+      "model"_a, "name"_a, "features"_a, nb::kw_only(), "likelihood"_a = "student-t",
+      "targets"_a = 1,
+      "Declare a real site: 'student-t', 'normal-varying' or 'normal'.\n\n"
+      "The priors suit a target with mean 0 and standard deviation 1.");
+}
+
+void bind_guides(nb::module_ guides) {
+  nb::class_<Guide>(
+      guides, "Guide",
+      "Binds latent sites to approximations. In a + b, a site takes the first that suits it.")
+      .def(
+          "__add__",
+          [](const Guide& first, const Guide& second) {
+            return Guide{first, second};
+          },
+          nb::is_operator());
+  guides.def("point", point, "sites"_a = "*",
+             "One value, with no uncertainty, for each continuous site.");
+  guides.def("mean_field", mean_field, "sites"_a = "*",
+             "Independent elements: Gaussian, or categorical for a discrete site.");
+  guides.def("low_rank", low_rank, "sites"_a = "*", nb::kw_only(), "rank"_a = 8,
+             "A Gaussian whose covariance is a diagonal matrix plus one of this rank.");
+  guides.def("full_rank", full_rank, "sites"_a = "*", "A Gaussian with every correlation.");
+  guides.def(
+      "flow",
+      [](const std::string& sites, Index couplings, Index units) {
+        return flow(sites, {couplings, units});
+      },
+      "sites"_a = "*", nb::kw_only(), "couplings"_a = FlowSize{}.couplings,
+      "units"_a = FlowSize{}.units, "A normalising flow, which can bend and skew.");
+  guides.def("custom", custom, "sites"_a, "approximation"_a,
+             "Draw each site as its namesake in the approximation, whose other sites are learnt.");
+  guides.def(
+      "learnt",
+      [](Model& approximation, const std::string& name, const ShapeLike& shape, double start) {
+        return learnt(approximation, name, shape_of(shape), start);
+      },
+      "approximation"_a, "name"_a, "shape"_a = nb::tuple(), nb::kw_only(), "start"_a = 0.0,
+      "Declare a real value for a custom guide to learn.");
+}
+
+}  // namespace dubito::python

@@ -1,0 +1,180 @@
+// Posteriors, their predictions, and the criticism of both.
+
+#include "dubito/posterior.h"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/pair.h>
+
+#include "app/info.h"
+#include "app/prediction_arrays.h"
+#include "distributions/family.h"
+#include "distributions/outcome.h"
+#include "dubito/calibration.h"
+#include "dubito/criticism.h"
+#include "dubito/ops.h"
+#include "dubito/simulate.h"
+#include "posterior/contents.h"
+#include "posterior/encoding_arrays.h"
+#include "posterior/replicate.h"
+#include "python/bindings.h"
+
+namespace dubito::python {
+namespace {
+
+/// Whether an array can stand for a table, with no cell that must be read as missing.
+bool takes_arrays(const Posterior& posterior) {
+  const std::optional<Encoding>& encoding = PosteriorContents::of(posterior).encoding;
+  return encoding && encoding->missing.empty() && are_features(encoding->columns);
+}
+
+std::vector<std::string> global_sites(const Posterior& posterior) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : PosteriorContents::of(posterior).latents) {
+    if (!value.per_row()) names.push_back(name);
+  }
+  return names;
+}
+
+/// Draws from a guide count as one chain, and so do an ensemble's members.
+Index sampled_chains(const Posterior& posterior) {
+  const PosteriorContents& contents = PosteriorContents::of(posterior);
+  const Index chains = std::max<Index>(contents.record.chains, 1);
+  const Index rows = contents.stored_rows();
+  return !contents.draws_noise() && rows > chains && rows % chains == 0 ? chains : 1;
+}
+
+/// The name of the site that is predicted, and the shape of one row of it.
+std::optional<std::pair<std::string, Shape>> predicted_site(const Posterior& posterior) {
+  const std::optional<Outcome>& outcome = PosteriorContents::of(posterior).outcome;
+  if (!outcome) return std::nullopt;
+  return std::pair(outcome->site,
+                   draw_type(distribution_named(outcome->family, outcome->parameters)).shape);
+}
+
+/// Of a site that has no rows, as [1, draws, its shape...].
+Tensor element_log_probs(const Predictive& predictive, const Tensor& observed) {
+  NamedParameters parameters;
+  for (const auto& [name, tensor] : predictive.parameters) parameters.emplace(name, Value(tensor));
+  return compute(distribution_named(predictive.family, parameters).log_prob(Value(observed)));
+}
+
+Data uncertainty_of(const Posterior& posterior, const Predictive& predictive, double level,
+                    int threads) {
+  const std::optional<Calibration>& calibration = PosteriorContents::of(posterior).calibration;
+  return prediction_arrays(predictive, level, calibration ? &*calibration : nullptr, threads);
+}
+
+PredictiveCheck check_with(const Posterior& posterior, const Data& data,
+                           const std::function<double(const Tensor&)>& statistic,
+                           const DrawOptions& options) {
+  const auto of_values = [&](std::span<const double> values) {
+    return statistic(Tensor({std::ssize(values)}, std::vector(values.begin(), values.end())));
+  };
+  return predictive_check(posterior, data, of_values, options);
+}
+
+void bind_predictive(nb::module_& core) {
+  nb::class_<Predictive>(core, "Predictive")
+      .def(nb::init<std::string, Data>())
+      .def_ro("family", &Predictive::family)
+      .def_ro("parameters", &Predictive::parameters)
+      .def("shape",
+           [](const Predictive& predictive) {
+             return predictive.parameters.begin()->second.shape();
+           })
+      .def("element_log_probs", element_log_probs, WithoutGil())
+      .def("means", predictive_means, WithoutGil())
+      .def("variances", predictive_variances, WithoutGil())
+      .def("log_probs", predictive_log_probs, WithoutGil())
+      .def("replicate", replicate, WithoutGil())
+      .def("matrices", [](const Predictive& predictive, Index row) {
+        auto [aleatoric, epistemic] = uncertainty_matrices(predictive, row);
+        return Data{{"aleatoric", aleatoric}, {"epistemic", epistemic}};
+      });
+}
+
+void bind_criticism(nb::module_& core) {
+  nb::class_<Marginal>(core, "Marginal")
+      .def_ro("name", &Marginal::name)
+      .def_ro("mean", &Marginal::mean)
+      .def_ro("std", &Marginal::std)
+      .def_ro("quantiles", &Marginal::quantiles)
+      .def_ro("r_hat", &Marginal::r_hat)
+      .def_ro("ess", &Marginal::ess);
+  nb::class_<Summary>(core, "Summary")
+      .def_ro("marginals", &Summary::marginals, nb::rv_policy::copy)
+      .def("text", &Summary::text);
+  nb::class_<PredictiveCheck>(core, "PredictiveCheck")
+      .def_ro("replicated", &PredictiveCheck::replicated)
+      .def_ro("observed", &PredictiveCheck::observed)
+      .def_ro("p_value", &PredictiveCheck::p_value);
+}
+
+}  // namespace
+
+void bind_posterior(nb::module_& core) {
+  nb::class_<DrawOptions>(core, "DrawOptions")
+      .def(nb::init<std::optional<Index>, std::uint64_t, int, bool>(), "draws"_a = nb::none(),
+           "seed"_a = 0, "threads"_a = 0, "deterministic"_a = false);
+  bind_predictive(core);
+  bind_criticism(core);
+
+  nb::class_<Posterior>(core, "Posterior")
+      .def_static("load", Posterior::load, WithoutGil())
+      .def("save", &Posterior::save, WithoutGil())
+      .def_static("from_bytes",
+                  [](const nb::bytes& bytes) {
+                    return Posterior::from_bytes(
+                        {static_cast<const std::byte*>(bytes.data()), bytes.size()});
+                  })
+      .def("to_bytes",
+           [](const Posterior& posterior) {
+             const std::vector<std::byte> bytes = posterior.to_bytes();
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def("info_json", info_json, WithoutGil())
+      .def("info_text", info_text, WithoutGil())
+      .def("warnings", &Posterior::warnings)
+      .def("estimators", &Posterior::estimators)
+      .def("elbo", &Posterior::elbo)
+      .def("takes_arrays", takes_arrays)
+      .def(
+          "draws_noise",
+          [](const Posterior& posterior) { return PosteriorContents::of(posterior).draws_noise(); })
+      .def("global_sites", global_sites)
+      .def("sampled_chains", sampled_chains)
+      .def("outcome", predicted_site)
+      .def("sample", &Posterior::sample, WithoutGil())
+      .def("sample_rows", &Posterior::sample_rows, WithoutGil())
+      .def("predict", &Posterior::predict, WithoutGil())
+      .def("uncertainty", uncertainty_of, WithoutGil())
+      .def(
+          "calibrate",
+          [](const Posterior& posterior, const Data& data, bool by_class,
+             const DrawOptions& draws) {
+            return calibrate(posterior, data, {by_class, draws});
+          },
+          WithoutGil())
+      .def(
+          "evaluate",
+          [](const Posterior& posterior, const Data& data, const std::string& metric,
+             const DrawOptions& draws) { return evaluate(posterior, data, metric, draws); },
+          WithoutGil())
+      .def("check", check_with, WithoutGil())
+      .def(
+          "summarise",
+          [](const Posterior& posterior, std::vector<std::string> sites,
+             std::vector<double> probabilities, Index draws, std::uint64_t seed) {
+            return summarise(posterior, {std::move(sites), std::move(probabilities), draws, seed});
+          },
+          WithoutGil());
+
+  core.def("prior_predictive", prior_predictive, WithoutGil());
+  core.def("posterior_predictive",
+           nb::overload_cast<const Model&, const Posterior&, const Data&, const DrawOptions&>(
+               posterior_predictive),
+           WithoutGil());
+}
+
+}  // namespace dubito::python

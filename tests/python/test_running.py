@@ -1,0 +1,104 @@
+"""Progress, Ctrl-C, threads and processes."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dubito as db
+from samples import QUICK, make_blobs, normal_mean
+
+START = f"""
+import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})
+import dubito as db
+from samples import *
+X, y = make_blobs(90)
+"""
+
+
+def read_until(descriptor, wanted):
+    seen = b""
+    while wanted not in seen:
+        assert select.select([descriptor], [], [], 60)[0], seen
+        seen += os.read(descriptor, 4096)
+
+
+@pytest.mark.parametrize(
+    ("call", "sign_of_life"),
+    [
+        ("db.Classifier(steps=10**9, chains=2, threads=2).fit(X, y)", b"left, loss"),
+        ("db.fit(*line(), 'nuts', steps=10**9, threads=2)", b"left, loss"),
+        ("db.compare(db.Classifier(steps=10**9), X, y)", b"Comparing"),
+    ],
+    ids=["estimator", "model", "compare"],
+)
+def test_shows_progress_on_a_terminal_and_stops_on_ctrl_c(call, sign_of_life):
+    code = f"""{START}
+try:
+    {call}
+except KeyboardInterrupt:
+    print("stopped", db.Classifier(**QUICK).fit(X, y).n_features_in_)
+"""
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=theirs
+    ) as child:
+        try:
+            read_until(ours, sign_of_life)
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=60)[0] == b"stopped 2\n"
+        finally:
+            child.kill()
+            os.close(ours)
+            os.close(theirs)
+    assert child.returncode == 0
+
+
+def test_is_silent_off_a_terminal_unless_asked(capsys, houses):
+    db.Regressor(**QUICK).fit(*houses)
+    assert capsys.readouterr() == ("", "")
+    db.Regressor(verbose=True, **QUICK).fit(*houses)
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert "district" in printed.err
+
+
+def test_a_fit_lets_other_threads_run():
+    """The second chain's thread could never call Python if the first held the GIL."""
+    meeting = threading.Barrier(2, timeout=60)
+
+    def draw(latents, random):
+        return meeting.wait()
+
+    posterior = db.fit(*normal_mean(), db.Conditional(draw=draw), steps=4, chains=2, threads=2)
+    assert posterior.sample("mu").mean() == 0.5
+
+
+def test_threads_share_one_estimator():
+    X, y = make_blobs(300)
+    estimator = db.Classifier(**QUICK).fit(X, y)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(estimator.predict_proba, [X] * 8))
+    assert all(np.array_equal(each, estimator.predict_proba(X)) for each in results)
+
+
+def test_a_process_may_fork_after_a_threaded_fit():
+    code = f"""{START}
+import multiprocessing
+def fit():
+    db.fit(*line(), "nuts", steps=50, threads=2).sample("w", threads=2)
+fit()
+child = multiprocessing.get_context("fork").Process(target=fit, daemon=True)
+child.start()
+child.join(60)
+print(child.exitcode)
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stdout == b"0\n"
