@@ -170,8 +170,9 @@ void require_writable(const fs::path& path) {
   if (replaced_file(path)) const AtomicFile trial(path);
 }
 
-MappedFile::MappedFile(const fs::path& path) {
-  const Descriptor file(path, O_RDONLY);
+MappedFile::MappedFile(const fs::path& path) : MappedFile(Descriptor(path, O_RDONLY), path) {}
+
+MappedFile::MappedFile(const Descriptor& file, const fs::path& path) {
   if (!file && errno == ENOENT) fail("{} does not exist.", path.string());
   struct stat status {};
   if (!file || ::fstat(file.number(), &status) != 0) fail_to("read", path);

@@ -58,6 +58,10 @@ void remove_abandoned_writes(const std::filesystem::path& target);
 class MappedFile {
  public:
   explicit MappedFile(const std::filesystem::path& path);
+
+  /// Of a file that is open, and so need no longer be at `path`.
+  MappedFile(const Descriptor& file, const std::filesystem::path& path);
+
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();

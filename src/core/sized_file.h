@@ -2,9 +2,10 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <span>
 
-#include "core/descriptor.h"
+#include "core/files.h"
 #include "dubito/tensor.h"
 
 namespace dubito {
@@ -16,13 +17,15 @@ class SizedFile {
   /// a full disk shows now.
   SizedFile(std::filesystem::path path, Index size);
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
   void write(Index offset, std::span<const std::byte> bytes) const;
   void read(Index offset, std::span<std::byte> bytes) const;
 
   /// Returns once all that was written would outlast a power cut.
   void sync() const;
+
+  [[nodiscard]] std::shared_ptr<const MappedFile> map() const {
+    return std::make_shared<const MappedFile>(file_, path_);
+  }
 
  private:
   std::filesystem::path path_;

@@ -54,6 +54,7 @@ CheckpointFolder::CheckpointFolder(fs::path path) : path_(std::move(path)) {
 }
 
 CheckpointFolder::~CheckpointFolder() {
+  if (!is_held()) return;
   remove_unfinished_files();
   ::unlink((path_ / lock_name).c_str());
   lock_ = {};  // NFS keeps an open file under another name.
@@ -63,16 +64,20 @@ CheckpointFolder::~CheckpointFolder() {
 fs::path CheckpointFolder::state_file(Index fit) const { return file_of(path_, fit, "state"); }
 fs::path CheckpointFolder::draws_file(Index fit) const { return file_of(path_, fit, "draws"); }
 
+bool CheckpointFolder::is_held() const { return lock_.is_at(path_ / lock_name); }
+
 std::vector<Index> CheckpointFolder::fits() const { return numbers_of(path_, "state"); }
 
 // In this order, so that a state never outlives its draws.
 void CheckpointFolder::remove(Index fit) const {
+  if (!is_held()) return;
   remove_abandoned_writes(state_file(fit));
   ::unlink(state_file(fit).c_str());
   ::unlink(draws_file(fit).c_str());
 }
 
 void CheckpointFolder::mark_returned(Index fit) const {
+  if (!is_held()) return;
   const Descriptor mark(file_of(path_, fit, "returned"), O_WRONLY | O_CREAT | O_NOFOLLOW);
 }
 

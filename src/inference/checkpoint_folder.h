@@ -25,6 +25,10 @@ class CheckpointFolder {
   [[nodiscard]] std::filesystem::path state_file(Index fit) const;
   [[nodiscard]] std::filesystem::path draws_file(Index fit) const;
 
+  /// False if the folder has been removed meanwhile. What is there now may be another fit's, and
+  /// nothing here changes it.
+  [[nodiscard]] bool is_held() const;
+
   /// The fits that have a checkpoint, oldest first.
   [[nodiscard]] std::vector<Index> fits() const;
 

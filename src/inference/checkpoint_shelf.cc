@@ -82,6 +82,10 @@ const FitFacts& CheckpointShelf::facts() {
 }
 
 void CheckpointShelf::write(Checkpoint checkpoint) {
+  if (!folder_.is_held()) {
+    has_checkpoint_ = false;
+    fail("{} was removed while the fit was running.", folder().string());
+  }
   checkpoint.facts = facts();
   checkpoint.platform = platform();
   write_checkpoint(folder_.state_file(number_), checkpoint);

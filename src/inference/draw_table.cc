@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/files.h"
 #include "core/shape.h"
 
 namespace dubito {
@@ -46,7 +45,7 @@ std::vector<std::byte> DrawTable::load(Index row) const {
 }
 
 Data DrawTable::tensors() const {
-  const auto mapped = file_ ? std::make_shared<const MappedFile>(file_->path()) : nullptr;
+  const auto mapped = file_ ? file_->map() : nullptr;
   const std::span<const std::byte> bytes = mapped ? mapped->bytes() : std::span(*memory_);
   const std::shared_ptr<const void> owner = mapped ? std::shared_ptr<const void>(mapped) : memory_;
   Data table;

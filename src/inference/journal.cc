@@ -164,7 +164,7 @@ bool Journal::write() {
     if (!std::exchange(failing_, true)) {
       reporter_.warn(fmt::format("{} {}", printable(error.what()),
                                  shelf_->has_checkpoint() ? "The earlier checkpoint stands."
-                                                          : "The fit has no checkpoint yet."));
+                                                          : "The fit has no checkpoint."));
     }
   }
   set_timer();

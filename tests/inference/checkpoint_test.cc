@@ -186,7 +186,7 @@ TEST_F(Folder, CannotLoseAFitByFillingUp) {
     bytes = run();
   }
   EXPECT_TRUE(bytes == whole_);
-  EXPECT_THAT(warnings_[0], HasSubstr("File too large. The fit has no checkpoint yet"));
+  EXPECT_THAT(warnings_[0], HasSubstr("File too large. The fit has no checkpoint"));
   EXPECT_LE(warnings_.size(), 2);
   EXPECT_FALSE(fs::exists(folder_));
 }
@@ -214,6 +214,22 @@ TEST_F(Folder, ServesOneFitAtATime) {
     return true;
   };
   EXPECT_TRUE(fit(task_.model, task_.data, {}, first).to_bytes() == whole_);
+}
+
+TEST_F(Folder, MayBeRemovedUnderAFitAndTakenByAnother) {
+  FitOptions first = options_;
+  first.checkpoints.seconds = 0;
+  options_.seed = 1;
+  first.progress = [&](const Progress& progress) {
+    if (progress.step > 10) return true;
+    fs::remove_all(folder_);
+    cancel_at(90);
+    return true;
+  };
+  EXPECT_TRUE(fit(task_.model, task_.data, {}, first).to_bytes() == whole_);
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("was removed while the fit was running")));
+  resume();
+  EXPECT_THAT(notes_.back(), HasSubstr("75% done"));
 }
 
 TEST_F(Folder, HoldsAFinishedFitIfAskedButNoDivergedOne) {
