@@ -86,7 +86,7 @@ void run(const FitCommand& command, const Console& console) {
     throw;
   } catch (const InputError& error) {
     if (!CheckpointFolder::holds_returned(folder)) throw;
-    fail("{} The finished fit is kept in {}: mend that, and repeat the command with --resume.",
+    fail("{} The checkpoint in {} is kept: mend that, and repeat the command with --resume.",
          error.what(), folder.string());
   }
   CheckpointFolder::release(folder);

@@ -165,6 +165,17 @@ TEST_F(Program, ASignalExits130AndLeavesTheEarlierModel) {
   }
 }
 
+TEST_F(Program, ResumesAfterAKillToTheSameBytes) {
+  const std::string start = "\"$dubito\" fit houses.csv --target price --net mlp:4 --steps 3000";
+  const Outputs outputs = shell(
+      fmt::format("{0} -o whole; {0} -o m --checkpoint-every 0 & "
+                  "while [ ! -e m.checkpoint/fit-1.state ] && kill -0 $!; do sleep 0.01; done; "
+                  "kill -KILL $! || exit; wait $!; {0} -o m --resume --threads 2 && cmp m whole",
+                  start));
+  EXPECT_EQ(outputs.status, 0) << outputs.err;
+  EXPECT_THAT(files(), ::testing::ElementsAre("err", "houses.csv", "m", "out", "whole"));
+}
+
 TEST_F(Program, BadUsageExits2AndNamesTheCause) {
   const std::string start = "fit houses.csv --target price -o m.dubito ";
   expect_refusals({
