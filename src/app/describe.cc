@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "posterior/encoding_cells.h"
 
 namespace dubito {
 namespace {
@@ -16,10 +17,16 @@ std::size_t letters_in(std::string_view text) {
 
 std::string describe_column(const ColumnEncoding& column) {
   const std::string_view gaps = column.missing_indicator ? "; some missing" : "";
-  if (column.kind == ColumnEncoding::Kind::number) {
-    return fmt::format("number, {:.10g} to {:.10g}{}", column.lowest, column.highest, gaps);
+  if (column.kind == ColumnEncoding::Kind::category) {
+    return fmt::format("category, {}{}", quoted_list(column.categories, 4), gaps);
   }
-  return fmt::format("category, {}{}", quoted_list(column.categories, 4), gaps);
+  const NumberFormat format = column.format;
+  if (format == NumberFormat::truth) return fmt::format("yes or no, as 1 or 0{}", gaps);
+  return fmt::format("{}, {} to {}{}",
+                     format == NumberFormat::date   ? "date"
+                     : format == NumberFormat::time ? "time"
+                                                    : "number",
+                     value_text(column.lowest, format), value_text(column.highest, format), gaps);
 }
 
 }  // namespace
@@ -66,7 +73,8 @@ std::string describe_columns(const Encoding& encoding, std::span<const LeftOutCo
   std::vector<std::vector<std::string>> lines;
   Index numbers = 0;
   for (const ColumnEncoding& column : encoding.columns) {
-    if (is_wide && column.kind == ColumnEncoding::Kind::number) {
+    if (is_wide && column.kind == ColumnEncoding::Kind::number &&
+        column.format < NumberFormat::date) {
       ++numbers;
     } else {
       lines.push_back({in_quotes(column.name), describe_column(column)});

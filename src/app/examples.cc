@@ -4,54 +4,16 @@
 
 #include "app/array_examples.h"
 #include "app/describe.h"
-#include "app/holdout_split.h"
 #include "app/image_examples.h"
 #include "app/paths.h"
+#include "app/table_examples.h"
 #include "core/fail.h"
 #include "core/hash.h"
 #include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/text.h"
-#include "data/csv.h"
-#include "posterior/encoding_rows.h"
 
 namespace dubito {
-namespace {
-
-void stream_table(const DataSource& source, Encoding encoding, const ChunkOptions& options,
-                  const Console& console, const UseChunk& use) {
-  constexpr Index most_cells = Index{1} << 21;
-  encoding.missing.insert(encoding.missing.end(), source.table.missing.begin(),
-                          source.table.missing.end());
-  std::optional<TableReader> reader;
-  if (!source.cells) reader.emplace(source.path);
-  RowEncoder encoder(encoding, options.type);
-  const Index width = std::max(reader ? reader->columns() : 0, encoding.input_shape().front());
-  const Index most_rows = std::clamp<Index>(most_cells / width, 1, options.most_rows);
-  Index skipped = 0;
-  const auto pass_on = [&](const Table& table) {
-    const std::vector<Index> all =
-        options.with_targets ? rows_with_target(encoding, table) : every_row(table.rows());
-    skipped += table.rows() - std::ssize(all);
-    for (Index first = 0; first < std::ssize(all); first += most_rows) {
-      const auto rows = std::span(all).subspan(first, std::min(most_rows, std::ssize(all) - first));
-      auto [features, outside_training] = encoder.encode(table, rows);
-      Examples chunk{.inputs = std::move(features),
-                     .outside_training = std::move(outside_training)};
-      if (options.with_targets) chunk.targets = read_targets(encoding, table, rows);
-      use(chunk);
-      console.throw_if_interrupted();
-    }
-    if (all.empty()) encoder.encode(table, all);  // A missing column is an error even so.
-    return table.rows();
-  };
-  if (source.cells) pass_on(*source.cells);
-  while (reader && pass_on(reader->read(most_rows)) == most_rows) console.throw_if_interrupted();
-  warn_of_skipped_rows(skipped, encoding, console);
-  if (const std::string warning = encoder.warning(); !warning.empty()) console.warn(warning);
-}
-
-}  // namespace
 
 Examples Examples::slice(Index first, Index count) const {
   const auto part = [&]<class T>(const std::vector<T>& all) {
@@ -98,6 +60,9 @@ Data Examples::graph_inputs(const Encoding& encoding) const {
 void for_each_chunk(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
                     const Console& console, const UseChunk& use) {
   const Format format = format_of(source);
+  if (!options.copied.empty() && format != Format::table) {
+    fail("--copy is for tables, but {} is not one.", printable(source.path.string()));
+  }
   if (format == Format::arrays) return stream_arrays(source, encoding, options, console, use);
   const bool is_folder = format == Format::folder;
   if (encoding.kind != (is_folder ? Encoding::Kind::images : Encoding::Kind::table)) {

@@ -69,10 +69,12 @@ Predictive Predictor::predict(const Examples& examples) const {
   return posterior_.predict(examples.graph_inputs(encoding()), draws_);
 }
 
-Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& console) const {
+Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& console,
+                         std::vector<std::string> copied) const {
   const ChunkOptions options{.with_targets = with_targets,
                              .most_rows = chunk_rows(),
-                             .type = PosteriorContents::of(posterior_).precision()};
+                             .type = PosteriorContents::of(posterior_).precision(),
+                             .copied = std::move(copied)};
   return [this, source = std::move(source), options, &console](const UseChunk& use) {
     for_each_chunk(source, encoding(), options, console, use);
   };

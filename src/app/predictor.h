@@ -33,7 +33,8 @@ class Predictor {
   [[nodiscard]] Predictive predict(const Examples& examples) const;
 
   // The chunks refer to the predictor and the console, which must outlive them.
-  [[nodiscard]] Chunks chunks(DataSource source, bool with_targets, const Console& console) const;
+  [[nodiscard]] Chunks chunks(DataSource source, bool with_targets, const Console& console,
+                              std::vector<std::string> copied = {}) const;
   [[nodiscard]] Chunks chunks(Examples examples, const Console& console) const;
 
  private:

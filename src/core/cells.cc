@@ -53,6 +53,69 @@ bool remove_month_name(std::string_view& text) {
   return true;
 }
 
+/// Room for any number that has groups or a decimal comma.
+using Spelling = std::array<char, 64>;
+
+/// Removes the groups that follow the first one, and says whether they are sound: one separator
+/// throughout, and three digits in each, or two before the last as India writes 12,34,567.
+bool remove_groups(std::string_view& text, DecimalMark mark) {
+  const std::array separators{
+      mark == DecimalMark::point ? ","sv : "."sv, " "sv, "'"sv, "\u2019"sv, "\u202f"sv, "\u2009"sv};
+  const auto* separator =
+      std::ranges::find_if(separators, [&](auto start) { return text.starts_with(start); });
+  std::size_t digits = 3;
+  std::size_t earlier = 0;
+  for (int group = 0; separator != separators.end() && remove_prefix(text, *separator); ++group) {
+    if (group == 1) earlier = digits;
+    if (group > 0 && (digits != earlier || !(digits == 3 || (digits == 2 && *separator == ",")))) {
+      return false;
+    }
+    digits = remove_digits(text);
+  }
+  return digits == 3;
+}
+
+/// `cell` with a point and no groups, in `room`; or nothing, if its marks are out of place.
+std::string_view respelled(std::string_view cell, DecimalMark mark, Spelling& room) {
+  static constexpr std::array signs{"-"sv, "+"sv, "\u2212"sv};
+  if (cell.size() > room.size()) return {};
+  std::string_view rest = cell;
+  remove_any_prefix(rest, signs);
+  char* end = std::copy_n(cell.begin(), cell.size() - rest.size(), room.data());
+  const std::string_view digits = rest;
+  const std::size_t first_group = remove_digits(rest);
+  const char decimal = mark == DecimalMark::point ? '.' : ',';
+  const bool may_group = first_group >= 1 && first_group <= 3 && digits.front() != '0';
+  if (may_group && !rest.starts_with(decimal) && !remove_groups(rest, mark)) return {};
+  end = std::copy_if(digits.begin(), digits.end() - rest.size(), end, is_digit);
+  if (mark == DecimalMark::comma && (rest == "," || holds(rest, '.'))) return {};
+  end = std::replace_copy(rest.begin(), rest.end(), end, decimal, '.');
+  return {room.data(), end};
+}
+
+/// The small letter of a capital in Latin-1, Greek or Cyrillic, and any other code unchanged.
+unsigned small_letter(unsigned code) {
+  if (code >= 0x400 && code <= 0x40F) return code + 0x50;
+  const bool is_capital = (code >= 0xC0 && code <= 0xDE && code != 0xD7) ||
+                          (code >= 0x391 && code <= 0x3AB) || (code >= 0x410 && code <= 0x42F);
+  return is_capital ? code + 0x20 : code;
+}
+
+/// Appends a code of two bytes. A small letter of Latin-1 is taken apart into its base and a
+/// combining accent, as macOS stores it.
+void append_decomposed(std::string& text, unsigned code) {
+  constexpr std::string_view bases = "aaaaaa ceeeeiiii nooooo  uuuuy y";  // From U+00E0 on.
+  constexpr std::string_view accents = "`'^~:o ,`'^:`'^: ~`'^~:  `'^:' :";
+  constexpr std::string_view signs = "`'^~:o,";
+  constexpr std::u16string_view combining = u"\u0300\u0301\u0302\u0303\u0308\u030A\u0327";
+  if (code >= 0xE0 && code <= 0xFF && bases[code - 0xE0] != ' ') {
+    text += bases[code - 0xE0];
+    code = combining[signs.find(accents[code - 0xE0])];
+  }
+  text += static_cast<char>(0xC0U | (code >> 6U));
+  text += static_cast<char>(0x80U | (code & 0x3FU));
+}
+
 }  // namespace
 
 std::optional<double> parse_number(std::string_view cell) {
@@ -65,6 +128,48 @@ std::optional<double> parse_number(std::string_view cell) {
   if (stop != end || std::isnan(value)) return std::nullopt;
   if (error == std::errc::result_out_of_range) value = beyond_range(cell);
   return negative ? -value : value;
+}
+
+std::optional<double> parse_number(std::string_view cell, DecimalMark mark) {
+  if (mark == DecimalMark::point) {
+    if (const std::optional<double> plain = parse_number(cell)) return plain;
+  }
+  Spelling room;
+  return parse_number(respelled(cell, mark, room));
+}
+
+std::string plain_spelling(std::string_view number, DecimalMark mark) {
+  Spelling room;
+  const std::string_view plain = respelled(number, mark, room);
+  return std::string(plain.empty() ? number : plain);
+}
+
+std::optional<double> parse_truth(std::string_view cell) {
+  static constexpr std::array yes{"yes"sv, "y"sv, "true"sv, "t"sv};
+  static constexpr std::array no{"no"sv, "n"sv, "false"sv, "f"sv};
+  if (cell.size() > "false"sv.size()) return std::nullopt;
+  const std::string word = lower_case(cell);
+  if (holds(yes, word)) return 1;
+  if (holds(no, word)) return 0;
+  return std::nullopt;
+}
+
+std::string folded(std::string_view name) {
+  std::string text;
+  unsigned previous = 0;
+  for (const char letter : lower_case(trimmed(name))) {
+    const unsigned byte = static_cast<unsigned char>(letter);
+    if ((previous & 0xE0U) == 0xC0 && (byte & 0xC0U) == 0x80) {
+      text.pop_back();
+      append_decomposed(text, small_letter(((previous & 0x1FU) << 6U) | (byte & 0x3FU)));
+    } else if (!holds(" \t\n"sv, letter)) {
+      text += letter;
+    } else if (!text.ends_with(' ')) {
+      text += ' ';
+    }
+    previous = byte;
+  }
+  return text;
 }
 
 bool is_formatted_number(std::string_view cell) {
@@ -97,6 +202,7 @@ bool is_date_or_time(std::string_view cell) {
 
   // Three fields, of which one may be a year or a month's name. No field of a date has three
   // digits, while a group of thousands always has.
+  if (cell.size() < "1/1/24"sv.size()) return false;
   for (int field = 0; field < 3; ++field) {
     if (field > 0 && !remove_any_prefix(cell, separators)) return false;
     const std::size_t digits = remove_digits(cell);
@@ -108,7 +214,12 @@ bool is_date_or_time(std::string_view cell) {
 MissingCells::MissingCells(std::span<const std::string> spellings) {
   for (const std::string& spelling : spellings) {
     spellings_.push_back(as_utf8(trimmed(spelling)));
-    if (const auto number = parse_number(spellings_.back())) numbers_.push_back(*number);
+    for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
+      if (const auto number = parse_number(spellings_.back(), mark)) {
+        numbers_.push_back(*number);
+        break;
+      }
+    }
   }
 }
 
@@ -119,17 +230,18 @@ bool MissingCells::among_text(std::string_view cell) const {
 }
 
 bool MissingCells::among_numbers(std::string_view cell) const {
-  static constexpr std::array usual{"na"sv,   "n/a"sv,    "n.a."sv,    "nan"sv, "-nan"sv,
-                                    "null"sv, "none"sv,   "missing"sv, "-"sv,   "--"sv,
-                                    "."sv,    "\u2013"sv, "\u2014"sv};
+  static constexpr std::array usual{"na"sv,   "n/a"sv,     "n.a."sv,   "nan"sv,    "-nan"sv,
+                                    "<na>"sv, "nat"sv,     "null"sv,   "(null)"sv, "nil"sv,
+                                    "none"sv, "missing"sv, "-"sv,      "--"sv,     "."sv,
+                                    ".."sv,   "\u2013"sv,  "\u2014"sv, "#nv"sv,    "#null!"sv};
   return among_text(cell) || (!is_digit(cell.back()) && holds(usual, lower_case(cell)));
 }
 
 bool MissingCells::is_named_by_user(std::string_view cell) const {
-  if (holds(spellings_, cell)) return true;
+  if (has_spelling(cell)) return true;
   if (numbers_.empty()) return false;
   const std::optional<double> number = parse_number(cell);
-  return number && holds(numbers_, *number);
+  return number && has_number(*number);
 }
 
 }  // namespace dubito

@@ -1,140 +1,157 @@
 #include "data/csv.h"
 
 #include <algorithm>
-#include <functional>
+#include <array>
 #include <limits>
 #include <map>
+#include <utility>
 
-#include "core/cells.h"
+#include "core/column_choice.h"
 #include "core/fail.h"
 #include "core/text.h"
 
 namespace dubito {
 namespace {
 
-bool is_empty(const RecordReader& record) {
-  for (Index cell = 0; cell < record.size(); ++cell) {
-    if (!record[cell].empty()) return false;
+using namespace std::string_view_literals;
+
+template <class Cells>
+Index up_to_last_filled(const Cells& cells) {
+  Index count = std::ssize(cells);
+  while (count > 0 && cells[count - 1].empty()) --count;
+  return count;
+}
+
+bool is_label_of_totals(std::string_view cell) {
+  static constexpr std::array labels{"total"sv, "totals"sv, "grand total"sv,
+                                     "sum"sv,   "summe"sv,  "gesamt"sv};
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  if (cell.empty() || cell.size() > "grand total"sv.size() ||
+      "TtGgSs"sv.find(cell.front()) == std::string_view::npos) {
+    return false;
   }
-  return true;
-}
-
-bool is_ascii(std::string_view cell) {
-  return std::all_of(cell.begin(), cell.end(), [](unsigned char byte) { return byte < 0x80; });
-}
-
-/// In UTF-8, and with plain spaces for no-break ones, which look the same to whoever typed them.
-std::string normalised(std::string_view cell) {
-  std::string text;
-  for (const char byte : as_utf8(cell)) {
-    if (byte == '\xA0' && text.ends_with('\xC2')) {
-      text.back() = ' ';
-    } else {
-      text += byte;
-    }
-  }
-  return std::string(trimmed(text));
-}
-
-/// Whether the cell is several numbers with runs of spaces between them.
-bool is_aligned_numbers(std::string_view cell) {
-  const std::size_t gap = cell.find("  ");
-  return gap != std::string_view::npos && parse_number(cell.substr(0, cell.find(' '))) &&
-         parse_number(cell.substr(cell.rfind(' ') + 1));
-}
-
-[[noreturn]] void fail_without_header(const std::string& source) {
-  fail("{} starts with values, not with column names. Add a first line that names each column.",
-       source);
-}
-
-/// Years, positions and wavelengths are fair names, and they come in order as data seldom does.
-bool form_a_series(const std::vector<double>& numbers) {
-  const auto none_is = [&](auto out_of_step) {
-    return std::adjacent_find(numbers.begin(), numbers.end(), out_of_step) == numbers.end();
-  };
-  if (numbers.size() >= 8) return none_is(std::greater_equal()) || none_is(std::less_equal());
-  return numbers.size() >= 2 && none_is([](double a, double b) { return b != a + 1; });
-}
-
-/// Whether the names would pass for a row: every column of numbers has a number for its name.
-bool names_look_like_data(const Table& table) {
-  const MissingCells missing;
-  std::vector<double> numbers;
-  for (const Column& column : table.columns) {
-    if (const auto number = parse_number(column.name())) {
-      numbers.push_back(*number);
-    } else if (parse_number(column[0]) && !missing.among_numbers(column.name())) {
-      return false;
-    }
-  }
-  return !numbers.empty() && !form_a_series(numbers);
+  return std::ranges::count(labels, lower_case(cell)) > 0;
 }
 
 }  // namespace
 
-TableReader::TableReader(const std::filesystem::path& path) : records_(path) { read_header(); }
+TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options,
+                         std::span<const std::string> expected)
+    : records_(path) {
+  const Sample sample = sample_of(records_, options.separator, expected);
+  separator_ = sample.separator;
+  header_ = find_header(sample, options.header, expected, source());
+  records_.start_at(header_.position, separator_);
+  if (!next_record()) fail("{} is empty.", source());
+  header_.position.line = records_.line();
+  skipped_ = {.titles = header_.title_lines};
+  if (has_header()) {
+    read_names();
+  } else {
+    name_by_positions(sample);
+    has_looked_ahead_ = true;
+  }
+  least_cells_ = up_to_last_filled(names_);
+}
 
-void TableReader::read_header() {
-  do {
-    if (!records_.next()) fail("{} is empty.", records_.name());
-  } while (is_empty(records_));
-  header_line_ = records_.line();
-
-  std::map<std::string, Index> positions;
-  for (Index cell = 0; cell < records_.size(); ++cell) {
-    const std::string& name = names_.emplace_back(normalised(records_[cell]));
-    const auto [first, is_new] = positions.emplace(name, cell);
-    if (is_new || name.empty()) continue;
-    if (parse_number(name)) fail_without_header(records_.name());
-    fail("{} line {}: columns {} and {} are both named {}. Rename one of them.", records_.name(),
-         header_line_, first->second + 1, cell + 1, in_quotes(name));
+void TableReader::read_names() {
+  names_.assign(records_.cells().begin(), records_.cells().end());
+  if (header_.kind == Header::Kind::names_after_row_labels) names_.emplace(names_.begin());
+  if (header_.kind == Header::Kind::names_after_hash) names_.erase(names_.begin());
+  std::map<std::string_view, Index> positions;
+  for (Index column = 0; column < columns(); ++column) {
+    const auto [first, is_new] = positions.emplace(names_[column], column);
+    if (is_new || names_[column].empty()) continue;
+    fail(
+        "{} line {}: columns {} and {} are both named {}. Rename one of them, or pass --header 0 "
+        "if the line is a row.",
+        source(), records_.line(), first->second + 1, column + 1, in_quotes(names_[column]));
   }
 }
 
-void TableReader::append_record(Table& table) const {
-  if (records_.size() != columns()) {
-    const std::string_view advice = columns() == 1 ? "Remove any title above the header."
-                                    : records_.size() > columns()
-                                        ? "Put quotes around a cell that holds the separator."
-                                        : "Add the missing cells, or remove the line.";
-    fail("{} line {} has {}, but the header on line {} has {}. {}", table.source, records_.line(),
-         counted(records_.size(), "cell"), header_line_, columns(), advice);
+void TableReader::name_by_positions(const Sample& sample) {
+  Index used = up_to_last_filled(records_.cells());
+  for (const SampleRecord& record : sample.records) {
+    used = std::max(used, up_to_last_filled(record.cells));
   }
-  for (Index position = 0; position < columns(); ++position) {
-    const std::string_view cell = records_[position];
-    Column& column = table.columns[position];
-    if (position > 0 && column.name().empty() && !cell.empty()) {
-      fail(
-          "{} line {}: column {} has no name, but holds {} on line {}. Name the column, or remove "
-          "any title above the header.",
-          table.source, header_line_, position + 1, in_quotes(cell), records_.line());
-    }
-    if (is_ascii(cell)) {
-      column.push_back(cell);
-    } else {
-      column.push_back(normalised(cell));
-    }
+  for (Index column = 0; column < records_.size(); ++column) {
+    names_.push_back(column < used ? name_by_position(column) : "");
   }
-  table.lines.push_back(records_.line());
+}
+
+bool TableReader::next_record() {
+  Index empty_rows = 0;
+  Index first_empty_row = 0;
+  while (records_.next()) {
+    if (records_.size() == 1 && records_[0] == "```") continue;  // Copied from Markdown.
+    // In a table of one column, "" is how a missing cell is written.
+    if (up_to_last_filled(records_.cells()) > 0 || (columns() == 1 && records_.size() == 1)) {
+      if (skipped_.empty_rows == 0) skipped_.first_empty_row = first_empty_row;
+      skipped_.empty_rows += empty_rows;
+      return true;
+    }
+    if (empty_rows++ == 0) first_empty_row = records_.line();
+  }
+  return false;
+}
+
+bool TableReader::next_row() {
+  if (!std::exchange(has_looked_ahead_, false) && !next_record()) return false;
+  line_ = records_.line();
+  cells_ = records_.cells();
+  if (holds_totals()) {
+    skipped_.totals = line_;
+    return false;
+  }
+  check_length();
+  return true;
+}
+
+/// Whether the row is the last one, and the only one that starts with "Total" or the like.
+bool TableReader::holds_totals() {
+  const auto label = std::ranges::find_if_not(cells_, &std::string_view::empty);
+  if (totals_are_rows_ || label == cells_.end() || !is_label_of_totals(*label)) return false;
+  totals_are_rows_ = true;
+  held_text_.assign(cells_.begin(), cells_.end());
+  held_cells_.assign(held_text_.begin(), held_text_.end());
+  cells_ = held_cells_;
+  has_looked_ahead_ = next_record();
+  return !has_looked_ahead_;
+}
+
+void TableReader::check_length() const {
+  const Index count = std::ssize(cells_);
+  if (count == columns() || (count >= least_cells_ && up_to_last_filled(cells_) <= columns()))
+    return;
+  fail(
+      "{} line {} has {}, but the {} on line {} has {}. {}; --separator and --header say how to "
+      "read the file.",
+      source(), line_, counted(count, "cell"), has_header() ? "header" : "first row",
+      header_.position.line, columns(),
+      count > columns() ? "Put quotes around a cell that holds the separator"
+                        : "Add the missing cells, or remove the line");
 }
 
 Table TableReader::read(Index most_rows) {
-  Table table{.source = records_.name()};
+  Table table{.source = source(), .has_header = has_header()};
   for (const std::string& name : names_) table.columns.emplace_back(name);
-  while (table.rows() < most_rows && records_.next()) append_record(table);
+  while (table.rows() < most_rows && next_row()) {
+    for (Index column = 0; column < columns(); ++column) {
+      table.columns[column].push_back(cell(column));
+    }
+    table.lines.push_back(line_);
+  }
   return table;
 }
 
-Table read_table(const std::filesystem::path& path) {
-  Table table = TableReader(path).read(std::numeric_limits<Index>::max());
-  if (table.rows() == 0) fail("{} has a header but no rows.", table.source);
-  if (is_aligned_numbers(table.columns[0][0])) {
-    fail("{} separates its columns by spaces. Save it with commas, semicolons or tabs.",
-         table.source);
-  }
-  if (names_look_like_data(table)) fail_without_header(table.source);
+Table read_table(const std::filesystem::path& path, const TableOptions& options) {
+  Table table = TableReader(path, options).read(std::numeric_limits<Index>::max());
+  require_rows(table);
   return table;
+}
+
+void require_rows(const Table& table) {
+  if (table.rows() == 0) fail("{} has a header but no rows.", table.source);
 }
 
 }  // namespace dubito

@@ -1,38 +1,78 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/table.h"
-#include "data/records.h"
+#include "data/header.h"
+#include "data/table_options.h"
 
 namespace dubito {
 
-/// Reads a CSV or TSV file with a header, some rows at a time. Names and cells come as UTF-8.
-///
-/// The first column may lack a name, as pandas and R write their row labels. Any other may only
-/// if it is empty, as spreadsheets leave them.
+/// The lines of a file that are neither its header nor its rows.
+struct SkippedLines {
+  Index titles = 0;
+  Index empty_rows = 0;  ///< Of bare separators, and between rows.
+  Index first_empty_row = 0;
+  Index totals = 0;  ///< The number of a last line that sums up the others, or 0.
+};
+
+/// Reads delimited text as a table, some rows at a time. Names and cells come as UTF-8, spelled as
+/// in the file. A column may have no name, as row labels and the spare columns of a sheet have not.
 class TableReader {
  public:
-  /// Reads the header. "-" is standard input.
-  explicit TableReader(const std::filesystem::path& path);
+  /// Finds the separator and reads the header. "-" is standard input. The `expected` names help to
+  /// find the header, but need not be there.
+  explicit TableReader(const std::filesystem::path& path, const TableOptions& options = {},
+                       std::span<const std::string> expected = {});
 
+  [[nodiscard]] const std::string& source() const { return records_.name(); }
+  [[nodiscard]] char separator() const { return separator_; }
+  [[nodiscard]] bool has_header() const { return header_.kind != Header::Kind::none; }
   [[nodiscard]] Index columns() const { return std::ssize(names_); }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] const SkippedLines& skipped() const { return skipped_; }
 
   /// The next `most_rows` rows, or as many as are left.
   Table read(Index most_rows);
 
+  /// Moves to the next row, whose cells last until the one after. Returns false at the end.
+  bool next_row();
+  [[nodiscard]] Index line() const { return line_; }
+  [[nodiscard]] std::string_view cell(Index column) const {
+    return column < std::ssize(cells_) ? cells_[column] : std::string_view();
+  }
+
  private:
-  void read_header();
-  void append_record(Table& table) const;
+  bool next_record();
+  void read_names();
+  void name_by_positions(const Sample& sample);
+  bool holds_totals();
+  void check_length() const;
 
   RecordReader records_;
+  char separator_ = ',';
+  Header header_;
   std::vector<std::string> names_;
-  Index header_line_ = 0;
+  Index least_cells_ = 0;  ///< Up to the last column that has a name.
+  SkippedLines skipped_;
+
+  Index line_ = 0;
+  std::span<const std::string_view> cells_;
+
+  // A row that may be the totals is copied here, to see if another follows.
+  bool has_looked_ahead_ = false;
+  bool totals_are_rows_ = false;
+  std::vector<std::string> held_text_;
+  std::vector<std::string_view> held_cells_;
 };
 
-/// A whole table to learn from. It must have rows, and a header that does not look like one more.
-Table read_table(const std::filesystem::path& path);
+/// A whole table, spelled as in the file. It must have rows.
+Table read_table(const std::filesystem::path& path, const TableOptions& options = {});
+
+/// Throws unless the table has rows.
+void require_rows(const Table& table);
 
 }  // namespace dubito

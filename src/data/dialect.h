@@ -1,18 +1,36 @@
 #pragma once
 
-#include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
-#include <string_view>
+#include <vector>
+
+#include "data/records.h"
 
 namespace dubito {
 
-/// How a delimited text file is written.
-struct Dialect {
-  char delimiter = ',';
-  std::size_t preamble = 0;  ///< Bytes of a byte order mark and of Excel's "sep=;" to pass over.
+struct SampleRecord {
+  TextPosition position{};
+  std::vector<std::string> cells{};
+  bool is_sound = true;  ///< If its quotes are not, it was cut at every separator.
 };
 
-/// Works it out from the first bytes of the file `name`, and refuses what is not delimited text.
-Dialect detect_dialect(std::string_view head, const std::string& name);
+/// The first records of a table, but for the empty ones.
+struct Sample {
+  char separator = ',';
+  TextPosition start{};  ///< Behind Excel's "sep=;" line, if there is one.
+  std::vector<SampleRecord> records{};
+  Index width = 0;  ///< The commonest number of cells.
+};
+
+/// Splits the head of a file by the `separator`, or else by the one that suits it best. `names` are
+/// those of the columns that the file should have, as far as they are known.
+Sample sample_of(const RecordReader& reader, std::optional<char> separator,
+                 std::span<const std::string> names);
+
+enum class CellKind { text, number, date };
+
+/// What a cell looks like, in any country's notation. A time counts as a date.
+CellKind kind_of(std::string_view cell);
 
 }  // namespace dubito

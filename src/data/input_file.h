@@ -28,6 +28,7 @@ class InputFile {
 
   std::string name_;
   std::unique_ptr<gzFile_s, Close> file_;
+  std::size_t unpacked_ = 0;
 };
 
 }  // namespace dubito

@@ -23,6 +23,9 @@ void add_scaling(const Scaling& scaling, Json& json) {
   json["scale"] = scaling.scale;
 }
 
+/// In the order of ColumnEncoding::Format.
+std::vector<std::string> format_names() { return {"plain", "truth", "date", "time"}; }
+
 Json column_to_json(const ColumnEncoding& column) {
   Json json;
   json["name"] = as_utf8(column.name);
@@ -33,6 +36,9 @@ Json column_to_json(const ColumnEncoding& column) {
     return json;
   }
   json["kind"] = "number";
+  if (column.format != ColumnEncoding::Format::plain) {
+    json["format"] = format_names()[static_cast<std::size_t>(column.format)];
+  }
   add_scaling(column.scaling, json);
   json["median"] = column.median;
   json["lowest"] = column.lowest;
@@ -87,11 +93,12 @@ bool are_distinct(const std::vector<std::string>& names) {
 }
 
 /// The position of the object's kind among `known`. Any other comes from a later version.
-std::size_t kind_among(const Json& object, const std::vector<std::string>& known) {
-  const std::string kind = text_at(object, "kind");
+std::size_t kind_among(const Json& object, const std::vector<std::string>& known,
+                       const char* key = "kind") {
+  const std::string kind = text_at(object, key);
   const auto found = std::find(known.begin(), known.end(), kind);
   if (found == known.end()) {
-    fail("the encoding has the unknown kind {}. A newer dubito may read it.", in_quotes(kind));
+    fail("the encoding has the unknown {} {}. A newer dubito may read it.", key, in_quotes(kind));
   }
   return found - known.begin();
 }
@@ -114,6 +121,9 @@ ColumnEncoding column_from_json(const Json& json) {
     require(!column.categories.empty() && are_distinct(column.categories),
             "a column's categories are absent or repeated");
     return column;
+  }
+  if (json.contains("format")) {
+    column.format = static_cast<ColumnEncoding::Format>(kind_among(json, format_names(), "format"));
   }
   column.scaling = scaling_from_json(json);
   column.median = number_at(json, "median");
@@ -182,6 +192,7 @@ std::string encoding_to_json(const Encoding& encoding) {
     json["columns"].push_back(column_to_json(column));
   }
   if (encoding.kind == Encoding::Kind::table) json["missing"] = names_to_json(encoding.missing);
+  if (!encoding.layout.empty()) json["layout"] = names_to_json(encoding.layout);
   if (encoding.kind == Encoding::Kind::sequences) json["steps"] = encoding.steps;
   if (encoding.kind == Encoding::Kind::images) {
     json["image_shape"] = encoding.image_shape;
@@ -204,6 +215,8 @@ Encoding encoding_from_json(std::string_view json) {
     read_columns(parsed, encoding);
   }
   if (encoding.kind == Encoding::Kind::table) encoding.missing = names_at(parsed, "missing");
+  if (parsed.contains("layout")) encoding.layout = names_at(parsed, "layout");
+  require(are_distinct(encoding.layout), "the layout repeats a column");
   if (encoding.kind == Encoding::Kind::sequences) {
     encoding.steps = positive_size(member(parsed, "steps", &Json::is_number));
   }

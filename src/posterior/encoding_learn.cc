@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
+#include <numeric>
 
+#include "core/column_choice.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
+#include "posterior/encoding_keys.h"
+#include "posterior/encoding_layout.h"
 #include "posterior/encoding_survey.h"
 #include "posterior/encoding_target.h"
 
@@ -16,51 +19,55 @@ namespace {
 
 bool is_whole(double number) { return number == std::floor(number); }
 
-/// Whether the values count 0, 1, 2... or 1, 2, 3...
-bool counts_rows(const std::vector<double>& values) {
-  const auto breaks_count = [](double a, double b) { return b != a + 1; };
-  return values.size() > 2 && (values[0] == 0 || values[0] == 1) &&
-         std::adjacent_find(values.begin(), values.end(), breaks_count) == values.end();
-}
-
-bool are_keys(std::vector<double> values) {
-  if (!std::all_of(values.begin(), values.end(), is_whole)) return false;
-  std::sort(values.begin(), values.end());
-  const auto distinct = std::unique(values.begin(), values.end()) - values.begin();
-  return 2 * distinct > std::ssize(values);
-}
-
 /// A repeated extreme such as -200 or 9999 that stands apart from the other values.
-std::optional<double> likely_placeholder(const std::vector<double>& sorted) {
-  const double lowest = sorted.front();
-  const double highest = sorted.back();
-  const auto second = std::upper_bound(sorted.begin(), sorted.end(), lowest);
-  const auto top = std::lower_bound(sorted.begin(), sorted.end(), highest);
-  if (second >= top) return std::nullopt;
-  const double below_top = *(top - 1);
-  if (lowest <= -9 && is_whole(lowest) && second - sorted.begin() > 2 &&
-      (*second >= 0 || *second - lowest > highest - *second) && *second != -lowest) {
+std::optional<double> likely_placeholder(std::span<const double> values, double lowest,
+                                         double highest) {
+  const bool may_be_low =
+      lowest <= -9 && is_whole(lowest) && std::ranges::count(values, lowest) > 2;
+  const bool may_be_high =
+      highest >= 99 && is_whole(std::log10(highest + 1)) && std::ranges::count(values, highest) > 2;
+  if (!may_be_low && !may_be_high) return std::nullopt;
+  double second = highest;
+  double below_top = lowest;
+  for (const double value : values) {
+    if (value > lowest) second = std::min(second, value);
+    if (value < highest) below_top = std::max(below_top, value);
+  }
+  if (second == highest) return std::nullopt;
+  if (may_be_low && (second >= 0 || second - lowest > highest - second) && second != -lowest) {
     return lowest;
   }
-  const bool all_nines = highest >= 99 && is_whole(std::log10(highest + 1));
-  if (all_nines && sorted.end() - top > 2 && highest - below_top > below_top - lowest) {
-    return highest;
-  }
+  if (may_be_high && highest - below_top > below_top - lowest) return highest;
   return std::nullopt;
+}
+
+NumberFormat format_of(Content content) {
+  if (content == Content::truths) return NumberFormat::truth;
+  if (content == Content::dates) return NumberFormat::date;
+  return content == Content::times ? NumberFormat::time : NumberFormat::plain;
 }
 
 class Learner {
  public:
-  Learner(Encoding encoding, const Table& table, std::span<const Index> rows)
-      : table_(table), rows_(rows), missing_(encoding.missing), learned_{std::move(encoding)} {}
+  Learner(Encoding encoding, const Table& table, std::span<const Index> rows,
+          const ColumnChoices& choices)
+      : table_(table),
+        rows_(rows),
+        choices_(choices),
+        missing_(encoding.missing),
+        learned_{std::move(encoding)} {}
 
   LearnedEncoding run() && {
     learn_targets();
     const std::vector<std::string> targets = learned_.encoding.target_names();
-    for (const Column& column : table_.columns) {
-      if (std::find(targets.begin(), targets.end(), column.name()) == targets.end()) learn(column);
+    for (Index position = 0; position < std::ssize(table_.columns); ++position) {
+      const std::string& name = table_.columns[position].name();
+      if (!name.empty()) learned_.encoding.layout.push_back(name);
+      if (std::ranges::count(targets, name) == 0) learn(position);
     }
     if (learned_.encoding.columns.empty()) fail_without_inputs();
+    if (learned_.encoding.layout == inputs_and_targets(learned_.encoding))
+      learned_.encoding.layout.clear();
     for (const auto& [value, names] : placeholders_) {
       warn(
           fmt::format("{0} stands apart from the other values of {1}. If it marks a missing "
@@ -73,27 +80,48 @@ class Learner {
  private:
   void learn_targets() {
     Encoding& encoding = learned_.encoding;
-    if (encoding.classifies()) return check_case(encoding.targets[0].name, encoding.classes);
-    learn_target_scalings(encoding, table_, rows_);
-    for (const TargetEncoding& target : encoding.targets) {
-      check_placeholder(target.name, read_target(encoding, target, table_, rows_));
+    if (encoding.classifies()) {
+      const Column& column = *table_.find(encoding.targets[0].name);
+      if (!column.is_packed()) names_in(column);
+      return;
+    }
+    for (TargetEncoding& target : encoding.targets) {
+      const std::vector<double> values = read_target(encoding, target, table_, rows_);
+      target.scaling = winsorised_scaling(values);
+      const auto [lowest, highest] = std::ranges::minmax(values);
+      check_placeholder(target.name, values, lowest, highest);
     }
   }
 
-  void learn(const Column& column) {
-    if (column.name().empty()) {
-      if (&column == &table_.columns.front()) leave_out(column, "row labels");
-      return;
-    }
-    switch (survey(table_, column, missing_)) {
+  void learn(Index position) {
+    const Column& column = table_.columns[position];
+    const auto is_among = [&](const std::vector<Index>& chosen) {
+      return std::ranges::count(chosen, position) > 0;
+    };
+    if (column.name().empty()) return pass_over_unnamed(position);
+    if (is_among(choices_.dropped)) return leave_out(column, "dropped");
+    if (is_among(choices_.categories)) return learn_categories(column.as_text());
+    const Content content = survey(table_, column, missing_);
+    if (is_among(choices_.numbers))
+      return learn_numbers(column, format_of(content), /*is_asked=*/true);
+    switch (content) {
       case Content::nothing:
         return leave_out(column, "empty");
-      case Content::dates:
-        return leave_out(column, "dates or times; write them as numbers to use them");
+      case Content::unread_dates:
+        return leave_out(column, "dates or times; write them as 2024-03-10 or 18:30 to use them");
       case Content::identifiers:
-        return leave_out(column, "identifiers or free text");
+        return leave_out(column, "identifiers or free text; --as-category keeps it");
+      case Content::free_text:
+        return leave_out(column, "free text; --as-category keeps it");
       case Content::numbers:
-        return learn_numbers(column);
+        if (holds_keys(position)) {
+          return leave_out(column, "row numbers or identifiers; --as-number keeps it");
+        }
+        [[fallthrough]];
+      case Content::truths:
+      case Content::dates:
+      case Content::times:
+        return learn_numbers(column, format_of(content), /*is_asked=*/false);
       case Content::codes:
         warn(
             fmt::format("{} mixes numbers and text, so it is read as categories. If the text "
@@ -105,62 +133,87 @@ class Learner {
     }
   }
 
-  void learn_numbers(const Column& column) {
+  void pass_over_unnamed(Index position) {
+    const Column& column = table_.columns[position];
+    for (Index row = 0; row < column.size(); ++row) {
+      if (column.spelling(row).empty()) continue;
+      return learned_.left_out.push_back(
+          {name_by_position(position), position == 0 ? "row labels" : "it has no name"});
+    }
+  }
+
+  std::vector<double> numbers_in(const Column& column, std::span<const Index> rows,
+                                 NumberFormat format) const {
     std::vector<double> values;
-    values.reserve(rows_.size());
-    for (const Index row : rows_) {
-      const double number = number_in(table_, column, row, missing_);
+    values.reserve(rows.size());
+    for (const Index row : rows) {
+      const double number = number_in(table_, column, row, missing_, format);
       if (!std::isnan(number)) values.push_back(number);
     }
+    return values;
+  }
+
+  [[nodiscard]] bool holds_keys(Index position) const {
+    const Column& column = table_.columns[position];
+    if (table_.has_header ? !is_identifier_name(column.name()) : position > 0) return false;
+    std::vector<Index> rows(table_.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    const std::vector<double> values = numbers_in(column, rows, NumberFormat::plain);
+    return table_.has_header ? are_keys(column.name(), values)
+                             : counts_rows(values) || are_serial_numbers(values);
+  }
+
+  void learn_numbers(const Column& column, NumberFormat format, bool is_asked) {
+    const std::vector<double> values = numbers_in(column, rows_, format);
     if (values.empty()) return leave_out(column, "empty");
-
-    // Values alone cannot tell a row counter from a day or a dose, so the name must agree.
-    if (is_identifier_name(column.name()) && are_keys(values)) {
-      return leave_out(column, "row numbers or identifiers");
-    }
-    if (counts_rows(values)) {
-      warn(fmt::format("{} counts the rows. It is used as an input; remove it if it is not one.",
-                       in_quotes(column.name())));
-    }
-
     ColumnEncoding encoded = number_column(column.name(), values, values.size() < rows_.size());
-    if (encoded.lowest == encoded.highest && !encoded.missing_indicator) {
-      return leave_out(column, "constant");
+    if (format != NumberFormat::plain) encoded.format = format;
+    const bool is_constant = encoded.lowest == encoded.highest && !encoded.missing_indicator;
+    if (is_constant && !is_asked && !choices_.by_position) return leave_out(column, "constant");
+    if (format == NumberFormat::plain) {
+      check_placeholder(column.name(), values, encoded.lowest, encoded.highest);
+      if (!is_asked && counts_rows(values)) {
+        warn(fmt::format("{} counts the rows. It is used as an input; --drop leaves it out.",
+                         in_quotes(column.name())));
+      }
     }
-    check_placeholder(column.name(), std::move(values));
     learned_.encoding.columns.push_back(std::move(encoded));
   }
 
   void learn_categories(const Column& column) {
     ColumnEncoding encoded{.name = column.name(), .kind = ColumnEncoding::Kind::category};
-    std::set<std::string_view> names;
-    for (const Index row : rows_) {
-      if (missing_.among_text(column[row])) {
-        encoded.missing_indicator = true;
-      } else {
-        names.insert(column[row]);
-      }
+    encoded.categories = names_in(column, &encoded.missing_indicator);
+    if (std::ssize(encoded.categories) > most_categories) {
+      fail(
+          "{}: column {} has over {} different values, too many for categories. Group the rare "
+          "ones.",
+          table_.source, in_quotes(column.name()), most_categories);
     }
-    encoded.categories.assign(names.begin(), names.end());
-    if (encoded.feature_count() == 1)
-      return leave_out(column, names.empty() ? "empty" : "constant");
-    check_case(column.name(), encoded.categories);
+    if (encoded.feature_count() == 1) {
+      return leave_out(column, encoded.categories.empty() ? "empty" : "constant");
+    }
     learned_.encoding.columns.push_back(std::move(encoded));
   }
 
-  void check_placeholder(const std::string& column, std::vector<double> values) {
-    std::sort(values.begin(), values.end());
-    if (const auto value = likely_placeholder(values)) placeholders_[*value].push_back(column);
+  /// Case can matter (letters, units), so the user hears of names that were merged.
+  std::vector<std::string> names_in(const Column& column, bool* has_gaps = nullptr) {
+    const Spellings spellings = spellings_in(column, rows_, missing_);
+    Index cells = 0;
+    for (const auto& [spelling, count] : spellings) cells += count;
+    if (has_gaps != nullptr) *has_gaps = cells < std::ssize(rows_);
+    auto [names, merged] = distinct_names(spellings, choices_.match_case);
+    if (!merged.empty()) {
+      warn(
+          fmt::format("{} holds both {} and {}, which count as one. --match-case keeps them apart.",
+                      in_quotes(column.name()), in_quotes(merged[0]), in_quotes(merged[1])));
+    }
+    return std::move(names);
   }
 
-  /// Case can matter (letters, units), so such names are reported rather than merged.
-  void check_case(const std::string& column, const std::vector<std::string>& names) {
-    std::map<std::string, std::string_view> by_lower_case;
-    for (const std::string& name : names) {
-      const auto [other, is_new] = by_lower_case.emplace(lower_case(name), name);
-      if (is_new) continue;
-      return warn(fmt::format("{} holds both {} and {}, which count as different values.",
-                              in_quotes(column), in_quotes(other->second), in_quotes(name)));
+  void check_placeholder(const std::string& column, std::span<const double> values, double lowest,
+                         double highest) {
+    if (const auto value = likely_placeholder(values, lowest, highest)) {
+      placeholders_[*value].push_back(column);
     }
   }
 
@@ -182,6 +235,7 @@ class Learner {
 
   const Table& table_;
   std::span<const Index> rows_;
+  const ColumnChoices& choices_;
   MissingCells missing_;
   LearnedEncoding learned_;
   std::map<double, std::vector<std::string>> placeholders_;
@@ -201,11 +255,28 @@ Scaling clipped_scaling(std::span<const double> values, double low, double high)
   return {.centre = low + range * mean, .scale = scale > 0 ? scale : 1};
 }
 
+/// `ranked` holds the values too, and those below its middle come before the others.
+Scaling scaling_from_halves(std::span<const double> values, std::span<double> ranked) {
+  const Index middle = std::ssize(ranked) / 2;
+  const auto ranked_at = [&](Index rank) {
+    const std::span half = rank < middle ? ranked.first(middle) : ranked.subspan(middle);
+    std::ranges::nth_element(half, half.begin() + (rank < middle ? rank : rank - middle));
+    return ranked[rank];
+  };
+  const Index last = std::ssize(values) - 1;
+  for (const Index tail : {std::min(divide_up(last + 1, 100), last), Index{0}}) {
+    const double low = ranked_at(tail);
+    const double high = ranked_at(last - tail);
+    if (low < high) return clipped_scaling(values, low, high);
+  }
+  return {.centre = values.front(), .scale = 1};
+}
+
 }  // namespace
 
 LearnedEncoding learn_columns(Encoding encoding, const Table& table, std::span<const Index> rows,
-                              const ColumnChoices& /*choices*/) {
-  return Learner(std::move(encoding), table, rows).run();
+                              const ColumnChoices& choices) {
+  return Learner(std::move(encoding), table, rows, choices).run();
 }
 
 void learn_target_scalings(Encoding& encoding, const Table& table, std::span<const Index> rows) {
@@ -216,31 +287,25 @@ void learn_target_scalings(Encoding& encoding, const Table& table, std::span<con
 }
 
 ColumnEncoding number_column(std::string name, std::vector<double> values, bool has_gaps) {
-  ColumnEncoding column{.name = std::move(name),
-                        .missing_indicator = has_gaps,
-                        .scaling = winsorised_scaling(values)};
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  const double below = values.size() % 2 == 1 ? *middle : *std::max_element(values.begin(), middle);
+  ColumnEncoding column{.name = std::move(name), .missing_indicator = has_gaps};
+  std::vector<double> ranked = values;
+  const auto middle = ranked.begin() + std::ssize(ranked) / 2;
+  std::nth_element(ranked.begin(), middle, ranked.end());
+  const double below = ranked.size() % 2 == 1 ? *middle : *std::max_element(ranked.begin(), middle);
   column.median = (below + *middle) / 2;
-  column.lowest = *std::min_element(values.begin(), middle + 1);
-  column.highest = *std::max_element(middle, values.end());
+  column.lowest = *std::min_element(ranked.begin(), middle + 1);
+  column.highest = *std::max_element(middle, ranked.end());
+  column.scaling = scaling_from_halves(values, ranked);
+  if (column.lowest == 0 && column.highest == 1 && std::ranges::all_of(values, is_whole)) {
+    column.format = NumberFormat::truth;
+  }
   return column;
 }
 
 Scaling winsorised_scaling(std::span<const double> values) {
   std::vector<double> ranked(values.begin(), values.end());
-  const auto ranked_at = [&](Index rank) {
-    std::nth_element(ranked.begin(), ranked.begin() + rank, ranked.end());
-    return ranked[rank];
-  };
-  const Index last = std::ssize(values) - 1;
-  for (const Index tail : {std::min(divide_up(last + 1, 100), last), Index{0}}) {
-    const double low = ranked_at(tail);
-    const double high = ranked_at(last - tail);
-    if (low < high) return clipped_scaling(values, low, high);
-  }
-  return {.centre = values.front(), .scale = 1};
+  std::ranges::nth_element(ranked, ranked.begin() + std::ssize(ranked) / 2);
+  return scaling_from_halves(values, ranked);
 }
 
 }  // namespace dubito

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <utility>
 
@@ -10,16 +9,9 @@
 #include "core/shape.h"
 #include "core/suggest.h"
 #include "core/text.h"
-#include "posterior/encoding_survey.h"
 
 namespace dubito {
 namespace {
-
-/// Beyond 4 standard deviations z grows only as a logarithm, so no outlier swamps the network.
-double compressed(double z) {
-  const double size = std::min(std::abs(z), std::numeric_limits<double>::max());
-  return size <= 4 ? z : std::copysign(4 + std::log(size - 3), z);
-}
 
 template <class Cells, class Cell>
 std::string describe_outside(const ColumnEncoding& column, const Cells& cells, const Cell& cell) {
@@ -27,8 +19,10 @@ std::string describe_outside(const ColumnEncoding& column, const Cells& cells, c
     return cells.found(cell) + ", which training never had." +
            suggestion(cells.text(cell), column.categories);
   }
-  return fmt::format("{}, but training had {:.12g} to {:.12g}{}.", cells.found(cell), column.lowest,
-                     column.highest, std::isnan(cells.number(cell)) ? " and no missing cells" : "");
+  return fmt::format("{}, but training had {} to {}{}.", cells.found(cell),
+                     value_text(column.lowest, column.format),
+                     value_text(column.highest, column.format),
+                     std::isnan(cells.value(cell)) ? " and no missing cells" : "");
 }
 
 }  // namespace
@@ -42,17 +36,18 @@ struct RowEncoder::Cell {
 struct RowEncoder::TableCells {
   const Table& table;
   std::vector<const Column*> columns;
-  const MissingCells& missing;
+  const CellReader& reader;
 
   static Index length(Index /*row*/) { return 1; }
-  [[nodiscard]] double number(const Cell& cell) const {
-    return number_in(table, *columns[cell.input], cell.row, missing);
+  [[nodiscard]] double value(const Cell& cell) const {
+    return reader.value(cell.input, table, *columns[cell.input], cell.row);
   }
-  [[nodiscard]] std::string_view text(const Cell& cell) const {
-    return (*columns[cell.input])[cell.row];
+  [[nodiscard]] std::string text(const Cell& cell) const {
+    return columns[cell.input]->spelling(cell.row);
   }
   [[nodiscard]] std::string found(const Cell& cell) const {
-    return fmt::format("line {} has {}", table.lines[cell.row], in_quotes(text(cell)));
+    return fmt::format("{} {} has {}", table.line_word, table.lines[cell.row],
+                       in_quotes(text(cell)));
   }
 };
 
@@ -60,19 +55,19 @@ struct RowEncoder::ArrayCells {
   const FeatureArray& array;
 
   [[nodiscard]] Index length(Index row) const { return array.length(row); }
-  [[nodiscard]] double number(const Cell& cell) const {
+  [[nodiscard]] double value(const Cell& cell) const {
     return array.number(cell.row, cell.step, cell.input);
   }
-  static std::string_view text(const Cell& /*cell*/) { return {}; }
+  static std::string text(const Cell& /*cell*/) { return {}; }
   [[nodiscard]] std::string found(const Cell& cell) const {
-    return fmt::format("{} is {:.12g}", array.place(cell.row, cell.step, cell.input), number(cell));
+    return fmt::format("{} is {:.12g}", array.place(cell.row, cell.step, cell.input), value(cell));
   }
 };
 
 RowEncoder::RowEncoder(const Encoding& encoding, ElementType type)
-    : encoding_(encoding), type_(type), missing_(encoding.missing) {
+    : encoding_(encoding), type_(type), reader_(encoding) {
   for (const ColumnEncoding& column : encoding.columns) {
-    states_.push_back({.categories = NameIndex(column.categories)});
+    states_.push_back({.features = column.feature_count()});
   }
 }
 
@@ -98,24 +93,6 @@ std::vector<const Column*> RowEncoder::find_columns(const Table& table) const {
 }
 
 template <class Real, class Cells>
-bool RowEncoder::encode_cell(const Cells& cells, const Cell& cell, Real* features) const {
-  const ColumnEncoding& encoding = encoding_.columns[cell.input];
-  if (encoding.kind == ColumnEncoding::Kind::number) {
-    const double number = cells.number(cell);
-    const double value = std::isnan(number) ? encoding.median : number;
-    const auto [centre, scale] = encoding.scaling;
-    features[0] = static_cast<Real>(compressed((value - centre) / scale));
-    if (!std::isnan(number)) return number >= encoding.lowest && number <= encoding.highest;
-  } else if (!missing_.among_text(cells.text(cell))) {
-    const std::optional<Index> category = states_[cell.input].categories.find(cells.text(cell));
-    if (category) features[*category] = 1;
-    return category.has_value();
-  }
-  if (encoding.missing_indicator) features[encoding.feature_count() - 1] = 1;
-  return encoding.missing_indicator;
-}
-
-template <class Real, class Cells>
 EncodedRows RowEncoder::encode_as(const Cells& cells, std::span<const Index> rows) {
   const Shape shape = concatenated({std::ssize(rows)}, encoding_.input_shape());
   const Index row_size = element_count(encoding_.input_shape());
@@ -127,9 +104,9 @@ EncodedRows RowEncoder::encode_as(const Cells& cells, std::span<const Index> row
       for (Index input = 0; input < std::ssize(states_); ++input) {
         const Cell cell{rows[i], step, input};
         const ColumnEncoding& column = encoding_.columns[input];
-        const bool is_familiar = encode_cell(cells, cell, next);
-        next += column.feature_count();
+        const bool is_familiar = encode_value(column, cells.value(cell), next);
         ColumnState& state = states_[input];
+        next += state.features;
         if (is_familiar || std::exchange(state.last_outside, rows_) == rows_) continue;
         outside_training[i] = 1;
         if (state.rows_outside++ == 0) state.first_outside = describe_outside(column, cells, cell);
@@ -141,7 +118,7 @@ EncodedRows RowEncoder::encode_as(const Cells& cells, std::span<const Index> row
 }
 
 EncodedRows RowEncoder::encode(const Table& table, std::span<const Index> rows) {
-  const TableCells cells{table, find_columns(table), missing_};
+  const TableCells cells{table, find_columns(table), reader_};
   return type_ == ElementType::float64 ? encode_as<double>(cells, rows)
                                        : encode_as<float>(cells, rows);
 }

@@ -4,11 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/cells.h"
 #include "core/table.h"
 #include "posterior/encoding.h"
 #include "posterior/encoding_arrays.h"
-#include "posterior/encoding_names.h"
+#include "posterior/encoding_cells.h"
 
 namespace dubito {
 
@@ -41,7 +40,7 @@ class RowEncoder {
   struct ArrayCells;
 
   struct ColumnState {
-    NameIndex categories;
+    Index features = 0;
     Index rows_outside = 0;
     Index last_outside = -1;  ///< Counting the rows that were encoded.
     std::string first_outside{};
@@ -49,18 +48,14 @@ class RowEncoder {
 
   [[nodiscard]] std::vector<const Column*> find_columns(const Table& table) const;
 
-  // `Cells` gives the length of a row, and the number, text and place of a cell.
+  // `Cells` gives the length of a row, and the value, text and place of a cell.
 
   template <class Real, class Cells>
   EncodedRows encode_as(const Cells& cells, std::span<const Index> rows);
 
-  /// Fills the column's zeroed features, and says whether the cell is like those in training.
-  template <class Real, class Cells>
-  bool encode_cell(const Cells& cells, const Cell& cell, Real* features) const;
-
   const Encoding& encoding_;
   ElementType type_;
-  MissingCells missing_;
+  CellReader reader_;
   std::vector<ColumnState> states_;
   Index rows_ = 0;
   Index rows_outside_ = 0;

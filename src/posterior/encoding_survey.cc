@@ -1,11 +1,9 @@
 #include "posterior/encoding_survey.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
-#include <unordered_set>
 
+#include "core/dates.h"
 #include "core/fail.h"
 #include "core/text.h"
 
@@ -14,15 +12,29 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Some cells of a column, and how many different ones there are, up to just past the limit.
+enum class Sort { missing, whole, fraction, formatted, date, time, unread_date, text };
+
+Sort sort_of(std::string_view cell, const MissingCells& missing) {
+  if (missing.among_numbers(cell)) return Sort::missing;
+  if (const std::optional<double> number = parse_number(cell)) {
+    return *number == std::floor(*number) ? Sort::whole : Sort::fraction;
+  }
+  if (parse_date(cell)) return Sort::date;
+  if (parse_time(cell)) return Sort::time;
+  if (is_date_or_time(cell)) return Sort::unread_date;
+  return is_formatted_number(cell) ? Sort::formatted : Sort::text;
+}
+
+/// Some cells of a column, and their spellings up to just past the limit.
 struct Tally {
   Index cells = 0;
   Index first_row = 0;
-  std::unordered_set<std::string_view> spellings{};
+  Spellings spellings{};
 
-  void add(Index row, std::string_view cell) {
-    if (cells++ == 0) first_row = row;
-    if (distinct() <= most_categories) spellings.insert(cell);
+  void add(Index row, std::string_view cell, Index count) {
+    if (cells == 0) first_row = row;
+    cells += count;
+    if (distinct() <= most_categories) spellings[cell] += count;
   }
   [[nodiscard]] Index distinct() const { return std::ssize(spellings); }
 };
@@ -30,48 +42,78 @@ struct Tally {
 struct Census {
   Tally numbers{};
   Tally text{};
-  Tally formatted{};  ///< Of the text, the cells that are numbers in another format.
+
+  // Of the text.
+  Tally formatted{};  ///< The cells that are numbers in another format.
   Index dates = 0;
+  Index times = 0;
+  Index unread_dates = 0;
+
   bool has_fractions = false;
+
+  /// Counts the cells of one spelling, of which the first is in `row`.
+  void add(Index row, std::string_view cell, Index count, const MissingCells& missing) {
+    const Sort sort = sort_of(cell, missing);
+    if (sort == Sort::missing) return;
+    (sort == Sort::whole || sort == Sort::fraction ? numbers : text).add(row, cell, count);
+    has_fractions = has_fractions || sort == Sort::fraction;
+    if (sort == Sort::formatted) formatted.add(row, cell, count);
+    if (sort == Sort::date) dates += count;
+    if (sort == Sort::time) times += count;
+    if (sort == Sort::unread_date) unread_dates += count;
+  }
 };
 
+/// While there are few spellings, each is looked at only once.
 Census take_census(const Column& column, const MissingCells& missing) {
-  Census census;
-  for (Index row = 0; row < column.size(); ++row) {
-    const std::string_view cell = column[row];
-    if (missing.among_numbers(cell)) continue;
-    if (const std::optional<double> number = parse_number(cell)) {
-      census.numbers.add(row, cell);
-      census.has_fractions = census.has_fractions || *number != std::floor(*number);
-      continue;
-    }
-    census.text.add(row, cell);
-    if (is_date_or_time(cell)) ++census.dates;
-    if (is_formatted_number(cell)) census.formatted.add(row, cell);
+  Spellings counts;
+  std::vector<Index> first_rows;
+  Index row = 0;
+  for (; row < column.size() && std::ssize(counts) <= most_categories; ++row) {
+    if (counts[column[row]]++ == 0) first_rows.push_back(row);
   }
+  Census census;
+  for (const Index first : first_rows)
+    census.add(first, column[first], counts[column[first]], missing);
+  for (; row < column.size(); ++row) census.add(row, column[row], 1, missing);
   return census;
 }
 
+/// Whether most are of five words or more, and many occur only once, unlike a survey's answers.
+bool are_sentences(const Spellings& spellings) {
+  Index sentences = 0;
+  Index singles = 0;
+  for (const auto& [spelling, count] : spellings) {
+    if (std::ranges::count(spelling, ' ') >= 4) ++sentences;
+    if (count == 1) ++singles;
+  }
+  return 2 * sentences > std::ssize(spellings) && singles > 2 &&
+         3 * singles >= std::ssize(spellings);
+}
+
 /// Whether all are a number and then one and the same unit, as in "72 kg".
-bool share_a_unit(const std::unordered_set<std::string_view>& cells) {
+bool share_a_unit(const Spellings& cells) {
   const auto unit_of = [](std::string_view cell) {
     const std::size_t end = std::min(cell.find_first_not_of("+-0123456789.,"), cell.size());
     return end == 0 ? ""sv : cell.substr(end);
   };
-  const std::string_view unit = unit_of(*cells.begin());
-  return !unit.empty() && std::all_of(cells.begin(), cells.end(),
-                                      [&](std::string_view cell) { return unit_of(cell) == unit; });
+  const std::string_view unit = unit_of(cells.begin()->first);
+  return !unit.empty() && std::all_of(cells.begin(), cells.end(), [&](const auto& cell) {
+    return unit_of(cell.first) == unit;
+  });
 }
 
 [[noreturn]] void fail_not_a_number(const Table& table, const Column& column, Index row) {
-  fail("{0}: {1} is not a number. Fix the cell, or pass --missing {1}.", table.place(column, row),
-       in_quotes(column[row]));
+  fail(
+      "{0}: {1} is not a number. Fix the cell, or pass --missing {1}. If the column holds names, "
+      "pass --as-category or --drop.",
+      table.place(column, row), in_quotes(column[row]));
 }
 
 [[noreturn]] void fail_formatted(const Table& table, const Column& column, Index row) {
   fail(
-      "{}: {} is not a plain number. Write the column as in 1234.5, with no decimal comma, "
-      "thousands separator or unit, or remove it.",
+      "{}: {} is not a plain number. Write the column as in 1234.5, with no unit, currency or "
+      "brackets, or pass --as-category or --drop.",
       table.place(column, row), in_quotes(column[row]));
 }
 
@@ -80,12 +122,26 @@ bool share_a_unit(const std::unordered_set<std::string_view>& cells) {
 Content survey(const Table& table, const Column& column, const MissingCells& missing) {
   constexpr Index few = 10;
   constexpr Index many = 20;
-  const auto [numbers, text, formatted, dates, has_fractions] = take_census(column, missing);
+  if (column.is_packed()) {
+    const auto is_missing = [&](double value) {
+      return std::isnan(value) || missing.has_number(value);
+    };
+    return std::ranges::all_of(column.numbers(), is_missing) ? Content::nothing : Content::numbers;
+  }
+  const auto [numbers, text, formatted, dates, times, unread_dates, has_fractions] =
+      take_census(column, missing);
   const Index cells = numbers.cells + text.cells;
   const Index distinct = numbers.distinct() + text.distinct();
   if (cells == 0) return Content::nothing;
   if (text.cells == 0) return Content::numbers;
   if (2 * dates > cells) return Content::dates;
+  if (2 * times > cells) return Content::times;
+  if (2 * (dates + times + unread_dates) > cells) return Content::unread_dates;
+  if (distinct <= many) {
+    Spellings all = text.spellings;
+    all.insert(numbers.spellings.begin(), numbers.spellings.end());
+    if (are_truths(all)) return Content::truths;
+  }
   if (formatted.cells > 1 && 2 * formatted.cells > text.cells) {
     fail_formatted(table, column, formatted.first_row);
   }
@@ -101,33 +157,20 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
     }
     fail_not_a_number(table, column, text.first_row);
   }
+  if (are_sentences(text.spellings)) return Content::free_text;
   const bool seldom_repeats = distinct > 2 && 2 * distinct > cells;
   return seldom_repeats || distinct > most_categories ? Content::identifiers : Content::categories;
 }
 
-double number_in(const Table& table, const Column& column, Index row, const MissingCells& missing) {
-  const std::string_view cell = column[row];
-  if (missing.among_numbers(cell)) return std::numeric_limits<double>::quiet_NaN();
-  const std::optional<double> number = parse_number(cell);
-  if (!number) fail_not_a_number(table, column, row);
-  if (std::abs(*number) > largest_number) {
-    fail("{0}: {1} is infinite or too large (over {2}). Fix the cell, or pass --missing {1}.",
-         table.place(column, row), in_quotes(cell), largest_number);
+Spellings spellings_in(const Column& column, std::span<const Index> rows,
+                       const MissingCells& missing) {
+  Spellings spellings;
+  for (const Index row : rows) {
+    ++spellings[column[row]];
+    if (std::ssize(spellings) > 4 * most_categories) break;
   }
-  return *number;
-}
-
-bool is_identifier_name(const std::string& name) {
-  static constexpr std::array whole_names{"id"sv,        "index"sv,      "idx"sv,        "row"sv,
-                                          "rowid"sv,     "rownames"sv,   "rownum"sv,     "no"sv,
-                                          "rownumber"sv, "row_number"sv, "no."sv,        "nr"sv,
-                                          "#"sv,         "obs"sv,        "serial no."sv, "...1"sv};
-  const std::string lowered = lower_case(name);
-  const bool camel_case = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) &&
-                          name[name.size() - 3] >= 'a' && name[name.size() - 3] <= 'z';
-  return camel_case || lowered.starts_with("unnamed: ") || lowered.starts_with("id_") ||
-         lowered.ends_with("_id") || lowered.ends_with(" id") || lowered.ends_with(".id") ||
-         std::find(whole_names.begin(), whole_names.end(), lowered) != whole_names.end();
+  std::erase_if(spellings, [&](const auto& entry) { return missing.among_text(entry.first); });
+  return spellings;
 }
 
 }  // namespace dubito

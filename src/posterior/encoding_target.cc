@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <set>
 
+#include "core/column_choice.h"
 #include "core/fail.h"
 #include "core/suggest.h"
 #include "core/text.h"
@@ -15,84 +15,63 @@
 namespace dubito {
 namespace {
 
-const Column& choose_column(const Table& table, const std::string& choice) {
-  const std::vector<std::string> names = table.names();
-  const std::string name = as_utf8(trimmed(choice));
-  if (name.empty()) {
-    fail("say which column of {} to predict, with --target. Its columns are {}.", table.source,
-         quoted_list(names));
-  }
-  if (const Column* column = table.find(name)) return *column;
-  if (std::all_of(name.begin(), name.end(), is_digit)) {
-    const double position = *parse_number(name);
-    if (position < 1 || position > static_cast<double>(names.size())) {
-      fail("--target is {}, but the columns of {} are numbered 1 to {}.", name, table.source,
-           names.size());
-    }
-    const Column& column = table.columns[static_cast<std::size_t>(position) - 1];
-    if (column.name().empty()) fail("{}: column {} has no name. Name it.", table.source, name);
-    return column;
-  }
-  fail("{} has no column {}.{} Its columns are {}.", table.source, in_quotes(name),
-       suggestion(name, names), quoted_list(names));
-}
-
 using Columns = std::vector<const Column*>;
 
-Columns choose_columns(const Table& table, std::vector<std::string> choices) {
+Columns target_columns(const Table& table, const std::vector<std::string>& choices) {
   const std::vector<std::string> names = table.names();
   if (names.size() == 1) {
     fail(
-        "{} has only one column, {}, so there is nothing to predict from. Separate columns by "
-        "commas, semicolons or tabs, and remove any title above the header.",
+        "{} has only one column, {}, so there is nothing to predict from. If it has more, say what "
+        "separates them with --separator.",
         table.source, in_quotes(names[0]));
   }
-  if (choices.empty()) choices.emplace_back();
+  if (choices.empty() || trimmed(choices.front()).empty()) {
+    fail("say which column of {} to predict, with --target. Its columns are {}.", table.source,
+         quoted_list(names));
+  }
   Columns columns;
-  for (const std::string& choice : choices) {
-    const bool is_one_name = table.find(as_utf8(trimmed(choice))) != nullptr;
-    for (const std::string& part : is_one_name ? std::vector{choice} : split(choice, ',')) {
-      const Column* column = &choose_column(table, part);
-      if (std::find(columns.begin(), columns.end(), column) != columns.end()) {
-        fail("--target names the column {} twice.", in_quotes(column->name()));
-      }
-      columns.push_back(column);
-    }
+  for (const Index position : choose_columns(names, choices, "--target", table.source)) {
+    if (names[position].empty())
+      fail("{}: column {} has no name. Name it.", table.source, position + 1);
+    columns.push_back(&table.columns[position]);
   }
   return columns;
+}
+
+std::vector<Index> all_rows_of(const Table& table) {
+  std::vector<Index> rows(table.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
 }
 
 /// The first spelling of each value, in order of value. It stops once there are more than `most`.
 std::vector<std::string> distinct_numbers(const Table& table, const Column& column,
                                           const MissingCells& missing, Index most) {
-  std::map<double, std::string_view> spellings;
-  for (Index row = 0; row < table.rows() && std::ssize(spellings) <= most; ++row) {
+  std::map<double, Index> first_rows;
+  for (Index row = 0; row < table.rows() && std::ssize(first_rows) <= most; ++row) {
     const double number = number_in(table, column, row, missing);
-    if (!std::isnan(number)) spellings.try_emplace(number, column[row]);
+    if (!std::isnan(number)) first_rows.try_emplace(number, row);
   }
   std::vector<std::string> names;
-  names.reserve(spellings.size());
-  for (const auto& [number, spelling] : spellings) names.emplace_back(spelling);
+  names.reserve(first_rows.size());
+  for (const auto& [number, row] : first_rows) names.push_back(column.spelling(row));
   return names;
 }
 
 std::vector<std::string> classes_of(const Table& table, const Column& column,
-                                    const MissingCells& missing) {
-  std::set<std::string_view> names;
-  bool has_text = false;
-  for (Index row = 0; row < table.rows(); ++row) {
-    const std::string_view cell = column[row];
-    if (missing.among_text(cell)) continue;
-    has_text = has_text || !(parse_number(cell) || missing.among_numbers(cell));
-    if (std::ssize(names) <= most_categories) names.insert(cell);
-  }
-  if (!has_text) return distinct_numbers(table, column, missing, most_categories);
-  return {names.begin(), names.end()};
+                                    const MissingCells& missing, bool match_case) {
+  const Spellings spellings =
+      column.is_packed() ? Spellings() : spellings_in(column, all_rows_of(table), missing);
+  const bool has_text = std::ranges::any_of(spellings, [&](const auto& entry) {
+    return !parse_number(entry.first) && !missing.among_numbers(entry.first);
+  });
+  return has_text ? distinct_names(spellings, match_case).names
+                  : distinct_numbers(table, column, missing, most_categories);
 }
 
 Task infer_task(const Table& table, const Column& column, const MissingCells& missing) {
   const Content content = survey(table, column, missing);
-  if (content == Content::dates) {
+  if (content == Content::dates || content == Content::times || content == Content::unread_dates) {
     fail("{}: the target {} holds dates or times. Write them as numbers, such as days.",
          table.source, in_quotes(column.name()));
   }
@@ -100,7 +79,8 @@ Task infer_task(const Table& table, const Column& column, const MissingCells& mi
     fail(
         "{}: the target {} mixes numbers and text: {}. Pass --task classification if these are "
         "classes, or --missing with the text that marks a missing cell.",
-        table.source, in_quotes(column.name()), quoted_list(classes_of(table, column, missing)));
+        table.source, in_quotes(column.name()),
+        quoted_list(classes_of(table, column, missing, false)));
   }
   const bool is_quantity =
       content == Content::numbers && distinct_numbers(table, column, missing, 2).size() > 2;
@@ -149,7 +129,7 @@ Encoding learn_from(const Table& table, const Columns& columns, const TargetOpti
   for (const Column* column : columns) {
     encoding.targets.push_back({column->name()});
     if (task == Task::classification) {
-      encoding.classes = classes_of(table, *column, missing);
+      encoding.classes = classes_of(table, *column, missing, options.match_case);
       require_learnable(table, *column, encoding.classes);
     } else {
       require_learnable(table, *column, distinct_numbers(table, *column, missing, 1));
@@ -174,13 +154,13 @@ const Column& target_column(const TargetEncoding& target, const Table& table) {
 }  // namespace
 
 Encoding learn_target(const Table& table, const TargetOptions& options) {
-  return learn_from(table, choose_columns(table, options.columns), options);
+  return learn_from(table, target_columns(table, options.columns), options);
 }
 
 Encoding learn_all_as_targets(const Table& table, Task task) {
   Columns columns;
   for (const Column& column : table.columns) columns.push_back(&column);
-  return learn_from(table, columns, {.task = task});
+  return learn_from(table, columns, {.task = task, .match_case = true});
 }
 
 std::vector<Index> rows_with_target(const Encoding& encoding, const Table& table) {
@@ -188,11 +168,11 @@ std::vector<Index> rows_with_target(const Encoding& encoding, const Table& table
   const bool holds_numbers =
       std::all_of(encoding.classes.begin(), encoding.classes.end(),
                   [](const std::string& name) { return parse_number(name).has_value(); });
-  std::vector<Index> rows(table.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<Index> rows = all_rows_of(table);
   for (const TargetEncoding& target : encoding.targets) {
     const Column& column = target_column(target, table);
     std::erase_if(rows, [&](Index row) {
+      if (column.is_packed()) return std::isnan(number_in(table, column, row, missing));
       return holds_numbers ? missing.among_numbers(column[row]) : missing.among_text(column[row]);
     });
   }
@@ -209,12 +189,14 @@ std::vector<double> read_target(const Encoding& encoding, const TargetEncoding& 
   for (const Index row : rows) {
     if (!encoding.classifies()) {
       values.push_back(number_in(table, column, row, missing));
-    } else if (const std::optional<Index> found = classes.find(column[row])) {
+    } else if (const std::optional<Index> found = column.is_packed()
+                                                      ? classes.find(column.numbers()[row])
+                                                      : classes.find(column[row])) {
       values.push_back(static_cast<double>(*found));
     } else {
       fail("{}: the class {} was not seen in training.{} The model knows {}.",
-           table.place(column, row), in_quotes(column[row]),
-           suggestion(column[row], encoding.classes), quoted_list(encoding.classes));
+           table.place(column, row), in_quotes(column.spelling(row)),
+           suggestion(column.spelling(row), encoding.classes), quoted_list(encoding.classes));
     }
   }
   return values;

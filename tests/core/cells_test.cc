@@ -23,6 +23,29 @@ TEST(Cells, RefusesWhatOnlyStartsAsANumber) {
   }
 }
 
+TEST(Cells, ReadsEitherDecimalMarkWithItsGroups) {
+  for (const char* cell :
+       {"1234567.5", "1,234,567.5", "12,34,567.5", "1 234 567.5", "1'234'567.50"}) {
+    EXPECT_EQ(parse_number(cell, DecimalMark::point), 1234567.5) << cell;
+  }
+  for (const char* cell : {"-1234,5", "-1.234,5", "\u22121\u202f234,5", "-1,2345E3"}) {
+    EXPECT_EQ(parse_number(cell, DecimalMark::comma), -1234.5) << cell;
+  }
+  for (const char* cell :
+       {"1,5", "0,123", "1234,567", "1,23", "1,2345", "1,234 567", "1,,234", "1,234,"}) {
+    EXPECT_EQ(parse_number(cell, DecimalMark::point), std::nullopt) << cell;
+  }
+  for (const char* cell : {"1.5", "1,", "1,2,3", "10.03.2024", "10.03.204", "1,234.5", ","}) {
+    EXPECT_EQ(parse_number(cell, DecimalMark::comma), std::nullopt) << cell;
+  }
+}
+
+TEST(Cells, FoldsCaseAndSpaces) {
+  EXPECT_EQ(folded(" New \t YORK "), "new york");
+  EXPECT_EQ(folded("Ø ЁЖ Δ × 北"), "ø ёж δ × 北");
+  EXPECT_EQ(folded("ÉçÅñüôàÿ"), "e\u0301c\u0327a\u030An\u0303u\u0308o\u0302a\u0300y\u0308");
+}
+
 TEST(Cells, RecognisesNumbersInOtherFormats) {
   for (const char* cell :
        {"2,6", "-1.234,5", "1.234.567", "12 000 $", "€5", "45%", "(12)", "1.5-", "1,5E-3"}) {

@@ -31,6 +31,16 @@ TEST(Csv, EveryDialectGivesTheSameTable) {
            "sep=|\r\na|b c\r\n1|x\r\n2.5|é\r\n"s,
            "a,b c\n1,x\n2.5,\xE9\n"s,
            "a,b\u00a0c\n1\xA0,x\n2.5,é\n"s,
+           "a   \"b c\"\n 1 x \n2.5\té\n"s,
+           "\xFF\xFE"
+           "a\0,\0b\0 \0c\0\n\0"
+           "1\0,\0x\0\n\0"
+           "2\0.\0"
+           "5\0,\0\xE9\0"s,
+           "a\0,\0b\0 \0c\0\n\0"
+           "1\0,\0x\0\n\0"
+           "2\0.\0"
+           "5\0,\0\xE9\0"s,
            gzipped("a,b c\n1,x\n2.5,é\n"),
            gzipped("a,b c\n1,x\n") + gzipped("2.5,é\n"),
        }) {
@@ -40,8 +50,8 @@ TEST(Csv, EveryDialectGivesTheSameTable) {
 
 TEST(Csv, QuotesHoldSeparatorsQuotesAndLineEnds) {
   const Table table =
-      read_text("a,b\n\"x,y\",\"say \"\"hi\"\"\"\n\"two\r\nlines\",5\" disk\n,\"\"\n");
-  EXPECT_THAT(cells_of(table), ElementsAre(Cells{"a", "x,y", "two\nlines", ""},
+      read_text("a,b\n\"x,y\",\"say \"\"hi\"\"\"\n\"two\r\nlines\",5\" disk\nz,\"\"\n");
+  EXPECT_THAT(cells_of(table), ElementsAre(Cells{"a", "x,y", "two\nlines", "z"},
                                            Cells{"b", "say \"hi\"", "5\" disk", ""}));
   EXPECT_THAT(table.lines, ElementsAre(2, 3, 5));
 }
@@ -53,14 +63,27 @@ TEST(Csv, OtherSeparatorsWithinCellsDoNotMislead) {
               ElementsAre("a;\"b\";c", "y"));
 }
 
-TEST(Csv, AllowsRowLabelsAndEmptyColumnsWithoutNames) {
-  EXPECT_THAT(read_text(",a,,\n0,x,,\n").names(), ElementsAre("", "a", "", ""));
+TEST(Csv, SpacesSeparateOnlyIfNothingElseDoes) {
+  EXPECT_THAT(cells_of(read_text("18.0   8\t\"a b\"\n15.0   6\t\"c\"\n")),
+              ElementsAre(Cells{"column1", "18.0", "15.0"}, Cells{"column2", "8", "6"},
+                          Cells{"column3", "a b", "c"}));
+  EXPECT_THAT(read_text("a b\n1,5 2,5\n3,5 4,5\n").names(), ElementsAre("a", "b"));
+  EXPECT_THAT(read_text("net price\tn\n1 234\t5\n2 345\t6\n").names(),
+              ElementsAre("net price", "n"));
+  EXPECT_THAT(read_text("My own list\na, b, c\nx, y, 1\nx, z, 2\n").names(),
+              ElementsAre("a", "b", "c"));
 }
 
-TEST(Csv, NumbersInSeriesAreNames) {
-  EXPECT_EQ(read_text("0,1,2\n5,3,4\n").rows(), 1);
-  EXPECT_EQ(read_text("land,2019,2020\nx,3,4\n").rows(), 1);
-  EXPECT_EQ(read_text("400,450,yield\n5,3,4\n").rows(), 1);
+TEST(Csv, TakesAnySeparatorThatTheUserNames) {
+  const ScratchFolder folder;
+  EXPECT_THAT(read_table(folder.write("t", "a,b:c\n1,5:2\n"), {.separator = ':'}).names(),
+              ElementsAre("a,b", "c"));
+}
+
+TEST(Csv, OnlyALastAndLoneRowOfTotalsIsPassedOver) {
+  EXPECT_EQ(read_text("a,b\nx,1\ny,2\nTotal,3\n,\n").rows(), 2);
+  EXPECT_THAT(cells_of(read_text("a,b\nTotal,1\ny,2\nTotal,3\n"))[1],
+              ElementsAre("b", "1", "2", "3"));
 }
 
 TEST(Csv, ReadsSomeRowsAtATime) {
@@ -101,17 +124,12 @@ TEST(Csv, EachBadFileGetsItsOwnError) {
       {"a,b\n", "has a header but no rows"},
       {"a,b\n1,2\n3\n", "t.csv line 3 has 1 cell, but the header on line 1 has 2"},
       {"a,b\n1,2,3\n", "Put quotes around a cell"},
-      {"Sales\na,b\n1,2\n", "Remove any title"},
-      {"Sales,\na,b\n1,2\n", "line 1: column 2 has no name"},
       {"a,b,a\n1,2,3\n", "columns 1 and 3 are both named \"a\""},
       {"a,b\n1,\"x\n2,y\n", "line 2: the quote that opens cell 2 is not closed"},
       {"a,b\n\"x\"y,2\n", "line 2: the quote that opens cell 1 is not closed"},
-      {"5.1,3.5,setosa\n4.9,3,setosa\n", "starts with values, not with column names"},
-      {"1,1,x\n2,3,y\n", "starts with values, not with column names"},
       {"a,b\n1,\0\n"s, "is a binary file"},
-      {"\xFF\xFEx\0,\0y\0"s, "UTF-16"},
-      {"x\0,\0y\0\n\0"s, "UTF-16"},
-      {"a    b\n1.5  2\n", "separates its columns by spaces"},
+      {"\xFF\xFEx\0,\0y"s, "starts as UTF-16LE text, but is damaged or cut short"},
+      {"a,b\n1," + std::string(2U << 20U, 'x'), "line 2: cell 2 is over 1 MiB long"},
       {"PK\x03\x04", "zip archive"},
       {idx_bytes({1}, "x"), "Pass the folder"},
       {packed.substr(0, packed.size() - 3), "gzip data is cut short"},
@@ -121,6 +139,19 @@ TEST(Csv, EachBadFileGetsItsOwnError) {
   };
   for (const auto& bad : cases) EXPECT_THAT([&] { read_text(bad.first); }, fails_with(bad.second));
   EXPECT_THAT([] { read_table("absent.csv"); }, fails_with("cannot read absent.csv: No such file"));
+}
+
+TEST(SlowCsv, RefusesAFileThatUnpacksBeyondReason) {
+  const std::string member = gzipped(std::string(16U << 20U, '\n'));
+  std::string bomb;
+  for (int i = 0; i < 100; ++i) bomb += member;
+  const ScratchFolder folder;
+  InputFile file(folder.write("t.csv.gz", bomb));
+  std::vector<std::byte> block(1U << 20U);
+  const auto read_all = [&] {
+    while (file.read(block) > 0) continue;
+  };
+  EXPECT_THAT(read_all, fails_with("unpacks to over 256 MiB and 200 times its size"));
 }
 
 }  // namespace

@@ -102,7 +102,11 @@ TEST(LearnColumns, LeavesOutWhatCannotHelpAndSaysWhy) {
       {spelled("NA"), "empty"},
       {spelled("Person {}"), "identifiers"},
       {tickets, "identifiers"},
-      {spelled("2024-01-{}", 5), "dates"},
+      {spelled("{}/1/2024", 5), "dates"},
+      {column_of("x", rows,
+                 [](int row) { return fmt::format("It was seen on day {}.", row < 9 ? row : 0); }),
+       "free text"},
+      {spelled("{}", 45, "Sample Number"), "row numbers"},
       {spelled("{}", rows, ""), "row labels"},
       {spelled("{}", rows, "PassengerId"), "row numbers"},
       {spelled("{}007", 90, "customer_id"), "identifiers"},
@@ -116,8 +120,9 @@ TEST(LearnColumns, LeavesOutWhatCannotHelpAndSaysWhy) {
 }
 
 TEST(LearnColumns, KeepsRealWholeNumbers) {
-  for (const Cells& cells : {spelled("{}", rows, "day"), spelled("{}", 4, "store_id"),
-                             spelled("{}", rows, "ACID"), spelled("{}", 3, "Index")}) {
+  for (const Cells& cells :
+       {spelled("{}", rows, "day"), spelled("{}", 4, "store_id"), spelled("{}", rows, "ACID"),
+        spelled("{}", 3, "Index"), spelled("{}", rows, "week number"), spelled("{}3", 70, "NO")}) {
     EXPECT_THAT(learn(cells).left_out, IsEmpty()) << cells[0];
   }
   EXPECT_THAT(learn(spelled("{}")).warnings, ElementsAre(HasSubstr("counts the rows")));
@@ -137,7 +142,72 @@ TEST(LearnColumns, WarnsOfPlaceholdersAndOfNamesThatDifferInCase) {
   EXPECT_THAT(learn(numbers_with("-200", 5)).warnings, ElementsAre(HasSubstr("--missing -200")));
   EXPECT_THAT(learn(numbers_with("9999", 5)).warnings, ElementsAre(HasSubstr("--missing 9999")));
   EXPECT_THAT(learn(column_of("x", rows, [](int row) { return row < 9 ? "Yes" : "yes"; })).warnings,
-              ElementsAre(HasSubstr(R"(both "Yes" and "yes")")));
+              ElementsAre(HasSubstr(R"(both "yes" and "Yes", which count as one)")));
+}
+
+TEST(LearnColumns, YesAndNoAreOneAndZero) {
+  const auto answering = [](const Cells& answers) {
+    return learn(column_of("x", rows, [&](int row) { return answers[row % 4]; })).encoding;
+  };
+  const Encoding expected = answering({"1", "0", "1", "1"});
+  EXPECT_EQ(answering({"yes", "No", "Y", "1"}), expected);
+  EXPECT_EQ(answering({"TRUE", "false", "t", "yes"}), expected);
+  EXPECT_THAT(answering({"N", "T", "F", "N"}).columns[0].categories, ElementsAre("F", "N", "T"));
+}
+
+TEST(LearnColumns, DatesAreDaysAndTimesAreHours) {
+  const ColumnEncoding dates = learn(spelled("1970-01-{}", 5)).encoding.columns[0];
+  EXPECT_EQ(std::tuple(dates.format, dates.lowest, dates.highest),
+            std::tuple(ColumnEncoding::Format::date, 0, 4));
+  EXPECT_EQ(learn(spelled("{}:30", 5)).encoding.columns[0].highest, 5.5);
+  Cells odd = spelled("2024-02-{}", 30);
+  EXPECT_THAT([&] { learn(odd); },
+              fails_with(R"(line 31, column "x": "2024-02-30" is not a date)"));
+}
+
+TEST(LearnColumns, WithoutNamesOnlyAFirstColumnOfSerialNumbersIsLeftOut) {
+  const auto left_out = [](const Cells& first, const Cells& second) {
+    Table table = table_of({first, second, plain_numbers("y")});
+    table.has_header = false;
+    return learn_columns(learn_target(table, {.columns = {"y"}}), table, all_rows(table))
+        .left_out.size();
+  };
+  const Cells serials = column_of("x", rows, [](int row) { return 100'000 + row % 60 * 70 + row; });
+  EXPECT_EQ(left_out(serials, plain_numbers("z")), 1);
+  EXPECT_EQ(left_out(spelled("{}"), plain_numbers("z")), 1);
+  EXPECT_EQ(left_out(plain_numbers("z"), serials), 0);
+  EXPECT_EQ(left_out(spelled("{}0000"), plain_numbers("z")), 0);  // Sorted by a quantity.
+  EXPECT_EQ(left_out(column_of("x", rows, [](int row) { return 50'000 + row * 37 % 101; }),
+                     plain_numbers("z")),
+            0);
+}
+
+TEST(LearnColumns, APackedColumnIsLearnedAsItsTextWouldBe) {
+  const Table text = table_of(
+      {{"x", "1.5", "", "-200", "4"}, {"k", "2", "10", "2", ""}, {"y", "0", "1", "", "1"}});
+  Table packed = text;
+  const double gap = std::nan("");
+  packed.columns = {{"x", {1.5, gap, -200, 4}}, {"k", {2, 10, 2, gap}}, {"y", {0, 1, gap, 1}}};
+  const auto learned = [](const Table& table) {
+    const Encoding target = learn_target(table, {.columns = {"y"}, .missing = {"-200"}});
+    return learn_columns(target, table, rows_with_target(target, table), {.categories = {1}})
+        .encoding;
+  };
+  EXPECT_EQ(learned(packed), learned(text));
+  EXPECT_THAT(learned(packed).columns[1].categories, ElementsAre("2", "10"));
+}
+
+TEST(LearnColumns, TooManyCategoriesAreRefused) {
+  const auto counting = [](const char* name) {
+    return column_of(name, 1001, [](int row) { return row; });
+  };
+  const Table table = table_of({counting("x"), counting("y")});
+  EXPECT_THAT(
+      [&] {
+        learn_columns(learn_target(table, {.columns = {"y"}}), table, all_rows(table),
+                      {.categories = {0}});
+      },
+      fails_with("has over 1000 different values"));
 }
 
 TEST(LearnColumns, NeedsAnInput) {
@@ -154,11 +224,21 @@ Encoding target_of(const Cells& cells, std::optional<Task> task = {}) {
 }
 
 TEST(LearnTarget, TextOrTwoValuesMeanClassification) {
-  EXPECT_THAT(target_of({"y", "b", "None", "NA", "b"}).classes, ElementsAre("None", "b"));
+  EXPECT_THAT(target_of({"y", "b", "None", "NA", "b"}).classes, ElementsAre("b", "None"));
   EXPECT_THAT(target_of({"y", "10", "2", "2.0", "-"}).classes, ElementsAre("2", "10"));
   EXPECT_FALSE(target_of(spelled("{}", 6)).classifies());
   EXPECT_EQ(target_of(spelled("{}", 6), Task::classification).classes.size(), 6);
   EXPECT_FALSE(target_of(spelled("{}", 2), Task::regression).classifies());
+}
+
+TEST(LearnTarget, SpellingsOfOneClassAreMergedUnlessCaseMatters) {
+  const Cells cells{"y", "Big cat", "big  CAT", "Big cat", "ant", "ant", "ant", "ant"};
+  EXPECT_THAT(target_of(cells).classes, ElementsAre("ant", "Big cat"));
+  EXPECT_THAT(target_of({"y", "Yes", "Y", "Yes", "no", "0", "no"}).classes,
+              ElementsAre("no", "Yes"));
+  const Table table = table_of({{"x", "1", "2", "3", "4"}, {"y", "a", "A", "a", "A"}});
+  const Encoding apart = learn_target(table, {.columns = {"y"}, .match_case = true});
+  EXPECT_THAT(read_targets(apart, table, all_rows(table)), ElementsAre(1, 0, 1, 0));
 }
 
 TEST(LearnTarget, RefusesWhatCannotBeLearned) {
@@ -178,7 +258,7 @@ TEST(LearnTarget, ANameComesBeforeAPosition) {
   };
   EXPECT_EQ(choosing("2")(), "2");
   EXPECT_THAT(choosing("3"), fails_with("numbered 1 to 2"));
-  EXPECT_THAT(choosing("Price"), fails_with("Did you mean \"price\"?"));
+  EXPECT_THAT(choosing("prize"), fails_with("Did you mean \"price\"?"));
   EXPECT_THAT(choosing(""), fails_with("with --target"));
 }
 

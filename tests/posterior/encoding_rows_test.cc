@@ -69,12 +69,29 @@ TEST_F(RowEncoding, MatchesColumnsByName) {
 
 TEST_F(RowEncoding, FlagsWhatTrainingNeverSaw) {
   const EncodedRows rows =
-      encode({{"area", "5", "15", "16", "", "10"}, {"place", "town", "1", "town", "town", "Town"}});
+      encode({{"area", "5", "15", "16", "", "10"}, {"place", "town", "1", "Town", "town", "towm"}});
   EXPECT_THAT(rows.outside_training, ElementsAre(0, 0, 1, 1, 1));
   const std::string warning = encoder_->warning();
   EXPECT_THAT(warning, HasSubstr("3 of 5 rows lie outside the training data"));
   EXPECT_THAT(warning, HasSubstr(R"("area", 2 rows: line 4 has "16", but training had 5 to 15.)"));
-  EXPECT_THAT(warning, HasSubstr(R"("Town", which training never had. Did you mean "town"?)"));
+  EXPECT_THAT(warning, HasSubstr(R"("towm", which training never had. Did you mean "town"?)"));
+}
+
+TEST_F(RowEncoding, OneCellAtATime) {
+  encoding_.columns[0].format = ColumnEncoding::Format::date;
+  const CellReader reader(encoding_);
+  EXPECT_EQ(reader.value(0, "1970-01-13"), 12);
+  EXPECT_TRUE(std::isnan(reader.value(0, "NA")));
+  EXPECT_THAT([&] { return reader.value(0, "12"); },
+              fails_with(R"(column "area": "12" is not a date)"));
+  EXPECT_EQ(reader.value(1, "TOWN"), 1);
+  EXPECT_EQ(reader.value(1, "1,0"), 0);
+  EXPECT_EQ(reader.value(1, "moon"), -1);
+  std::vector<float> features(2);
+  for (const double unknown : {-1.0, 0.5, 2.0, 1e300}) {
+    EXPECT_FALSE(encode_value(encoding_.columns[1], unknown, features.data()));
+  }
+  EXPECT_THAT(features, ElementsAre(0, 0));
 }
 
 TEST_F(RowEncoding, ReadsTargets) {

@@ -49,6 +49,16 @@ TEST(EncodingJson, KeepsItsStoredForm) {
   EXPECT_EQ(encoding_to_json(sequences), stored_sequences);
 }
 
+TEST(EncodingJson, KeepsFormatsAndTheLayout) {
+  Encoding encoding = houses();
+  encoding.columns[0].format = ColumnEncoding::Format::date;
+  encoding.layout = {"id", "price", "area", "place"};
+  const std::string json = encoding_to_json(encoding);
+  EXPECT_THAT(json, ::testing::HasSubstr(R"("format":"date")"));
+  EXPECT_THAT(json, ::testing::HasSubstr(R"("layout":["id","price","area","place"])"));
+  EXPECT_EQ(encoding_from_json(json), encoding);
+}
+
 TEST(EncodingJson, NumbersSurviveExactly) {
   Encoding encoding = houses();
   for (const double number : {1.0 / 3, 0.1 + 0.2, 5e-324, 1e100, 9007199254740994.0}) {

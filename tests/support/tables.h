@@ -29,7 +29,7 @@ inline std::vector<Cells> cells_of(const Table& table) {
   std::vector<Cells> columns;
   for (const Column& column : table.columns) {
     Cells& cells = columns.emplace_back(1, column.name());
-    for (Index row = 0; row < column.size(); ++row) cells.emplace_back(column[row]);
+    for (Index row = 0; row < column.size(); ++row) cells.push_back(column.spelling(row));
   }
   return columns;
 }

@@ -1,0 +1,110 @@
+// Times the loading of a table as `dubito fit` does it, on one core and in processor time.
+// Usage: dubito_table_bench [numbers|precise|commas|mixed ROWS]
+// With no arguments it runs each kind on 100,000 and on 1,000,000 rows.
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <fstream>
+#include <iostream>
+
+#include "core/key.h"
+#include "data/table_load.h"
+#include "posterior/encoding_learn.h"
+#include "posterior/encoding_rows.h"
+#include "posterior/encoding_target.h"
+
+namespace {
+
+using namespace dubito;  // NOLINT(google-build-using-namespace)
+
+constexpr int columns = 20;
+
+/// `numbers` have 7 digits, `precise` ones 17, and `commas` are as a German spreadsheet saves them.
+/// `mixed` has 4 columns of categories, 4 of whole numbers and 1 of dates among its numbers.
+std::string cell_of(std::string_view kind, Key key, int column) {
+  const double number = static_cast<double>(key.bits() >> 11U) * 0x1p-53 * 2000 - 1000;
+  if (kind == "precise") return fmt::format("{}", number);
+  if (kind == "mixed" && column < 4) return fmt::format("group {}", key.bits() % 12);
+  if (kind == "mixed" && column < 8) return fmt::format("{}", key.bits() % 5000);
+  if (kind == "mixed" && column == 8) {
+    return fmt::format("2024-{:02}-{:02}", 1 + key.bits() % 12, 1 + key.bits() / 12 % 28);
+  }
+  std::string cell = fmt::format("{:.4f}", number);
+  if (kind == "commas") std::ranges::replace(cell, '.', ',');
+  return cell;
+}
+
+void write_table(const std::filesystem::path& path, std::string_view kind, Index rows) {
+  std::ofstream file(path);
+  for (Index row = -1; row < rows; ++row) {
+    std::string line;
+    for (int column = 0; column < columns; ++column) {
+      line += row < 0 ? fmt::format("c{}", column) : cell_of(kind, Key(row).with(column), column);
+      line += column + 1 == columns ? '\n' : kind == "commas" ? ';' : ',';
+    }
+    file << line;
+  }
+}
+
+double seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+double peak_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) * 1024;
+}
+
+/// The parsed size counts 8 bytes for each cell.
+void measure(const std::filesystem::path& path, std::string_view kind) {
+  const double megabytes = static_cast<double>(file_size(path)) / 1e6;
+  const double memory_before = peak_bytes();
+  const double start = seconds();
+  TableReader reader(path);
+  const Table table = load_table(reader, {});
+  const double load_seconds = seconds() - start;
+  const double load_bytes = peak_bytes() - memory_before;
+
+  const Encoding target = learn_target(table, {.columns = {std::to_string(columns)}});
+  const std::vector<Index> rows = rows_with_target(target, table);
+  const Encoding encoding = learn_columns(target, table, rows).encoding;
+  const EncodedRows encoded = RowEncoder(encoding, ElementType::float32).encode(table, rows);
+  const double all_seconds = seconds() - start;
+
+  const auto parsed = static_cast<double>(table.rows() * columns * sizeof(double));
+  std::cout << fmt::format("| {} | {} | {:.0f} | {:.3f} | {:.0f} | {:.2f} | {:.3f} | {:.2f} |",
+                           kind, encoded.features.shape()[0], megabytes, load_seconds,
+                           megabytes / load_seconds, load_bytes / parsed, all_seconds,
+                           (peak_bytes() - memory_before) / parsed)
+            << std::endl;
+}
+
+/// In a process of its own, which starts with no peak of memory.
+bool run(std::string_view kind, Index rows) {
+  const auto path = std::filesystem::temp_directory_path() / fmt::format("dubito-{}.csv", getpid());
+  write_table(path, kind, rows);
+  if (fork() == 0) {
+    measure(path, kind);
+    _exit(0);
+  }
+  int status = -1;
+  wait(&status);
+  std::filesystem::remove(path);
+  return status == 0;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  std::cout << "| Kind | Rows | MB | Load, s | MB/s | Peak over parsed size | With encoding, s | "
+               "Its peak |\n|---|---|---|---|---|---|---|---|"
+            << std::endl;
+  if (count == 3) return run(arguments[1], std::stoll(arguments[2])) ? 0 : 1;
+  for (const char* kind : {"numbers", "precise", "commas", "mixed"}) {
+    if (!run(kind, 100'000) || !run(kind, 1'000'000)) return 1;
+  }
+}

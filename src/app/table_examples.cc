@@ -1,0 +1,140 @@
+#include "app/table_examples.h"
+
+#include <algorithm>
+
+#include "app/holdout_split.h"
+#include "app/table_columns.h"
+#include "core/column_choice.h"
+#include "core/text.h"
+#include "posterior/encoding_layout.h"
+#include "posterior/encoding_rows.h"
+
+namespace dubito {
+namespace {
+
+/// Encodes one table after another, and passes their rows on in chunks.
+class TableStream {
+ public:
+  TableStream(const Encoding& encoding, const ChunkOptions& options, const Console& console,
+              const UseChunk& use)
+      : encoding_(encoding),
+        options_(options),
+        console_(console),
+        use_(use),
+        encoder_(encoding, options.type) {}
+
+  /// As many rows as keep a chunk of so many columns small.
+  [[nodiscard]] Index most_rows(Index columns) const {
+    constexpr Index most_cells = Index{1} << 21;
+    const Index width = std::max(columns, encoding_.input_shape().front());
+    return std::clamp<Index>(most_cells / width, 1, options_.most_rows);
+  }
+
+  /// `copied` has a cell for each of the table's rows.
+  void pass_on(const Table& table, const std::vector<Column>& copied) {
+    const std::vector<Index> all =
+        options_.with_targets ? rows_with_target(encoding_, table) : every_row(table.rows());
+    skipped_ += table.rows() - std::ssize(all);
+    const Index size = most_rows(0);
+    for (Index first = 0; first < std::ssize(all); first += size) {
+      use_(chunk_of(table, std::span(all).subspan(first, std::min(size, std::ssize(all) - first)),
+                    copied));
+      console_.throw_if_interrupted();
+    }
+    if (all.empty()) encoder_.encode(table, all);  // A missing column is an error even so.
+  }
+
+  void finish() const {
+    warn_of_skipped_rows(skipped_, encoding_, console_);
+    if (const std::string warning = encoder_.warning(); !warning.empty()) console_.warn(warning);
+  }
+
+ private:
+  Examples chunk_of(const Table& table, std::span<const Index> rows,
+                    const std::vector<Column>& copied) {
+    auto [features, outside_training] = encoder_.encode(table, rows);
+    Examples chunk{.inputs = std::move(features), .outside_training = std::move(outside_training)};
+    if (options_.with_targets) chunk.targets = read_targets(encoding_, table, rows);
+    for (const Column& column : copied) {
+      Column& copy = chunk.copied.emplace_back(column.name());
+      for (const Index row : rows) copy.push_back(column.spelling(row));
+    }
+    return chunk;
+  }
+
+  const Encoding& encoding_;
+  const ChunkOptions& options_;
+  const Console& console_;
+  const UseChunk& use_;
+  RowEncoder encoder_;
+  Index skipped_ = 0;
+};
+
+void rename_columns(Table& table, const std::vector<std::string>& names) {
+  for (std::size_t i = 0; i < names.size(); ++i) table.columns[i].rename(names[i]);
+}
+
+std::vector<Column> copies(const Table& table, const std::vector<Index>& positions) {
+  std::vector<Column> columns;
+  for (const Index position : positions) {
+    Column& column = columns.emplace_back(table.columns[position]);
+    if (column.name().empty()) column.rename(name_by_position(position));
+  }
+  return columns;
+}
+
+void stream_file(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
+                 const Console& console, TableStream& stream) {
+  TableOptions table_options = source.table;
+  table_options.missing = encoding.missing;
+  TableReader reader(source.path, table_options, input_names(encoding));
+  const std::vector<std::string> names = matched_names(reader, encoding, console);
+  const std::vector<std::string>& shown = reader.has_header() ? reader.names() : names;
+  const std::vector<Index> copied =
+      choose_columns(shown, options.copied, "--copy", reader.source());
+  PlainValues values(table_options, reader.separator(),
+                     expectations(names, encoding, options.with_targets));
+  const Index most_rows = stream.most_rows(reader.columns());
+  for (bool more = true; more; console.throw_if_interrupted()) {
+    Table table = reader.read(most_rows);
+    more = table.rows() == most_rows;
+    rename_columns(table, shown);
+    const std::vector<Column> verbatim = copies(table, copied);
+    rename_columns(table, names);
+    values.rewrite(table);
+    stream.pass_on(table, verbatim);
+  }
+  const SkippedLines& skipped = reader.skipped();
+  warn_of_totals(skipped, reader.source(), console);
+  if (skipped.empty_rows > 0 && !options.with_targets) {
+    console.warn(fmt::format(
+        "passed over {} within {}, from line {} on. An empty row gets no prediction.",
+        counted(skipped.empty_rows, "empty row"), reader.source(), skipped.first_empty_row));
+  }
+}
+
+}  // namespace
+
+void stream_table(const DataSource& source, Encoding encoding, const ChunkOptions& options,
+                  const Console& console, const UseChunk& use) {
+  const std::vector<std::string>& missing = source.table.missing;
+  encoding.missing.insert(encoding.missing.end(), missing.begin(), missing.end());
+  TableStream stream(encoding, options, console, use);
+  if (const Table* table = source.cells.get()) {
+    const auto copied = choose_columns(table->names(), options.copied, "--copy", table->source);
+    stream.pass_on(*table, copies(*table, copied));
+  } else {
+    stream_file(source, encoding, options, console, stream);
+  }
+  stream.finish();
+}
+
+void warn_of_totals(const SkippedLines& skipped, const std::string& source,
+                    const Console& console) {
+  if (skipped.totals == 0) return;
+  console.warn(fmt::format(
+      "passed over line {} of {}, which seems to hold totals. If it is a row, move it up.",
+      skipped.totals, source));
+}
+
+}  // namespace dubito

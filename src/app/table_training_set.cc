@@ -1,0 +1,143 @@
+#include "app/table_training_set.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "app/describe.h"
+#include "app/network.h"
+#include "app/table_examples.h"
+#include "core/column_choice.h"
+#include "core/fail.h"
+#include "core/resources.h"
+#include "core/text.h"
+#include "data/table_load.h"
+#include "posterior/encoding_learn.h"
+#include "posterior/encoding_rows.h"
+
+namespace dubito {
+namespace {
+
+/// A table, and all that is known of it before its rows are split.
+struct Source {
+  std::shared_ptr<const Table> table{};
+  SkippedLines skipped{};
+  ColumnChoices choices{};
+};
+
+ColumnChoices choices_of(const FitCommand& command, const std::vector<std::string>& names,
+                         const std::string& source) {
+  const TableOptions& options = command.data.table;
+  std::vector<std::string_view> flags(names.size());
+  const auto choose = [&](const std::vector<std::string>& chosen, std::string_view flag) {
+    std::vector<Index> positions = choose_columns(names, chosen, flag, source);
+    for (const Index position : positions) {
+      if (!flags[position].empty()) {
+        fail("{} and {} both name the column {}. Choose one.", flags[position], flag,
+             in_quotes(names[position]));
+      }
+      if (names[position].empty() && flag != "--drop") {
+        fail("{}: column {} has no name. Name it.", source, position + 1);
+      }
+      flags[position] = flag;
+    }
+    return positions;
+  };
+  ColumnChoices choices{.dropped = choose(options.dropped, "--drop"),
+                        .numbers = choose(options.as_numbers, "--as-number"),
+                        .categories = choose(options.as_categories, "--as-category"),
+                        .match_case = options.match_case,
+                        .by_position = command.network.value_or("").ends_with(".onnx")};
+  if (names.size() > 1) choose(command.targets, "--target");
+  return choices;
+}
+
+/// A target's name tells the header from a title or a row.
+std::vector<std::string> expected_names(const FitCommand& command) {
+  if (command.targets.empty()) return {};
+  const std::string name = as_utf8(split(command.targets.front(), ',').front());
+  return std::ranges::all_of(name, is_digit) ? std::vector<std::string>() : std::vector{name};
+}
+
+Source read_source(const FitCommand& command) {
+  const DataSource& data = command.data;
+  if (data.cells)
+    return {data.cells, {}, choices_of(command, data.cells->names(), data.cells->source)};
+  TableReader reader(data.path, data.table, expected_names(command));
+  ColumnChoices choices = choices_of(command, reader.names(), reader.source());
+  std::vector<Index> verbatim = choices.dropped;
+  verbatim.insert(verbatim.end(), choices.categories.begin(), choices.categories.end());
+  for (Index position = 0; position < reader.columns(); ++position) {
+    if (reader.names()[position].empty()) verbatim.push_back(position);
+  }
+  auto table = std::make_shared<const Table>(load_table(reader, data.table, verbatim));
+  return {std::move(table), reader.skipped(), std::move(choices)};
+}
+
+std::string_view why_inferred(const Encoding& encoding) {
+  if (!encoding.classifies()) return "more than two different numbers";
+  return encoding.classes.size() == 2 ? "two values" : "text";
+}
+
+void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
+                         const FitCommand& command, const Console& console) {
+  const Table& table = *source.table;
+  const Encoding& encoding = learned.encoding;
+  if (source.skipped.titles > 0) {
+    console.remark(
+        fmt::format("Passed over {} above the table.", counted(source.skipped.titles, "line")));
+  }
+  if (!table.has_header) {
+    console.remark(fmt::format("{} has no header, so its columns are named by their positions.",
+                               table.source));
+  }
+  console.remark(fmt::format(
+      "Read {} from {}, with these inputs:\n{}Task: {}.", counted(table.rows(), "row"),
+      table.source, describe_columns(encoding, learned.left_out), describe_task(encoding)));
+  if (!command.task && encoding.targets.size() == 1) {
+    console.remark(fmt::format("  Inferred because the target holds {}; --task overrides this.",
+                               why_inferred(encoding)));
+  }
+  warn_of_totals(source.skipped, table.source, console);
+  for (const std::string& warning : learned.warnings) console.warn(warning);
+}
+
+TrainingSet encode_table(const Source& source, const Encoding& target, const HoldoutSplit& split,
+                         const FitCommand& command, const Console& console) {
+  const Table& table = *source.table;
+  const auto& [training_rows, held_rows] = split;
+  LearnedEncoding learned = learn_columns(target, table, training_rows, source.choices);
+  Encoding& encoding = learned.encoding;
+  suit_network(encoding, command);
+  const bool wide = command.precision == Precision::float64;
+  const Index features = encoding.input_shape().front();
+  require_memory(
+      static_cast<double>(split.rows() * features) * (wide ? 8 : 4),
+      fmt::format("encoding {} as {}", counted(split.rows(), "row"), counted(features, "feature")),
+      "Use fewer rows, or --drop the columns that have the most categories.");
+  RowEncoder encoder(encoding, wide ? ElementType::float64 : ElementType::float32);
+  TrainingSet set{.encoding = encoding};
+  set.training = {encoder.encode(table, training_rows).features,
+                  read_targets(encoding, table, training_rows)};
+  set.held_out = {encoder.encode(table, held_rows).features,
+                  read_targets(encoding, table, held_rows)};
+  say_how_it_was_read(source, learned, command, console);
+  warn_of_skipped_rows(table.rows() - split.rows(), encoding, console);
+  return set;
+}
+
+}  // namespace
+
+Dataset read_table_set(const FitCommand& command) {
+  const Source source = read_source(command);
+  const TableOptions& options = command.data.table;
+  const Encoding target = learn_target(*source.table, {.columns = command.targets,
+                                                       .task = command.task,
+                                                       .missing = options.missing,
+                                                       .match_case = options.match_case});
+  return {source.table->rows(), rows_with_target(target, *source.table),
+          [=](const HoldoutSplit& split, const Console& console) {
+            return encode_table(source, target, split, command, console);
+          }};
+}
+
+}  // namespace dubito

@@ -1,0 +1,104 @@
+#include "data/number_notation.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace dubito {
+namespace {
+
+bool has_mark(std::string_view cell) {
+  return std::ranges::any_of(cell, [](char letter) { return letter == '.' || letter == ','; });
+}
+
+/// Whether it has leading zeros, or more digits than a double keeps of a whole number.
+bool is_code(std::string_view cell) {
+  constexpr std::size_t most_digits = 15;
+  return (cell.size() > 1 && cell[0] == '0' && is_digit(cell[1])) ||
+         (cell.size() > most_digits && std::ranges::all_of(cell, is_digit));
+}
+
+}  // namespace
+
+std::optional<DecimalMark> NumberEvidence::mark() const {
+  if (points.count + commas.count == 0) return std::nullopt;
+  return points.count >= commas.count ? DecimalMark::point : DecimalMark::comma;
+}
+
+NumberEvidence number_evidence(const Column& column, const MissingCells& missing,
+                               Index most_cells) {
+  NumberEvidence evidence;
+  for (Index row = 0; row < column.size() && evidence.cells < most_cells; ++row) {
+    const std::string_view cell = column[row];
+    if (missing.among_numbers(cell)) continue;
+    ++evidence.cells;
+    const bool by_point = parse_number(cell, DecimalMark::point).has_value();
+    const bool by_comma = has_mark(cell) && parse_number(cell, DecimalMark::comma);
+    if (by_point || by_comma) ++evidence.numbers;
+    if (!(by_point || by_comma) || !has_mark(cell)) continue;
+    auto& cells = !by_comma ? evidence.points : by_point ? evidence.doubtful : evidence.commas;
+    if (cells.count++ == 0) cells.first_row = row;
+  }
+  return evidence;
+}
+
+std::optional<DecimalMark> mark_within(const Column& column, double lowest, double highest) {
+  // The two readings differ by a factor of 1,000, so one of 2 is a safe allowance.
+  const auto is_near = [&](double value) {
+    return value >= std::min(lowest / 2, lowest * 2) && value <= std::max(highest / 2, highest * 2);
+  };
+  bool points_fit = false;
+  bool commas_fit = false;
+  for (Index row = 0; row < column.size(); ++row) {
+    const std::optional<double> by_point = parse_number(column[row], DecimalMark::point);
+    const std::optional<double> by_comma = parse_number(column[row], DecimalMark::comma);
+    if (!by_point || !by_comma || by_point == by_comma) continue;
+    points_fit = points_fit || is_near(*by_point);
+    commas_fit = commas_fit || is_near(*by_comma);
+  }
+  if (points_fit == commas_fit) return std::nullopt;
+  return points_fit ? DecimalMark::point : DecimalMark::comma;
+}
+
+std::optional<double> packed_value(std::string_view cell, std::optional<DecimalMark> mark,
+                                   const MissingCells& missing) {
+  if (!missing.has_spelling(cell) && !is_code(cell) && (mark || !has_mark(cell))) {
+    if (const auto number = parse_number(cell, mark.value_or(DecimalMark::point))) return number;
+  }
+  if (missing.among_text(cell)) return std::numeric_limits<double>::quiet_NaN();
+  return std::nullopt;
+}
+
+std::optional<Column> packed(const Column& column, std::optional<DecimalMark> mark,
+                             const MissingCells& missing) {
+  std::vector<double> numbers;
+  numbers.reserve(column.size());
+  for (Index row = 0; row < column.size(); ++row) {
+    const std::optional<double> number = packed_value(column[row], mark, missing);
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
+  }
+  return Column(column.name(), std::move(numbers));
+}
+
+Column unpacked(const Column& column, DecimalMark mark) {
+  Column text(column.name());
+  for (Index row = 0; row < column.size(); ++row) {
+    std::string cell = column.spelling(row);
+    if (mark == DecimalMark::comma) std::ranges::replace(cell, '.', ',');
+    text.push_back(cell);
+  }
+  return text;
+}
+
+Column with_plain_numbers(const Column& column, DecimalMark mark, const MissingCells& missing) {
+  Column plain(column.name());
+  for (Index row = 0; row < column.size(); ++row) {
+    const std::string_view cell = column[row];
+    const bool is_number = !missing.has_spelling(cell) && parse_number(cell, mark);
+    plain.push_back(is_number ? plain_spelling(cell, mark) : cell);
+  }
+  return plain;
+}
+
+}  // namespace dubito

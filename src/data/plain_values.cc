@@ -1,0 +1,233 @@
+#include "data/plain_values.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/dates.h"
+#include "core/fail.h"
+#include "core/text.h"
+#include "data/date_notation.h"
+#include "data/splitter.h"
+
+namespace dubito {
+namespace {
+
+using Kind = Expectation::Kind;
+
+/// As many cells as show whether a column is worth going through.
+constexpr Index first_cells = 1000;
+
+DecimalMark other_than(DecimalMark mark) {
+  return mark == DecimalMark::point ? DecimalMark::comma : DecimalMark::point;
+}
+
+std::string_view name_of(DecimalMark mark) {
+  return mark == DecimalMark::point ? "point" : "comma";
+}
+
+std::string_view name_of(DateOrder order) {
+  return order == DateOrder::dmy ? "dmy" : order == DateOrder::mdy ? "mdy" : "ymd";
+}
+
+/// The mark that the column's cells call for, unless so few do that they may be typing errors.
+std::optional<DecimalMark> clear_mark(const NumberEvidence& evidence) {
+  const std::optional<DecimalMark> mark = evidence.mark();
+  return mark && evidence.of(*mark).count >= evidence.doubtful.count ? mark : std::nullopt;
+}
+
+[[noreturn]] void fail_doubtful_number(const Table& table, const Column& column, Index row) {
+  fail(
+      "{}: {} may be {} or {}, and the file does not tell which. Pass --decimal point for the "
+      "first, or --decimal comma for the second.",
+      table.place(column, row), in_quotes(column[row]),
+      *parse_number(column[row], DecimalMark::point),
+      *parse_number(column[row], DecimalMark::comma));
+}
+
+[[noreturn]] void fail_other_mark(const Table& table, const Column& column, Index row,
+                                  DecimalMark mark) {
+  fail(
+      "{}: {} is not a number with a decimal {}, as the others of the column are. Fix the cell, or "
+      "pass --as-category if the column holds names.",
+      table.place(column, row), in_quotes(column[row]), name_of(mark));
+}
+
+[[noreturn]] void fail_doubtful_date(const Table& table, const Column& column,
+                                     const DateEvidence& evidence) {
+  const Index row = *evidence.doubtful_row;
+  std::string choices;
+  for (const DateOrder order : evidence.orders) {
+    const std::optional<double> days = parse_date(column[row], order);
+    choices += fmt::format("{}--dates {} for {}", choices.empty() ? "" : ", or ", name_of(order),
+                           days ? date_text(*days) : "no date");
+  }
+  fail("{}: the file does not tell the day from the month in {}. Pass {}.",
+       table.place(column, row), in_quotes(column[row]), choices);
+}
+
+}  // namespace
+
+PlainValues::PlainValues(const TableOptions& options, char separator,
+                         std::vector<Expectation> columns)
+    : asked_mark_(options.decimal),
+      asked_order_(options.dates),
+      separator_(separator),
+      missing_(options.missing) {
+  for (Expectation& expected : columns) states_.push_back({std::move(expected)});
+}
+
+void PlainValues::pack_early(Table& table) {
+  for (Index position = 0; position < std::ssize(states_); ++position) {
+    Column& column = table.columns[position];
+    ColumnState& state = states_[position];
+    if (state.expected.kind != Kind::anything) continue;
+    const NumberEvidence evidence = number_evidence(column, missing_);
+    const std::optional<DecimalMark> mark = clear_mark(evidence);
+    std::optional<Column> numbers = packed(column, mark, missing_);
+    if (evidence.numbers == 0 || !numbers) continue;
+    column = *std::move(numbers);
+    state.mark = mark;
+  }
+}
+
+void PlainValues::append(Table& table, Index position, std::string_view cell) const {
+  Column& column = table.columns[position];
+  if (column.is_packed()) {
+    const std::optional<DecimalMark> mark = states_[position].mark;
+    if (const std::optional<double> number = packed_value(cell, mark, missing_)) {
+      return column.numbers().push_back(*number);
+    }
+    column = unpacked(column, mark.value_or(DecimalMark::point));
+  }
+  column.push_back(cell);
+}
+
+void PlainValues::rewrite(Table& table) {
+  std::optional<Marks> marks;  // Few tables need them.
+  std::vector<Index> dates;
+  for (Index position = 0; position < std::ssize(states_); ++position) {
+    if (states_[position].expected.kind == Kind::verbatim || table.columns[position].is_packed()) {
+      continue;
+    }
+    if (holds_dates(table, position)) {
+      dates.push_back(position);
+    } else {
+      rewrite_numbers(table, position, marks);
+    }
+  }
+  rewrite_dates(table, dates);
+}
+
+void PlainValues::rewrite_numbers(Table& table, Index position, std::optional<Marks>& marks) {
+  Column& column = table.columns[position];
+  ColumnState& state = states_[position];
+  const bool is_expected = state.expected.kind == Kind::numbers;
+  if (!is_expected && number_evidence(column, missing_, first_cells).numbers == 0) return;
+  std::optional<Column> numbers = packed(column, state.mark, missing_);
+  if (!numbers) {
+    const NumberEvidence evidence = number_evidence(column, missing_);
+    const bool must_be_clear = is_expected || evidence.are_most();
+    if (!state.mark) state.mark = choose_mark(table, position, evidence, marks);
+    if (!state.mark && evidence.doubtful.count > 0) {
+      if (must_be_clear) fail_doubtful_number(table, column, evidence.doubtful.first_row);
+      return;
+    }
+    const DecimalMark mark = state.mark.value_or(DecimalMark::point);
+    if (const auto& others = evidence.of(other_than(mark)); others.count > 0) {
+      if (must_be_clear) fail_other_mark(table, column, others.first_row, mark);
+      state.mark.reset();
+      return;
+    }
+    if (!must_be_clear) state.mark.reset();  // Text says nothing about the file's numbers.
+    numbers = packed(column, mark, missing_);
+    if (!numbers) numbers = with_plain_numbers(column, mark, missing_);
+  }
+  column = *std::move(numbers);
+}
+
+std::optional<DecimalMark> PlainValues::choose_mark(const Table& table, Index position,
+                                                    const NumberEvidence& evidence,
+                                                    std::optional<Marks>& marks) const {
+  if (evidence.doubtful.count == 0 || clear_mark(evidence)) return evidence.mark();
+  if (asked_mark_) return asked_mark_;
+  if (!marks) marks = own_marks(table);
+  const std::optional<DecimalMark> own = evidence.mark();
+  const std::optional<DecimalMark> context = mark_from_context(table, position, *marks);
+  if (own && context && own != context) return std::nullopt;
+  return own ? own : context;
+}
+
+PlainValues::Marks PlainValues::own_marks(const Table& table) const {
+  Marks marks;
+  for (Index position = 0; position < std::ssize(states_); ++position) {
+    marks.push_back(states_[position].mark);
+    if (marks.back() || table.columns[position].is_packed()) continue;
+    const NumberEvidence evidence = number_evidence(table.columns[position], missing_);
+    if (evidence.are_most()) marks.back() = evidence.mark();
+  }
+  return marks;
+}
+
+std::optional<DecimalMark> PlainValues::mark_from_context(const Table& table, Index position,
+                                                          const Marks& marks) const {
+  std::set<DecimalMark> others;
+  for (Index other = 0; other < std::ssize(marks) && others.size() < 2; ++other) {
+    if (other != position && marks[other]) others.insert(*marks[other]);
+  }
+  if (others.size() == 1) return *others.begin();
+  // Where the comma is decimal, spreadsheets separate by something else.
+  if (others.empty() && (separator_ == ',' || separator_ == by_spaces)) return DecimalMark::point;
+
+  // What training held tells for this column; or for another, and then for the whole file.
+  const auto within_range = [&](Index at) -> std::optional<DecimalMark> {
+    const auto& range = states_[at].expected.range;
+    if (!range || table.columns[at].is_packed()) return states_[at].mark;
+    return mark_within(table.columns[at], range->first, range->second);
+  };
+  if (const std::optional<DecimalMark> mark = within_range(position); mark || !others.empty()) {
+    return mark;
+  }
+  for (Index other = 0; other < std::ssize(marks); ++other) {
+    if (const std::optional<DecimalMark> mark = within_range(other)) others.insert(*mark);
+  }
+  return others.size() == 1 ? std::optional(*others.begin()) : std::nullopt;
+}
+
+bool PlainValues::holds_dates(const Table& table, Index position) const {
+  const Kind kind = states_[position].expected.kind;
+  return kind == Kind::dates || kind == Kind::times ||
+         (kind == Kind::anything && holds_dates_or_times(table.columns[position], missing_));
+}
+
+void PlainValues::rewrite_dates(Table& table, const std::vector<Index>& positions) {
+  std::vector<DateEvidence> all;
+  std::set<DateOrder> settled;
+  for (const Index position : positions) {
+    ColumnState& state = states_[position];
+    DateEvidence& evidence = all.emplace_back(date_evidence(table.columns[position]));
+    if (state.expected.kind != Kind::anything)
+      evidence.are_times = state.expected.kind == Kind::times;
+    if (evidence.are_times) continue;
+    if (asked_order_) state.order = asked_order_;
+    if (!state.order && evidence.orders.size() == 1) state.order = evidence.orders.front();
+    if (state.order) settled.insert(*state.order);
+  }
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    Column& column = table.columns[positions[i]];
+    std::optional<DateOrder>& order = states_[positions[i]].order;
+    const DateEvidence& evidence = all[i];
+    if (evidence.are_times) {
+      column = with_colons(column);
+      continue;
+    }
+    if (!order && evidence.doubtful_row) {
+      if (settled.size() != 1) fail_doubtful_date(table, column, evidence);
+      order = *settled.begin();
+    }
+    if (order || !evidence.orders.empty()) {
+      column = with_iso_dates(column, order ? *order : evidence.orders.front());
+    }
+  }
+}
+
+}  // namespace dubito

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "data/number_notation.h"
+#include "data/table_options.h"
+
+namespace dubito {
+
+/// What a column of a file should hold.
+struct Expectation {
+  enum class Kind {
+    verbatim,  ///< It is left as it is.
+    anything,  ///< Its cells decide.
+    numbers,
+    dates,
+    times,
+  };
+
+  Kind kind = Kind::anything;
+
+  /// For numbers: the range of those in training, which may tell 1.234 from 1234.
+  std::optional<std::pair<double, double>> range{};
+};
+
+/// Rewrites a file's numbers and dates in the one notation that needs no convention, so that
+/// nothing which follows depends on the country of the file. Columns of numbers alone are packed.
+///
+/// A column's own cells settle its convention; failing that the options do, or the other columns.
+/// What is still in doubt is refused. Once settled, it holds for the later rows of the file.
+class PlainValues {
+ public:
+  PlainValues(const TableOptions& options, char separator, std::vector<Expectation> columns);
+
+  /// Takes the whole table, or one part of it after another.
+  void rewrite(Table& table);
+
+  /// Packs the columns that the first rows of a long table leave in no doubt, to save memory while
+  /// the rest is appended. `rewrite` must follow at the end.
+  void pack_early(Table& table);
+
+  /// Appends a cell to the column at `position`, which is unpacked if the cell needs that.
+  void append(Table& table, Index position, std::string_view cell) const;
+
+ private:
+  struct ColumnState {
+    Expectation expected;
+    std::optional<DecimalMark> mark{};
+    std::optional<DateOrder> order{};
+  };
+
+  /// The mark of each column, as far as its own cells tell.
+  using Marks = std::vector<std::optional<DecimalMark>>;
+
+  void rewrite_numbers(Table& table, Index position, std::optional<Marks>& marks);
+  [[nodiscard]] Marks own_marks(const Table& table) const;
+  [[nodiscard]] std::optional<DecimalMark> mark_from_context(const Table& table, Index position,
+                                                             const Marks& marks) const;
+  [[nodiscard]] std::optional<DecimalMark> choose_mark(const Table& table, Index position,
+                                                       const NumberEvidence& evidence,
+                                                       std::optional<Marks>& marks) const;
+  [[nodiscard]] bool holds_dates(const Table& table, Index position) const;
+  void rewrite_dates(Table& table, const std::vector<Index>& positions);
+
+  std::optional<DecimalMark> asked_mark_;
+  std::optional<DateOrder> asked_order_;
+  char separator_;
+  MissingCells missing_;
+  std::vector<ColumnState> states_;
+};
+
+}  // namespace dubito

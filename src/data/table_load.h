@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "data/csv.h"
+
+namespace dubito {
+
+/// The rest of the reader's rows, to learn from: numbers and dates are in plain notation, and
+/// columns of numbers are packed, but for the `verbatim` ones. There must be rows.
+Table load_table(TableReader& reader, const TableOptions& options,
+                 std::span<const Index> verbatim = {});
+
+}  // namespace dubito

@@ -1,0 +1,73 @@
+#include "posterior/encoding_cells.h"
+
+#include "core/dates.h"
+#include "core/fail.h"
+#include "core/text.h"
+
+namespace dubito {
+namespace {
+
+constexpr double missing_value = std::numeric_limits<double>::quiet_NaN();
+
+/// The cell's number, or NaN if it is missing. `place` gives the start of a message.
+template <class Place>
+double checked_number(std::string_view cell, NumberFormat format, const MissingCells& missing,
+                      const Place& place) {
+  if (missing.among_numbers(cell)) return missing_value;
+  const std::optional<double> number = parse_value(cell, format);
+  if (!number) {
+    fail("{0}: {1} is not {2}. Fix the cell, or pass --missing {1}.", place(), in_quotes(cell),
+         format == NumberFormat::date   ? "a date such as 2024-03-10"
+         : format == NumberFormat::time ? "a time such as 18:30"
+                                        : "a number");
+  }
+  if (std::abs(*number) > largest_number) {
+    fail("{0}: {1} is infinite or too large (over {2}). Fix the cell, or pass --missing {1}.",
+         place(), in_quotes(cell), largest_number);
+  }
+  return *number;
+}
+
+}  // namespace
+
+std::optional<double> parse_value(std::string_view cell, NumberFormat format) {
+  if (format == NumberFormat::date) return parse_date(cell);
+  if (format == NumberFormat::time) return parse_time(cell);
+  const std::optional<double> number = parse_number(cell);
+  return !number && format == NumberFormat::truth ? parse_truth(cell) : number;
+}
+
+std::string value_text(double value, NumberFormat format) {
+  if (format == NumberFormat::date) return date_text(value);
+  return format == NumberFormat::time ? time_text(value) : fmt::format("{:.12g}", value);
+}
+
+double checked_number_in(const Table& table, const Column& column, Index row,
+                         const MissingCells& missing, NumberFormat format) {
+  const auto place = [&] { return table.place(column, row); };
+  if (!column.is_packed()) return checked_number(column[row], format, missing, place);
+  const double number = column.numbers()[row];
+  if (std::isnan(number) || missing.has_number(number)) return missing_value;
+  return checked_number(column.spelling(row), NumberFormat::plain, missing, place);
+}
+
+CellReader::CellReader(const Encoding& encoding) : encoding_(encoding), missing_(encoding.missing) {
+  for (const ColumnEncoding& column : encoding.columns) categories_.emplace_back(column.categories);
+}
+
+double CellReader::value(Index column, std::string_view text) const {
+  const ColumnEncoding& encoded = encoding_.columns[column];
+  if (encoded.kind == ColumnEncoding::Kind::number) {
+    return checked_number(text, encoded.format, missing_,
+                          [&] { return fmt::format("column {}", in_quotes(encoded.name)); });
+  }
+  if (missing_.among_text(text)) return missing_value;
+  return static_cast<double>(categories_[column].find(text).value_or(-1));
+}
+
+double CellReader::category_of(Index column, double number) const {
+  if (std::isnan(number) || missing_.has_number(number)) return missing_value;
+  return static_cast<double>(categories_[column].find(number).value_or(-1));
+}
+
+}  // namespace dubito

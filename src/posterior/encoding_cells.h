@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/cells.h"
+#include "core/table.h"
+#include "posterior/encoding.h"
+#include "posterior/encoding_names.h"
+
+/// From one cell to its value, and from that to its features. The value of a category is its
+/// position, or -1 if it is new; that of a missing cell is NaN. Text is in plain notation: decimal
+/// points, no groups of thousands, and dates that need no order.
+namespace dubito {
+
+/// Leaves room to square a number, and to sum the squares.
+inline constexpr double largest_number = 1e100;
+
+using NumberFormat = ColumnEncoding::Format;
+
+/// The number that a cell of that format stands for.
+std::optional<double> parse_value(std::string_view cell, NumberFormat format);
+
+/// The reverse, for people to read.
+std::string value_text(double value, NumberFormat format);
+
+/// As `number_in`, which calls it for all but the packed numbers that are in order.
+double checked_number_in(const Table& table, const Column& column, Index row,
+                         const MissingCells& missing, NumberFormat format);
+
+/// The cell as a number, or NaN if it is missing. Throws, with its line, if it is neither.
+inline double number_in(const Table& table, const Column& column, Index row,
+                        const MissingCells& missing, NumberFormat format = NumberFormat::plain) {
+  if (column.is_packed()) {
+    const double number = column.numbers()[row];
+    if (std::abs(number) <= largest_number && !missing.has_number(number)) return number;
+  }
+  return checked_number_in(table, column, row, missing, format);
+}
+
+/// Reads the cells of an encoding's columns, on any number of threads.
+class CellReader {
+ public:
+  /// The encoding must outlive the reader.
+  explicit CellReader(const Encoding& encoding);
+
+  /// Throws InputError if the text is no value of that column.
+  [[nodiscard]] double value(Index column, std::string_view text) const;
+
+  /// The same for a cell of a table, whose place the error then names.
+  [[nodiscard]] double value(Index column, const Table& table, const Column& cells,
+                             Index row) const {
+    const ColumnEncoding& encoded = encoding_.columns[column];
+    if (encoded.kind == ColumnEncoding::Kind::number) {
+      return number_in(table, cells, row, missing_, encoded.format);
+    }
+    return cells.is_packed() ? category_of(column, cells.numbers()[row])
+                             : value(column, cells[row]);
+  }
+
+ private:
+  [[nodiscard]] double category_of(Index column, double number) const;
+
+  const Encoding& encoding_;
+  MissingCells missing_;
+  std::vector<NameIndex> categories_;
+};
+
+/// Beyond 4 standard deviations z grows only as a logarithm, so no outlier swamps the network.
+inline double compressed(double z) {
+  const double size = std::min(std::abs(z), std::numeric_limits<double>::max());
+  return size <= 4 ? z : std::copysign(4 + std::log(size - 3), z);
+}
+
+/// Fills the column's zeroed features, and says whether the value is like those in training.
+template <class Real>
+bool encode_value(const ColumnEncoding& column, double value, Real* features) {
+  const bool is_missing = std::isnan(value);
+  if (column.kind == ColumnEncoding::Kind::number) {
+    const auto [centre, scale] = column.scaling;
+    features[0] =
+        static_cast<Real>(compressed(((is_missing ? column.median : value) - centre) / scale));
+    if (!is_missing) return value >= column.lowest && value <= column.highest;
+  } else if (!is_missing) {
+    const bool is_known = value >= 0 && value < static_cast<double>(column.categories.size()) &&
+                          value == std::floor(value);
+    if (is_known) features[static_cast<Index>(value)] = 1;
+    return is_known;
+  }
+  if (column.missing_indicator) features[column.feature_count() - 1] = 1;
+  return column.missing_indicator;
+}
+
+}  // namespace dubito
