@@ -13,6 +13,7 @@
 #include "core/fail.h"
 #include "core/hash.h"
 #include "core/text.h"
+#include "onnx/network.h"
 
 namespace dubito {
 namespace {
@@ -43,7 +44,7 @@ void check_options(const CompareCommand& command) {
   }
   require_level_flag(command.level);
   require_bins_flag(command.bins);
-  if (fit.network) Network::parse(*fit.network);
+  check_network(fit);
 }
 
 std::vector<Examples> read_all(const DataSource& source, const FitCommand& fit,
@@ -149,7 +150,7 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
       .entrants = choose_entrants(command), .dataset = read_dataset(fit), .ood = given.ood};
   const TrainingSet all = plan.dataset.encode({.training = plan.dataset.rows}, console);
   plan.encoding = all.encoding;
-  choose_model(fit, all, network_for(fit, all.encoding), console);
+  if (!imports_network(fit)) choose_model(fit, all, network_for(fit, all.encoding), console);
   check_stress(command.stress, plan.encoding);
   choose_splits(plan, command, given, all.training, console);
 
@@ -164,6 +165,11 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
                   {"--batch", text_of(fit.batch)},
                   {"--seed", std::to_string(fit.seed)},
                   {"--precision", text_of(std::optional(fit.precision))}};
+  for (const auto& [flag, value] : given_flags(fit.import)) plan.fitting[flag] = value;
+  if (imports_network(fit)) {
+    const auto network = onnx::import_file(*fit.network, plan.encoding.input_shape());
+    plan.fitting["their trained weights"] = std::to_string(network.fingerprint());
+  }
   for (const ColumnEncoding& column : plan.encoding.columns) {
     plan.fitting["their columns"] += column.name + '\n';
   }

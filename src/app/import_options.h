@@ -1,8 +1,44 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
 namespace dubito {
 
-/// How a network from an ONNX file is used.
-struct ImportOptions {};
+/// What is done to the data's own numbers first: nothing, dividing by 255, or giving each column or
+/// channel the mean 0 and the deviation 1 over the training rows.
+enum class InputScaling { none, unit, standard };
+
+enum class RandomLayers { all, last };
+
+/// How a network from an ONNX file is used. A list has one number for each column, channel or
+/// target, or one for them all.
+struct ImportOptions {
+  std::optional<InputScaling> input_scaling{};  ///< By default unit for images of bytes, else none.
+
+  // The network then sees (x - mean) / std.
+  std::vector<double> input_mean{};
+  std::vector<double> input_std{};
+
+  // A regression's target is output * std + mean.
+  std::vector<double> target_mean{};
+  std::vector<double> target_std{};
+
+  std::vector<std::string> classes{};  ///< That of each output in turn.
+  std::optional<RandomLayers> random_layers{};
+  std::optional<double> prior_width{};  ///< As nn::Import's.
+};
+
+// In the order of the enumerations.
+inline std::vector<std::string> input_scaling_names() { return {"none", "unit", "standard"}; }
+inline std::vector<std::string> random_layers_names() { return {"all", "last"}; }
+
+/// The flag and the value of each option that is set.
+std::vector<std::pair<std::string, std::string>> given_flags(const ImportOptions& options);
+
+/// Throws InputError for a value that suits no network.
+void check_import_options(const ImportOptions& options);
 
 }  // namespace dubito

@@ -23,10 +23,7 @@ double commonest_share(std::vector<double> values) {
 /// Student-t collapses onto a value that many rows share, so ties call for a Gaussian.
 nn::Likelihood choose_likelihood(const FitCommand& command, const TrainingSet& set,
                                  const Console& console) {
-  if (command.likelihood && set.encoding.classifies()) {
-    fail("--likelihood is for regression, but the task is classification. Remove it{}.",
-         format_of(command.data) != Format::folder ? ", or pass --task regression" : "");
-  }
+  check_likelihood(command, set.encoding);
   if (command.likelihood) return *command.likelihood;
   if (set.encoding.classifies()) return {};
   double share = 0;
@@ -49,6 +46,12 @@ nn::Likelihood choose_likelihood(const FitCommand& command, const TrainingSet& s
 
 Network network_for(const FitCommand& command, const Encoding& encoding) {
   return command.network ? Network::parse(*command.network) : Network::default_for(encoding.kind);
+}
+
+void check_likelihood(const FitCommand& command, const Encoding& encoding) {
+  if (!command.likelihood || !encoding.classifies()) return;
+  fail("--likelihood is for regression, but the task is classification. Remove it{}.",
+       format_of(command.data) != Format::folder ? ", or pass --task regression" : "");
 }
 
 Model choose_model(const FitCommand& command, const TrainingSet& set, const Network& network,

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <charconv>
 
+#include "app/import_encoding.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/suggest.h"
 #include "core/text.h"
 #include "dubito/ops.h"
+#include "onnx/network.h"
 
 namespace dubito {
 namespace {
@@ -106,6 +108,7 @@ Value hidden_layers(Model& model, const Value& input, const Network& network,
 }  // namespace
 
 Network Network::parse(const std::string& text) {
+  if (lower_case(text).ends_with(".onnx")) return {.kind = Kind::imported, .file = text};
   std::vector<std::string> names = kind_names();
   for (const std::string& layer : layer_kind_names()) names.push_back(layer);
   const std::size_t colon = std::min(text.find_first_of(":,"), text.size());
@@ -113,7 +116,8 @@ Network Network::parse(const std::string& text) {
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) {
     fail(
-        "--net is {}, but must be gated:W,..., mlp:W,..., lenet5, lstm:N, gru:N or a list of "
+        "--net is {}, but must be gated:W,..., mlp:W,..., lenet5, lstm:N, gru:N, FILE.onnx or a "
+        "list of "
         "layers such as conv:32:3,pool:2,dense:128.{}",
         in_quotes(text), suggestion(name, names));
   }
@@ -132,6 +136,7 @@ Network Network::default_for(Encoding::Kind data) {
 }
 
 std::string Network::name() const {
+  if (kind == Kind::imported) return printable(file.filename().string());
   if (kind != Kind::layers) {
     return fmt::format("{}{}{}", kind_names()[static_cast<std::size_t>(kind)],
                        widths.empty() ? "" : ":", fmt::join(widths, ","));
@@ -141,7 +146,30 @@ std::string Network::name() const {
   return text;
 }
 
-void suit_network(Encoding& /*encoding*/, const FitCommand& /*command*/) {}
+bool imports_network(const FitCommand& command) {
+  return command.network && Network::parse(*command.network).kind == Network::Kind::imported;
+}
+
+void check_network(const FitCommand& command) {
+  if (imports_network(command)) {
+    check_import_options(command.import);
+    onnx::declared_rows(*command.network);
+  } else if (const auto flags = given_flags(command.import); !flags.empty()) {
+    fail("{} is for an imported network. Pass --net FILE.onnx, or remove it.", flags.front().first);
+  }
+}
+
+std::optional<Shape> network_image_shape(const FitCommand& command) {
+  if (!imports_network(command)) return std::nullopt;
+  const Shape shape = onnx::declared_rows(*command.network).value_or(Shape());
+  if (shape.size() != 3) return std::nullopt;
+  return onnx::has_channels_first(shape) ? Shape{shape[1], shape[2], shape[0]} : shape;
+}
+
+void suit_network(Encoding& encoding, const FitCommand& command) {
+  check_network(command);
+  if (imports_network(command)) suit_import(encoding, *command.network, command.import);
+}
 
 Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood) {
   Model model;

@@ -12,13 +12,14 @@ namespace dubito {
 
 /// A network, as --net names it.
 struct Network {
-  enum class Kind { gated, mlp, lenet5, layers };
+  enum class Kind { gated, mlp, lenet5, layers, imported };
 
   Kind kind = Kind::gated;
   std::vector<Index> widths{};
   std::vector<Layer> layers{};
+  std::filesystem::path file{};
 
-  /// Reads "gated:50,50", "mlp:100", "lenet5" or a layer list.
+  /// Reads "gated:50,50", "mlp:100", "lenet5", a layer list or the path of an .onnx file.
   static Network parse(const std::string& text);
   static Network default_for(Encoding::Kind data);
 
@@ -28,10 +29,18 @@ struct Network {
   }
 };
 
+bool imports_network(const FitCommand& command);
+
+/// Throws what is wrong with the command's network, as far as that shows without the data.
+void check_network(const FitCommand& command);
+
+/// The [height, width, channels] that an imported network takes, if its file says.
+std::optional<Shape> network_image_shape(const FitCommand& command);
+
 /// Changes an encoding that was just learned, where the command's network needs that.
 void suit_network(Encoding& encoding, const FitCommand& command);
 
-/// The network between the encoding's inputs and its target.
+/// A stock network between the encoding's inputs and its target.
 Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood);
 
 }  // namespace dubito

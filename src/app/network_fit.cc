@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "app/import_fit.h"
 #include "app/model_choice.h"
 #include "core/text.h"
 
@@ -11,6 +12,9 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
                               const TrainingSet& set, const FitOptions& options,
                               const Console& console) {
   const Network network = network_for(command, set.encoding);
+  if (network.kind == Network::Kind::imported) {
+    return fit_imported(command, method, set, options, console);
+  }
   const Model model = choose_model(command, set, network, console);
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),

@@ -1,9 +1,39 @@
 #pragma once
 
 #include "cli/flags.h"
+#include "core/text.h"
 
 namespace dubito {
 
-inline void declare_import(Flags& /*flags*/, ImportOptions& /*options*/) {}
+inline void declare_import(Flags& flags, ImportOptions& options) {
+  const auto grouped = [](CLI::Option* option) { option->group("With --net FILE.onnx"); };
+  const auto numbers = [&](const std::string& flag, std::vector<double>& field, const char* help) {
+    grouped(flags.option(flag, "X,...", help, [&field, flag](const std::string& value) {
+      for (const std::string& word : split(value, ',')) field.push_back(number_value(flag, word));
+    }));
+  };
+  const auto word = [&]<class Enum>(const std::string& flag, std::optional<Enum>& field,
+                                    const std::vector<std::string>& names, const char* help) {
+    grouped(flags.option(flag, "WORD", help, [&field, flag, names](const std::string& value) {
+      field = static_cast<Enum>(choice_value(flag, value, names));
+    }));
+  };
+  word("--input-scaling", options.input_scaling, input_scaling_names(),
+       "none, unit (divide by 255) or standard [images of bytes: unit; else none]");
+  numbers("--input-mean", options.input_mean, "Then subtract this, by channel or column [0]");
+  numbers("--input-std", options.input_std, "Then divide by this [1]");
+  numbers("--target-mean", options.target_mean, "The target is output * std + mean [0]");
+  numbers("--target-std", options.target_std, "See --target-mean [1]");
+  grouped(
+      flags.option("--classes", "A,B", "The class of each output [sorted, or 0, 1, ...]",
+                   [&options](const std::string& value) { options.classes = split(value, ','); }));
+  word("--random-layers", options.random_layers, random_layers_names(),
+       "all, or last: the others stay as trained and are computed once [all]");
+  grouped(flags.option("--prior-width", "X",
+                       "Of the prior around each weight, against its layer's size [0.3]",
+                       [&options](const std::string& value) {
+                         options.prior_width = number_value("--prior-width", value);
+                       }));
+}
 
 }  // namespace dubito

@@ -184,7 +184,7 @@ void check_sampler(const FinishedFit& fit, Health& health) {
 
 bool FinishedFit::is_network() const {
   const auto is_bias = [](const Site& site) { return site.name.ends_with(".bias"); };
-  return (request.traits.layered && request.traits.parameters > 100) ||
+  return (request.traits.layered && (request.traits.parameters > 100 || request.traits.trained)) ||
          std::ranges::count_if(request.model.sites(), is_bias) > 1;
 }
 

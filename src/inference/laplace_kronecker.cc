@@ -121,10 +121,12 @@ class Factors {
   [[nodiscard]] Numbers line_scales(const Mode& mode) const {
     Numbers scales =
         layer_.input_scales ? mode.evaluate(*layer_.input_scales) : Numbers(layer_.fan_in, 1);
-    for (Index i = 0; i < layer_.fan_in; ++i) {
-      scales[i] *= mode.prior_scales[layer_.weights][i * outputs_];
-    }
-    if (layer_.bias) scales.push_back(mode.prior_scales[*layer_.bias][0]);
+    const auto prior_scale = [&](std::size_t unknown, Index element) {
+      return mode.problem.unknowns[unknown].unit * mode.prior_scales[unknown][element];
+    };
+    for (Index i = 0; i < layer_.fan_in; ++i)
+      scales[i] *= prior_scale(layer_.weights, i * outputs_);
+    if (layer_.bias) scales.push_back(prior_scale(*layer_.bias, 0));
     return scales;
   }
 

@@ -19,9 +19,10 @@ namespace {
 
 constexpr const char* prior_factor = "prior-factor";
 
-/// A small model's priors were meant, and a hierarchy learns its own scales.
+/// A small model's priors were meant, and a hierarchy learns its own scales. Trained weights lie at
+/// their priors' centres, where the marginal likelihood would shrink those priors to nothing.
 bool has_stock_priors(const LeastSquares& problem, const Traits& traits) {
-  return problem.has_weights && traits.parameters > 100 &&
+  return problem.has_weights && traits.parameters > 100 && !traits.trained &&
          std::ranges::all_of(problem.unknowns, &Unknown::fixed_prior);
 }
 
@@ -128,6 +129,7 @@ void laplace(Recipe& recipe, const Request& request) {
   require_feasible(*problem, request.traits.rows, curvature, last_only);
   require_room(*problem, request, curvature, last_only, draws_for(request));
 
+  if (request.traits.trained) recipe.steps = request.options.steps.value_or(0);
   find_mode(recipe, request);
   if (!has_stock_priors(*problem, request.traits)) recipe.options.emplace(prior_factor, 1);
   if (const auto factor = recipe.options.find(prior_factor); factor != recipe.options.end()) {
@@ -143,7 +145,7 @@ void laplace(Recipe& recipe, const Request& request) {
 std::vector<MethodSpec> laplace_methods() {
   // clang-format off
   constexpr OptionSpec factor{prior_factor, std::nullopt, 1e-3, 1e3, false,
-      "Multiplies the priors' scales [by marginal likelihood for a network, else 1]"};
+      "Multiplies the priors' scales [by marginal likelihood for a new network, else 1]"};
   const ChoiceSpec curvature{"curvature", {"auto", "full", "kronecker", "diagonal", "hessian"},
       "The form of the Hessian; auto takes the best that is quick"};
   const ChoiceSpec layers{"layers", {"all", "last"}, "The layers whose weights are uncertain"};

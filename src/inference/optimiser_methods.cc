@@ -40,9 +40,21 @@ void plain(Recipe& recipe, const Request& request) {
   };
 }
 
+/// Members that all started at trained weights would agree, so each starts at a draw of the prior.
+BoundGuide with_scattered_starts(BoundGuide guide) {
+  guide.stand_in = [plain = guide.stand_in](const Site& site) {
+    StandIn stand_in = plain(site);
+    Parameter& point = stand_in.parameters[0];
+    if (point.start.trained) point.start.spread = point.prior_scale;
+    return stand_in;
+  };
+  return guide;
+}
+
 void ensemble(Recipe& recipe, const Request& request) {
   recipe.chains = request.options.chains.value_or(12);
   find_mode(recipe, request);
+  recipe.guide = with_scattered_starts(recipe.guide);
 }
 
 void bootstrap(Recipe& recipe, const Request& request) {
@@ -55,6 +67,7 @@ void bootstrap(Recipe& recipe, const Request& request) {
 
 void find_mode(Recipe& recipe, const Request& request) {
   keep_optimum(recipe, request, point_guide(/*with_jacobian=*/false));
+  if (recipe.steps == 0) recipe.options["validation"] = 0;
   recipe.options.emplace("validation", can_overfit(request) ? 0.1 : 0);
   recipe.validation_rows = left_out_count(recipe.options.at("validation"), request.traits.rows);
 }

@@ -18,8 +18,16 @@ void require_in_range(std::string_view name, std::optional<Index> value, Index l
   }
 }
 
+void require_no_need_of_steps(const std::string& method) {
+  if (method == "dropout" || method == "laplace" || method == "map") return;
+  fail(
+      "steps is 0, but {} needs some. Only dropout, laplace and map take trained weights as they "
+      "are.",
+      method);
+}
+
 void set_warmup(Recipe& recipe, const FitOptions& options, Index usual) {
-  require_in_range("warmup", options.warmup, 0, recipe.steps - 1);
+  require_in_range("warmup", options.warmup, 0, std::max<Index>(recipe.steps - 1, 0));
   recipe.warmup = options.warmup.value_or(usual);
 }
 
@@ -50,7 +58,8 @@ BoundGuide sampler_guide(const Recipe& recipe, Index rows) {
 
 Recipe make_recipe(const Method& method, const Request& request) {
   const FitOptions& options = request.options;
-  require_in_range("steps", options.steps, 1);
+  require_in_range("steps", options.steps, request.traits.trained ? 0 : 1);
+  if (options.steps == 0) require_no_need_of_steps(method.name());
   require_in_range("keep", options.keep, 1);
   require_in_range("batch", options.batch, 1);
   require_in_range("chains", options.chains, 1, 10'000);

@@ -54,7 +54,8 @@ Tensor held_form(const Plan& plan, Data parameters, const Site& site, const Tens
   Bindings bindings = plan.joint.latents;
   bindings.insert(plan.joint.observations.begin(), plan.joint.observations.end());
   const Distribution prior = guided(site, {}, Purpose::fitting, bindings);
-  const std::optional<Bijection> bijection = bijection_onto(prior);
+  const std::optional<Bijection> bijection =
+      site.start.trained ? bijection_for(site) : bijection_onto(prior);
 
   const Value given = variable(":given", type);
   parameters[":given"] = type.per_row ? value : reshaped(value, concatenated({1}, shape));

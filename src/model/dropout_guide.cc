@@ -6,12 +6,43 @@
 #include "dubito/ops.h"
 #include "graph/node.h"
 #include "model/weight_layers.h"
+#include "ops/dropout_point.h"
 #include "ops/noise.h"
 
 namespace dubito {
+namespace {
+
+bool has_dropout_points(const Site& site) {
+  return std::ranges::any_of(
+      topological_order(Family::parameters_of(site.distribution)),
+      [](const Value& value) { return dropout_rate(Node::of(value)).has_value(); });
+}
+
+BoundGuide masks_at_points(std::optional<double> asked_rate) {
+  BoundGuide guide = point_guide(/*with_jacobian=*/false);
+  guide.perturb = [asked_rate](const Node& original, const Value& rebuilt, Purpose purpose) {
+    const std::optional<double> rate = dropout_rate(original);
+    if (!rate) return rebuilt;
+    const Type type{.shape = rebuilt.shape(), .per_row = purpose == Purpose::fitting};
+    return rebuilt * dropout_mask(original.attributes.label, type, asked_rate.value_or(*rate));
+  };
+  return guide;
+}
+
+}  // namespace
 
 BoundGuide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates,
                          const SiteNames& sites) {
+  if (std::ranges::any_of(model.sites(), has_dropout_points)) return masks_at_points(rates.rate);
+  const auto is_trained = [](const Site& site) { return site.start.trained.has_value(); };
+  if (!rates.rate && std::ranges::any_of(model.sites(), is_trained)) {
+    fail(
+        "the trained network has no dropout before a random layer. Exporters remove it in eval "
+        "mode: call train() on each Dropout module after eval() on the network, and export again "
+        "(with dynamo=False, also pass training=torch.onnx.TrainingMode.PRESERVE). Or add dropout "
+        "that it was not trained with, by giving the option dropout a rate.");
+  }
+
   std::vector<WeightLayer> layers = weight_layers(model, data);
   std::erase_if(layers, [&](const WeightLayer& layer) {
     return !sites.empty() && std::ranges::count(sites, layer.site->name) == 0;

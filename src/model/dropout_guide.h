@@ -15,6 +15,8 @@ struct DropoutRates {
 /// weight layer. A mask is named after its layer, so a recurrent layer keeps one for the whole
 /// sequence. Throws InputError if the model has no such layer. The model must outlive the guide.
 /// If `sites` names any, it masks their layers alone.
+///
+/// An imported network that has points of dropout gets its masks there instead, at their own rates.
 BoundGuide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates,
                          const SiteNames& sites = {});
 

@@ -1,16 +1,41 @@
 #include "model/guide.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "core/fail.h"
 #include "distributions/normal.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
+#include "ops/dropout_point.h"
 
 namespace dubito {
+namespace {
+
+double prior_scale_of(const Site& site) {
+  const auto normal = as_normal(site.distribution);
+  return normal ? constant_number(normal->scale).value_or(1) : 1;
+}
+
+Tensor divided(const Tensor& tensor, double unit) {
+  std::vector<double> values(tensor.size());
+  for (Index i = 0; i < std::ssize(values); ++i) values[i] = tensor[i] / unit;
+  return {tensor.shape(), std::move(values)};
+}
+
+}  // namespace
+
+double unit_of(const Site& site) { return site.start.trained ? prior_scale_of(site) : 1; }
 
 Bijection bijection_for(const Site& site) {
+  if (const double unit = unit_of(site); unit != 1) {
+    const double log_volume = static_cast<double>(type_of(site.value).size()) * std::log(unit);
+    return {.suffix = ":scaled",
+            .constrain = [unit](const Value& u) { return unit * u; },
+            .unconstrain = [unit](const Value& x) { return x / unit; },
+            .log_jacobian = [log_volume](const Value& /*u*/) { return Value(log_volume); }};
+  }
   const std::optional<Bijection> bijection = bijection_onto(site.distribution);
   if (!bijection) {
     fail(
@@ -22,12 +47,15 @@ Bijection bijection_for(const Site& site) {
 }
 
 Parameter unconstrained(const Site& site) {
-  const auto normal = as_normal(site.distribution);
   const Bijection bijection = bijection_for(site);
+  const double unit = unit_of(site);
+  Start start = site.start;
+  start.spread /= unit;
+  if (start.trained) start.trained = divided(*start.trained, unit);
   return {.name = site.name + bijection.suffix,
           .shape = bijection.unconstrained_shape(site.value.shape()),
-          .start = site.start,
-          .prior_scale = normal ? constant_number(normal->scale).value_or(1) : 1};
+          .start = start,
+          .prior_scale = prior_scale_of(site) / unit};
 }
 
 Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
@@ -36,7 +64,8 @@ Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
       Family::parameters_of(site.distribution), [&](const Node& node, const Value& rebuilt) {
         return guide.perturb ? guide.perturb(node, rebuilt, purpose) : rebuilt;
       });
-  return Family::of(site.distribution).make(substitute(perturbed, bindings));
+  return Family::of(site.distribution)
+      .make(substitute(without_dropout_points(perturbed), bindings));
 }
 
 Value Parameter::value() const {

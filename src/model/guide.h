@@ -80,6 +80,10 @@ Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
 /// Throws InputError for a discrete site.
 Bijection bijection_for(const Site& site);
 
+/// Trained weights move in units of their prior's scale, so that one rate suits layers of any size.
+/// For other sites it is 1.
+double unit_of(const Site& site);
+
 /// The site on the unconstrained scale.
 Parameter unconstrained(const Site& site);
 

@@ -49,7 +49,8 @@ Unknown unknown_for(const Site& site, const std::optional<Value>& residual, cons
   Unknown unknown{.name = parameter.name,
                   .value = parameter.value(),
                   .prior_residual = parameter.value(),
-                  .coupled = true};
+                  .coupled = true,
+                  .unit = unit_of(site)};
   // A flat or a correlated prior has no scale for each element, so the terms say all there is.
   if (!residual || !event_shape(site.distribution).empty()) return unknown;
   unknown.prior_residual = *residual;

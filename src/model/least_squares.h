@@ -20,6 +20,7 @@ struct Unknown {
   bool coupled = false;  ///< The terms hold its prior's curvature, and prior_residual its units.
   bool locates = false;  ///< It moves some term's location, and not only a scale.
   bool last = false;     ///< It moves the input of no weight layer.
+  double unit = 1;       ///< As unit_of gives it.
 
   [[nodiscard]] Index size() const { return type_of(value).size(); }
 };

@@ -24,8 +24,10 @@ StandIn gaussian_stand_in(const Site& site, Index rows, bool layered) {
   const StandardDraw noise = standard_normal(site.name, type_of(log_scale));
   const Value draw = q.at(noise.value);
   if (const auto prior = as_normal(site.distribution)) {
-    const Value kl = kl_from_normal(q.mean.value(), log_scale, *prior);
-    return {{q.mean, q.log_scale}, draw, -kl, estimator::analytic_kl};
+    const double unit = unit_of(site);
+    const Value kl =
+        kl_from_normal(q.mean.value(), log_scale, {prior->location / unit, prior->scale / unit});
+    return {{q.mean, q.log_scale}, unit * draw, -kl, estimator::analytic_kl};
   }
   if (!layered) return q.along_path(site, noise);
 
@@ -68,7 +70,8 @@ bool can_draw_outputs(const WeightLayer& layer) {
 Value draw_outputs(const WeightLayer& layer, const Node& product) {
   const LocationScale q(*layer.site, 0);
   const Shape& shape = product.inputs[1].shape();
-  const Value x = product.inputs[0] * (layer.input_scales ? flatten(*layer.input_scales) : 1);
+  const Value x = product.inputs[0] * (layer.input_scales ? flatten(*layer.input_scales) : 1) *
+                  unit_of(*layer.site);
   const Value variance = matmul(square(x), reshape(square(exp(q.log_scale.value())), shape));
   // The floor keeps the square root's gradient finite on an input of zeros.
   return matmul(x, reshape(q.mean.value(), shape)) +

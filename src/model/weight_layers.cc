@@ -34,7 +34,9 @@ void trace(WeightLayer& layer, const Uses& uses) {
   const auto shares_weights = [&](const Value& product) {
     return same(Node::of(product).inputs[1], weights);
   };
+  // Filters in groups see different inputs, so are not one matrix.
   if (!std::ranges::all_of(layer.products, shares_weights) ||
+      applies(layer.products[0], "grouped_conv2d") ||
       uses.at(&Node::of(weights)) != std::ssize(layer.products)) {
     return;
   }
@@ -70,7 +72,8 @@ std::vector<WeightLayer> weight_layers(const Model& model, const Data& data) {
   for (const Value& value : topological_order(roots)) {
     const Node& node = Node::of(value);
     for (const Value& input : node.inputs) ++uses[&Node::of(input)];
-    if (!applies(value, "matmul") && !applies(value, "conv2d")) continue;
+    const bool convolves = applies(value, "conv2d") || applies(value, "grouped_conv2d");
+    if (!applies(value, "matmul") && !convolves) continue;
     const Site* site = largest_latent(model, data, node.inputs[1]);
     if (site == nullptr) continue;
     auto layer = std::ranges::find(layers, site, &WeightLayer::site);
@@ -78,7 +81,7 @@ std::vector<WeightLayer> weight_layers(const Model& model, const Data& data) {
       const Type& weights = node.input_type(1);
       layer = layers.insert(layer,
                             {.site = site,
-                             .convolves = applies(value, "conv2d"),
+                             .convolves = convolves,
                              .fan_in = weights.size() / weights.shape.back(),
                              .reads_data = largest_latent(model, data, node.inputs[0]) == nullptr});
     }

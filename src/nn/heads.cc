@@ -15,6 +15,11 @@ Value output_layer(Model& model, const std::string& name, const Value& features,
 
 }  // namespace
 
+Value degrees_of_freedom(Model& model, const std::string& name, const Shape& shape) {
+  return 2 + exp(model.random(name + ".log_excess_freedom", Normal(2, 2), shape,
+                              {.mean = 3, .spread = 0}));
+}
+
 Value classification_head(Model& model, const std::string& name, const Value& features,
                           Index classes) {
   if (classes < 2) fail("site \"{}\": has {} classes, but needs at least 2.", name, classes);
@@ -38,11 +43,7 @@ Value regression_head(Model& model, const std::string& name, const Value& featur
   // float32 cannot place a standardised target more finely than this floor.
   const Value scale = exp(log_scale) + 1e-6;
   if (likelihood != Likelihood::student_t) return model.random(name, Normal(location, scale));
-
-  // Over 2 degrees of freedom, so that the variance is finite.
-  const Value log_excess =
-      model.random(name + ".log_excess_freedom", Normal(2, 2), shape, {.mean = 3, .spread = 0});
-  return model.random(name, StudentT(2 + exp(log_excess), location, scale));
+  return model.random(name, StudentT(degrees_of_freedom(model, name, shape), location, scale));
 }
 
 }  // namespace dubito::nn

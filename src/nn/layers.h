@@ -13,4 +13,7 @@ Value weights(Model& model, const std::string& name, const Shape& shape, double 
 /// The site `name`.bias, whose prior and start are at `centre`.
 Value bias(Model& model, const std::string& name, Index outputs, double centre = 0);
 
+/// The site `name`.log_excess_freedom, as over 2 degrees of freedom, so that a variance is finite.
+Value degrees_of_freedom(Model& model, const std::string& name, const Shape& shape);
+
 }  // namespace dubito::nn

@@ -7,6 +7,7 @@
 #include "core/shape.h"
 #include "ops/internal.h"
 #include "ops/registry.h"
+#include "ops/window.h"
 
 namespace dubito {
 namespace {
@@ -164,6 +165,11 @@ Value joined(std::span<const Value> parts, Index axis) {
 
 Value slice(const Value& x, Index first, Index count, Index axis) {
   return apply<Slice>({x}, {.integers = {axis, first, count}});
+}
+
+Value padded(const Value& x, Index before, Index after, Index axis) {
+  const Index length = x.shape()[checked_axis("pad", x.shape(), axis)];
+  return apply<Pad>({x}, {.integers = {axis, before, before + length + after}});
 }
 
 Value concatenate(const std::vector<Value>& parts, Index axis) {

@@ -14,6 +14,9 @@ namespace dubito {
 kernels::Window checked_window(std::string_view who, const Type& image, std::array<Index, 2> kernel,
                                std::span<const Index> sliding);
 
+/// `x` with so many zeros before and after the entries of an axis.
+Value padded(const Value& x, Index before, Index after, Index axis);
+
 /// The window of a conv2d node.
 kernels::Window conv_window(const Node& node);
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "ops/grouped_conv.h"
 #include "ops/internal.h"
 #include "ops/op_case.h"
 
@@ -211,13 +212,39 @@ void add_windows(Cases& cases) {
   }
 }
 
+/// Groups are a plain convolution whose filters are 0 outside their own group's channels.
+void add_groups(Cases& cases) {
+  const Sliding sliding{.stride = {2, 1}, .padding = {1, 2}};
+  for (const Shape& sizes : std::vector<Shape>{{2, 3, 7}, {5, 1, 1}, {3, 1, 2}}) {
+    const Index groups = sizes[0];
+    const Index channels = sizes[1];
+    const Index filters = sizes[2];
+    const auto expected = [=](Arrays a) {
+      Array whole{{3, 2, groups * channels, groups * filters}, {}};
+      for (Index line = 0; line < 6 * groups * channels; ++line) {
+        const Index own_line = line / (groups * channels) * channels + line % channels;
+        for (Index k = 0; k < groups * filters; ++k) {
+          const bool sees = line / channels % groups == k / filters;
+          whole.values.push_back(sees ? a[1].values[own_line * groups * filters + k] : 0);
+        }
+      }
+      return convolve(a[0], whole, sliding);
+    };
+    cases.push_back(
+        {"grouped_conv_" + std::to_string(groups),
+         {{.shape = {5, 4, groups * channels}}, global({3, 2, channels, groups * filters})},
+         [=](Values v) { return grouped_conv2d(v[0], v[1], groups, sliding); },
+         expected});
+  }
+}
+
 }  // namespace
 
 const std::vector<OpCase>& op_cases() {
   static const Cases cases = [] {
     Cases all;
     for (const auto add : {add_unary, add_binary, add_reductions, add_lookups, add_products,
-                           add_windows, add_maths}) {
+                           add_windows, add_groups, add_maths}) {
       add(all);
     }
     return all;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/import_encoding.h"
+
+namespace dubito {
+
+/// How an imported network does as it was trained, on some of the rows that it is to be fitted to.
+struct ImportCheck {
+  std::string score;                  ///< As "accuracy 98.2% on 1,000 training rows".
+  std::vector<std::string> warnings;  ///< That its inputs, targets or classes seem to be misread.
+  std::vector<double> errors;         ///< The RMSE of each of a regression's targets.
+};
+
+ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
+                         const ImportOptions& import, const FitOptions& options,
+                         const Console& console);
+
+}  // namespace dubito

@@ -1,0 +1,209 @@
+#include "app/import_encoding.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/frozen_rows.h"
+#include "core/fail.h"
+#include "core/shape.h"
+#include "core/text.h"
+#include "graph/node.h"
+#include "ops/internal.h"
+#include "posterior/encoding_names.h"
+
+namespace dubito {
+namespace {
+
+bool has_all(const std::vector<std::string>& classes, const std::vector<std::string>& seen) {
+  const NameIndex index(classes);
+  return std::ranges::all_of(seen, [&](const auto& name) { return index.find(name).has_value(); });
+}
+
+std::vector<std::string> named_classes(const std::vector<std::string>& seen,
+                                       const std::vector<std::string>& named, Index count) {
+  if (std::ssize(named) != count) {
+    fail("--classes names {}, but the network has {}.", named.size(), counted(count, "class"));
+  }
+  const NameIndex index(named);
+  for (Index i = 0; i < count; ++i) {
+    if (named[i].empty() || !is_utf8(named[i]))
+      fail("--classes has {}, which is no name.", in_quotes(named[i]));
+    if (index.find(named[i]) != i) fail("--classes names {} twice.", in_quotes(named[i]));
+  }
+  for (const std::string& name : seen) {
+    if (!index.find(name))
+      fail("the data has the class {}, which --classes lacks.", in_quotes(name));
+  }
+  return named;
+}
+
+/// Labels that could be the outputs' own numbers are those, even if the data lacks some.
+std::vector<std::string> usual_classes(const std::vector<std::string>& seen, Index count) {
+  if (std::ssize(seen) == count) return seen;
+  std::vector<std::string> numbers;
+  for (Index i = 0; i < count; ++i) numbers.push_back(std::to_string(i));
+  if (has_all(numbers, seen)) return numbers;
+  fail("the network has {}, but the data has {}: {}. {}", counted(count, "class"), seen.size(),
+       quoted_list(seen),
+       std::ssize(seen) < count ? "Name the class of each output with --classes."
+                                : "Check the target, or pass --task regression.");
+}
+
+/// A list of the options, as one number or in `shape`.
+Value listed(const char* flag, const std::vector<double>& list, double usual, const Shape& shape,
+             std::string_view noun) {
+  if (list.size() <= 1) return list.empty() ? usual : list[0];
+  if (std::ssize(list) != element_count(shape)) {
+    fail("{} has {} numbers, but the data has {}.", flag, list.size(),
+         counted(element_count(shape), noun));
+  }
+  return Value(Tensor(shape, list));
+}
+
+/// Undoes a table's encoding, which keeps a standard score up to 4 and then only its logarithm.
+Value own_units(const Value& encoded, const Encoding& encoding) {
+  std::vector<double> centres;
+  std::vector<double> scales;
+  for (const ColumnEncoding& column : encoding.columns) {
+    const bool is_number = column.kind == ColumnEncoding::Kind::number;
+    centres.insert(centres.end(), column.feature_count(), is_number ? column.scaling.centre : 0);
+    scales.insert(scales.end(), column.feature_count(), is_number ? column.scaling.scale : 1);
+  }
+  const Value above = relu(encoded - 4);
+  const Value below = relu(-4 - encoded);
+  const Value scores = encoded + ((exp(above) - above) - (exp(below) - below));
+  return scores * Value(Tensor(scores.shape(), scales)) + Value(Tensor(scores.shape(), centres));
+}
+
+/// `x`, which is in the data's own units, by the moments of each of its columns or channels.
+Value standardised(const Value& x, const TrainingSet& set, const Shape& channels) {
+  const Encoding& encoding = set.encoding;
+  Tensor rows = set.training.inputs;
+  if (encoding.kind == Encoding::Kind::table) {
+    rows = frozen_rows(x, encoding.input_name(), rows, 0,
+                       {.threads = 1, .precision = Precision::float64}, [](Index /*done*/) {});
+  }
+  const Index run = channels.size() == 1 ? 1 : type_of(x).size() / channels[0];
+  const Moments moments = moments_of(rows, channels[0], run);
+  return (x - Value(Tensor(channels, moments.means))) / Value(Tensor(channels, moments.deviations));
+}
+
+std::string describe_list(const std::vector<double>& list) {
+  constexpr std::size_t most = 4;
+  if (list.size() == 1) return fmt::format("{:g}", list[0]);
+  return fmt::format("[{:g}{}]",
+                     fmt::join(std::span(list).first(std::min(list.size(), most)), ", "),
+                     list.size() > most ? ", ..." : "");
+}
+
+}  // namespace
+
+void suit_import(Encoding& encoding, const std::filesystem::path& file,
+                 const ImportOptions& options) {
+  if (encoding.kind == Encoding::Kind::sequences) {
+    fail("an imported network takes rows of one length. Remove the array \"length\".");
+  }
+  // A missing number is still filled in, but the network has no input that says so.
+  std::vector<std::string> names;
+  for (ColumnEncoding& column : encoding.columns) {
+    column.missing_indicator = false;
+    names.push_back(column.name);
+  }
+  Index outputs = 0;
+  try {
+    outputs = type_of(onnx::import_file(file, encoding.input_shape()).output).size();
+  } catch (const InputError& error) {
+    const std::optional<Shape> row = onnx::declared_rows(file);
+    if (names.empty() || (row && element_count(*row) == encoding.input_shape()[0])) throw;
+    fail("{} The inputs are the columns {}, with one for each category of a text column.",
+         error.what(), quoted_list(names));
+  }
+
+  if (encoding.classifies()) {
+    if (!options.target_mean.empty() || !options.target_std.empty()) {
+      fail("--target-mean and --target-std are for regression, but the task is classification.");
+    }
+    const Index count = std::max<Index>(outputs, 2);
+    encoding.classes = options.classes.empty()
+                           ? usual_classes(encoding.classes, count)
+                           : named_classes(encoding.classes, options.classes, count);
+  } else if (!options.classes.empty()) {
+    fail(
+        "--classes is for classification, but the task is regression. Pass --task classification.");
+  } else if (outputs != std::ssize(encoding.targets)) {
+    fail("the network has {}, but the task is a regression of {}.{}", counted(outputs, "output"),
+         counted(std::ssize(encoding.targets), "target"),
+         encoding.targets.size() == 1 ? " If the target holds classes, pass --task classification."
+                                      : "");
+  }
+}
+
+InputScaling input_scaling_for(const ImportOptions& options, const TrainingSet& set) {
+  const bool has_bytes = set.encoding.kind == Encoding::Kind::images &&
+                         set.training.inputs.type() == ElementType::uint8;
+  return options.input_scaling.value_or(has_bytes ? InputScaling::unit : InputScaling::none);
+}
+
+Moments moments_of(const Tensor& numbers, Index channels, Index run) {
+  Moments moments{std::vector<double>(channels), std::vector<double>(channels)};
+  auto& [means, deviations] = moments;
+  const Index size = numbers.size();
+  for (Index i = 0; i < size; ++i) {
+    const Index k = i / run % channels;
+    const double shifted = numbers[i] - numbers[k * run];  // So a constant's square is exactly 0.
+    means[k] += shifted;
+    deviations[k] += shifted * shifted;
+  }
+  const double share = static_cast<double>(channels) / static_cast<double>(size);
+  for (Index k = 0; k < channels; ++k) {
+    const double variance = deviations[k] * share - std::pow(means[k] * share, 2);
+    deviations[k] = variance > 0 ? std::sqrt(variance) : 1;
+    means[k] = means[k] * share + numbers[k * run];
+  }
+  return moments;
+}
+
+Value network_input(const Value& encoded, const TrainingSet& set, const ImportOptions& options) {
+  const Shape& shape = encoded.shape();
+  const bool is_image = set.encoding.kind == Encoding::Kind::images;
+  const bool channels_first = is_image && onnx::has_channels_first(shape);
+  const Shape channels = channels_first ? Shape{shape.front(), 1, 1} : Shape{shape.back()};
+  const InputScaling scaling = input_scaling_for(options, set);
+
+  Value x = is_image ? encoded : own_units(encoded, set.encoding);
+  if (scaling == InputScaling::unit) x = x / 255;
+  if (scaling == InputScaling::standard) x = standardised(x, set, channels);
+  const char* const noun = is_image ? "channel" : "input";
+  return (x - listed("--input-mean", options.input_mean, 0, channels, noun)) /
+         listed("--input-std", options.input_std, 1, channels, noun);
+}
+
+Value network_end(const onnx::Network& network, const Encoding& encoding) {
+  return encoding.classifies() ? network.logits.value_or(network.output) : network.output;
+}
+
+Value prediction_from(const Value& end, const Encoding& encoding, const ImportOptions& options) {
+  if (encoding.classifies()) {
+    // A single output is the log odds of the second class.
+    return type_of(end).size() == 1 ? flatten(end) * counting_numbers(2) : flatten(end);
+  }
+  const Shape shape = encoding.target_shape();
+  return reshape(end, shape) * listed("--target-std", options.target_std, 1, shape, "target") +
+         listed("--target-mean", options.target_mean, 0, shape, "target");
+}
+
+std::string describe_scaling(const TrainingSet& set, const ImportOptions& options) {
+  const InputScaling scaling = input_scaling_for(options, set);
+  std::string text = set.encoding.kind == Encoding::Kind::images ? "pixels" : "inputs";
+  if (scaling == InputScaling::unit) text += " / 255";
+  if (scaling == InputScaling::standard) text = "standardised " + text;
+  if (!options.input_mean.empty()) {
+    text = fmt::format("({} - {})", text, describe_list(options.input_mean));
+  }
+  if (!options.input_std.empty()) text += " / " + describe_list(options.input_std);
+  return text.find(' ') == std::string::npos ? "unscaled " + text : text;
+}
+
+}  // namespace dubito

@@ -1,0 +1,93 @@
+#include "onnx/known.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/fail.h"
+#include "core/shape.h"
+
+namespace dubito::onnx {
+namespace {
+
+template <class T>
+Tensor picked_as(const Tensor& tensor, Shape shape, std::span<const Index> positions) {
+  const std::span<const T> source = tensor.values<T>();
+  std::vector<T> values(positions.size());
+  std::ranges::transform(positions, values.begin(), [&](Index i) { return source[i]; });
+  return {std::move(shape), std::move(values)};
+}
+
+}  // namespace
+
+Order plain_order(std::size_t count) {
+  Order order(count);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+std::vector<double> Known::doubles() const {
+  std::vector<double> values(numbers.size());
+  for (Index i = 0; i < std::ssize(values); ++i) values[i] = numbers[i];
+  return values;
+}
+
+void Budget::spend(Index elements) {
+  if (elements > left_) fail("it asks for far more numbers than the file holds.");
+  left_ -= elements;
+}
+
+Index whole_number(double number) {
+  constexpr double largest = 1 << 30;
+  if (std::isnan(number)) fail("it uses the number of rows other than as the batch axis.");
+  if (number != std::floor(number)) fail("it has {} where it needs a whole number.", number);
+  return static_cast<Index>(std::clamp(number, -largest, largest));
+}
+
+std::vector<Index> positions_of(const Shape& shape, const Order& order) {
+  if (element_count(shape) == 0) return {};
+  std::vector<Index> positions{0};
+  positions.reserve(element_count(shape));
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    const Index stride = element_count(std::span(shape).subspan(*axis + 1));
+    const Index inner = std::ssize(positions);
+    for (Index i = 0; i < inner * (shape[*axis] - 1); ++i) {
+      positions.push_back(positions[i] + stride);
+    }
+  }
+  return positions;
+}
+
+Known picked(const Known& known, Shape shape, std::span<const Index> positions) {
+  const auto pick =
+      known.numbers.type() == ElementType::float32 ? picked_as<float> : picked_as<double>;
+  return {pick(known.numbers, std::move(shape), positions), known.whole};
+}
+
+Known permuted(const Known& known, const Order& order, Budget& budget) {
+  budget.spend(known.numbers.size());
+  return picked(known, reordered(known.shape(), order), positions_of(known.shape(), order));
+}
+
+Shape row_shape(const Known& known, Index rank) {
+  Shape shape = known.shape();
+  if (std::ssize(shape) == rank + 1 && shape[0] == 1) shape.erase(shape.begin());
+  if (std::ssize(shape) > rank) {
+    fail("its constant of shape {} differs from row to row of a batch.", to_string(known.shape()));
+  }
+  return concatenated(Shape(rank - shape.size(), 1), shape);
+}
+
+Known truncated(const Known& known) {
+  std::vector<double> values = known.doubles();
+  for (double& value : values) value = std::trunc(value);
+  return {Tensor(known.shape(), std::move(values)), true};
+}
+
+Shape reordered(const Shape& list, const Order& order) {
+  Shape result;
+  for (const Index position : order) result.push_back(list[position]);
+  return result;
+}
+
+}  // namespace dubito::onnx

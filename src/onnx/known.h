@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "dubito/tensor.h"
+
+namespace dubito::onnx {
+
+/// Axes, in the order in which to take them.
+using Order = std::vector<Index>;
+
+/// 0, 1, ..., count - 1.
+Order plain_order(std::size_t count);
+
+/// A tensor that does not depend on the input: weights, or the arithmetic of shapes. In a shape,
+/// NaN is the length of a batch axis that the file leaves open.
+struct Known {
+  Tensor numbers;
+  bool whole = false;  ///< It has an integer type.
+
+  [[nodiscard]] const Shape& shape() const { return numbers.shape(); }
+  [[nodiscard]] std::vector<double> doubles() const;
+};
+
+/// Bounds the numbers that an import makes by the size of its files, so that a few hostile bytes
+/// cannot ask for all memory.
+class Budget {
+ public:
+  void grant_for(std::size_t file_bytes) { left_ += 2 * static_cast<Index>(file_bytes); }
+
+  /// Throws InputError if there is too little left.
+  void spend(Index elements);
+
+ private:
+  Index left_ = Index{1} << 22;
+};
+
+/// `number` as an integer, of which a huge one is clamped. Throws InputError if it is none.
+Index whole_number(double number);
+
+/// For each element of `shape` with its axes taken in `order`, where it was before.
+std::vector<Index> positions_of(const Shape& shape, const Order& order);
+
+/// The elements at `positions`, as `shape`.
+Known picked(const Known& known, Shape shape, std::span<const Index> positions);
+
+Known permuted(const Known& known, const Order& order, Budget& budget);
+
+/// Its shape as it broadcasts against a row of `rank` axes. Throws InputError if it differs along
+/// the batch axis.
+Shape row_shape(const Known& known, Index rank);
+
+/// Rounded towards 0, as a cast to integers does.
+Known truncated(const Known& known);
+
+/// The entries of `list` that `order` names.
+Shape reordered(const Shape& list, const Order& order);
+
+}  // namespace dubito::onnx

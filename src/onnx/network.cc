@@ -1,0 +1,104 @@
+// Giving an imported network its weights: as constants, or as sites.
+
+#include "onnx/network.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/fail.h"
+#include "core/hash.h"
+#include "graph/passes.h"
+#include "ops/dropout_point.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace onnx {
+namespace {
+
+double root_mean_square(const Tensor& tensor) {
+  double sum = 0;
+  for (const double value : tensor.values<float>()) sum += value * value;
+  return std::sqrt(sum / static_cast<double>(tensor.size()));
+}
+
+/// A layer with no bias gets zeros, which the fused kernels take at no cost.
+Bindings trained_values(const std::vector<WeightLayer>& layers, const Value& x) {
+  Bindings bindings{{Network::input_name, x}};
+  for (const WeightLayer& layer : layers) {
+    bindings.emplace(layer.weights_name(), layer.weights);
+    bindings.emplace(layer.bias_name(),
+                     layer.bias ? Value(*layer.bias) : zeros({layer.weights.shape().back()}));
+  }
+  return bindings;
+}
+
+void declare(Model& model, const WeightLayer& layer, double width, Bindings& bindings) {
+  const auto site = [&](const std::string& name, const Tensor& trained, double size) {
+    bindings.at(name) = model.random(name, Normal(Value(trained), width * size), trained.shape(),
+                                     {.spread = 0, .trained = trained});
+  };
+  // Weights that are all 0 have no size of their own, and take that of a fresh layer.
+  const Index fan_in = layer.weights.size() / layer.weights.shape().back();
+  double size = root_mean_square(layer.weights);
+  if (size == 0) size = 1 / std::sqrt(static_cast<double>(fan_in));
+  site(layer.weights_name(), layer.weights, size);
+  if (layer.bias) {
+    site(layer.bias_name(), *layer.bias, std::max(size, root_mean_square(*layer.bias)));
+  }
+}
+
+}  // namespace
+
+Index Network::weight_count() const {
+  Index count = 0;
+  for (const WeightLayer& layer : layers) {
+    count += layer.weights.size() + (layer.bias ? layer.bias->size() : 0);
+  }
+  return count;
+}
+
+std::uint64_t Network::fingerprint() const {
+  std::uint64_t hash = 0;
+  for (const WeightLayer& layer : layers) {
+    hash =
+        hash_bytes(layer.bias.value_or(Tensor()).bytes(), hash_bytes(layer.weights.bytes(), hash));
+  }
+  return hash;
+}
+
+Value Network::frozen(const Value& end, const Value& x) const {
+  return substitute(without_dropout_points({&end, 1}), trained_values(layers, x))[0];
+}
+
+Value Network::declared(Model& model, const Value& end, const Value& x,
+                        const nn::Import& options) const {
+  if (!(options.prior_width >= 1e-6 && options.prior_width <= 1e6)) {
+    fail("the prior's width is {}, but must be from 1e-6 to 1e6.", options.prior_width);
+  }
+  Bindings bindings = trained_values(layers, x);
+  std::set<std::string> idle;  // Dropout before a frozen layer would have it run for every draw.
+  for (const WeightLayer& layer : layers) {
+    if (options.last_layer_only && &layer != &layers.back()) {
+      idle.insert(layer.dropouts.begin(), layer.dropouts.end());
+    } else {
+      declare(model, layer, options.prior_width, bindings);
+    }
+  }
+  const auto skip_idle = [&](const Node& node, const Value& rebuilt) {
+    const bool is_idle = dropout_rate(node) && idle.contains(node.attributes.label);
+    return is_idle ? Node::of(rebuilt).inputs[0] : rebuilt;
+  };
+  return substitute(rewrite({&end, 1}, skip_idle), bindings)[0];
+}
+
+}  // namespace onnx
+
+Value nn::from_onnx(Model& model, const std::filesystem::path& path, const Value& x,
+                    const Import& options) {
+  if (!x.per_row()) fail("from_onnx: its input is global, but must have a value for each row.");
+  const onnx::Network network = onnx::import_file(path, x.shape());
+  return network.declared(model, network.logits.value_or(network.output), x, options);
+}
+
+}  // namespace dubito

@@ -1,0 +1,190 @@
+// fit with --net FILE.onnx.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "onnx/exported.h"
+#include "onnx/onnx_bytes.h"
+#include "posterior/contents.h"
+#include "support/commands.h"
+#include "support/errors.h"
+#include "support/npz_bytes.h"
+
+namespace dubito {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Import : public Commands {
+ protected:
+  /// It keeps the trained weights.
+  FitCommand as_trained(const std::filesystem::path& data, const std::filesystem::path& network) {
+    return {.data = {data},
+            .output = model_,
+            .network = network.string(),
+            .method = "map",
+            .steps = 0,
+            .threads = 1};
+  }
+
+  /// Rows whose labels are 0, 1 and 2, and which ONNX Runtime has answered.
+  std::filesystem::path three_rows(const Tensor& x) {
+    const std::span<const float> values = x.values<float>();
+    const std::string numbers = raw_bytes(std::vector(values.begin(), values.end()));
+    return folder_.write("rows.npz", npz_bytes({{"x", npy_bytes("<f4", x.shape(), numbers)},
+                                                {"y", npy_doubles({3}, {0, 1, 2})}}));
+  }
+
+  FitCommand table_import(const std::string& table, const OnnxBytes& network) {
+    FitCommand command =
+        as_trained(folder_.write("train.csv", table), folder_.write("net.onnx", network.bytes()));
+    command.targets = {"y"};
+    return command;
+  }
+
+  /// y = 2 a + b / 100, give or take 1, by a network that knows so.
+  FitCommand linear_fit() {
+    std::string table = "a,b,y\n";
+    for (int i = 0; i < 200; ++i) {
+      table += fmt::format("{},{},{}\n", i % 20, 100 * (i % 7),
+                           2 * (i % 20) + i % 7 + (i / 20 % 2 == 0 ? 1 : -1));
+    }
+    return table_import(
+        table, OnnxBytes({0, 2}).floats("W", {2, 1}, {2, 0.01F}).node("MatMul", {"x", "W"}));
+  }
+
+  /// Output 0 is high for "low", where a is below 100, and output 1 for "high".
+  FitCommand threshold_fit() {
+    std::string table = "a,y\n";
+    for (int a = 50; a < 150; ++a) table += fmt::format("{},{}\n", a, a < 100 ? "low" : "high");
+    return table_import(table,
+                        OnnxBytes({0, 1}).floats("W", {1, 2}, {-1, 1}).node("MatMul", {"x", "W"}));
+  }
+};
+
+TEST_F(Import, ServesWhatOnnxRuntimeDoesFromTheSavedFile) {
+  const std::filesystem::path rows = three_rows(with_channels_last(exported_inputs({3, 7, 9})));
+  const std::vector<double> logits = exported_answers("mobile");
+  for (const RandomLayers layers : {RandomLayers::all, RandomLayers::last}) {
+    FitCommand command = as_trained(rows, exported("mobile_dynamo.onnx"));
+    command.import.random_layers = layers;
+    output_of(command);
+    const Table table = predict(query_at(rows));
+    for (Index i = 0; i < 12; ++i) {
+      double total = 0;
+      for (Index k = 0; k < 4; ++k) total += std::exp(logits[i / 4 * 4 + k] - logits[i]);
+      EXPECT_NEAR(number_at(table, fmt::format("p_{}", i % 4), i / 4), 1 / total, 1e-4);
+    }
+  }
+}
+
+TEST_F(Import, StoresFrozenLayersOnce) {
+  FitCommand command =
+      as_trained(three_rows(exported_inputs({1, 28, 28})), exported("lenet5_dynamo.onnx"));
+  command.import.random_layers = RandomLayers::last;
+  command.method = "laplace";
+  output_of(command);
+  const Posterior posterior = Posterior::load(model_);
+  Index stored = 0;
+  for (const auto& [name, draws] : PosteriorContents::of(posterior).table)
+    stored += draws.rows(0, 1).size();
+  EXPECT_EQ(stored, 7 * 10 + 10);
+  EXPECT_GT(number_at(predict(query_at(command.data.path)), "mutual_information", 0), 0);
+}
+
+TEST_F(Import, GivesDropoutWithNoTrainingOrSaysHowToExport) {
+  const std::filesystem::path rows = three_rows(exported_inputs({5}));
+  FitCommand command = as_trained(rows, exported("mlp_dropout_torchscript.onnx"));
+  command.method = "dropout";
+  output_of(command);
+  Query query = query_at(rows);
+  EXPECT_GT(number_at(predict(query), "mutual_information", 0), 0.01);
+  query.draws.deterministic = true;
+  EXPECT_NEAR(number_at(predict(query), "p_1", 2), exported_answers("mlp")[7], 1e-4);
+
+  command.network = exported("mlp_torchscript.onnx").string();
+  EXPECT_THAT([&] { output_of(command); }, fails_with("call train() on each Dropout module"));
+}
+
+TEST_F(Import, FeedsATablesOwnNumbersHoweverFarOut) {
+  output_of(linear_fit());
+  EXPECT_EQ(warnings_, "");
+  const Table table = predict(query("a,b\n3,100\n5000,0\n-70,-1e5\n"));
+  EXPECT_NEAR(number_at(table, "mean", 0), 7, 1e-4);
+  EXPECT_NEAR(number_at(table, "mean", 1), 10'000, 0.1);
+  EXPECT_NEAR(number_at(table, "mean", 2), -1'140, 0.01);
+  EXPECT_NEAR(number_at(table, "std", 0), 1, 1e-3);
+}
+
+TEST_F(Import, ScalesInputsAndTargetsAsTold) {
+  FitCommand command = linear_fit();
+  command.import = {
+      .input_mean = {1, 100}, .input_std = {4}, .target_mean = {3}, .target_std = {4}};
+  output_of(command);
+  EXPECT_EQ(warnings_, "");
+  EXPECT_NEAR(number_at(predict(query("a,b\n3,500\n")), "mean", 0), 11, 1e-4);
+}
+
+TEST_F(Import, WarnsOfAWrongScaleAndNamesTheRightOne) {
+  FitCommand command = linear_fit();
+  command.import.input_scaling = InputScaling::unit;
+  output_of(command);
+  EXPECT_THAT(warnings_, HasSubstr("but RMSE 1 with --input-scaling none."));
+
+  command = threshold_fit();
+  output_of(command);
+  EXPECT_THAT(warnings_, HasSubstr("accuracy 50.0% on 100 training rows, but accuracy 100.0% with "
+                                   "--input-scaling standard --classes low,high."));
+  command.import = {.input_scaling = InputScaling::standard, .classes = {"low", "high"}};
+  output_of(command);
+  EXPECT_EQ(warnings_, "");
+  EXPECT_EQ(evaluate(query_at(command.data.path))["accuracy"], 1);
+}
+
+TEST_F(Import, WarnsOfANetworkThatKnowsNothing) {
+  FitCommand command = threshold_fit();
+  folder_.write("net.onnx",
+                OnnxBytes({0, 1}).floats("W", {1, 2}, {0, 0}).node("MatMul", {"x", "W"}).bytes());
+  output_of(command);
+  EXPECT_THAT(warnings_, HasSubstr("little or no better than chance"));
+}
+
+TEST_F(Import, TakesOneOutputForTheOddsOfTheSecondClass) {
+  FitCommand command = threshold_fit();
+  const OnnxBytes network = OnnxBytes({0, 1})
+                                .floats("W", {1, 1}, {-1})
+                                .node("MatMul", {"x", "W"})
+                                .node("Sigmoid", {"MatMul"});
+  folder_.write("net.onnx", network.bytes());
+  command.import.input_mean = {99.5};
+  output_of(command);
+  EXPECT_NEAR(number_at(predict(query("a\n98.5\n")), "p_low", 0), 1 / (1 + std::exp(-1)), 1e-4);
+}
+
+TEST_F(Import, RefusesOptionsThatDoNotSuit) {
+  const auto expect = [&](FitCommand command, const ImportOptions& options, const char* text) {
+    command.import = options;
+    EXPECT_THAT([&] { output_of(command); }, fails_with(text));
+  };
+  expect(linear_fit(), {.input_mean = {1, 2, 3}}, "has 3 numbers, but the data has 2 inputs");
+  expect(linear_fit(), {.input_std = {0}}, "--input-std has 0, but needs positive numbers");
+  expect(linear_fit(), {.classes = {"a", "b"}}, "--classes is for classification");
+  expect(threshold_fit(), {.target_std = {2}}, "are for regression");
+  expect(threshold_fit(), {.classes = {"low", "tall"}},
+         "the class \"high\", which --classes lacks");
+  expect(threshold_fit(), {.classes = {"low", "low"}}, "names \"low\" twice");
+  expect(threshold_fit(), {.classes = {"low"}}, "names 1, but the network has 2 classes");
+
+  FitCommand command = linear_fit();
+  command.network = exported("mlp_dynamo.onnx").string();
+  expect(command, {},
+         "rows of shape [5], but those of the data have shape [2]. The inputs are the columns "
+         "\"a\", \"b\"");
+  command.network = "mlp:4";
+  command.steps = 10;
+  expect(command, {.input_mean = {1}}, "--input-mean is for an imported network");
+}
+
+}  // namespace
+}  // namespace dubito
