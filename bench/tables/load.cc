@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 #include <fstream>
 #include <iostream>
+#include <stdexcept>
 
 #include "core/key.h"
 #include "data/table_load.h"
@@ -59,42 +61,63 @@ double peak_bytes() {
   return static_cast<double>(usage.ru_maxrss) * 1024;
 }
 
-/// The parsed size counts 8 bytes for each cell.
-void measure(const std::filesystem::path& path, std::string_view kind) {
-  const double megabytes = static_cast<double>(file_size(path)) / 1e6;
+struct Costs {
+  double load_seconds = 0;
+  double load_bytes = 0;
+  double all_seconds = 0;  ///< With learning the encoding, and encoding every row.
+  double all_bytes = 0;
+};
+
+Costs measure(const std::filesystem::path& path) {
   const double memory_before = peak_bytes();
   const double start = seconds();
   TableReader reader(path);
   const Table table = load_table(reader, {});
-  const double load_seconds = seconds() - start;
-  const double load_bytes = peak_bytes() - memory_before;
+  Costs costs{.load_seconds = seconds() - start, .load_bytes = peak_bytes() - memory_before};
 
   const Encoding target = learn_target(table, {.columns = {std::to_string(columns)}});
   const std::vector<Index> rows = rows_with_target(target, table);
   const Encoding encoding = learn_columns(target, table, rows).encoding;
-  const EncodedRows encoded = RowEncoder(encoding, ElementType::float32).encode(table, rows);
-  const double all_seconds = seconds() - start;
-
-  const auto parsed = static_cast<double>(table.rows() * columns * sizeof(double));
-  std::cout << fmt::format("| {} | {} | {:.0f} | {:.3f} | {:.0f} | {:.2f} | {:.3f} | {:.2f} |",
-                           kind, encoded.features.shape()[0], megabytes, load_seconds,
-                           megabytes / load_seconds, load_bytes / parsed, all_seconds,
-                           (peak_bytes() - memory_before) / parsed)
-            << std::endl;
+  RowEncoder(encoding, ElementType::float32).encode(table, rows);
+  costs.all_seconds = seconds() - start;
+  costs.all_bytes = peak_bytes() - memory_before;
+  return costs;
 }
 
-/// In a process of its own, which starts with no peak of memory.
-bool run(std::string_view kind, Index rows) {
+/// In a process of its own, which starts with no peak of memory and no pages to reuse.
+Costs measure_apart(const std::filesystem::path& path) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) throw std::runtime_error("cannot open a pipe");
+  Costs costs;
+  if (fork() == 0) {
+    costs = measure(path);
+    _exit(write(ends[1], &costs, sizeof costs) == sizeof costs ? 0 : 1);
+  }
+  close(ends[1]);
+  const bool is_whole = read(ends[0], &costs, sizeof costs) == sizeof costs;
+  close(ends[0]);
+  wait(nullptr);
+  if (!is_whole) throw std::runtime_error("the measurement failed");
+  return costs;
+}
+
+/// Times are the best of three. The parsed size counts 8 bytes for each cell.
+void run(std::string_view kind, Index rows) {
   const auto path = std::filesystem::temp_directory_path() / fmt::format("dubito-{}.csv", getpid());
   write_table(path, kind, rows);
-  if (fork() == 0) {
-    measure(path, kind);
-    _exit(0);
+  const double megabytes = static_cast<double>(file_size(path)) / 1e6;
+  Costs best = measure_apart(path);
+  for (int round = 1; round < 3; ++round) {
+    const Costs costs = measure_apart(path);
+    best.load_seconds = std::min(best.load_seconds, costs.load_seconds);
+    best.all_seconds = std::min(best.all_seconds, costs.all_seconds);
   }
-  int status = -1;
-  wait(&status);
   std::filesystem::remove(path);
-  return status == 0;
+  const auto parsed = static_cast<double>(rows * columns * sizeof(double));
+  std::cout << fmt::format("| {} | {} | {:.0f} | {:.3f} | {:.0f} | {:.2f} | {:.3f} | {:.2f} |",
+                           kind, rows, megabytes, best.load_seconds, megabytes / best.load_seconds,
+                           best.load_bytes / parsed, best.all_seconds, best.all_bytes / parsed)
+            << std::endl;
 }
 
 }  // namespace
@@ -103,8 +126,11 @@ int main(int count, char** arguments) {
   std::cout << "| Kind | Rows | MB | Load, s | MB/s | Peak over parsed size | With encoding, s | "
                "Its peak |\n|---|---|---|---|---|---|---|---|"
             << std::endl;
-  if (count == 3) return run(arguments[1], std::stoll(arguments[2])) ? 0 : 1;
+  if (count == 3) {
+    run(arguments[1], std::stoll(arguments[2]));
+    return 0;
+  }
   for (const char* kind : {"numbers", "precise", "commas", "mixed"}) {
-    if (!run(kind, 100'000) || !run(kind, 1'000'000)) return 1;
+    for (const Index rows : {100'000, 1'000'000}) run(kind, rows);
   }
 }

@@ -202,7 +202,8 @@ bool is_date_or_time(std::string_view cell) {
 
   // Three fields, of which one may be a year or a month's name. No field of a date has three
   // digits, while a group of thousands always has.
-  if (cell.size() < "1/1/24"sv.size()) return false;
+  const bool is_version = holds(cell, '.') && cell.size() < "01.01.24"sv.size();
+  if (is_version || cell.size() < "1/1/24"sv.size()) return false;
   for (int field = 0; field < 3; ++field) {
     if (field > 0 && !remove_any_prefix(cell, separators)) return false;
     const std::size_t digits = remove_digits(cell);

@@ -136,6 +136,19 @@ std::optional<int> take_day(std::string_view& text, std::optional<DateOrder> ord
                                  : days_since_1970(third, first, second);
 }
 
+/// The first day of a month that is written as 2024-03 or Mar 2024.
+std::optional<int> month_start(std::string_view text) {
+  const std::optional<Field> first = take_field(text);
+  const bool has_hyphen = text.starts_with('-');
+  const std::optional<Field> second = first && take(text, "- ") ? take_field(text) : std::nullopt;
+  if (!second || !text.empty()) return std::nullopt;
+  constexpr Field day{1, 1};
+  if (first->digits == 0 && second->digits == 4) return days_since_1970(*second, *first, day);
+  const bool is_iso = has_hyphen && first->digits == 4 && second->digits == 2 &&
+                      first->value >= 1800 && first->value < 2200;  // Else likelier a code.
+  return is_iso ? days_since_1970(*first, *second, day) : std::nullopt;
+}
+
 std::string clock_text(std::int64_t milliseconds) {
   const std::int64_t seconds = milliseconds / 1000;
   const std::string whole =
@@ -146,8 +159,10 @@ std::string clock_text(std::int64_t milliseconds) {
 }  // namespace
 
 std::optional<double> parse_date(std::string_view cell, std::optional<DateOrder> order) {
+  const std::string_view whole = cell;
   const std::optional<int> days = take_day(cell, order);
-  const std::optional<double> seconds = days ? time_of_day(cell) : std::nullopt;
+  if (!days) return month_start(whole);
+  const std::optional<double> seconds = time_of_day(cell);
   if (!seconds) return std::nullopt;
   return (*days * seconds_a_day + *seconds) / seconds_a_day;
 }

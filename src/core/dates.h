@@ -10,7 +10,8 @@
 namespace dubito {
 
 /// The days since 1970 of 2024-03-10, 2024/3/10, 10 Mar 2024 or March 10, 2024, and with an `order`
-/// also of 10/03/2024 or 10.03.24. A time of day may follow, and then its offset from UTC.
+/// also of 10/03/2024 or 10.03.24. A time of day may follow, and then its offset from UTC. A month,
+/// as 2024-03 or Mar 2024, is its first day.
 std::optional<double> parse_date(std::string_view cell, std::optional<DateOrder> order = {});
 
 /// The hours of 18:30, 18:30:05.5 or 6:30 PM.

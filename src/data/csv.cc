@@ -38,6 +38,9 @@ bool is_label_of_totals(std::string_view cell) {
 TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options,
                          std::span<const std::string> expected)
     : records_(path) {
+  std::error_code is_no_file;
+  const std::uintmax_t bytes = std::filesystem::file_size(path, is_no_file);
+  if (!is_no_file) file_bytes_ = bytes;
   const Sample sample = sample_of(records_, options.separator, expected);
   separator_ = sample.separator;
   header_ = find_header(sample, options.header, expected, source());
@@ -137,7 +140,7 @@ Table TableReader::read(Index most_rows) {
   for (const std::string& name : names_) table.columns.emplace_back(name);
   while (table.rows() < most_rows && next_row()) {
     for (Index column = 0; column < columns(); ++column) {
-      table.columns[column].push_back(cell(column));
+      table.columns[column].push_back(column < std::ssize(cells_) ? cells_[column] : "");
     }
     table.lines.push_back(line_);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -35,15 +36,17 @@ class TableReader {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const SkippedLines& skipped() const { return skipped_; }
 
+  /// The size of the file as it is stored, or 0 for a pipe.
+  [[nodiscard]] std::uintmax_t file_bytes() const { return file_bytes_; }
+
   /// The next `most_rows` rows, or as many as are left.
   Table read(Index most_rows);
 
   /// Moves to the next row, whose cells last until the one after. Returns false at the end.
   bool next_row();
   [[nodiscard]] Index line() const { return line_; }
-  [[nodiscard]] std::string_view cell(Index column) const {
-    return column < std::ssize(cells_) ? cells_[column] : std::string_view();
-  }
+  /// They may stop short of the columns that have no name.
+  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
 
  private:
   bool next_record();
@@ -53,6 +56,7 @@ class TableReader {
   void check_length() const;
 
   RecordReader records_;
+  std::uintmax_t file_bytes_ = 0;
   char separator_ = ',';
   Header header_;
   std::vector<std::string> names_;

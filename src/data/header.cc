@@ -159,7 +159,7 @@ class HeaderFinder {
           (is_like_a_row && (held < std::ssize(names) || record > first_row_))) {
         continue;
       }
-      if (!best || filled_cells(records_[record]) > filled_cells(records_[*best])) best = record;
+      if (!best || (!may_be_a_row(record) && weight(record) > weight(*best))) best = record;
     }
     return best;
   }
@@ -198,7 +198,7 @@ class HeaderFinder {
   [[nodiscard]] bool heads_numbers() const {
     const std::vector<double> names = numbers_of(records_[first_row_]);
     const auto rows = records_.subspan(first_row_ + 1);
-    if (rows.empty() || !form_a_series(names)) return false;
+    if (rows.empty() || !form_a_series(names) || repeated_texts() > 0) return false;
     const auto is_series = [](const SampleRecord& row) { return form_a_series(numbers_of(row)); };
     const Index strange = std::ranges::count_if(typed_, [&](const auto& typed) {
       return is_unlike(any_number(cell_of(records_[first_row_], typed.first)), rows, typed.first);
@@ -227,16 +227,21 @@ class HeaderFinder {
            (is_whole(*number) && 4 * std::ranges::count_if(values, is_whole) < std::ssize(values));
   }
 
-  /// Whether a first record of text names the columns. Names do not come again below; values do.
-  [[nodiscard]] bool heads_text() const {
+  /// The texts of the first row that come again below them, as values do and names do not.
+  [[nodiscard]] Index repeated_texts() const {
     Index repeated = 0;
     for (Index column = 0; column < sample_.width; ++column) {
       const std::string_view name = cell_of(records_[first_row_], column);
       const auto repeats_it = [&](const SampleRecord& row) { return cell_of(row, column) == name; };
-      if (!name.empty() && std::ranges::any_of(records_.subspan(first_row_ + 1), repeats_it)) {
-        ++repeated;
-      }
+      if (name.empty() || kind_of(name) != CellKind::text) continue;
+      if (std::ranges::any_of(records_.subspan(first_row_ + 1), repeats_it)) ++repeated;
     }
+    return repeated;
+  }
+
+  /// Whether a first record of text names the columns.
+  [[nodiscard]] bool heads_text() const {
+    const Index repeated = repeated_texts();
     if (repeated > 0 && 2 * repeated <= used_columns_) fail_in_doubt(first_row_);
     return repeated == 0;
   }

@@ -1,8 +1,8 @@
 #include "data/number_notation.h"
 
 #include <algorithm>
-
-#include "core/text.h"
+#include <charconv>
+#include <cmath>
 
 namespace dubito {
 namespace {
@@ -60,9 +60,17 @@ std::optional<DecimalMark> mark_within(const Column& column, double lowest, doub
   return points_fit ? DecimalMark::point : DecimalMark::comma;
 }
 
+double long_decimal(std::string_view cell) {
+  double number = 0;
+  const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
+  const bool is_plain = stop == cell.data() + cell.size() && error == std::errc() && !is_code(cell);
+  return is_plain ? number : std::numeric_limits<double>::quiet_NaN();
+}
+
 std::optional<double> packed_value(std::string_view cell, std::optional<DecimalMark> mark,
                                    const MissingCells& missing) {
   if (!missing.has_spelling(cell) && !is_code(cell) && (mark || !has_mark(cell))) {
+    if (const double number = plain_decimal(cell, mark); !std::isnan(number)) return number;
     if (const auto number = parse_number(cell, mark.value_or(DecimalMark::point))) return number;
   }
   if (missing.among_text(cell)) return std::numeric_limits<double>::quiet_NaN();

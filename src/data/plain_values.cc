@@ -1,6 +1,7 @@
 #include "data/plain_values.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/dates.h"
@@ -90,10 +91,24 @@ void PlainValues::pack_early(Table& table) {
   }
 }
 
-void PlainValues::append(Table& table, Index position, std::string_view cell) const {
-  Column& column = table.columns[position];
-  if (column.is_packed()) {
+void PlainValues::append(Table& table, std::span<const std::string_view> cells) const {
+  for (std::size_t position = 0; position < states_.size(); ++position) {
+    Column& column = table.columns[position];
     const std::optional<DecimalMark> mark = states_[position].mark;
+    const std::string_view cell = position < cells.size() ? cells[position] : std::string_view();
+    if (column.is_packed() && !missing_.has_spelling(cell)) {
+      if (const double number = plain_decimal(cell, mark); !std::isnan(number)) {
+        column.numbers().push_back(number);
+        continue;
+      }
+    }
+    append_cell(column, mark, cell);
+  }
+}
+
+void PlainValues::append_cell(Column& column, std::optional<DecimalMark> mark,
+                              std::string_view cell) const {
+  if (column.is_packed()) {
     if (const std::optional<double> number = packed_value(cell, mark, missing_)) {
       return column.numbers().push_back(*number);
     }

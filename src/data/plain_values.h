@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "data/number_notation.h"
@@ -40,8 +41,8 @@ class PlainValues {
   /// the rest is appended. `rewrite` must follow at the end.
   void pack_early(Table& table);
 
-  /// Appends a cell to the column at `position`, which is unpacked if the cell needs that.
-  void append(Table& table, Index position, std::string_view cell) const;
+  /// Appends a row. A column is unpacked if its cell needs that.
+  void append(Table& table, std::span<const std::string_view> cells) const;
 
  private:
   struct ColumnState {
@@ -53,6 +54,7 @@ class PlainValues {
   /// The mark of each column, as far as its own cells tell.
   using Marks = std::vector<std::optional<DecimalMark>>;
 
+  void append_cell(Column& column, std::optional<DecimalMark> mark, std::string_view cell) const;
   void rewrite_numbers(Table& table, Index position, std::optional<Marks>& marks);
   [[nodiscard]] Marks own_marks(const Table& table) const;
   [[nodiscard]] std::optional<DecimalMark> mark_from_context(const Table& table, Index position,

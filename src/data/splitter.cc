@@ -1,5 +1,7 @@
 #include "data/splitter.h"
 
+#include <cstring>
+
 #include "core/text.h"
 
 namespace dubito {
@@ -45,7 +47,9 @@ Splitter::Outcome Splitter::split(const std::string& text, std::size_t start, bo
   const char* const end = text.data() + text.size();
   const char* at = skip_spaces(text.data() + start);
   Outcome outcome{.status = ends_line(*at) ? Status::blank_line : Status::record, .lines = 1};
-  while (outcome.status == Status::record) {
+  const char* const simple_end = outcome.status == Status::record ? read_simple_line(at) : nullptr;
+  if (simple_end != nullptr) at = simple_end;
+  while (outcome.status == Status::record && simple_end == nullptr) {
     if (*at == '"') {
       at = read_quoted_cell(at + 1, outcome.lines);
       const bool is_closed = *at == '"';
@@ -76,6 +80,23 @@ const char* Splitter::skip_spaces(const char* at) const {
   return at;
 }
 
+const char* Splitter::read_simple_line(const char* at) {
+  if (separator_ == by_spaces) return nullptr;
+  const std::string_view line(at, std::strcspn(at, "\n\r\""));
+  const char* const end = at + line.size();
+  unsigned char bits = 0;
+  for (const unsigned char byte : line) bits |= byte;
+  if (*end == '"' || bits >= 0x80 || std::ssize(line) >= most_columns) return nullptr;
+  while (true) {
+    const auto* const mark = static_cast<const char*>(std::memchr(at, separator_, end - at));
+    const char* const stop = mark == nullptr ? end : mark;
+    cells_.emplace_back(at, stop - at);
+    if (stop != at && (*at <= ' ' || stop[-1] <= ' ')) cells_.back() = trimmed(cells_.back());
+    if (mark == nullptr) return end;
+    at = mark + 1;
+  }
+}
+
 const char* Splitter::read_plain_cell(const char* at) {
   const char* const start = at;
   unsigned bits = 0;
@@ -102,8 +123,7 @@ const char* Splitter::read_quoted_cell(const char* at, Index& lines) {
 
 void Splitter::add_cell(std::string_view cell, bool is_ascii) {
   if (!is_ascii) cell = rewritten_.emplace_back(normalised(cell));
-  const bool is_tight = is_ascii && !cell.empty() && cell.front() > ' ' && cell.back() > ' ';
-  cells_.push_back(is_tight ? cell : trimmed(cell));
+  cells_.push_back(trimmed(cell));
 }
 
 }  // namespace dubito

@@ -20,6 +20,19 @@ void require_room_to_double(const Table& table) {
       "Use fewer rows or columns.");
 }
 
+/// A little more than the file has if it goes on as it starts, up to what is safe to reserve.
+Index likely_rows(const Table& start, std::uintmax_t file_bytes) {
+  constexpr double most_cells = 1U << 27U;
+  double bytes = 0;
+  for (const Column& column : start.columns) {
+    for (Index row = 0; row < start.rows(); ++row)
+      bytes += static_cast<double>(column[row].size() + 1);
+  }
+  const double rows =
+      1.2 * static_cast<double>(start.rows()) * static_cast<double>(file_bytes) / bytes;
+  return static_cast<Index>(std::min(rows, most_cells / static_cast<double>(start.columns.size())));
+}
+
 }  // namespace
 
 Table load_table(TableReader& reader, const TableOptions& options,
@@ -34,11 +47,16 @@ Table load_table(TableReader& reader, const TableOptions& options,
   const Index first_rows = std::max<Index>(first_cells / columns, 20);
   Table table = reader.read(first_rows);
   require_rows(table);
-  if (table.rows() == first_rows) values.pack_early(table);
-  for (Index unchecked = 0; reader.next_row(); unchecked += columns) {
-    for (Index position = 0; position < columns; ++position) {
-      values.append(table, position, reader.cell(position));
+  if (table.rows() == first_rows) {
+    const Index rows = likely_rows(table, reader.file_bytes());
+    values.pack_early(table);
+    for (Column& column : table.columns) {
+      if (column.is_packed()) column.numbers().reserve(rows);
     }
+    table.lines.reserve(rows);
+  }
+  for (Index unchecked = 0; reader.next_row(); unchecked += columns) {
+    values.append(table, reader.cells());
     table.lines.push_back(reader.line());
     if (unchecked < cells_between_checks) continue;
     require_room_to_double(table);

@@ -61,7 +61,7 @@ TEST(Cells, RecognisesDatesAndTimes) {
                            "10 Mar 2024", "March 10, 2024"}) {
     EXPECT_TRUE(is_date_or_time(cell)) << cell;
   }
-  for (const char* cell : {"2024", "10-20", "1 234 567", "1:2", "March"}) {
+  for (const char* cell : {"2024", "10-20", "1 234 567", "1:2", "1.2.10", "March"}) {
     EXPECT_FALSE(is_date_or_time(cell)) << cell;
   }
 }

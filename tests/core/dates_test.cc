@@ -14,6 +14,8 @@ TEST(Dates, ReadsThoseThatNeedNoOrder) {
     EXPECT_EQ(parse_date(cell), tenth_of_march) << cell;
   }
   EXPECT_EQ(parse_date("2024-03-10 18:00:00.000"), tenth_of_march + 0.75);
+  EXPECT_EQ(parse_date("2024-03"), tenth_of_march - 9);
+  EXPECT_EQ(parse_date("March 2024"), tenth_of_march - 9);
   EXPECT_EQ(parse_date("1969-12-31"), -1);
 }
 
@@ -26,9 +28,9 @@ TEST(Dates, TheOthersNeedTheirOrder) {
 }
 
 TEST(Dates, RefusesWhatIsNoDay) {
-  for (const char* cell :
-       {"", "2023-02-29", "2024-13-01", "2024-03", "2024-03-100", "1.2.10", "1 2 2024", "1/2-2024",
-        "10 Mars 2024", "2024-03-10 25:00", "2024-03-10 x", "Mar Mar Mar"}) {
+  for (const char* cell : {"", "2023-02-29", "2024-13-01", "2024-3", "4711-03", "Mar 24",
+                           "2024-03-100", "1.2.10", "1 2 2024", "1/2-2024", "10 Mars 2024",
+                           "2024-03-10 25:00", "2024-03-10 x", "Mar Mar Mar"}) {
     EXPECT_EQ(parse_date(cell, DateOrder::dmy), std::nullopt) << cell;
   }
 }

@@ -26,12 +26,13 @@ TEST(Header, IsFoundBelowWhateverComesFirst) {
   EXPECT_EQ(cells_of(read_text("# a b c\n1 x 3\n4 y 6\n")), expected);
   EXPECT_EQ(cells_of(read_text("Sales in May\na b c\n1 x 3\n4 y 6\n", {}, {"c"})), expected);
   EXPECT_THAT(read_text("Rows:,2\na,b\n1,2\n3,4\n", {}, {"b"}).names(), ElementsAre("a", "b"));
+  EXPECT_THAT(read_text(",a,y\n0,y,n\n1,n,y\n", {}, {"y"}).names(), ElementsAre("", "a", "y"));
 }
 
 TEST(Header, MayBeAbsent) {
-  for (const char* text :
-       {"5.1,3.5,setosa\n4.9,3,setosa\n", "1,1,x\n2,3,y\n", "Iris\n5,?,x\n4,3,y\n", "5,,\n4,3,y\n",
-        "a,x,p\na,x,q\n", "2024-01-31;2,5;x\n2024-02-01;3;y\n"}) {
+  for (const char* text : {"5.1,3.5,setosa\n4.9,3,setosa\n", "1,1,x\n2,3,y\n", "1,2,x\n4,3,x\n",
+                           "Iris\n5,?,x\n4,3,y\n", "5,,\n4,3,y\n", "a,x,p\na,x,q\n",
+                           "2024-01-31;2,5;x\n2024-02-01;3;y\n"}) {
     const Table table = read_text(text);
     EXPECT_THAT(table.names(), ElementsAre("column1", "column2", "column3")) << text;
     EXPECT_EQ(table.rows(), 2) << text;

@@ -4,6 +4,7 @@
 
 #include "core/cells.h"
 #include "core/dates.h"
+#include "data/number_notation.h"
 #include "support/dialects.h"
 #include "support/errors.h"
 #include "support/tables.h"
@@ -52,6 +53,22 @@ TEST(LoadTable, RandomTablesSurviveRandomDialects) {
     for (Index row = 0; row < table.rows() && !HasFailure(); ++row)
       expect_row(table, row, rows[row]);
   }
+}
+
+TEST(LoadTable, TheQuickWayToANumberAgreesWithTheGeneralOne) {
+  Index quick_ones = 0;
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string cell;
+    for (int i = 0; i <= trial % 23; ++i)
+      cell += "01234567890123456789.,-"[Key(trial).with(i).bits() % 23];
+    for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
+      const double number = plain_decimal(cell, mark);
+      if (std::isnan(number)) continue;
+      ++quick_ones;
+      ASSERT_EQ(parse_number(cell, mark), number) << cell;
+    }
+  }
+  EXPECT_GT(quick_ones, 10'000);
 }
 
 TEST(LoadTable, AColumnsOwnCellsSettleItsMark) {
