@@ -78,14 +78,16 @@ PlainValues::PlainValues(const TableOptions& options, char separator,
 }
 
 void PlainValues::pack_early(Table& table) {
+  std::optional<Marks> marks;
   for (Index position = 0; position < std::ssize(states_); ++position) {
     Column& column = table.columns[position];
     ColumnState& state = states_[position];
     if (state.expected.kind != Kind::anything) continue;
     const NumberEvidence evidence = number_evidence(column, missing_);
-    const std::optional<DecimalMark> mark = clear_mark(evidence);
+    if (evidence.numbers == 0 || evidence.numbers < evidence.cells) continue;
+    const std::optional<DecimalMark> mark = choose_mark(table, position, evidence, marks);
     std::optional<Column> numbers = packed(column, mark, missing_);
-    if (evidence.numbers == 0 || !numbers) continue;
+    if (!numbers) continue;
     column = *std::move(numbers);
     state.mark = mark;
   }

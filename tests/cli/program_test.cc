@@ -92,6 +92,24 @@ TEST_F(Program, QuietIsSilentAndFlagsReachTheFit) {
   EXPECT_THAT(info, HasSubstr("6 draws"));
 }
 
+TEST_F(Program, TheFlagsOfTablesReachTheReader) {
+  folder_.write("t.txt",
+                "11:1.500:01/02/2024:a:7:1\n12:2.500:02/03/2024:A:8:2\n13:750:03/04/2024:a:9:4\n");
+  const std::string dialect = " --separator : --header 0 --decimal comma --dates mdy --threads 1";
+  const std::string said = dubito(
+                               "fit t.txt --target 6 -o m.dubito --steps 24 --keep 4 --drop 5 "
+                               "--as-number 1 --as-category 4 --match-case" +
+                               dialect)
+                               .out;
+  for (const char* line :
+       {"number, 11 to 13", "number, 750 to 2500", "date, 2024-01-02 to 2024-03-04",
+        R"(category, "A", "a")", "left out: dropped"}) {
+    EXPECT_THAT(said, HasSubstr(line));
+  }
+  EXPECT_THAT(dubito("predict m.dubito - --copy 5" + dialect + " < t.txt").out,
+              ::testing::ContainsRegex("^column5,mean,.*\n7,.*\n8,.*\n9,"));
+}
+
 TEST_F(Program, HelpHasExamplesAndEveryMethod) {
   for (const char* command : {"", "fit", "predict", "evaluate", "info"}) {
     const Outputs help = dubito(fmt::format("{} --help", command));
@@ -208,14 +226,15 @@ TEST_F(Program, BadUsageExits2AndNamesTheCause) {
 
 TEST_F(Program, BadDataExits2AndNamesTheCause) {
   folder_.write("odd.csv", houses_csv(9, 1) + "1OO,town,5\n");
-  folder_.write("commas.csv", "x;y\n1,5;1\n2,5;2\n3,5;3\n");
-  folder_.write("spaces.txt", "x y\n1 2\n");
+  folder_.write("commas.csv", "x;y\n1,500;1\n2,500;2\n3,500;3\n");
+  folder_.write("colons.txt", "x:y\n1:2\n");
   expect_refusals({
       {"fit absent.csv --target y -o m.dubito", "cannot read absent.csv"},
       {"fit - --target y -o m.dubito", "standard input is empty"},
       {"fit odd.csv --target price -o m.dubito", "odd.csv line 11, column \"area\": \"1OO\""},
-      {"fit commas.csv --target y -o m.dubito", "decimal comma"},
-      {"fit spaces.txt --target y -o m.dubito", "has only one column"},
+      {"fit commas.csv --target y -o m.dubito", "--decimal comma"},
+      {"fit colons.txt --target y -o m.dubito", "has only one column"},
+      {"fit colons.txt --target y -o m.dubito --separator colon", "or one sign such as |"},
       {"fit . -o m.dubito", "holds neither IDX files"},
       {"fit . --target y -o m.dubito", "--target is for tables"},
       {"fit houses.csv --target price -o ./houses.csv", "is also an input"},
