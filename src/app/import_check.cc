@@ -201,12 +201,15 @@ ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
                     .warnings = {},
                     .errors = own.errors};
 
-  // A rival displaces the best so far only if clearly better, so the plainer advice stands.
-  std::vector<Reading> rivals = checker.rivals(import);
-  std::ranges::stable_sort(rivals, {}, &Reading::loss);
+  // One change displaces another only if it is clearly better, so the plainer advice stands.
+  const std::vector<Reading> rescaled = checker.rivals(import);
+  std::vector<Reading> both;
+  both.reserve(rescaled.size());
+  for (const Reading& rival : rescaled) both.push_back(checker.with_best_classes(rival));
   Reading best = own;
-  for (const Reading& rival : {checker.with_best_classes(own), rivals.front(),
-                               checker.with_best_classes(rivals.front())}) {
+  for (const Reading& rival :
+       {checker.with_best_classes(own), std::ranges::min(rescaled, {}, &Reading::loss),
+        std::ranges::min(both, {}, &Reading::loss)}) {
     if (checker.beats(rival, best)) best = rival;
   }
   if (best.loss < own.loss) {

@@ -220,12 +220,14 @@ void add_groups(Cases& cases) {
     const Index channels = sizes[1];
     const Index filters = sizes[2];
     const auto expected = [=](Arrays a) {
-      Array whole{{3, 2, groups * channels, groups * filters}, {}};
+      Array whole(Shape{3, 2, groups * channels, groups * filters});
       for (Index line = 0; line < 6 * groups * channels; ++line) {
         const Index own_line = line / (groups * channels) * channels + line % channels;
         for (Index k = 0; k < groups * filters; ++k) {
           const bool sees = line / channels % groups == k / filters;
-          whole.values.push_back(sees ? a[1].values[own_line * groups * filters + k] : 0);
+          if (sees)
+            whole.values[line * groups * filters + k] =
+                a[1].values[own_line * groups * filters + k];
         }
       }
       return convolve(a[0], whole, sliding);
