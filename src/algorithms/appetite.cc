@@ -1,9 +1,8 @@
 #include "algorithms/appetite.h"
 
 namespace dubito {
+namespace algorithms {
 namespace {
-
-using namespace algorithms;
 
 /// Counts in vectors as long as the position, and in doubles.
 struct Count {
@@ -41,10 +40,12 @@ struct Count {
 };
 
 }  // namespace
+}  // namespace algorithms
 
 Appetite appetite_of(const Algorithm& algorithm, Index size, Index element_bytes) {
   const auto elements = static_cast<double>(size);
-  return std::visit(Count{elements, elements * static_cast<double>(element_bytes)}, algorithm);
+  return std::visit(algorithms::Count{elements, elements * static_cast<double>(element_bytes)},
+                    algorithm);
 }
 
 }  // namespace dubito

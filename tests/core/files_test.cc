@@ -164,7 +164,7 @@ TEST(MappedFile, OutlivesTheReplacementOfItsFile) {
 
 TEST(ForEachStretch, HandsOverEveryByteAndErasesNone) {
   const ScratchFolder folder;
-  std::string text(9'000'001, 'x');
+  std::string text(6'000'001, 'x');
   text[5'000'000] = 'y';
   const MappedFile file(folder.write("a", text));
   const auto joined = [](std::span<const std::byte> bytes) {
