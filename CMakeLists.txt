@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(dubito VERSION 0.1.0 LANGUAGES CXX)
 
 option(DUBITO_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(DUBITO_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -25,6 +26,7 @@ dubito_layer(graph ON kernels)
 dubito_layer(ops ON graph LIBRARIES Boost::headers)
 dubito_layer(distributions ON ops)
 dubito_layer(posterior ON distributions LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
+dubito_layer(capi ON posterior)
 dubito_layer(model ON distributions)
 dubito_layer(nn ON model)
 dubito_layer(onnx ON nn)
@@ -44,7 +46,7 @@ set_source_files_properties(src/algorithms/principal_axes.cc src/inference/spect
 target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(dubito_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(dubito_data PRIVATE JPEG::JPEG PNG::PNG)
-set_source_files_properties(src/inference/fit_facts.cc
+set_source_files_properties(src/capi/runtime.cc src/inference/fit_facts.cc
   PROPERTIES COMPILE_DEFINITIONS DUBITO_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
 
@@ -65,6 +67,11 @@ if(DUBITO_BUILD_TESTS)
   enable_testing()
   include(cmake/tests.cmake)
   include(cmake/posteriordb.cmake)
+  include(cmake/table_bench.cmake)
+endif()
+
+if(DUBITO_BUILD_FUZZERS)
+  include(cmake/fuzz.cmake)
 endif()
 
 include(cmake/python.cmake)

@@ -29,12 +29,20 @@ foreach(layer IN LISTS dubito_layers)
   endif()
 endforeach()
 
+add_executable(make_stored_models tests/stored/make.cc)
+target_link_libraries(make_stored_models PRIVATE dubito_app dubito_testing)
+target_precompile_headers(make_stored_models REUSE_FROM dubito_test_headers)
+
+set_source_files_properties(tests/app/stored_models_test.cc
+  PROPERTIES COMPILE_DEFINITIONS DUBITO_TESTS="${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(capi_tests PRIVATE dubito_app)
 target_compile_definitions(cli_tests PRIVATE DUBITO_PROGRAM="$<TARGET_FILE:dubito_program>")
 add_dependencies(cli_tests dubito_program)
 
 add_test(NAME SlowPackage.ServesAProjectOutsideTheTree
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
-    -DCOMPILER=${CMAKE_CXX_COMPILER} -P ${PROJECT_SOURCE_DIR}/tests/package/run.cmake)
+    -DCOMPILER=${CMAKE_CXX_COMPILER} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
+    -P ${PROJECT_SOURCE_DIR}/tests/package/run.cmake)
 
 add_test(NAME SlowScripts.PassTheirUnitTests
   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=bench:scripts:studies

@@ -23,6 +23,7 @@ PUBLIC_HEADERS = {
     "guide.h": "model",
     "simulate.h": "inference",
     "nn.h": "nn",
+    "runtime.h": "capi",
     "onnx.h": "onnx",
     "fit.h": "inference",
     "inference.h": "inference",
@@ -38,7 +39,7 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 LAYER = re.compile(r"^dubito_layer\(([^)]+)\)", re.MULTILINE)
 NAMESPACE = re.compile(r"namespace ([\w: ]*)\{")
 TYPE = re.compile(r"(?:struct|class|enum class) (\w+) [^;]*\{")
-STANDARD_HEADER = re.compile(r"[a-z_]+")
+STANDARD_HEADER = re.compile(r"[a-z_]+|std[a-z]+\.h")
 
 Layers = dict[str, set[str]]
 
@@ -49,6 +50,8 @@ def read_layers(cmake_lists: str) -> Layers:
     for arguments in LAYER.findall(cmake_lists):
         name, *below = arguments.partition("LIBRARIES")[0].split()
         layers[name] = {name}.union(*(layers[other] for other in below if other != "ON"))
+    if "cli" in layers:  # cmake/python.cmake builds this one, as a module.
+        layers["python"] = layers["cli"] | {"python"}
     return layers
 
 

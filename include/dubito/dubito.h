@@ -10,6 +10,7 @@
 #include "dubito/inference.h"
 #include "dubito/model.h"
 #include "dubito/nn.h"
+#include "dubito/onnx.h"
 #include "dubito/ops.h"
 #include "dubito/plots.h"
 #include "dubito/posterior.h"

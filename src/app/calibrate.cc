@@ -28,7 +28,7 @@ void run(const CalibrateCommand& command, const Console& console) {
   const DataSource& data = command.query.data;
   const Predictor opened = Predictor::open(command.query);
   require_model_output(command.output, data.path);
-  if (format_of(data) == Format::folder && !data.part) {
+  if (has_parts(data) && !data.part) {
     fail(
         "{} has a training part, which a model has seen, and a test part, which calibration would "
         "spoil. Fit with --holdout 0.1 instead, or choose one with --part.",

@@ -23,7 +23,7 @@
 /// reference. Each throws InputError, InferenceError or Cancelled.
 namespace dubito {
 
-/// A table ("-" for standard input), an .npz file or a folder of images.
+/// A table ("-" for standard input), an .npz file, a folder of images or one picture.
 struct DataSource {
   std::filesystem::path path{};
   std::optional<Part> part{};  ///< By default train to fit, and test otherwise.
@@ -55,6 +55,7 @@ struct FitCommand {
   bool by_class = false;            ///< As CalibrateCommand's.
   Precision precision = Precision::float32;
   int threads = 0;
+  Shape image_size{};  ///< [height, width] for a folder of pictures, or empty to suit them.
   ImportOptions import{};
   CheckpointOptions checkpoints{};
 };

@@ -100,14 +100,14 @@ void choose_splits(ComparePlan& plan, const CompareCommand& command, const Given
                    const Examples& all, const Console& console) {
   const DataSource& data = command.fit.data;
   std::filesystem::path test = command.test;
-  const bool has_parts = format_of(data) == Format::folder && data.part != Part::test;
-  if (test.empty() && command.splits.empty() && !command.folds && has_parts) test = data.path;
+  const bool tests_on_part = has_parts(data) && data.part != Part::test;
+  if (test.empty() && command.splits.empty() && !command.folds && tests_on_part) test = data.path;
 
   if (!test.empty()) {
     plan.test = read_all(given.test.value_or(DataSource{test}), command.fit, plan.encoding,
                          /*with_targets=*/true, console);
     std::error_code absent;
-    if (!has_parts && !given.test && std::filesystem::equivalent(test, data.path, absent)) {
+    if (!tests_on_part && !given.test && std::filesystem::equivalent(test, data.path, absent)) {
       fail("--test names the very rows that are fitted. Give other data, or use --folds.");
     }
     warn_of_fitted_rows(plan.test, all, console);

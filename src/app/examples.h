@@ -39,6 +39,7 @@ struct ChunkOptions {
   Index most_rows = 1;
   ElementType type = ElementType::float32;  ///< Of encoded features.
   std::vector<std::string> copied{};        ///< Columns of a table to pass on, for every row.
+  int threads = 0;                          ///< That decode pictures.
 };
 
 /// Reads new data as a model's training data was read, and passes on some rows at a time, in

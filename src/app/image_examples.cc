@@ -1,12 +1,16 @@
 #include "app/image_examples.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
 #include "app/describe.h"
 #include "app/network.h"
+#include "app/paths.h"
+#include "app/picture_examples.h"
 #include "core/fail.h"
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "posterior/encoding_names.h"
@@ -29,21 +33,60 @@ Scaling mean_and_spread(std::span<const T> pixels) {
   return {.centre = origin + mean, .scale = variance > 0 ? std::sqrt(variance) : 1};
 }
 
-Examples to_examples(Images images, const std::vector<std::string>& classes) {
-  Examples examples;
+LabelledImages read_packed(const DataSource& source, Part usual, bool with_labels) {
+  Images images = read_images(source.path, source.part.value_or(usual));
+  if (with_labels && images.labels.empty()) {
+    fail("{} has no file of labels for these images.", printable(source.path.string()));
+  }
+  const Shape shape = concatenated({images.rows()}, images.shape);
+  LabelledImages read{.pixels = Tensor(shape, std::move(images.pixels))};
+  std::array<Index, 256> positions{};
+  for (const std::uint8_t label : std::set(images.labels.begin(), images.labels.end())) {
+    positions[label] = std::ssize(read.classes);
+    read.classes.push_back(images.label_name(label));
+  }
+  for (const std::uint8_t label : images.labels) read.labels.push_back(positions[label]);
+  return read;
+}
+
+/// Each row's position among a model's `classes`.
+std::vector<double> class_numbers(const LabelledImages& images, std::span<const Index> rows,
+                                  const std::vector<std::string>& classes) {
   const NameIndex index(classes);
-  for (std::size_t row = 0; !classes.empty() && row < images.labels.size(); ++row) {
-    const std::string name = images.label_name(images.labels[row]);
+  std::vector<double> numbers;
+  for (const Index row : rows) {
+    const std::string& name = images.classes[images.labels[row]];
     const std::optional<Index> found = index.find(name);
     if (!found) {
       fail("image {} has the class {}, which was not seen in training. The model knows {}.",
            row + 1, in_quotes(name), quoted_list(classes));
     }
-    examples.targets.push_back(static_cast<double>(*found));
+    numbers.push_back(static_cast<double>(*found));
   }
-  const Shape shape = concatenated({images.rows()}, images.shape);
-  examples.inputs = Tensor(shape, std::move(images.pixels));
-  return examples;
+  return numbers;
+}
+
+TrainingSet encode_images(const LabelledImages& images, const HoldoutSplit& split,
+                          const FitCommand& command, const Console& console) {
+  TrainingSet set{.encoding = {.kind = Encoding::Kind::images,
+                               .image_shape = without_first_axis(images.pixels.shape()),
+                               .targets = {{"label"}},
+                               .classes = images.classes},
+                  .training = {view_or_pick_rows(images.pixels, split.training)},
+                  .held_out = {view_or_pick_rows(images.pixels, split.held_out)}};
+  Encoding& encoding = set.encoding;
+  encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
+  suit_network(encoding, command);
+  set.training.targets = class_numbers(images, split.training, encoding.classes);
+  set.held_out.targets = class_numbers(images, split.held_out, encoding.classes);
+
+  console.remark(fmt::format("Read {} of {} from {}.", counted(std::ssize(images.labels), "image"),
+                             describe_image(encoding.image_shape),
+                             printable(command.data.path.string())));
+  if (!images.remark.empty()) console.remark("  " + images.remark);
+  console.remark(fmt::format("Task: {}.", describe_task(encoding)));
+  for (const std::string& warning : images.warnings) console.warn(warning);
+  return set;
 }
 
 }  // namespace
@@ -76,15 +119,15 @@ void check_images(const Tensor& images, const std::string& source, const Encodin
 void stream_images(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
                    const Console& console, const UseChunk& use) {
   const std::string name = printable(source.path.string());
-  Images images = read_images(source.path, source.part.value_or(Part::test));
   if (options.with_targets && !encoding.classifies()) {
     fail("the model is a regression, but the labels in {} are classes.", name);
   }
-  if (options.with_targets && images.labels.empty()) {
-    fail("{} has no file of labels for these images, so there is nothing to score against.", name);
+  if (is_pictures(source)) return stream_pictures(source, encoding, options, console, use);
+  const LabelledImages images = read_packed(source, Part::test, options.with_targets);
+  Examples all{images.pixels};
+  if (options.with_targets) {
+    all.targets = class_numbers(images, every_row(all.rows()), encoding.classes);
   }
-  const Examples all = to_examples(
-      std::move(images), options.with_targets ? encoding.classes : std::vector<std::string>());
   check_images(all.inputs, name, encoding, console);
   for (Index first = 0; first < all.rows(); first += options.most_rows) {
     console.throw_if_interrupted();
@@ -98,29 +141,20 @@ Dataset read_image_set(const FitCommand& command) {
     fail("{} is for tables, but {} is a folder of images, whose labels are classes.",
          command.targets.empty() ? "--task regression" : "--target", name);
   }
-  Images images = read_images(command.data.path, command.data.part.value_or(Part::train));
-  if (images.labels.empty()) fail("{} has no file of labels for these images.", name);
-
-  Encoding encoding{
-      .kind = Encoding::Kind::images, .image_shape = images.shape, .targets = {{"label"}}};
-  for (const std::uint8_t label : std::set(images.labels.begin(), images.labels.end())) {
-    encoding.classes.push_back(images.label_name(label));
+  const bool pictures = is_pictures(command.data);
+  if (!pictures && !command.image_size.empty()) {
+    fail("--image-size is for PNG and JPEG files, but {} holds IDX or CIFAR-10 files.", name);
   }
-  if (encoding.classes.size() < 2) {
+  const auto images = std::make_shared<const LabelledImages>(
+      pictures ? read_labelled_pictures(command)
+               : read_packed(command.data, Part::train, /*with_labels=*/true));
+  if (images->classes.size() < 2) {
     fail("{}: every image has the label {}, so there is nothing to learn.", name,
-         in_quotes(encoding.classes.front()));
+         in_quotes(images->classes.front()));
   }
-
-  const Examples all = to_examples(std::move(images), encoding.classes);
-  return {all.rows(), every_row(all.rows()),
-          [=](const HoldoutSplit& split, const Console& console) {
-            TrainingSet set{encoding, all.pick(split.training), all.pick(split.held_out)};
-            set.encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
-            suit_network(set.encoding, command);
-            console.remark(
-                fmt::format("Read {} of {} from {}.\nTask: {}.", counted(all.rows(), "image"),
-                            describe_image(encoding.image_shape), name, describe_task(encoding)));
-            return set;
+  const Index rows = std::ssize(images->labels);
+  return {rows, every_row(rows), [=](const HoldoutSplit& split, const Console& console) {
+            return encode_images(*images, split, command, console);
           }};
 }
 

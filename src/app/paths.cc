@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "data/picture_folder.h"
 
 namespace dubito {
 
@@ -13,13 +14,26 @@ Format format_of(const DataSource& source) {
   const bool is_folder = source.path != "-" && std::filesystem::is_directory(source.path, error);
   if (error) fail("cannot read {}: {}.", name, error.message());
   const bool is_npz = lower_case(source.path.extension().string()) == ".npz";
-  if ((is_folder || is_npz) && !source.table.missing.empty()) {
-    fail("--missing is for tables, but {} is {}.", name,
-         is_folder ? "a folder" : "an .npz file, where NaN marks a missing number");
+  const bool is_images = is_folder || has_picture_name(source.path);
+  if ((is_images || is_npz) && source.table != TableOptions{}) {
+    fail("{} for tables, but {} is {}.",
+         source.table.missing.empty() ? "some of these flags are" : "--missing is", name,
+         is_npz      ? "an .npz file, where NaN marks a missing number"
+         : is_folder ? "a folder"
+                     : "a picture");
   }
-  if (is_folder) return Format::folder;
-  if (source.part) fail("--part is for folders of images, but {} is not one.", name);
+  if (source.part && !is_folder) fail("--part is for folders of images, but {} is not one.", name);
+  if (is_images) return Format::folder;
   return is_npz ? Format::arrays : Format::table;
+}
+
+bool is_pictures(const DataSource& source) {
+  return format_of(source) == Format::folder && !holds_packed_images(source.path);
+}
+
+bool has_parts(const DataSource& source) {
+  return format_of(source) == Format::folder &&
+         (holds_packed_images(source.path) || part_folder(source.path, Part::test));
 }
 
 void require_output(const std::filesystem::path& output,

@@ -8,10 +8,16 @@
 
 namespace dubito {
 
-enum class Format { table, arrays, folder };
+enum class Format { table, arrays, folder };  ///< One picture counts as a folder.
 
 /// Throws if the source is given the options of another format.
 Format format_of(const DataSource& source);
+
+/// Whether it is a folder with a training part and a test part.
+bool has_parts(const DataSource& source);
+
+/// Whether it is PNG and JPEG files, each row of which has a file's name.
+bool is_pictures(const DataSource& source);
 
 /// Throws unless `output` can be written, and writing it would destroy none of `inputs`.
 void require_output(const std::filesystem::path& output,

@@ -74,7 +74,8 @@ Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& co
   const ChunkOptions options{.with_targets = with_targets,
                              .most_rows = chunk_rows(),
                              .type = PosteriorContents::of(posterior_).precision(),
-                             .copied = std::move(copied)};
+                             .copied = std::move(copied),
+                             .threads = draws_.threads};
   return [this, source = std::move(source), options, &console](const UseChunk& use) {
     for_each_chunk(source, encoding(), options, console, use);
   };

@@ -19,6 +19,9 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
   flags.data(fit.data, "Of a folder of images: train or test [train]");
   declare_table(flags, fit.data.table);
   declare_table_columns(flags, fit.data.table);
+  flags.option(
+      "--image-size", "N|HxW", "Resize PNG and JPEG files to this [their own, at most 64]",
+      [&fit](const std::string& value) { fit.image_size = size_value("--image-size", value); });
   flags.text("--net", "NET", fit.network,
              "See fit --help [gated:50,50; images: lenet5; sequences: lstm:64]");
   declare_import(flags, fit.import);

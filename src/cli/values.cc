@@ -31,6 +31,17 @@ Index count_value(const std::string& flag, const std::string& text) {
   return static_cast<Index>(number);
 }
 
+Shape size_value(const std::string& flag, const std::string& text) {
+  constexpr Index longest = 4096;
+  const std::vector<std::string> sides = split(lower_case(text), 'x');
+  Shape size{count_value(flag, sides.front()), count_value(flag, sides.back())};
+  if (sides.size() > 2 || std::min(size[0], size[1]) < 1 || std::max(size[0], size[1]) > longest) {
+    fail("{} is {}, but must be a side or HEIGHTxWIDTH, each from 1 to {}.", flag, in_quotes(text),
+         longest);
+  }
+  return size;
+}
+
 std::uint64_t seed_value(const std::string& flag, const std::string& text) {
   std::uint64_t seed = 0;
   const char* const end = text.data() + text.size();

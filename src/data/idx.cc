@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/fail.h"
+#include "core/resources.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "data/input_file.h"
@@ -61,6 +62,7 @@ IdxArray read_array(const std::filesystem::path& path) {
     fail_cut_short(file, array.shape);
   }
 
+  require_memory(claimed, fmt::format("reading {}", file.name()), "");
   const auto size = static_cast<std::size_t>(element_count(array.shape));
   array.values.reserve(size);
   while (array.values.size() < size) {

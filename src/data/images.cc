@@ -69,6 +69,15 @@ std::string Images::label_name(std::uint8_t label) const {
   return label_names.empty() ? std::to_string(label) : label_names.at(label);
 }
 
+bool holds_packed_images(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(folder, error)) return false;
+  const Listing listing(folder);
+  return !listing.matching("-images", "ubyte").empty() ||
+         !listing.matching("_batch", ".bin").empty() ||
+         !listing.matching("", "data_batch_1").empty();
+}
+
 Images read_images(const std::filesystem::path& folder, Part part) {
   const Listing listing(folder);
   if (const auto images = idx_file(listing, part, "images"); !images.empty()) {
@@ -89,8 +98,8 @@ Images read_images(const std::filesystem::path& folder, Part part) {
     fail("{} holds the Python version of CIFAR-10. Download its binary version.", name);
   }
   fail(
-      "{} is a folder, but holds neither IDX files (train-images-idx3-ubyte) nor CIFAR-10 binary "
-      "files (data_batch_1.bin). Pass a folder that does, or a table.",
+      "{} holds neither IDX files (train-images-idx3-ubyte) nor CIFAR-10 binary "
+      "files (data_batch_1.bin) by those names.",
       name);
 }
 

@@ -23,6 +23,9 @@ struct Images {
   [[nodiscard]] std::string label_name(std::uint8_t label) const;
 };
 
+/// Whether it is a folder of IDX files or CIFAR-10 files.
+bool holds_packed_images(const std::filesystem::path& folder);
+
 /// Reads one part of a folder of IDX files or of CIFAR-10 binary files, gzipped or not.
 Images read_images(const std::filesystem::path& folder, Part part);
 

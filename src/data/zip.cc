@@ -8,6 +8,7 @@
 #include <new>
 
 #include "core/fail.h"
+#include "core/resources.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -132,6 +133,7 @@ std::vector<std::byte> ZipArchive::read(const std::string& member) const {
   // A size that deflate cannot reach is refused before any memory is taken for it.
   constexpr std::uint64_t best_ratio = 1032;
   require(is_stored ? size == packed_size : size / best_ratio <= packed_size);
+  require_memory(static_cast<double>(size), fmt::format("unpacking {}", name_), "Save fewer rows.");
   std::vector<std::byte> contents(size);
   if (is_stored) {
     std::ranges::copy(packed, contents.begin());

@@ -1,9 +1,8 @@
 #include "posterior/calibration_file.h"
 
-#include <nlohmann/json.hpp>
-
 #include "core/fail.h"
 #include "core/shape.h"
+#include "posterior/json.h"
 
 namespace dubito {
 namespace {
@@ -45,7 +44,7 @@ void pack_calibration(const Calibration& calibration, TensorFile& file) {
 std::optional<Calibration> unpack_calibration(const TensorFile& file,
                                               const std::optional<Outcome>& outcome) {
   if (!file.metadata.contains("calibration")) return std::nullopt;
-  const auto json = nlohmann::json::parse(file.metadata.at("calibration"));
+  const nlohmann::json json = parse_json(file.metadata.at("calibration"));
   Calibration calibration;
   json.at("factors").get_to(calibration.factors);
   json.at("by_class").get_to(calibration.by_class);

@@ -33,11 +33,22 @@ ClassMixture::ClassMixture(const Predictive& predictive) {
          predictive.family);
   }
   logits_ = parameter_of(predictive, "logits", {"rows", "draws", "classes"});
+  classes_ = logits_.shape()[2];
 }
 
 void ClassMixture::select(Index row) {
   if (row < 0 || row >= rows()) fail("row is {}, but the predictive has {} rows.", row, rows());
   copy_row(logits_, row, log_probabilities_);
+  pool();
+}
+
+void ClassMixture::assign(std::span<const double> logits, Index classes) {
+  classes_ = classes;
+  log_probabilities_.assign(logits.begin(), logits.end());
+  pool();
+}
+
+void ClassMixture::pool() {
   probabilities_.resize(log_probabilities_.size());
   mean_.assign(classes(), 0);
   for (Index draw = 0; draw < draws(); ++draw) {
@@ -49,7 +60,14 @@ void ClassMixture::select(Index row) {
 }
 
 ClassPrediction ClassMixture::summary() const {
-  ClassPrediction result{.probabilities = mean_};
+  ClassPrediction result;
+  summary(result);
+  return result;
+}
+
+void ClassMixture::summary(ClassPrediction& result) const {
+  result = {.probabilities = std::move(result.probabilities)};
+  result.probabilities = mean_;
   result.prediction = std::max_element(mean_.begin(), mean_.end()) - mean_.begin();
   result.confidence = mean_[result.prediction];
   for (const double p : mean_) {
@@ -68,7 +86,6 @@ ClassPrediction ClassMixture::summary() const {
   result.epistemic /= draws();
   // Only rounding makes the difference negative. In this order, max keeps a NaN.
   result.mutual_information = std::max(result.entropy - result.expected_entropy, 0.0);
-  return result;
 }
 
 UncertaintyMatrices ClassMixture::matrices() const {
@@ -89,19 +106,20 @@ UncertaintyMatrices ClassMixture::matrices() const {
 }
 
 double ClassMixture::log_probability(Index label) const {
-  std::vector<double> each(draws());
-  for (Index draw = 0; draw < draws(); ++draw) {
-    each[draw] = log_probabilities_[draw * classes() + label];
-  }
-  return log_mean_exp(each);
+  return log_mean_exp(std::span(log_probabilities_).subspan(label), classes());
 }
 
 std::vector<double> ClassMixture::log_probabilities() const {
-  std::vector<double> logs(classes());
+  std::vector<double> logs;
+  log_probabilities(logs);
+  return logs;
+}
+
+void ClassMixture::log_probabilities(std::vector<double>& logs) const {
+  logs.resize(classes());
   for (Index k = 0; k < classes(); ++k) {
     logs[k] = mean_[k] > 1e-290 ? std::log(mean_[k]) : log_probability(k);
   }
-  return logs;
 }
 
 }  // namespace dubito

@@ -32,19 +32,26 @@ Index conformal_rows_needed(double level) {
   return std::max<Index>(static_cast<Index>(std::ceil((level - slack) / (1 - level))), 1);
 }
 
-std::vector<Index> conformal_set(const Calibration& calibration, const ClassMixture& mixture,
-                                 double level) {
-  std::vector<double> log_p = mixture.log_probabilities();
-  temper(log_p, 1 / calibration.factors.front());
-  const Index top = std::ranges::max_element(log_p) - log_p.begin();
-  std::vector<Index> set;
+void ConformalSet::find(const Calibration& calibration, const ClassMixture& mixture, double level) {
+  mixture.log_probabilities(log_probabilities);
+  temper(log_probabilities, 1 / calibration.factors.front());
+  const Index top = std::ranges::max_element(log_probabilities) - log_probabilities.begin();
+  classes.clear();
+  classes.reserve(mixture.classes());
   for (Index k = 0; k < mixture.classes(); ++k) {
     const double threshold =
         conformal_threshold(calibration.scores[calibration.by_class ? k : 0], level);
-    if (k == top || -log_p[k] <= threshold + slack) set.push_back(k);
+    if (k == top || -log_probabilities[k] <= threshold + slack) classes.push_back(k);
   }
-  std::ranges::stable_sort(set, [&](Index a, Index b) { return log_p[a] > log_p[b]; });
-  return set;
+}
+
+std::vector<Index> conformal_set(const Calibration& calibration, const ClassMixture& mixture,
+                                 double level) {
+  ConformalSet set;
+  set.find(calibration, mixture, level);
+  std::ranges::stable_sort(set.classes, std::greater(),
+                           [&](Index k) { return set.log_probabilities[k]; });
+  return std::move(set.classes);
 }
 
 Interval conformal_interval(const Calibration& calibration, const RegressionMixture& mixture,

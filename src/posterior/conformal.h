@@ -26,6 +26,14 @@ Index conformal_rows_needed(double level);
 std::vector<Index> conformal_set(const Calibration& calibration, const ClassMixture& mixture,
                                  double level);
 
+/// Likewise, into storage that is used again, and in the order of the classes.
+struct ConformalSet {
+  std::vector<Index> classes{};
+  std::vector<double> log_probabilities{};  ///< Of every class, before tempering.
+
+  void find(const Calibration& calibration, const ClassMixture& mixture, double level);
+};
+
 /// The values whose score, |y - mean| / spread, is within the threshold.
 Interval conformal_interval(const Calibration& calibration, const RegressionMixture& mixture,
                             double level, Index target);

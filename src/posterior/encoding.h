@@ -63,7 +63,6 @@ struct Encoding {
   Index steps = 0;                        ///< The length to which sequences are padded.
   Shape image_shape{};                    ///< [height, width, channels]
   Scaling pixel_scaling{};                ///< The graph applies it, so that pixels can stay bytes.
-  std::vector<Scaling> channel_scalings{};  ///< If there are any, these apply instead.
 
   std::vector<TargetEncoding> targets{};  ///< Only a regression has several.
   std::vector<std::string> classes{};     ///< Empty for regression.

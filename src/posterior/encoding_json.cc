@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "posterior/encoding.h"
+#include "posterior/json.h"
 
 namespace dubito {
 namespace {
@@ -172,12 +172,6 @@ void read_images(const Json& json, Encoding& encoding) {
   }
   require(encoding.image_shape.size() == 3, "the image shape does not have three axes");
   encoding.pixel_scaling = scaling_from_json(member(json, "pixels", &Json::is_object));
-  if (!json.contains("channels")) return;
-  for (const Json& channel : member(json, "channels", &Json::is_array)) {
-    encoding.channel_scalings.push_back(scaling_from_json(channel));
-  }
-  require(std::ssize(encoding.channel_scalings) == encoding.image_shape[2],
-          "the channels' scalings are too few or too many");
 }
 
 }  // namespace
@@ -197,15 +191,12 @@ std::string encoding_to_json(const Encoding& encoding) {
   if (encoding.kind == Encoding::Kind::images) {
     json["image_shape"] = encoding.image_shape;
     add_scaling(encoding.pixel_scaling, json["pixels"]);
-    for (const Scaling& scaling : encoding.channel_scalings) {
-      add_scaling(scaling, json["channels"].emplace_back());
-    }
   }
   return json.dump();
 }
 
 Encoding encoding_from_json(std::string_view json) {
-  const Json parsed = Json::parse(json, nullptr, /*allow_exceptions=*/false);
+  const Json parsed = parse_json(json);
   require(parsed.is_object(), "it is not a JSON object");
   Encoding encoding{.kind = static_cast<Encoding::Kind>(kind_among(parsed, kind_names()))};
   read_targets(member(parsed, "targets", &Json::is_array), encoding);

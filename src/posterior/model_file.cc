@@ -1,6 +1,5 @@
 // The .dubito file, as docs/file-format.md specifies it.
 
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "core/fail.h"
@@ -12,6 +11,7 @@
 #include "posterior/contents.h"
 #include "posterior/encoding_check.h"
 #include "posterior/health_json.h"
+#include "posterior/json.h"
 #include "posterior/safetensors.h"
 
 namespace dubito {
@@ -27,6 +27,8 @@ using NamedValues = std::map<std::string, Value>;
 
 constexpr std::string_view format_version = "1";
 constexpr std::string_view draws_prefix = "draws/";
+
+constexpr std::size_t most_nodes = 1'000'000;
 
 std::string constant_name(std::size_t node) { return fmt::format("constants/{}", node); }
 
@@ -50,6 +52,7 @@ class GraphWriter {
   void add_node(const Node& node) {
     const std::size_t number = nodes_.size();
     if (!numbers_.emplace(&node, number).second) return;
+    if (number == most_nodes) fail("the graph has over {} nodes, and cannot be saved.", most_nodes);
     if (find_op(node.op->name) == nullptr) fail("the op {} cannot be saved.", node.op->name);
     const auto& [integers, label, tensor] = node.attributes;
     Json entry{{"op", node.op->name}};
@@ -100,6 +103,9 @@ const Value& earlier_node(const std::vector<Value>& nodes, const Json& number) {
 
 /// Rebuilds each node through its op's shape rule, so a kernel never meets a shape unchecked.
 std::vector<Value> read_nodes(const Json& entries, const TensorFile& file) {
+  if (entries.size() > most_nodes) {
+    fail("its graph has {} nodes, but the limit is {}.", entries.size(), most_nodes);
+  }
   std::vector<Value> nodes;
   for (const Json& entry : entries) {
     const auto name = entry.at("op").get<std::string>();
@@ -150,7 +156,13 @@ PosteriorContents unpack(const TensorFile& file) {
     if (!file.metadata.contains(key)) fail("its metadata has no \"{}\".", key);
     return file.metadata.at(key);
   };
-  if (field("format") != "dubito") fail("it is a safetensors file of another kind.");
+  const auto json = [&](const std::string& key) {
+    Json parsed = parse_json(field(key));
+    if (parsed.is_discarded()) fail("its metadata \"{}\" is not valid JSON.", key);
+    return parsed;
+  };
+  if (!file.metadata.contains("format") || field("format") != "dubito")
+    fail("it is a safetensors file of another kind.");
   if (field("format_version") != format_version) {
     fail("it has format version {}, and this dubito reads version {}. Upgrade dubito.",
          field("format_version"), format_version);
@@ -161,7 +173,7 @@ PosteriorContents unpack(const TensorFile& file) {
   for (const auto& [name, tensor] : file.tensors) {
     if (name.starts_with(draws_prefix)) contents.table[name.substr(draws_prefix.size())] = tensor;
   }
-  const Json graph = Json::parse(field("graph"));
+  const Json graph = json("graph");
   const std::vector<Value> nodes = read_nodes(graph.at("nodes"), file);
   contents.latents = read_named(graph.at("latents"), nodes);
   if (graph.contains("outcome")) {
@@ -172,19 +184,19 @@ PosteriorContents unpack(const TensorFile& file) {
   }
   contents.fresh_draws = read_named(graph.value("fresh_draws", Json::object()), nodes);
   check_table(contents, nodes);
-  contents.record = Json::parse(field("fit")).get<FitRecord>();
+  contents.record = json("fit").get<FitRecord>();
   if (file.metadata.contains("encoding")) {
     contents.encoding = encoding_from_json(field("encoding"));
     check_encoding(*contents.encoding, contents.outcome);
   }
   if (file.metadata.contains("health")) {
-    contents.health = health_from_json(Json::parse(field("health")));
+    contents.health = health_from_json(json("health"));
   }
   contents.calibration = unpack_calibration(file, contents.outcome);
   if (file.metadata.contains("estimators")) {
-    Json::parse(field("estimators")).get_to(contents.estimators);
+    json("estimators").get_to(contents.estimators);
   }
-  if (file.metadata.contains("elbo")) contents.elbo = Json::parse(field("elbo")).get<double>();
+  if (file.metadata.contains("elbo")) contents.elbo = json("elbo").get<double>();
   return contents;
 }
 

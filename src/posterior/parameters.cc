@@ -43,12 +43,14 @@ void copy_row(const Tensor& tensor, Index row, std::vector<double>& values) {
   }
 }
 
-double log_mean_exp(std::span<const double> values) {
-  const double largest = *std::max_element(values.begin(), values.end());
+double log_mean_exp(std::span<const double> values, Index stride) {
+  const Index count = divide_up(std::ssize(values), stride);
+  double largest = values[0];
+  for (Index i = 1; i < count; ++i) largest = std::max(largest, values[i * stride]);
   const double shift = std::isfinite(largest) ? largest : 0;
   double sum = 0;
-  for (const double value : values) sum += std::exp(value - shift);
-  return shift + std::log(sum / static_cast<double>(values.size()));
+  for (Index i = 0; i < count; ++i) sum += std::exp(values[i * stride] - shift);
+  return shift + std::log(sum / static_cast<double>(count));
 }
 
 }  // namespace dubito

@@ -16,7 +16,8 @@ const Tensor& parameter_of(const Predictive& predictive, const std::string& name
 /// Copies one entry of a tensor's first axis, whatever its element type.
 void copy_row(const Tensor& tensor, Index row, std::vector<double>& values);
 
-/// log(mean of exp(values)), without overflow: the log density of an equal mixture.
-double log_mean_exp(std::span<const double> values);
+/// log(mean of exp(values)), without overflow: the log density of an equal mixture. It takes the
+/// first value and every `stride`th after it.
+double log_mean_exp(std::span<const double> values, Index stride = 1);
 
 }  // namespace dubito

@@ -52,22 +52,31 @@ bool RegressionMixture::select(Index row) {
   std::vector<double> scales;
   copy_row(locations_, row, locations);
   copy_row(scales_, row, scales);
-  std::vector<double> nus(locations.size(), infinity);
+  std::vector<double> nus;
   if (degrees_of_freedom_) copy_row(*degrees_of_freedom_, row, nus);
+  return assign(locations, scales, nus);
+}
 
+bool RegressionMixture::assign(std::span<const double> locations, std::span<const double> scales,
+                               std::span<const double> degrees_of_freedom) {
   components_.resize(locations.size());
   for (std::size_t draw = 0; draw < components_.size(); ++draw) {
-    const bool valid = std::isfinite(locations[draw]) && std::isfinite(scales[draw]) &&
-                       scales[draw] > 0 && nus[draw] > 0;
+    const double nu = degrees_of_freedom.empty() ? infinity : degrees_of_freedom[draw];
+    const bool valid =
+        std::isfinite(locations[draw]) && std::isfinite(scales[draw]) && scales[draw] > 0 && nu > 0;
     if (!valid) return false;
-    Component& component = components_[draw];
-    component.location = locations[draw];
-    component.scale = scales[draw];
+    auto& [location, scale, standard] = components_[draw];
+    location = locations[draw];
+    scale = scales[draw];
     // A table usually serves a draw for every row, and for a normal serves every draw too.
-    if (component.standard && component.standard->degrees_of_freedom() == nus[draw]) continue;
-    component.standard = draw > 0 && nus[draw] == nus[draw - 1]
-                             ? components_[draw - 1].standard
-                             : std::make_shared<const StandardT>(nus[draw]);
+    if (standard && standard->degrees_of_freedom() == nu) continue;
+    if (standard.use_count() == 1) {
+      *standard = StandardT(nu);
+    } else if (draw > 0 && components_[draw - 1].standard->degrees_of_freedom() == nu) {
+      standard = components_[draw - 1].standard;
+    } else {
+      standard = std::make_shared<StandardT>(nu);
+    }
   }
   return true;
 }

@@ -23,8 +23,11 @@ class RegressionMixture {
   struct Component {
     double location = 0;
     double scale = 1;
-    std::shared_ptr<const StandardT> standard;
+    std::shared_ptr<StandardT> standard;
   };
+
+  /// With no rows: `assign` gives it one.
+  RegressionMixture() = default;
 
   /// Throws InputError unless `predictive` is a well-formed normal or Student-t one.
   explicit RegressionMixture(const Predictive& predictive);
@@ -34,6 +37,10 @@ class RegressionMixture {
   /// Chooses the row that the functions below describe. If any of its draws is no distribution
   /// (NaN, an infinite location, a scale of 0), it returns false and they must not be called.
   [[nodiscard]] bool select(Index row);
+
+  /// Likewise, for a row's draws. They are normal if `degrees_of_freedom` is empty.
+  [[nodiscard]] bool assign(std::span<const double> locations, std::span<const double> scales,
+                            std::span<const double> degrees_of_freedom);
 
   [[nodiscard]] std::span<const Component> components() const { return components_; }
   [[nodiscard]] RegressionPrediction summary(double level) const;

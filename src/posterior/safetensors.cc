@@ -45,7 +45,9 @@ std::string checksum_of(const TensorFile& file) {
     const std::span bytes = std::as_bytes(std::span(field));
     const std::uint64_t length = bytes.size();
     XXH3_64bits_update(&state, &length, sizeof length);
-    if (length > 0) XXH3_64bits_update(&state, bytes.data(), length);
+    for_each_stretch(bytes, [&](std::span<const std::byte> part) {
+      XXH3_64bits_update(&state, part.data(), part.size());
+    });
   };
   add(Shape{std::ssize(file.tensors)});
   for (const auto& [name, tensor] : file.tensors) {

@@ -105,7 +105,7 @@ TEST(ModelFile, IsRefusedByNameWhenItMakesNoSense) {
       loading_edited([](TensorFile& file) { file.metadata["format_version"] = "2"; }),
       fails_with("edited.dubito cannot be opened as a dubito model: it has format version 2"));
   EXPECT_THAT(loading_edited([](TensorFile& file) { file.metadata.clear(); }),
-              fails_with("no \"format\""));
+              fails_with("a safetensors file of another kind"));
   EXPECT_THAT(loading_edited([](TensorFile& file) { file.tensors.erase("draws/hidden1.bias"); }),
               fails_with("lacks draws of \"hidden1.bias\""));
   EXPECT_THAT(loading_edited([](TensorFile& file) {
@@ -118,7 +118,10 @@ TEST(ModelFile, IsRefusedByNameWhenItMakesNoSense) {
               fails_with("conv2d: has 0 attributes"));
   EXPECT_THAT(loading_graph_with("\"inputs\":[", "\"inputs\":[999,"), fails_with("come earlier"));
   EXPECT_THAT(loading_graph_with("[1,3]", "[1,4]"), fails_with("cannot multiply"));
-  EXPECT_THAT(loading_graph_with("{", "["), fails_with("malformed"));
+  EXPECT_THAT(loading_graph_with("{", "["), fails_with("\"graph\" is not valid JSON"));
+  EXPECT_THAT(loading_graph_with("\"nodes\"", "\"knots\""), fails_with("malformed"));
+  EXPECT_THAT(loading_graph_with("{", std::string(100'000, '[')),
+              fails_with("nested more than 32"));
 }
 
 }  // namespace

@@ -19,4 +19,30 @@ run(${CMAKE_COMMAND} --build build)
 run(${scratch}/build/consumer)
 run(${scratch}/prefix/bin/dubito info line.dubito)
 
+# The C example, built as its first lines say, prints what the command does.
+set(libraries ${scratch}/prefix/${LIBDIR})
+set(ENV{PKG_CONFIG_PATH} ${libraries}/pkgconfig)
+set(ENV{LD_LIBRARY_PATH} ${libraries})
+file(COPY ${CMAKE_CURRENT_LIST_DIR}/../../examples/serve.c DESTINATION ${scratch})
+run(sh -c "cc -std=c99 -Wall -Wextra -pedantic -Werror serve.c \
+  $(pkg-config --cflags --libs dubito-runtime) -o serve")
+file(WRITE ${scratch}/new.csv "area,place\n120,town\n")
+file(WRITE ${scratch}/houses.csv "area,place,price\n")
+foreach(area RANGE 50 150 7)
+  file(APPEND ${scratch}/houses.csv "${area},town,2${area}\n${area},country,1${area}.5\n")
+endforeach()
+run(prefix/bin/dubito fit houses.csv --target price --steps 100 -o houses.dubito --quiet)
+run(prefix/bin/dubito predict houses.dubito new.csv -o predicted.csv)
+run(sh -c "./serve houses.dubito 120 town | cut -d ' ' -f 2 | paste -sd , > served.csv")
+run(sh -c "tail -n 1 predicted.csv | cmp - served.csv")
+
+# The runtime is small, and shows and needs nothing more than it should.
+run(strip -o stripped.so ${libraries}/libdubito-runtime.so)
+file(SIZE ${scratch}/stripped.so size)
+execute_process(COMMAND readelf --wide --dynamic --dyn-syms ${scratch}/stripped.so
+  OUTPUT_VARIABLE facts COMMAND_ERROR_IS_FATAL ANY)
+if(size GREATER 5000000 OR facts MATCHES "\\[lib(mpi|protobuf|python|png|jpeg)|_ZN6dubito")
+  message(FATAL_ERROR "The runtime takes ${size} bytes, and has ${CMAKE_MATCH_0}")
+endif()
+
 file(REMOVE_RECURSE ${scratch})

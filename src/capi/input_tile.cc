@@ -1,0 +1,126 @@
+#include "capi/input_tile.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "core/text.h"
+#include "graph/node.h"
+#include "ops/compute.h"
+#include "posterior/encoding_cells.h"
+
+namespace dubito {
+namespace {
+
+bool is_whole_within(double value, Index lowest, Index highest) {
+  return value >= lowest && value <= highest && value == std::floor(value);
+}
+
+void check_cell(const ColumnEncoding& column, double value, Index row) {
+  if (std::isnan(value)) return;
+  const Index categories = std::ssize(column.categories);
+  if (categories == 0 ? std::isfinite(value) : is_whole_within(value, -1, categories - 1)) return;
+  fail("row {}, input {}: {} is not {}. NaN marks a missing cell.", row, in_quotes(column.name),
+       value,
+       categories == 0 ? "finite"
+                       : fmt::format("a category's position, from 0 to {}, or -1 for a new one",
+                                     categories - 1));
+}
+
+}  // namespace
+
+Fields input_fields(const PosteriorContents& posterior) {
+  Fields fields;
+  if (!posterior.encoding) {
+    std::vector<Value> parameters;
+    for (const auto& [name, value] : posterior.outcome->parameters) parameters.push_back(value);
+    std::map<std::string, Shape> shapes;
+    for (const Value& value : variables_of(parameters)) {
+      if (value.per_row()) shapes[Node::of(value).attributes.label] = value.shape();
+    }
+    for (const auto& [name, shape] : shapes) fields.add(name, shape);
+  } else if (const Encoding& encoding = *posterior.encoding;
+             encoding.kind == Encoding::Kind::table) {
+    for (const ColumnEncoding& column : encoding.columns) {
+      fields.add(column.name, {}, column.categories);
+    }
+  } else if (encoding.kind == Encoding::Kind::images) {
+    fields.add(encoding.input_name(), encoding.image_shape);
+  } else {
+    fields.add("x", {encoding.steps, std::ssize(encoding.columns)});
+    fields.add(Encoding::length_input);
+  }
+  return fields;
+}
+
+InputTile::InputTile(const PosteriorContents& posterior, const Fields& fields, Index rows)
+    : encoding_(posterior.encoding && posterior.encoding->kind != Encoding::Kind::images
+                    ? &*posterior.encoding
+                    : nullptr),
+      fields_(fields) {
+  if (encoding_ != nullptr) {
+    add_buffer(encoding_->input_name(), encoding_->input_shape(), rows);
+    if (encoding_->kind == Encoding::Kind::sequences) add_buffer(Encoding::length_input, {}, rows);
+    return;
+  }
+  for (std::size_t i = 0; const dubito_field* field = fields.at(i); ++i) {
+    add_buffer(field->name, Shape(field->shape, field->shape + field->rank), rows);
+  }
+}
+
+void InputTile::add_buffer(const std::string& name, const Shape& shape, Index rows) {
+  const Shape whole = concatenated({rows}, shape);
+  const auto values = std::make_shared<std::vector<double>>(element_count(whole));
+  buffers_.push_back({values->data(), element_count(shape)});
+  data_[name] = Tensor(whole, ElementType::float64, std::as_bytes(std::span(*values)), values);
+}
+
+bool InputTile::fill(Index lane, const double* values, Index row) {
+  if (encoding_ != nullptr) {
+    double* features = buffers_[0].values + lane * buffers_[0].width;
+    std::fill_n(features, buffers_[0].width, 0.0);
+    return encoding_->kind == Encoding::Kind::table ? encode_step(values, row, features)
+                                                    : encode_sequence(lane, values, row);
+  }
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const auto [start, width] = buffers_[i];
+    for (Index k = 0; k < width; ++k, ++values) {
+      if (!std::isfinite(*values)) {
+        fail("row {}, input {}: {} is not finite.", row, in_quotes(fields_.at(i)->name), *values);
+      }
+      start[lane * width + k] = *values;
+    }
+  }
+  return false;
+}
+
+bool InputTile::encode_step(const double* values, Index row, double* features) const {
+  bool outside = false;
+  for (const ColumnEncoding& column : encoding_->columns) {
+    check_cell(column, *values, row);
+    outside = !encode_value(column, *values++, features) || outside;
+    features += column.feature_count();
+  }
+  return outside;
+}
+
+bool InputTile::encode_sequence(Index lane, const double* values, Index row) {
+  const Index steps = encoding_->steps;
+  const Index columns = std::ssize(encoding_->columns);
+  const double length = values[steps * columns];
+  if (!is_whole_within(length, 1, steps)) {
+    fail("row {}: its length is {}, but must be a whole number from 1 to {}.", row, length, steps);
+  }
+  buffers_[1].values[lane] = length;
+  const auto [start, width] = buffers_[0];
+  bool outside = false;
+  for (Index step = 0; step < length; ++step) {
+    double* features = start + lane * width + step * (width / steps);
+    outside = encode_step(values + step * columns, row, features) || outside;
+  }
+  return outside;
+}
+
+}  // namespace dubito

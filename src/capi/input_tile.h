@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "capi/fields.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+
+/// A table's columns, an image, a sequence and its length, or the inputs of a hand-written model.
+Fields input_fields(const PosteriorContents& posterior);
+
+/// Some rows as the graph takes them, in memory that is filled again and again.
+class InputTile {
+ public:
+  /// The posterior and its fields must outlive this.
+  InputTile(const PosteriorContents& posterior, const Fields& fields, Index rows);
+
+  [[nodiscard]] const Data& data() const { return data_; }
+
+  /// Fills row `lane` from the caller's row number `row`, and says whether that lies outside the
+  /// training data.
+  bool fill(Index lane, const double* values, Index row);
+
+ private:
+  struct Buffer {
+    double* values;
+    Index width;
+  };
+
+  void add_buffer(const std::string& name, const Shape& shape, Index rows);
+  bool encode_step(const double* values, Index row, double* features) const;
+  bool encode_sequence(Index lane, const double* values, Index row);
+
+  const Encoding* encoding_;  ///< Null if the numbers reach the graph as they are.
+  const Fields& fields_;
+  std::vector<Buffer> buffers_;
+  Data data_;
+};
+
+}  // namespace dubito

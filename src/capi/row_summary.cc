@@ -1,0 +1,169 @@
+#include "capi/row_summary.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <limits>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "core/text.h"
+
+namespace dubito {
+namespace {
+
+bool flags_rows(const Encoding* encoding) {
+  return encoding != nullptr && encoding->kind != Encoding::Kind::images;
+}
+
+template <class T>
+const T* pointer_to(const std::optional<T>& value) {
+  return value ? &*value : nullptr;
+}
+
+Index width_of(const PosteriorContents& posterior) {
+  return element_count(summarised_parameters(posterior).front().shape());
+}
+
+/// A hand-written model's classes and targets have only their numbers.
+std::vector<std::string> names_of(const PosteriorContents& posterior) {
+  if (const auto& encoding = posterior.encoding) {
+    return encoding->classifies() ? encoding->classes : encoding->target_names();
+  }
+  std::vector<std::string> names(width_of(posterior));
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = std::to_string(i);
+  return names;
+}
+
+}  // namespace
+
+std::vector<Value> summarised_parameters(const PosteriorContents& posterior) {
+  if (!posterior.outcome) fail("the model observed no site row by row, so it predicts nothing.");
+  const auto& [site, family, parameters] = *posterior.outcome;
+  std::vector<std::string> names{"location", "scale"};
+  if (family == "categorical") {
+    names = {"logits"};
+  } else if (family == "student-t") {
+    names.emplace_back("degrees_of_freedom");
+  } else if (family != "normal") {
+    fail("the C runtime serves categorical, normal and student-t outcomes, but {} is {}.",
+         in_quotes(site), printable(family));
+  }
+  std::vector<Value> values;
+  for (const std::string& name : names) {
+    if (!parameters.contains(name)) fail("the outcome lacks its {}.", name);
+    values.push_back(parameters.at(name));
+    const Shape& shape = values.back().shape();
+    if (shape.size() > 1 || shape != values.front().shape()) {
+      fail("the C runtime serves one class or a list of targets, but the {} of {} has shape {}.",
+           name, in_quotes(site), to_string(shape));
+    }
+  }
+  return values;
+}
+
+Fields output_fields(const PosteriorContents& posterior) {
+  Fields fields;
+  const Encoding* encoding = pointer_to(posterior.encoding);
+  const std::vector<std::string> names = names_of(posterior);
+  const bool classifies = posterior.outcome->family == "categorical";
+  if (classifies) {
+    fields.add("prediction", {},
+               encoding != nullptr ? encoding->classes : std::span<const std::string>());
+    for (const char* name : {"confidence", "entropy", "expected_entropy", "mutual_information",
+                             "aleatoric", "epistemic"}) {
+      fields.add(name);
+    }
+    for (const std::string& name : names) fields.add("p_" + name);
+  } else {
+    for (const std::string& target : names) {
+      for (const char* name :
+           {"mean", "std", "aleatoric_variance", "epistemic_variance", "lower", "upper"}) {
+        fields.add(names.size() > 1 ? fmt::format("{}_{}", name, target) : name);
+      }
+    }
+  }
+  if (flags_rows(encoding)) fields.add("outside_training");
+  if (classifies && posterior.calibration) {
+    fields.add("set", {std::ssize(names)});
+    fields.add("set_size");
+  }
+  return fields;
+}
+
+struct RowSummary::Cursor {
+  double* next;
+
+  void put(std::span<const double> values) { next = std::ranges::copy(values, next).out; }
+  void put(std::initializer_list<double> values) { put({values.begin(), values.size()}); }
+};
+
+RowSummary::RowSummary(const PosteriorContents& posterior)
+    : encoding_(pointer_to(posterior.encoding)),
+      calibration_(pointer_to(posterior.calibration)),
+      classifies_(posterior.outcome->family == "categorical"),
+      width_(width_of(posterior)),
+      parameters_(summarised_parameters(posterior).size()),
+      targets_(classifies_ ? 0 : width_),
+      of_target_(3) {}
+
+void RowSummary::write(double level, bool outside_training, double* out) {
+  Cursor cursor{out};
+  if (classifies_) write_classes(cursor);
+  for (Index target = 0; target < std::ssize(targets_); ++target) {
+    const RegressionPrediction row = summarise_target(target, level);
+    cursor.put(
+        {row.mean, row.std, row.aleatoric_variance, row.epistemic_variance, row.lower, row.upper});
+  }
+  if (flags_rows(encoding_)) cursor.put({outside_training ? 1.0 : 0.0});
+  if (classifies_ && calibration_ != nullptr) write_set(level, cursor);
+}
+
+void RowSummary::write_classes(Cursor& out) {
+  classes_.assign(parameters_[0], width_);
+  if (calibration_ != nullptr) {
+    classes_.assign(tempering_.apply(classes_, calibration_->factors.front()), width_);
+  }
+  classes_.summary(prediction_);
+  const ClassPrediction& row = prediction_;
+  out.put({static_cast<double>(row.prediction), row.confidence, row.entropy, row.expected_entropy,
+           row.mutual_information, row.aleatoric, row.epistemic});
+  out.put(row.probabilities);
+}
+
+void RowSummary::write_set(double level, Cursor& out) {
+  set_.find(*calibration_, classes_, level);
+  for (Index k = 0; k < width_; ++k) {
+    out.put({std::ranges::binary_search(set_.classes, k) ? 1.0 : 0.0});
+  }
+  out.put({static_cast<double>(set_.classes.size())});
+}
+
+RegressionPrediction RowSummary::summarise_target(Index target, double level) {
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    of_target_[i].resize(parameters_[i].size() / width_);
+    for (Index draw = 0; double& value : of_target_[i]) {
+      value = parameters_[i][draw++ * width_ + target];
+    }
+  }
+  std::vector<double>& locations = of_target_[0];
+  std::vector<double>& scales = of_target_[1];
+  if (encoding_ != nullptr) {
+    const auto [centre, scale] = encoding_->targets[target].scaling;
+    for (double& value : locations) value = value * scale + centre;
+    for (double& value : scales) value *= scale;
+  }
+  if (calibration_ != nullptr) stretch(locations, scales, calibration_->factors[target]);
+
+  RegressionMixture& mixture = targets_[target];
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  if (!mixture.assign(locations, scales, of_target_[2])) return {nan, nan, nan, nan, nan, nan};
+  RegressionPrediction row = mixture.summary(level);
+  if (calibration_ != nullptr) {
+    const Interval interval = conformal_interval(*calibration_, mixture, level, target);
+    row.lower = interval.lower;
+    row.upper = interval.upper;
+  }
+  return row;
+}
+
+}  // namespace dubito

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "capi/fields.h"
+#include "posterior/conformal.h"
+#include "posterior/contents.h"
+#include "posterior/recalibration.h"
+
+namespace dubito {
+
+/// The logits, or else the location, the scale and any degrees of freedom. Throws InputError for a
+/// posterior that predicts something else.
+std::vector<Value> summarised_parameters(const PosteriorContents& posterior);
+
+/// Those of the predict command, and in its order, but for a conformal set's members.
+Fields output_fields(const PosteriorContents& posterior);
+
+/// Turns the draws of one row into its outputs, in memory that is used again.
+class RowSummary {
+ public:
+  /// The posterior must outlive this.
+  explicit RowSummary(const PosteriorContents& posterior);
+
+  /// Where to put the row's draws of one of summarised_parameters, as [draws, its shape...].
+  std::vector<double>& parameter(std::size_t index) { return parameters_[index]; }
+
+  void write(double level, bool outside_training, double* out);
+
+ private:
+  struct Cursor;
+
+  void write_classes(Cursor& out);
+  void write_set(double level, Cursor& out);
+  RegressionPrediction summarise_target(Index target, double level);
+
+  const Encoding* encoding_;
+  const Calibration* calibration_;
+  bool classifies_;
+  Index width_;  ///< Classes or targets.
+  std::vector<std::vector<double>> parameters_;
+
+  ClassMixture classes_;
+  ClassPrediction prediction_;
+  Tempering tempering_;
+  ConformalSet set_;
+
+  std::vector<RegressionMixture> targets_;
+  std::vector<std::vector<double>> of_target_;  ///< One target's part of each parameter.
+};
+
+}  // namespace dubito

@@ -1,0 +1,180 @@
+#include "capi/server.h"
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+
+#include "capi/input_tile.h"
+#include "capi/row_summary.h"
+#include "core/fail.h"
+#include "core/resources.h"
+#include "core/shape.h"
+#include "graph/row_data.h"
+#include "kernels/table.h"
+#include "ops/compute.h"
+#include "posterior/draw_program.h"
+
+namespace dubito {
+
+struct Server::Call {
+  const double* inputs;
+  Index rows;
+  double level;
+  Index draws;
+  std::uint64_t seed;
+  double* outputs;
+};
+
+struct Server::Pool {
+  virtual ~Pool() = default;
+  virtual void predict(const Call& call) = 0;
+};
+
+/// One program, and the workspaces that no thread is using.
+template <class T>
+class Server::PoolOf : public Pool {
+ public:
+  PoolOf(const Server& server, Index rows)
+      : server_(server),
+        posterior_(PosteriorContents::of(server.posterior_)),
+        parameters_(summarised_parameters(posterior_)),
+        width_(element_count(parameters_.front().shape())),
+        compiled_(posterior_, parameters_, rows),
+        lanes_(compiled_.program().lanes) {
+    std::vector<Value> variables = variables_of(parameters_);
+    std::erase_if(variables, [](const Value& value) { return !value.per_row(); });
+    const double inputs = static_cast<double>(server.inputs_.width()) * lanes_ * sizeof(double);
+    require_memory(compiled_.executor_bytes() + inputs, "running the model", "");
+    checked_rows(variables, InputTile(posterior_, server.inputs_, 1).data());
+  }
+
+  void predict(const Call& call) override {
+    Workspace* workspace = borrow();
+    const auto give_back = [this](Workspace* used) {
+      const std::lock_guard lock(mutex_);
+      idle_.push_back(used);
+    };
+    const std::unique_ptr<Workspace, decltype(give_back)> loan(workspace, give_back);
+    make_room(*workspace, call.draws);
+    for (Index first = 0; first < call.rows; first += lanes_) run_tile(*workspace, call, first);
+  }
+
+ private:
+  struct Workspace {
+    explicit Workspace(const PoolOf& pool)
+        : tile(pool.posterior_, pool.server_.inputs_, pool.lanes_),
+          executor(pool.compiled_.program(), tile.data()),
+          summary(pool.posterior_),
+          lanes(pool.lanes_),
+          outside_training(pool.lanes_),
+          results(pool.parameters_.size()) {
+      std::iota(lanes.begin(), lanes.end(), 0);
+    }
+
+    InputTile tile;
+    Executor<T> executor;
+    RowSummary summary;
+    std::vector<Index> lanes;
+    std::vector<bool> outside_training;
+    std::vector<T> storage;
+    std::vector<T*> results;  ///< [lanes, draws, width] of each parameter.
+  };
+
+  Workspace* borrow() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) {
+      idle_.reserve(all_.size() + 1);  // So that giving one back cannot fail.
+      return all_.emplace_back(std::make_unique<Workspace>(*this)).get();
+    }
+    Workspace* workspace = idle_.back();
+    idle_.pop_back();
+    return workspace;
+  }
+
+  void make_room(Workspace& workspace, Index draws) const {
+    const Index count = std::ssize(parameters_);
+    if (count * lanes_ * draws * width_ > std::ssize(workspace.storage)) {
+      const Index size = element_count(Shape{count, lanes_, draws, width_});
+      require_memory(static_cast<double>(size) * sizeof(T), "the prediction",
+                     "Ask for fewer draws.");
+      workspace.storage.resize(size);
+    }
+    for (Index i = 0; i < count; ++i) {
+      workspace.results[i] = &workspace.storage[i * lanes_ * draws * width_];
+    }
+  }
+
+  void run_tile(Workspace& workspace, const Call& call, Index first) const {
+    const Index rows = std::min(lanes_, call.rows - first);
+    for (Index lane = 0; lane < rows; ++lane) {
+      const double* values = call.inputs + (first + lane) * server_.inputs_.width();
+      workspace.outside_training[lane] = workspace.tile.fill(lane, values, first + lane);
+    }
+    workspace.executor.load(std::span(workspace.lanes).first(rows), first / lanes_);
+    compiled_.run(workspace.executor, rows, call.draws, call.seed, workspace.results);
+    const Index size = call.draws * width_;
+    for (Index lane = 0; lane < rows; ++lane) {
+      for (std::size_t i = 0; i < parameters_.size(); ++i) {
+        const T* draws = workspace.results[i] + lane * size;
+        workspace.summary.parameter(i).assign(draws, draws + size);
+      }
+      workspace.summary.write(call.level, workspace.outside_training[lane],
+                              call.outputs + (first + lane) * server_.outputs_.width());
+    }
+  }
+
+  const Server& server_;
+  const PosteriorContents& posterior_;
+  std::vector<Value> parameters_;
+  Index width_;  ///< Classes or targets.
+  DrawProgram<T> compiled_;
+  Index lanes_;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Workspace>> all_;
+  std::vector<Workspace*> idle_;
+};
+
+Server::Server(Posterior posterior)
+    : posterior_(std::move(posterior)),
+      outputs_(output_fields(PosteriorContents::of(posterior_))),
+      inputs_(input_fields(PosteriorContents::of(posterior_))),
+      usual_draws_(PosteriorContents::of(posterior_).draw_count({})),
+      most_draws_(PosteriorContents::of(posterior_).draw_count({.draws = 1'000'000})) {
+  const PosteriorContents& contents = PosteriorContents::of(posterior_);
+  if (contents.encoding && contents.encoding->kind == Encoding::Kind::table) {
+    cells_.emplace(*contents.encoding);
+  }
+  const auto pool = [&](Index rows) -> std::unique_ptr<Pool> {
+    if (contents.precision() == ElementType::float64) {
+      return std::make_unique<PoolOf<double>>(*this, rows);
+    }
+    return std::make_unique<PoolOf<float>>(*this, rows);
+  };
+  narrow_ = pool(kernels::lane_multiple);
+  wide_ = pool(4 * kernels::lane_multiple);
+}
+
+Server::~Server() = default;
+
+double Server::read_cell(std::size_t input, std::string_view text) const {
+  if (!cells_) fail("the model was not fitted on a table, so its inputs have no text.");
+  if (inputs_.at(input) == nullptr) {
+    fail("index is {}, but the model's inputs go from 0 to {}.", input, inputs_.width() - 1);
+  }
+  return cells_->value(static_cast<Index>(input), text);
+}
+
+void Server::predict(const double* inputs, Index rows, const dubito_options& options,
+                     double* outputs) const {
+  if (std::ranges::any_of(options.reserved, [](std::uint64_t value) { return value != 0; })) {
+    fail("the reserved options are not zero. Start from dubito_options options = {{0}}.");
+  }
+  const double level = options.level == 0 ? 0.9 : options.level;
+  require_level(level);
+  const auto draws = static_cast<Index>(std::min<std::uint64_t>(options.draws, most_draws_));
+  Pool& pool = rows <= kernels::lane_multiple ? *narrow_ : *wide_;
+  pool.predict({inputs, rows, level, draws == 0 ? usual_draws_ : draws, options.seed, outputs});
+}
+
+}  // namespace dubito

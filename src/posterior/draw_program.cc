@@ -1,0 +1,53 @@
+#include "posterior/draw_program.h"
+
+#include <numeric>
+
+#include "graph/passes.h"
+#include "posterior/evaluate.h"
+
+namespace dubito {
+
+template <class T>
+DrawProgram<T>::DrawProgram(const PosteriorContents& posterior, std::span<const Value> outputs,
+                            Index rows)
+    : program_(Program<T>::compile(fuse(merge_duplicates(outputs)), {}, rows)),
+      stored_rows_(posterior.stored_rows()) {
+  for (const VariableSlot& slot : program_.global_variables) {
+    columns_.push_back(posterior.table.at(slot.name).template values<T>());
+  }
+  for (const Value& output : outputs) {
+    outputs_.push_back({type_of(output).size(), output.per_row()});
+  }
+}
+
+template <class T>
+double DrawProgram<T>::executor_bytes() const {
+  const auto scratch = static_cast<double>(program_.scratch);
+  return std::accumulate(program_.sizes.begin(), program_.sizes.end(), scratch) * sizeof(T);
+}
+
+template <class T>
+void DrawProgram<T>::run(Executor<T>& executor, Index rows, Index draws, std::uint64_t seed,
+                         std::span<T* const> results) const {
+  const Key key = Key(seed).with("draws");
+  for (Index draw = 0; draw < draws; ++draw) {
+    const Index stored = stored_row(draw, draws, stored_rows_);
+    for (Index i = 0; i < std::ssize(columns_); ++i) {
+      executor.bind(i, &columns_[i][stored * (std::ssize(columns_[i]) / stored_rows_)]);
+    }
+    executor.run_loaded(key.with(draw));
+    for (Index i = 0; i < std::ssize(outputs_); ++i) {
+      const auto [size, per_row] = outputs_[i];
+      const T* values = executor.output(i);
+      for (Index lane = 0; lane < rows; ++lane) {
+        T* out = results[i] + (lane * draws + draw) * size;
+        for (Index k = 0; k < size; ++k) out[k] = values[per_row ? k * program_.lanes + lane : k];
+      }
+    }
+  }
+}
+
+template class DrawProgram<float>;
+template class DrawProgram<double>;
+
+}  // namespace dubito

@@ -1,0 +1,245 @@
+#include "dubito/runtime.h"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "capi/allocations.h"
+#include "core/text.h"
+#include "dubito/dubito.h"
+#include "support/commands.h"
+#include "support/npz_bytes.h"
+
+namespace dubito {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Numbers = std::vector<double>;
+
+class Runtime : public Commands {
+ protected:
+  void TearDown() override { dubito_close(served_); }
+
+  void open() {
+    dubito_close(served_);
+    served_ = dubito_open(model_.c_str());
+    ASSERT_NE(served_, nullptr) << dubito_last_error();
+  }
+
+  void serve(const FitCommand& fit) {
+    output_of(fit);
+    open();
+  }
+
+  /// Of a plain table with a header.
+  Numbers read_cells(const std::string& text) {
+    const std::vector<std::string> lines = split(trimmed(text), '\n');
+    const std::vector<std::string> names = split(lines[0], ',');
+    Numbers inputs;
+    for (const std::string& line : std::span(lines).subspan(1)) {
+      for (std::size_t i = 0; const dubito_field* field = dubito_input(served_, i); ++i) {
+        const std::string cell =
+            split(line, ',').at(std::ranges::find(names, field->name) - names.begin());
+        EXPECT_EQ(dubito_read_cell(served_, i, cell.c_str(), &inputs.emplace_back()), 0);
+      }
+    }
+    return inputs;
+  }
+
+  Numbers outputs_for(const Numbers& inputs, const dubito_options* options = nullptr) {
+    const std::size_t rows = inputs.size() / dubito_input_width(served_);
+    Numbers outputs(rows * dubito_output_width(served_));
+    EXPECT_EQ(dubito_predict(served_, inputs.data(), rows, options, outputs.data()), 0)
+        << dubito_last_error();
+    return outputs;
+  }
+
+  /// Every column that the command prints, to its nine digits, and then no allocation.
+  void expect_as_command(const Query& query, const Numbers& inputs) {
+    const Table table = predict(query);
+    const dubito_options options{.level = query.level,
+                                 .draws = static_cast<std::uint64_t>(query.draws.draws.value_or(0)),
+                                 .seed = query.draws.seed,
+                                 .reserved = {}};
+    Numbers outputs = outputs_for(inputs, &options);
+    const std::size_t width = dubito_output_width(served_);
+    ASSERT_EQ(outputs.size(), table.rows() * width);
+    for (const Column& column : table.columns) {
+      const dubito_field* field = dubito_find_output(served_, column.name().c_str());
+      ASSERT_NE(field, nullptr) << dubito_last_error();
+      for (Index row = 0; row < table.rows(); ++row) {
+        expect_cell(*field, &outputs[row * width + field->offset], column.spelling(row));
+      }
+    }
+    const Index before = allocations();
+    dubito_predict(served_, inputs.data(), table.rows(), &options, outputs.data());
+    EXPECT_EQ(allocations(), before);
+  }
+
+  void expect_cell(const dubito_field& field, const double* values, const std::string& cell) {
+    if (field.rank == 1) {
+      const std::vector<std::string> members = split(cell, '|');
+      for (std::size_t k = 0; k < field.size; ++k) {
+        EXPECT_EQ(values[k], std::ranges::count(members, dubito_output(served_, 0)->categories[k]));
+      }
+    } else if (field.category_count > 0) {
+      EXPECT_EQ(field.categories[static_cast<Index>(*values)], cell);
+    } else {
+      EXPECT_NEAR(*values, std::stod(cell), 1e-8 * std::abs(*values)) << field.name;
+    }
+  }
+
+  dubito_model* served_ = nullptr;
+};
+
+TEST_F(Runtime, PredictsARegressionAsTheCommandDoes) {
+  const std::string few = "place,area\ntown,80\nmoon,1e6\nNA,\n";
+  for (const char* method : {"recast-adaptive", "vi", "dropout"}) {
+    FitCommand fit = table_fit(houses_csv(90, 1), "price", 30);
+    fit.method = method;
+    if (fit.method != "recast-adaptive") fit.keep.reset();
+    if (fit.method == "vi") fit.holdout = 0.3;
+    if (fit.method == "dropout") fit.precision = Precision::float64;
+    serve(fit);
+    expect_as_command(query(few), read_cells(few));
+    Query many = query(houses_csv(70, 2));
+    many.level = 0.5;
+    many.draws = {.draws = 7, .seed = 3, .threads = 1};
+    expect_as_command(many, read_cells(houses_csv(70, 2)));
+  }
+}
+
+TEST_F(Runtime, PredictsSeveralTargetsAsTheCommandDoes) {
+  FitCommand fit = table_fit(houses_csv(90, 1), "price,area", 30);
+  fit.holdout = 0.3;
+  serve(fit);
+  expect_as_command(query(houses_csv(5, 2)), read_cells(houses_csv(5, 2)));
+}
+
+TEST_F(Runtime, PredictsClassesAsTheCommandDoes) {
+  FitCommand fit = table_fit(species_csv(120, 1), "species", 30);
+  const std::string rows = species_csv(20, 2) + "5,0,a\n15,0,a\n";
+  for (const bool calibrated : {false, true}) {
+    if (calibrated) fit.holdout = 0.4;
+    fit.by_class = calibrated;
+    serve(fit);
+    expect_as_command(query(rows), read_cells(rows));
+  }
+}
+
+TEST_F(Runtime, PredictsImagesAsTheCommandDoes) {
+  write_idx_part(folder_, "train", 9);
+  write_idx_part(folder_, "t10k", 3);
+  serve(image_fit(4));
+  const dubito_field& image = *dubito_input(served_, 0);
+  EXPECT_THAT(Shape(image.shape, image.shape + image.rank), ElementsAre(12, 12, 1));
+  Numbers pixels;
+  for (int row = 0; row < 3; ++row) {
+    for (const char pixel : banded_image(row, 144))
+      pixels.push_back(static_cast<std::uint8_t>(pixel));
+  }
+  expect_as_command(query_at(folder_.path()), pixels);
+}
+
+TEST_F(Runtime, PredictsSequencesAsTheCommandDoes) {
+  const auto file = folder_.write(
+      "x.npz",
+      npz_bytes({{"x", npy_doubles({2, 3, 2}, {1, 2, 3, NAN, 5, 6, 7, 8, NAN, NAN, NAN, NAN})},
+                 {"y", npy_doubles({2}, {0, 1})},
+                 {"length", npy_doubles({2}, {3, 1})}}));
+  serve({.data = {file}, .output = model_, .network = "gru:3", .method = "map", .steps = 3});
+  Numbers inputs{1, 2, 3, NAN, 5, 6, 3, 7, 8, INFINITY, 0, 0, 0, 1};
+  expect_as_command(query_at(file), inputs);
+  inputs[6] = 4;
+  Numbers outputs(dubito_output_width(served_));
+  EXPECT_EQ(dubito_predict(served_, inputs.data(), 1, nullptr, outputs.data()), -1);
+  EXPECT_THAT(dubito_last_error(),
+              HasSubstr("its length is 4, but must be a whole number from 1 to 3"));
+}
+
+TEST_F(Runtime, PredictsAHandWrittenModelAsTheLibraryDoes) {
+  Model model;
+  const Value mean =
+      dot(model.input("x", {2}), model.random("w", Normal(0, 1), {2})) + model.input("offset");
+  model.random("y", Normal(mean, model.random("sigma", HalfNormal(1))));
+  const Data data{{"x", Tensor({2, 2}, Numbers{1, 2, 3, 4})},
+                  {"offset", Tensor({2}, Numbers{5, 6})},
+                  {"y", Tensor({2}, Numbers{6, 9})}};
+  const Posterior posterior = fit(model, data, Method(), {.steps = 50});
+  std::vector<std::byte> bytes = posterior.to_bytes();
+  served_ = dubito_open_memory(bytes.data(), bytes.size());
+  std::ranges::fill(bytes, std::byte{0});
+
+  EXPECT_STREQ(dubito_input(served_, 1)->name, "x");
+  EXPECT_EQ(dubito_input(served_, 2), nullptr);
+  const Numbers outputs = outputs_for({5, 1, 2, 6, 3, 4});
+  const RegressionPrediction row = summarise_regression(posterior.predict(data))[1];
+  EXPECT_THAT(Numbers(outputs.begin() + 6, outputs.end()),
+              ElementsAre(row.mean, row.std, row.aleatoric_variance, row.epistemic_variance,
+                          row.lower, row.upper));
+}
+
+TEST_F(Runtime, ServesManyThreadsFromOneModel) {
+  serve(table_fit(species_csv(60, 1), "species", 30));
+  std::vector<Numbers> inputs;
+  std::vector<Numbers> alone;
+  for (int thread = 0; thread < 6; ++thread) {
+    inputs.push_back(read_cells(species_csv(thread < 3 ? 2 : 20, thread)));
+    alone.push_back(outputs_for(inputs.back()));
+  }
+  dubito_open(nullptr);
+  {
+    std::vector<std::jthread> threads(6);
+    for (int i = 0; i < 6; ++i) {
+      threads[i] = std::jthread([&, i] {
+        for (int call = 0; call < 30; ++call) EXPECT_EQ(outputs_for(inputs[i]), alone[i]);
+        EXPECT_STREQ(dubito_last_error(), "");
+      });
+    }
+  }
+  EXPECT_STREQ(dubito_last_error(), "dubito_open: path is null.");
+}
+
+TEST_F(Runtime, SaysWhyEachCallFailed) {
+  const auto expect_failure = [](bool failed, const std::string& message) {
+    EXPECT_TRUE(failed) << message;
+    EXPECT_THAT(dubito_last_error(), HasSubstr(message));
+  };
+  expect_failure(dubito_open("absent.dubito") == nullptr, "absent.dubito does not exist");
+  expect_failure(dubito_open(std::string(5000, 'a').c_str()) == nullptr, "aaaa");
+  expect_failure(dubito_open_memory("no model at all", 15) == nullptr, "not a .dubito");
+  expect_failure(dubito_input_width(nullptr) == 0, "dubito_input_width: model is null");
+
+  serve(table_fit(houses_csv(30, 1), "price", 10));
+  Numbers out(dubito_output_width(served_));
+  const auto fails = [&](const Numbers& row, const dubito_options& options = {}) {
+    return dubito_predict(served_, row.data(), 1, &options, out.data()) == -1;
+  };
+  expect_failure(fails({INFINITY, 0}), "row 0, input \"area\": inf is not finite");
+  expect_failure(fails({1, 2}), "from 0 to 1, or -1");
+  expect_failure(fails({1, 0.5}), "0.5 is not a category's position");
+  expect_failure(fails({}), "inputs is null");
+  expect_failure(fails({1, 0}, {90, 0, 0, {}}), "level is 90");
+  expect_failure(fails({1, 0}, {0, 0, 0, {0, 1}}), "reserved");
+  expect_failure(dubito_find_output(served_, "men") == nullptr, "Did you mean \"mean\"");
+  expect_failure(dubito_read_cell(served_, 0, "big", out.data()) == -1, "\"big\"");
+  expect_failure(dubito_read_cell(served_, 2, "1", out.data()) == -1, "from 0 to 1");
+  EXPECT_FALSE(fails({1, 0}));
+  EXPECT_EQ(dubito_predict(served_, nullptr, 0, nullptr, nullptr), 0);
+
+  Model counts;
+  counts.random("y", Poisson(exp(counts.input("x") * counts.random("w", Normal(0, 1)))));
+  const Tensor one({1}, Numbers{1});
+  fit(counts, {{"x", one}, {"y", one}}, Method(), {.steps = 10}).save(model_);
+  expect_failure(dubito_open(model_.c_str()) == nullptr, "but \"y\" is poisson");
+}
+
+TEST(Allocations, AreCounted) {
+  const Index before = allocations();
+  dubito_open("absent.dubito");
+  EXPECT_GT(allocations(), before);
+}
+
+}  // namespace
+}  // namespace dubito

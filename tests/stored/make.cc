@@ -1,0 +1,131 @@
+// Adds to a folder each stored model that it lacks, with what this release predicts from it. It
+// never replaces one.
+//
+//   build/release/make_stored_models tests/stored/1
+
+#include <iostream>
+
+#include "app/commands.h"
+#include "app/paths.h"
+#include "dubito/dubito.h"
+#include "onnx/onnx_bytes.h"
+#include "posterior/safetensors.h"
+#include "support/npz_bytes.h"
+#include "support/random_graph.h"
+#include "support/snapshot.h"
+
+namespace dubito {
+namespace {
+
+namespace fs = std::filesystem;
+
+void add_file(const fs::path& path, const std::string& bytes) {
+  if (!fs::exists(path)) write_file(path, bytes);
+}
+
+/// With a number, a category, a date, a truth and missing cells.
+std::string sales_csv() {
+  std::string text = "area,place,sold,garden,grade,price\n";
+  for (int row = 0; row < 24; ++row) {
+    const int area = 50 + row * 37 % 100;
+    text += fmt::format("{},{},2020-{:02}-{:02},{},{},{}\n", row == 5 ? "NA" : std::to_string(area),
+                        row == 7       ? ""
+                        : row % 3 == 0 ? "town"
+                                       : "country",
+                        1 + row * 5 % 12, 1 + row * 11 % 28, row % 4 == 0 ? "yes" : "no",
+                        "abc"[area / 34 % 3], 100.5 + area + row * 7 % 13);
+  }
+  return text;
+}
+
+void add_data() {
+  add_file("sales.csv", sales_csv());
+  std::string pixels;
+  for (int row = 0; row < 6; ++row) pixels += banded_image(row, 6 * 6 * 3);
+  const std::string labels = npy_doubles({6}, {0, 1, 2, 0, 1, 2});
+  add_file("images.npz", npz_bytes({{"x", npy_bytes("|u1", {6, 6, 6, 3}, pixels)}, {"y", labels}}));
+  add_file("points.npz", npz_bytes({{"x", npy_doubles({4, 2}, {0, 1, 2, 1, 1, 3, 4, 2})},
+                                    {"y", npy_doubles({4}, {-1.1, 3.2, -0.9, 5.8})}}));
+  add_file("sequences.npz", npz_bytes({{"x", npy_doubles({6, 3, 2}, normal_numbers(Key(1), 36))},
+                                       {"y", labels},
+                                       {"length", npy_doubles({6}, {1, 2, 3, 3, 2, 1})}}));
+}
+
+/// The model is DATA-`kind`.dubito, and its predictions DATA-`kind`.csv.
+void add_fit(const std::string& kind, FitCommand fit) {
+  const std::string name = fit.data.path.stem().string() + '-' + kind;
+  fit.output = name + ".dubito";
+  if (fs::exists(fit.output)) return;
+  fit.steps = fit.steps.value_or(200);
+  const Console console{.out = std::cout, .err = std::cerr, .quiet = true};
+  run(fit, console);
+  run(PredictCommand{{.model = fit.output, .data = fit.data, .draws = {.draws = 4}}, name + ".csv"},
+      console);
+}
+
+void add_fits() {
+  const FitCommand price{
+      .data = {"sales.csv"}, .targets = {"price"}, .network = "gated:3", .keep = 4};
+  add_fit("default", price);
+  for (const char* method : {"dropout", "vi", "laplace"}) {
+    add_fit(method,
+            {.data = price.data, .targets = price.targets, .network = "mlp:3", .method = method});
+  }
+  FitCommand targets = price;
+  targets.targets = {"price", "area"};
+  targets.likelihood = nn::Likelihood::normal_varying;
+  targets.precision = Precision::float64;
+  targets.holdout = 0.5;
+  add_fit("calibrated-targets", targets);
+  FitCommand classes = price;
+  classes.targets = {"grade"};
+  classes.holdout = 0.5;
+  classes.by_class = true;
+  add_fit("calibrated-classes", classes);
+  add_fit(
+      "ensemble",
+      {.data = {"images.npz"}, .network = "conv:2:3,pool:2", .method = "ensemble", .chains = 2});
+  const ScratchFolder folder;
+  const OnnxBytes network =
+      OnnxBytes({0, 2}).floats("W", {2, 1}, {2, -1}).node("MatMul", {"x", "W"});
+  add_fit(
+      "imported",
+      {.data = {"points.npz"}, .network = folder.write("net.onnx", network.bytes()), .keep = 4});
+  add_fit("lstm", {.data = {"sequences.npz"}, .network = "lstm:2", .method = "map"});
+}
+
+void add_posterior(const std::string& name, const Posterior& posterior, const Data& rows) {
+  if (fs::exists(name + ".dubito")) return;
+  posterior.save(name + ".dubito");
+  write_safetensors(name + ".safetensors", {snapshot(posterior, rows), {}});
+}
+
+void add_programs() {
+  Model model;
+  const Value scale = model.random("scale", HalfNormal(1));
+  const Value effects = model.random("effects", Normal(0, scale), {3});
+  model.random("count", Poisson(exp(gather(effects, model.input("group")))));
+  const Data data{{"group", Tensor({4}, std::vector<float>{0, 1, 2, 1})},
+                  {"count", Tensor({4}, std::vector<float>{1, 4, 0, 6})}};
+  add_posterior("program-nuts", fit(model, data, Method("nuts"), {.keep = 2, .chains = 2}), data);
+  add_posterior("program-flow",
+                fit(model, data, Variational{.guide = flow("*", {1, 2})}, {.steps = 200}), data);
+
+  const RandomGraph graph{Key(0)};
+  add_posterior(fmt::format("ops-{}", stored_ops().size()), graph.posterior(), graph.data());
+}
+
+}  // namespace
+}  // namespace dubito
+
+int main(int count, char** words) {
+  try {
+    std::filesystem::current_path(count == 2 ? words[1] : "");
+    dubito::add_data();
+    dubito::add_fits();
+    dubito::add_programs();
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << "\nUsage: make_stored_models FOLDER\n";
+    return 1;
+  }
+}
