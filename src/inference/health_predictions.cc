@@ -191,10 +191,13 @@ void check_parts(const FinishedFit& fit, const Probe& probe, Health& health) {
     gains.push_back(*health.baseline_nll - total / static_cast<double>(probe.rows));
   }
   const double best = std::ranges::max(gains);
+  // On few rows, the parts of a sound fit differ by up to about 20 nats in all.
+  const double least_gap = std::max(0.1, 25 / static_cast<double>(fit.joint.rows));
   std::vector<std::string> names;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const double gap = best - gains[i];
-    if (best > 0 && gap > 0.1 && gap > std::min(2.0, best * 2 / 3)) names.push_back(parts[i].name);
+    if (best > 0 && gap > least_gap && gap > std::min(2.0, best * 2 / 3))
+      names.push_back(parts[i].name);
   }
   health.collapsed = names.size();
   if (names.empty()) return;

@@ -12,7 +12,9 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::Gt;
+using ::testing::HasSubstr;
 using ::testing::Lt;
+using ::testing::Not;
 
 constexpr double noise = 0.3;
 constexpr Index test_rows = 2'000;
@@ -128,6 +130,10 @@ TEST_F(SlowHardData, PureNoiseIsNotLearnt) {
 
   const Edit coin = [](Row& row) { row.label = row.chance() < 0.5 ? "heads" : "tails"; };
   EXPECT_LT(fit_and_score({.inputs = 10, .edit = coin})["nll"].get<double>(), std::log(2) + 0.02);
+
+  // Some cycles fit a few rows of noise better than others, by chance.
+  fit({.count = 20, .inputs = 10, .edit = unrelated});
+  EXPECT_THAT(warnings_, Not(HasSubstr("collapsed")));
 }
 
 TEST_F(SlowHardData, AnOutlierInAFeatureDoesNoHarm) {
