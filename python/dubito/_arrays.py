@@ -32,7 +32,12 @@ def numbers(name: str, values: ArrayLike) -> Array:
 
 def named_numbers(data: Data | None) -> dict[str, Array]:
     """A pandas data frame serves as a mapping too."""
-    return {} if data is None else {name: numbers(name, values) for name, values in data.items()}
+    if data is None:
+        return {}
+    if not hasattr(data, "items"):
+        kind = type(data).__name__
+        raise TypeError(f'the data must map names to arrays, as {{"x": x}} does, but is a {kind}.')
+    return {name: numbers(name, values) for name, values in data.items()}
 
 
 def prediction_columns(arrays: dict[str, Array], labels: Array | None = None) -> dict[str, Array]:

@@ -29,7 +29,8 @@ def _identity(name: str) -> float | str:
 
 
 def _classes_in(labels: Array) -> Array:
-    present = labels[[not is_gap(label) for label in labels.tolist()]]
+    may_have_gaps = labels.dtype.kind in "fO"
+    present = labels[[not is_gap(label) for label in labels.tolist()]] if may_have_gaps else labels
     if present.dtype == object and not any(isinstance(label, str) for label in present):
         present = np.array(present.tolist())
     check_classification_targets(present)
@@ -48,6 +49,21 @@ def _labels_named(names: list[str]) -> Array:
     return np.array(names, dtype=object)
 
 
+def _classes_of(names: list[str], y: ArrayLike) -> Array:
+    """A model's classes, in the type of its labels. An imported network may have more than y."""
+    classes = _classes_in(column_or_1d(y))
+    seen = {_identity(spelled(label)) for label in classes.tolist()}
+    if not seen <= set(map(_identity, names)):
+        raise InputError(
+            f"of the classes in y, only {names} were read as classes. "
+            "Rename the others, or make them None."
+        )
+    unseen = [name for name in names if _identity(name) not in seen]
+    if not unseen:
+        return classes
+    return np.union1d(classes, unseen if classes.dtype.kind in "OU" else _labels_named(unseen))
+
+
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """A Bayesian neural network that classifies, and says how sure it is.
 
@@ -60,6 +76,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     net : str or path, optional
         "gated:50,50" for a table, "lenet5" for images and "lstm:64" for sequences; or another, such
         as "mlp:100" or an ONNX file.
+    net_options : dict, optional
+        How an ONNX network is used, by the command line's names: "input_scaling", "input_mean",
+        "input_std", "target_mean", "target_std", "classes", "random_layers" and "prior_width".
     method_options : dict, optional
         The method's own, as in {"temperature": 0.5}.
     steps, warmup, keep : int, optional
@@ -106,6 +125,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         method: str = "recast-adaptive",
         *,
         net: str | PathLike[str] | None = None,
+        net_options: Mapping[str, Any] | None = None,
         method_options: Mapping[str, Option] | None = None,
         steps: int | None = None,
         warmup: int | None = None,
@@ -157,15 +177,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _adopt(self, posterior: Posterior, inputs: Inputs | None, y: ArrayLike | None) -> None:
         names = posterior.info()["classes"]
-        classes = np.sort(_labels_named(names)) if y is None else _classes_in(column_or_1d(y))
-        places: dict[Any, int] = {
-            _identity(spelled(it)): k for k, it in enumerate(classes.tolist())
-        }
-        if places.keys() != set(map(_identity, names)):
-            raise InputError(
-                f"of the classes in y, only {names} were read as classes. "
-                "Rename the others, or make them None."
-            )
+        classes = np.sort(_labels_named(names)) if y is None else _classes_of(names, y)
+        places = {_identity(spelled(label)): k for k, label in enumerate(classes.tolist())}
         super()._adopt(posterior, inputs, y)
         self.classes_ = classes
         self._places = np.array([places[_identity(name)] for name in names])

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from dubito import _core
-from dubito._arrays import Array, prediction_columns
+from dubito._arrays import Array, numbers, prediction_columns
 from dubito._frames import Cells, Inputs, feature_names, read_inputs
 from dubito._inference import Precision, fit_options
 from dubito._methods import Option, split_options
@@ -41,6 +41,19 @@ def examination(
     return _core.Examination.of(level, bins, list(dict.fromkeys(listed(shift))), ood)
 
 
+def _set_import(command: _core.FitCommand, net_options: Mapping[str, Any]) -> None:
+    given = {name: value for name, value in net_options.items() if value is not None}
+    options = {
+        name: given.pop(name, None) for name in ("input_scaling", "random_layers", "prior_width")
+    }
+    options["classes"] = listed(given.pop("classes", None))
+    for name in ("input_mean", "input_std", "target_mean", "target_std"):
+        options[name] = numbers(name, given.pop(name, ())).ravel().tolist()
+    if given:
+        raise InputError(f"net_options has {list(given)}, but takes only {sorted(options)}.")
+    command.set_import(**options)
+
+
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """A stock network, fitted and served by the code that runs the command line."""
 
@@ -48,6 +61,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     method: str
     net: str | PathLike[str] | None
+    net_options: Mapping[str, Any] | None
     method_options: Mapping[str, Option] | None
     steps: int | None
     warmup: int | None
@@ -107,7 +121,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         inputs = read_inputs(X, fewest_rows=2)
         command = self._command(inputs, y, length, checkpoint, resume)
         command.holdout = self.holdout
-        command.by_class = getattr(self, "by_class", False)
+        command.by_class = self.holdout is not None and getattr(self, "by_class", False)
         core, held_out = run(lambda monitor: _core.fit_network(command, monitor), self.verbose)
         self._adopt(fitted(core), inputs, y)
         if held_out is not None:
@@ -230,6 +244,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     ) -> _core.FitCommand:
         if y is None:
             raise InputError("fitting requires y to be passed, but the target y is None.")
+        if not isinstance(self.method, str):
+            raise InputError("method must be a name. Its options go in method_options.")
         names = inputs.names or feature_names(inputs.width)
         targets = self._named_targets(inputs, y)
         is_table = inputs.array is None or (inputs.array.ndim == 2 and self.missing is not None)
@@ -251,7 +267,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             seed=self._seed(),
             threads=self.threads,
         )
-        return _core.FitCommand(
+        command = _core.FitCommand(
             source,
             list(targets),
             self._task,
@@ -261,6 +277,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             *split_options(self.method_options or {}),
             options,
         )
+        _set_import(command, self.net_options or {})
+        return command
 
     def _named_targets(self, inputs: Inputs, y: ArrayLike) -> dict[str, Cells]:
         """Under names that no input has."""

@@ -9,14 +9,19 @@ def _cell(tag: str, value: object) -> str:
         text = f"{value:.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:#.4g}"
     else:
         text = "" if value is None else str(value)
-    style = ' style="text-align: left"' if isinstance(value, str) and tag == "td" else ""
-    return f"<{tag}{style}>{escape(text)}</{tag}>"
+    side = "left" if isinstance(value, str) and tag == "td" else "right"
+    return f'<{tag} style="padding: 0.2em 0.6em; text-align: {side}">{escape(text)}</{tag}>'
 
 
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> str:
     head = f"<thead><tr>{''.join(_cell('th', name) for name in header)}</tr></thead>"
     body = "".join(f"<tr>{''.join(_cell('td', value) for value in row)}</tr>" for row in rows)
     return f"<table>{head if header else ''}<tbody>{body}</tbody></table>"
+
+
+def side_by_side(*tables: str) -> str:
+    style = "display: flex; flex-wrap: wrap; align-items: flex-start; gap: 0 2em"
+    return f'<div style="{style}">{"".join(f"<div>{each}</div>" for each in tables)}</div>'
 
 
 def paragraphs(sentences: Iterable[str], lead: str = "") -> str:

@@ -53,7 +53,7 @@ class Predictive:
         return self._core.replicate(seed)
 
     def uncertainty(self, *, level: float = 0.9, threads: int = 0) -> dict[str, Array]:
-        """The columns of `dubito predict`, for a categorical, normal or Student-t likelihood.
+        """The columns of `dubito predict`, for Bernoulli, Categorical, Normal or StudentT.
 
         `level` is the probability within intervals and sets, which are conformal if the posterior
         is calibrated.

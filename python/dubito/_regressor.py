@@ -35,6 +35,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         method: str = "recast-adaptive",
         *,
         net: str | PathLike[str] | None = None,
+        net_options: Mapping[str, Any] | None = None,
         likelihood: Literal["student-t", "normal-varying", "normal"] | None = None,
         method_options: Mapping[str, Option] | None = None,
         steps: int | None = None,

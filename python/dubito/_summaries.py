@@ -55,9 +55,11 @@ class Info(Record[Any]):
         shares = [(each["column"], each["share"]) for each in self.get("relevance", [])[:most]]
         return _html.block(
             _html.paragraphs(warnings, "Warning:"),
-            _html.table(rows),
-            _html.table(health.items(), ("health", "")) if health else "",
-            _html.table(shares, ("input", "relevance")) if shares else "",
+            _html.side_by_side(
+                _html.table(rows, ("model", "")),
+                _html.table(health.items(), ("health", "")) if health else "",
+                _html.table(shares, ("input", "relevance")) if shares else "",
+            ),
         )
 
 

@@ -1,5 +1,7 @@
 // The metrics that evaluate knows by name.
 
+#include "criticism/metrics.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -87,27 +89,10 @@ double r2(const Predictive& predictive, const Tensor& observed) {
   return 1 - error / mean_of(squares);
 }
 
-/// As [rows, draws, the site's shape..., classes].
-Tensor logits_of(const Predictive& predictive) {
-  if (predictive.family == "categorical" && predictive.parameters.contains("logits")) {
-    return predictive.parameters.at("logits");
-  }
-  if (predictive.family != "bernoulli") {
-    fail("only a categorical or bernoulli site has classes to score, but this one is {}.",
-         predictive.family);
-  }
-  const Tensor chances = predictive_means(predictive);
-  std::vector<double> logits;
-  for (const double chance : chances.values<double>()) {
-    for (const double p : {1 - chance, chance}) logits.push_back(std::log(std::max(p, 1e-300)));
-  }
-  return {concatenated(chances.shape(), Shape{2}), std::move(logits)};
-}
-
 /// Each element of the site counts as a row.
 template <double ClassScores::*score>
 double class_score(const Predictive& predictive, const Tensor& observed) {
-  const Tensor logits = logits_of(predictive);
+  const Tensor logits = class_logits(predictive);
   const Shape& shape = logits.shape();
   if (shape.size() < 3) fail("the logits have shape {}, and so no classes.", to_string(shape));
   require_shape(observed, {shape.begin(), shape.end() - 1});
@@ -132,6 +117,22 @@ double crps(const Predictive& predictive, const Tensor& observed) {
 }
 
 }  // namespace
+
+Tensor class_logits(const Predictive& predictive) {
+  if (predictive.family == "categorical" && predictive.parameters.contains("logits")) {
+    return predictive.parameters.at("logits");
+  }
+  if (predictive.family != "bernoulli") {
+    fail("only a categorical or bernoulli site has classes to score, but this one is {}.",
+         predictive.family);
+  }
+  const Tensor chances = predictive_means(predictive);
+  std::vector<double> logits;
+  for (const double chance : chances.values<double>()) {
+    for (const double p : {1 - chance, chance}) logits.push_back(std::log(std::max(p, 1e-300)));
+  }
+  return {concatenated(chances.shape(), Shape{2}), std::move(logits)};
+}
 
 Metric metric_named(const std::string& name) {
   static const std::map<std::string, Metric> metrics{

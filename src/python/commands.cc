@@ -36,7 +36,7 @@ Column& add_column(Table& table, Column column, Index rows) {
 void add_numbers(Table& table, const std::string& name, const TensorView& view) {
   std::vector<double> numbers(view.tensor.size());
   for (Index row = 0; row < std::ssize(numbers); ++row) numbers[row] = view.tensor[row];
-  add_column(table, Column(name, std::move(numbers)).as_text(), view.tensor.size());
+  add_column(table, Column(name, std::move(numbers)), view.tensor.size());
 }
 
 void add_text(Table& table, const std::string& name, const Words& cells) {
@@ -56,6 +56,10 @@ DataSource table_source(Table& table, Words categories, Words missing) {
 DataSource array_source(const TensorView& x, const std::optional<Tensor>& length, Table& targets) {
   Arrays arrays = arrays_of(targets.source, x.tensor, length);
   arrays.y = std::move(targets);
+  // As an .npz file's targets are.
+  for (Column& column : arrays.y.columns) {
+    if (column.is_packed()) column = column.as_text();
+  }
   return {.path = arrays.source, .arrays = std::make_shared<const Arrays>(std::move(arrays))};
 }
 
@@ -120,6 +124,28 @@ void make_fit_command(FitCommand* self, const DataSource& data, Words targets,
       .precision = options.precision,
       .threads = options.threads,
       .checkpoints = options.checkpoints};
+}
+
+using Numbers = std::vector<double>;
+
+void set_import(FitCommand& command, const std::optional<std::string>& input_scaling,
+                Numbers input_mean, Numbers input_std, Numbers target_mean, Numbers target_std,
+                Words classes, const std::optional<std::string>& random_layers,
+                std::optional<double> prior_width) {
+  command.import = {.input_mean = std::move(input_mean),
+                    .input_std = std::move(input_std),
+                    .target_mean = std::move(target_mean),
+                    .target_std = std::move(target_std),
+                    .classes = std::move(classes),
+                    .prior_width = prior_width};
+  if (input_scaling) {
+    command.import.input_scaling = static_cast<InputScaling>(
+        choice_value("input_scaling", *input_scaling, input_scaling_names()));
+  }
+  if (random_layers) {
+    command.import.random_layers = static_cast<RandomLayers>(
+        choice_value("random_layers", *random_layers, random_layers_names()));
+  }
 }
 
 /// With the scores of any held-out rows, from before they calibrated it.
@@ -228,6 +254,9 @@ void bind_commands(nb::module_& core) {
            "likelihood"_a.none(), "method"_a, "numbers"_a, "choices"_a, "options"_a)
       .def_prop_ro("reads_table",
                    [](const FitCommand& command) { return command.data.cells != nullptr; })
+      .def("set_import", set_import, "input_scaling"_a.none(), "input_mean"_a, "input_std"_a,
+           "target_mean"_a, "target_std"_a, "classes"_a, "random_layers"_a.none(),
+           "prior_width"_a.none())
       .def_rw("holdout", &FitCommand::holdout, nb::arg().none())
       .def_rw("by_class", &FitCommand::by_class);
   core.def("fit_network", fit_network, WithoutGil());

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "app/fitting.h"
 #include "cli/method_help.h"
 #include "core/fail.h"
 #include "python/bindings.h"
@@ -121,17 +122,6 @@ void bind_method(nb::module_& core) {
   core.def("describe_methods", describe_methods);
 }
 
-FitOptions monitored(FitOptions options, const Monitor& monitor) {
-  const Console& console = monitor.console();
-  options.progress = [&console](const Progress& progress) {
-    console.show_progress(progress);
-    return !console.should_stop();
-  };
-  options.checkpoints.note = [&console](const std::string& line) { console.note(line); };
-  options.checkpoints.warn = [&console](const std::string& message) { console.warn(message); };
-  return options;
-}
-
 Posterior fit_density(const ArrayDensity& density, const Tensor& start, const Method& method,
                       const FitOptions& options, const Monitor& monitor) {
   const LogDensity log_density = [&](std::span<const double> position, std::span<double> gradient) {
@@ -139,7 +129,7 @@ Posterior fit_density(const ArrayDensity& density, const Tensor& start, const Me
     if (!gradient.empty()) copy_into(gradient, slope, "gradient");
     return value;
   };
-  return fit(log_density, as_vector(start), method, monitored(options, monitor));
+  return fit(log_density, as_vector(start), method, reporting_to(monitor.console(), options));
 }
 
 void bind_fit(nb::module_& core) {
@@ -167,7 +157,9 @@ void bind_fit(nb::module_& core) {
   core.def(
       "fit",
       [](const Model& model, const Data& data, const Method& method, const FitOptions& options,
-         const Monitor& monitor) { return fit(model, data, method, monitored(options, monitor)); },
+         const Monitor& monitor) {
+        return fit(model, data, method, reporting_to(monitor.console(), options));
+      },
       WithoutGil());
   core.def("fit_density", fit_density, WithoutGil());
 

@@ -3,11 +3,13 @@
 #include "dubito/model.h"
 
 #include <fmt/format.h>
+#include <nanobind/stl/filesystem.h>
 
 #include "core/shape.h"
 #include "distributions/family.h"
 #include "dubito/guide.h"
 #include "dubito/nn.h"
+#include "dubito/onnx.h"
 #include "graph/node.h"
 #include "python/bindings.h"
 #include "python/words.h"
@@ -126,6 +128,17 @@ void bind_layers(nb::module_ layers) {
              "An mlp with a half-Cauchy gate on each input, which switches useless inputs off.");
   layers.def("lenet5", nn::lenet5, "model"_a, "image"_a,
              "The last hidden layer of LeNet-5, for images of at least 12 x 12.");
+  layers.def(
+      "from_onnx",
+      [](Model& model, const std::filesystem::path& path, const Value& x, bool last_layer_only,
+         double prior_width) {
+        return nn::from_onnx(model, path, x, {last_layer_only, prior_width});
+      },
+      "model"_a, "path"_a, "x"_a, nb::kw_only(), "last_layer_only"_a = false,
+      "prior_width"_a = nn::Import{}.prior_width,
+      "The output of an ONNX network, before any final softmax or sigmoid.\n\n"
+      "Its weights become sites that start at their trained values. x must be scaled as in\n"
+      "training, and an image has its channels last.");
   layers.def("classification_head", nn::classification_head, "model"_a, "name"_a, "features"_a,
              "classes"_a, "Declare a site that is categorical over so many classes.");
   layers.def(

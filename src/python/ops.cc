@@ -115,6 +115,15 @@ void bind_value(nb::module_& ops) {
         return fmt::format("<dubito.Value {}{}>", to_string(x.shape()),
                            x.per_row() ? " per row" : "");
       });
+  // Python's own == would say False, and so turn `weight * (x == 1)` into 0 without a word.
+  for (const char* name : {"__eq__", "__ne__"}) {
+    value.def(
+        name,
+        [](const Value& /*x*/, const nb::object& /*other*/) -> bool {
+          throw nb::type_error("values cannot be compared. Give the comparison as an input.");
+        },
+        nb::arg().none());
+  }
   // NumPy then leaves `array * value` to the value.
   value.attr("__array_ufunc__") = nb::none();
   bind_operator(value, "add", operator+);

@@ -8,6 +8,7 @@
 
 #include "app/info.h"
 #include "app/prediction_arrays.h"
+#include "criticism/metrics.h"
 #include "distributions/family.h"
 #include "distributions/outcome.h"
 #include "dubito/calibration.h"
@@ -59,8 +60,9 @@ Tensor element_log_probs(const Predictive& predictive, const Tensor& observed) {
   return compute(distribution_named(predictive.family, parameters).log_prob(Value(observed)));
 }
 
-Data uncertainty_of(const Posterior& posterior, const Predictive& predictive, double level,
-                    int threads) {
+Data uncertainty_of(const Posterior& posterior, Predictive predictive, double level, int threads) {
+  if (predictive.family == "bernoulli")
+    predictive = {"categorical", {{"logits", class_logits(predictive)}}};
   const std::optional<Calibration>& calibration = PosteriorContents::of(posterior).calibration;
   return prediction_arrays(predictive, level, calibration ? &*calibration : nullptr, threads);
 }

@@ -6,6 +6,7 @@ import pytest
 from samples import make_houses
 
 os.environ["MPLBACKEND"] = "agg"
+os.environ["SCIPY_ARRAY_API"] = "1"  # Without it, one of scikit-learn's checks is skipped.
 
 
 @pytest.fixture

@@ -115,9 +115,7 @@ def test_a_holdout_is_scored_and_then_gives_sets():
     columns = pd.DataFrame(estimator.predict_uncertainty(X))
     assert columns["set"].str[0].tolist() == columns["prediction"].tolist()
     assert columns["set"].map(len).tolist() == columns["set_size"].tolist()
-    assert not hasattr(
-        estimator.set_params(holdout=None, by_class=False).fit(X, y), "holdout_scores_"
-    )
+    assert not hasattr(estimator.set_params(holdout=None).fit(X, y), "holdout_scores_")
 
 
 def test_fits_images_as_bytes():
@@ -146,6 +144,7 @@ def test_reads_only_the_real_steps_of_a_sequence():
     ("options", "message"),
     [
         ({"method": "nut"}, "nuts"),
+        ({"method": db.Method("nuts")}, "must be a name"),
         ({"method": "gibbs"}, "cannot fit a network"),
         ({"method_options": {"rat": 1}}, 'no option "rat"'),
         ({"method_options": {"rate": [1]}}, "must be a number or a word"),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -42,6 +43,23 @@ def test_the_same_cells_give_the_same_fit_in_any_container(convert, houses, fitt
     X, y = houses
     other = db.Regressor(**QUICK).fit(convert(X), y)
     assert np.array_equal(other.predict(convert(X)), fitted.predict(X))
+
+
+def test_categories_that_are_numbered_stay_categories(houses):
+    X, y = houses
+    X["district"] = X["district"].map({"east": 1, "north": 2, "west": 3}).astype("category")
+    estimator = db.Regressor(**QUICK).fit(X, y)
+    between = X[:4].assign(district=[1, 2, 3, 2.5])
+    assert estimator.predict_uncertainty(between)["outside_training"].tolist() == [0, 0, 0, 1]
+
+
+def test_learns_from_dates_and_booleans():
+    random = np.random.default_rng(0)
+    days, flags = random.integers(1000, size=200), random.uniform(size=200) < 0.5
+    X = pd.DataFrame({"day": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"), "on": flags})
+    X.loc[0, "day"] = pd.NaT
+    y = days + 500 * flags + random.normal(0, 10, 200)
+    assert db.Regressor(**QUICK).fit(X, y).score(X, y) > 0.9
 
 
 @pytest.mark.parametrize("as_array", [False, True])

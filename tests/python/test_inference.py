@@ -72,6 +72,17 @@ def test_regression_has_the_conjugate_posterior():
     assert np.array_equal(pickle.loads(pickle.dumps(posterior)).sample("w"), draws)
 
 
+def test_a_bernoulli_site_has_the_measures_of_two_classes():
+    model = db.Model()
+    model.random("y", db.Bernoulli(model.random("p", db.Beta(1, 1))))
+    posterior = db.fit(model, {"y": [True, True, False]}, "nuts", steps=100)
+    columns, draws = posterior.predict().uncertainty(), posterior.sample("p")
+    assert columns["p_1"] == pytest.approx(draws.mean(), rel=1e-5)
+    assert columns["epistemic"] == pytest.approx(2 * draws.var(), rel=1e-4)
+    with pytest.raises(TypeError, match="must map names to arrays"):
+        posterior.predict(np.ones(3))
+
+
 def test_gibbs_finds_each_rows_cluster():
     model = db.Model()
     cluster = model.random_per_row("cluster", db.Categorical([0, 0]))

@@ -62,6 +62,29 @@ except KeyboardInterrupt:
     assert child.returncode == 0
 
 
+def test_an_interrupted_fit_resumes_to_the_same_draws(tmp_path):
+    calls, stopped = [], threading.Event()
+
+    def draw(latents, random):
+        calls.append(None)
+        if len(calls) == 100:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        if len(calls) >= 100:
+            stopped.wait(0.1)  # So that the fit cannot end before the signal is handled.
+        return latents["mu"] / 2 + random.normal()
+
+    def fit(**options):
+        return db.fit(*normal_mean(), db.Conditional(draw=draw), steps=1000, chains=1, **options)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(checkpoint=tmp_path / "state")
+    stopped.set()
+    resumed = fit(checkpoint=tmp_path / "state", resume=True)
+    assert len(calls) == 1000
+    assert np.array_equal(resumed.sample("mu"), fit().sample("mu"))
+    assert not (tmp_path / "state").exists()
+
+
 def test_is_silent_off_a_terminal_unless_asked(capsys, houses):
     db.Regressor(**QUICK).fit(*houses)
     assert capsys.readouterr() == ("", "")

@@ -1,6 +1,7 @@
 # Made from src/python by the build target python_stubs. Do not edit.
 # mypy: disable-error-code="type-arg"
 from collections.abc import Sequence
+import os
 
 import dubito._core.model
 import dubito._core.ops
@@ -38,6 +39,14 @@ def gated(model: dubito._core.model.Model, x: dubito._core.ops.Value, widths: Se
 
 def lenet5(model: dubito._core.model.Model, image: dubito._core.ops.Value) -> dubito._core.ops.Value:
     """The last hidden layer of LeNet-5, for images of at least 12 x 12."""
+
+def from_onnx(model: dubito._core.model.Model, path: str | os.PathLike, x: dubito._core.ops.Value, *, last_layer_only: bool = False, prior_width: float = 0.3) -> dubito._core.ops.Value:
+    """
+    The output of an ONNX network, before any final softmax or sigmoid.
+
+    Its weights become sites that start at their trained values. x must be scaled as in
+    training, and an image has its channels last.
+    """
 
 def classification_head(model: dubito._core.model.Model, name: str, features: dubito._core.ops.Value, classes: int) -> dubito._core.ops.Value:
     """Declare a site that is categorical over so many classes."""
