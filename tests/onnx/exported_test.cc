@@ -4,7 +4,6 @@
 
 #include <gmock/gmock.h>
 
-
 #include "core/files.h"
 #include "core/shape.h"
 #include "dubito/error.h"
