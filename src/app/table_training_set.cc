@@ -46,7 +46,7 @@ ColumnChoices choices_of(const FitCommand& command, const std::vector<std::strin
                         .numbers = choose(options.as_numbers, "--as-number"),
                         .categories = choose(options.as_categories, "--as-category"),
                         .match_case = options.match_case,
-                        .by_position = command.network.value_or("").ends_with(".onnx")};
+                        .by_position = imports_network(command)};
   if (names.size() > 1) choose(command.targets, "--target");
   return choices;
 }
