@@ -185,7 +185,8 @@ std::string flags_of(ImportOptions options) {
   options.random_layers.reset();
   options.prior_width.reset();
   std::vector<std::string> words;
-  for (const auto& [flag, value] : given_flags(options)) words.push_back(flag + " " + value);
+  for (const auto& [flag, value] : given_flags(options))
+    words.push_back(fmt::format("{} {}", flag, value));
   return printable(fmt::to_string(fmt::join(words, " ")));
 }
 

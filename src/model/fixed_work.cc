@@ -34,6 +34,7 @@ Remainder without_fixed_work(const Model& whole) {
       const bool is_noisy = node.op->random || dropout_rate(node);
       if (varies(value) || !(is_noisy || std::ranges::any_of(node.inputs, varies))) continue;
       std::vector<Value> inputs;
+      inputs.reserve(node.inputs.size());
       for (const Value& input : node.inputs) inputs.push_back(replacement(input));
       varying.insert(&node);
       replaced.emplace(&node, Node::make(*node.op, std::move(inputs), node.attributes));

@@ -3,6 +3,7 @@
 #include "onnx/file.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "core/fail.h"
@@ -125,11 +126,11 @@ std::string_view only_end(std::string_view message, std::uint32_t number, const 
 void drop_unused_nodes(File& file) {
   std::set<std::string_view> wanted{file.output};
   std::vector<FileNode> used;
-  for (auto node = file.nodes.rbegin(); node != file.nodes.rend(); ++node) {
+  for (FileNode& node : std::views::reverse(file.nodes)) {
     const auto is_wanted = [&](auto name) { return !name.empty() && wanted.contains(name); };
-    if (std::ranges::none_of(node->outputs, is_wanted)) continue;
-    wanted.insert(node->inputs.begin(), node->inputs.end());
-    used.push_back(std::move(*node));
+    if (std::ranges::none_of(node.outputs, is_wanted)) continue;
+    wanted.insert(node.inputs.begin(), node.inputs.end());
+    used.push_back(std::move(node));
   }
   std::ranges::reverse(used);
   file.nodes = std::move(used);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "core/fail.h"
@@ -146,12 +147,12 @@ class Importer {
     const std::set<std::string_view> transparent{"Cast",    "Flatten",   "Identity",
                                                  "Reshape", "Unsqueeze", "Squeeze"};
     std::string_view name = file_.output;
-    for (auto node = file_.nodes.rbegin(); node != file_.nodes.rend(); ++node) {
-      if (node->outputs[0] != name) continue;
-      const std::string& op = node->op;
-      if (op == "Softmax" || op == "LogSoftmax" || op == "Sigmoid") return node->inputs[0];
+    for (const FileNode& node : std::views::reverse(file_.nodes)) {
+      if (node.outputs[0] != name) continue;
+      const std::string& op = node.op;
+      if (op == "Softmax" || op == "LogSoftmax" || op == "Sigmoid") return node.inputs[0];
       if (!transparent.contains(op) && op != "Log") break;
-      name = node->inputs[0];
+      name = node.inputs[0];
     }
     return std::nullopt;
   }

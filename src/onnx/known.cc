@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "core/fail.h"
 #include "core/shape.h"
@@ -48,10 +49,10 @@ std::vector<Index> positions_of(const Shape& shape, const Order& order) {
   if (element_count(shape) == 0) return {};
   std::vector<Index> positions{0};
   positions.reserve(element_count(shape));
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    const Index stride = element_count(std::span(shape).subspan(*axis + 1));
+  for (const Index axis : std::views::reverse(order)) {
+    const Index stride = element_count(std::span(shape).subspan(axis + 1));
     const Index inner = std::ssize(positions);
-    for (Index i = 0; i < inner * (shape[*axis] - 1); ++i) {
+    for (Index i = 0; i < inner * (shape[axis] - 1); ++i) {
       positions.push_back(positions[i] + stride);
     }
   }

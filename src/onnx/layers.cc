@@ -62,8 +62,9 @@ Variables add_layer(Call& call, std::string_view kind, const Known& weights, dou
 /// Marks the output as the newest layer's.
 Activation finish_layer(Call& call, Activation output) {
   const Tensor& weights = call.shop.layers.back().weights;
-  const double work = static_cast<double>(weights.size() / weights.shape().back()) *
-                      static_cast<double>(element_count(output.shape()));
+  const Index fan_in = weights.size() / weights.shape().back();
+  const double work =
+      static_cast<double>(fan_in) * static_cast<double>(element_count(output.shape()));
   call.shop.row_work += static_cast<Index>(std::min(work, 1e15));
   output.layer = call.shop.layers.size() - 1;
   return output;

@@ -2,6 +2,7 @@
 
 #include "onnx/exported.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "core/files.h"
@@ -65,8 +66,9 @@ TEST_P(Exported, AgreesWithOnnxRuntimeWhicheverAxisHoldsTheChannels) {
   if (row.size() == 3) inputs.push_back(with_channels_last(inputs[0]));
   for (const std::string& way : ways) {
     for (const Tensor& x : inputs) {
-      EXPECT_THAT(outputs_of(frozen(name + "_" + way, without_first_axis(x.shape())), x),
-                  ::testing::Pointwise(::testing::DoubleNear(1e-4), exported_answers(name)))
+      EXPECT_THAT(
+          outputs_of(frozen(fmt::format("{}_{}", name, way), without_first_axis(x.shape())), x),
+          ::testing::Pointwise(::testing::DoubleNear(1e-4), exported_answers(name)))
           << way << " on " << to_string(x.shape());
     }
   }
