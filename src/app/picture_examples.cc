@@ -46,10 +46,10 @@ PictureFolder open_folder(const DataSource& source, Part usual, bool with_labels
 }
 
 /// Grey pictures are often saved in colour.
+template <class T>
 Tensor without_idle_colour(const Tensor& pixels) {
-  if (pixels.shape().back() != 3 || pixels.type() != ElementType::uint8) return pixels;
-  const std::span values = pixels.values<std::uint8_t>();
-  std::vector<std::uint8_t> grey;
+  const std::span values = pixels.values<T>();
+  std::vector<T> grey;
   for (std::size_t i = 0; i < values.size(); i += 3) {
     if (values[i] != values[i + 1] || values[i] != values[i + 2]) return pixels;
     grey.push_back(values[i]);
@@ -81,9 +81,13 @@ LabelledImages read_labelled_pictures(const FitCommand& command) {
 
   const auto [pixels, files] = folder.decode(folder.files(), shape, command.threads);
   if (files.empty()) fail_on_none(folder, command.data, /*with_labels=*/true);
-  LabelledImages images{.pixels = imposed ? pixels : without_idle_colour(pixels),
+  LabelledImages images{.pixels = pixels,
                         .remark = describe_resizing(files, shape),
                         .warnings = folder.warnings()};
+  if (!imposed && shape[2] == 3) {
+    images.pixels = pixels.type() == ElementType::uint8 ? without_idle_colour<std::uint8_t>(pixels)
+                                                        : without_idle_colour<float>(pixels);
+  }
   if (!images.remark.empty() && !imposed && command.image_size.empty()) {
     images.remark += " --image-size chooses another size.";
   }

@@ -57,7 +57,7 @@ TEST_F(Pictures, FitAndPredictInEveryFormatAmongStrayFiles) {
   put("all/low/cut.png", folder_.read("all/high/00.png").substr(0, 100));
   put("all/=loose.png", folder_.read("all/high/00.png"));
   EXPECT_THAT(output_of(picture_fit("all", 150)),
-              AllOf(HasSubstr("Read 30 images of 12 x 12 x 3"), HasSubstr("Resized 6 pictures"),
+              AllOf(HasSubstr("Read 30 images of 12 x 12 x 1"), HasSubstr("Resized 6 pictures"),
                     HasSubstr("Ignored 1 other file"), HasSubstr(R"("high", "level", "low")")));
   EXPECT_THAT(warnings_, AllOf(HasSubstr("low/page.jpg: it is neither"),
                                HasSubstr("low/cut.png: it is damaged"),
