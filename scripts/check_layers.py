@@ -70,6 +70,8 @@ def objection(file: PurePosixPath, header: str, layers: Layers) -> str | None:
 
     area, target = file.parts[0], layer_of(header)
     public = header.startswith("dubito/")
+    if file.is_relative_to("bench/tables"):  # No public header loads a table.
+        return None
     if area in ("bench", "examples"):
         return "only public headers are open to it" if target in layers and not public else None
     if area == "include" and not public and not STANDARD_HEADER.fullmatch(header):

@@ -28,7 +28,7 @@ Method checked_method(const FitCommand& command) {
     fail("the method {} cannot fit a network: it is for small models written by hand. Try nuts.",
          method.name());
   }
-  if (command.network) Network::parse(*command.network);
+  check_network(command);
   thread_count(command.threads);
   check_holdout(command);
   return method;
