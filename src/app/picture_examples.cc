@@ -45,6 +45,17 @@ PictureFolder open_folder(const DataSource& source, Part usual, bool with_labels
   return folder;
 }
 
+std::vector<std::string> warnings_of(const PictureFolder& folder, const DataSource& source) {
+  std::vector<std::string> warnings = folder.warnings();
+  if (const std::vector<std::string> others = folders_beside_parts(source.path); !others.empty()) {
+    warnings.push_back(fmt::format(
+        "left out {} beside the training part of {}: {}. If that part is a class, rename it.",
+        counted(std::ssize(others), "folder"), printable(source.path.string()),
+        quoted_list(others, 5)));
+  }
+  return warnings;
+}
+
 /// Grey pictures are often saved in colour.
 template <class T>
 Tensor without_idle_colour(const Tensor& pixels) {
@@ -83,7 +94,7 @@ LabelledImages read_labelled_pictures(const FitCommand& command) {
   if (files.empty()) fail_on_none(folder, command.data, /*with_labels=*/true);
   LabelledImages images{.pixels = pixels,
                         .remark = describe_resizing(files, shape),
-                        .warnings = folder.warnings()};
+                        .warnings = warnings_of(folder, command.data)};
   if (!imposed && shape[2] == 3) {
     images.pixels = pixels.type() == ElementType::uint8 ? without_idle_colour<std::uint8_t>(pixels)
                                                         : without_idle_colour<float>(pixels);
@@ -129,7 +140,7 @@ void stream_pictures(const DataSource& source, const Encoding& encoding,
     if (chunk.rows() > 0) use(chunk);
   }
   if (used == 0) fail_on_none(folder, source, options.with_targets);
-  for (const std::string& warning : folder.warnings()) console.warn(warning);
+  for (const std::string& warning : warnings_of(folder, source)) console.warn(warning);
 }
 
 }  // namespace dubito

@@ -105,6 +105,10 @@ void stream_file(const DataSource& source, const Encoding& encoding, const Chunk
     stream.pass_on(table, verbatim);
   }
   const SkippedLines& skipped = reader.skipped();
+  if (skipped.titles > 0 && !reader.has_header()) {
+    console.warn(fmt::format("passed over {} at the top of {}, as a title. Add a header if not.",
+                             counted(skipped.titles, "line"), reader.source()));
+  }
   warn_of_totals(skipped, reader.source(), console);
   if (skipped.empty_rows > 0 && !options.with_targets) {
     console.warn(fmt::format(

@@ -1,6 +1,7 @@
 #include "app/table_training_set.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "app/describe.h"
@@ -78,6 +79,35 @@ std::string_view why_inferred(const Encoding& encoding) {
   return encoding.classes.size() == 2 ? "two values" : "text";
 }
 
+/// One of the last rows of a packed column, if it holds the sum of those above and dwarfs them.
+std::optional<Index> row_of_sum(const Column& column) {
+  constexpr Index least_rows = 10;
+  constexpr Index last_rows = 5;
+  double sum = 0;
+  double largest = 0;
+  for (Index row = 0; row < column.size(); ++row) {
+    const double number = column.numbers()[row];
+    if (std::isnan(number)) continue;
+    if (row >= std::max(least_rows, column.size() - last_rows) && std::abs(number) > 3 * largest &&
+        std::abs(number - sum) < 1e-3 * std::abs(sum)) {
+      return row;
+    }
+    sum += number;
+    largest = std::max(largest, std::abs(number));
+  }
+  return std::nullopt;
+}
+
+void warn_of_sums(const Table& table, const Console& console) {
+  for (const Column& column : table.columns) {
+    if (const std::optional<Index> row = column.is_packed() ? row_of_sum(column) : std::nullopt) {
+      return console.warn(
+          fmt::format("{}: this is the sum of the cells above. If the row holds totals, remove it.",
+                      table.place(column, *row)));
+    }
+  }
+}
+
 void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
                          const FitCommand& command, const Console& console) {
   const Table& table = *source.table;
@@ -98,6 +128,7 @@ void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
                                why_inferred(encoding)));
   }
   warn_of_totals(source.skipped, table.source, console);
+  warn_of_sums(table, console);
   for (const std::string& warning : learned.warnings) console.warn(warning);
 }
 

@@ -136,16 +136,18 @@ std::optional<int> take_day(std::string_view& text, std::optional<DateOrder> ord
                                  : days_since_1970(third, first, second);
 }
 
-/// The first day of a month that is written as 2024-03 or Mar 2024.
+/// The first day of a month that is written as 2024-03, 03/2024 or Mar 2024.
 std::optional<int> month_start(std::string_view text) {
   const std::optional<Field> first = take_field(text);
-  const bool has_hyphen = text.starts_with('-');
-  const std::optional<Field> second = first && take(text, "- ") ? take_field(text) : std::nullopt;
+  const char mark = text.empty() ? ' ' : text.front();
+  const std::optional<Field> second = first && take(text, "-/ ") ? take_field(text) : std::nullopt;
   if (!second || !text.empty()) return std::nullopt;
   constexpr Field day{1, 1};
   if (first->digits == 0 && second->digits == 4) return days_since_1970(*second, *first, day);
-  const bool is_iso = has_hyphen && first->digits == 4 && second->digits == 2 &&
-                      first->value >= 1800 && first->value < 2200;  // Else likelier a code.
+  // Any other number is likelier part of a code.
+  const auto is_year = [](Field field) { return field.value >= 1800 && field.value < 2200; };
+  if (mark == '/' && is_year(*second)) return days_since_1970(*second, *first, day);
+  const bool is_iso = mark == '-' && is_year(*first) && second->digits == 2;
   return is_iso ? days_since_1970(*first, *second, day) : std::nullopt;
 }
 
@@ -168,8 +170,13 @@ std::optional<double> parse_date(std::string_view cell, std::optional<DateOrder>
 }
 
 std::optional<double> parse_time(std::string_view cell) {
+  const std::string_view whole = cell;
   const std::optional<double> seconds = take_clock(cell, ":");
   if (!seconds || !cell.empty()) return std::nullopt;
+  // Only seconds have a fraction, so 1:23.45 starts with minutes.
+  if (whole.find_first_of(".,") != std::string_view::npos && std::ranges::count(whole, ':') == 1) {
+    return (std::floor(*seconds) / 60 + std::fmod(*seconds, 1)) / 3600;
+  }
   return *seconds / 3600;
 }
 

@@ -33,6 +33,14 @@ bool is_label_of_totals(std::string_view cell) {
   return std::ranges::count(labels, lower_case(cell)) > 0;
 }
 
+/// As where files were joined. Names that are numbers may come again as a row by chance.
+bool repeats(std::span<const std::string> names, std::span<const std::string_view> cells) {
+  return names.size() > 1 && std::ranges::equal(names, cells) &&
+         std::ranges::any_of(names, [](const std::string& name) {
+           return !name.empty() && kind_of(name) == CellKind::text;
+         });
+}
+
 }  // namespace
 
 TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options,
@@ -107,6 +115,9 @@ bool TableReader::next_row() {
     return false;
   }
   check_length();
+  if (has_header() && repeats(names_, cells_)) {
+    fail("{} line {} repeats the header. Remove it.", source(), line_);
+  }
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/dates.h"
+#include "core/text.h"
 
 namespace dubito {
 namespace {
@@ -27,6 +28,15 @@ bool needs_an_order(std::string_view cell) {
 std::optional<double> unasked_reading(std::string_view cell, DateOrder order) {
   const bool has_hyphens = cell.size() > 2 && cell[2] == '-';
   return order != DateOrder::ymd || has_hyphens ? parse_date(cell, order) : std::nullopt;
+}
+
+bool has_full_year(std::string_view cell) {
+  int digits = 0;
+  for (const char letter : cell) {
+    digits = is_digit(letter) ? digits + 1 : 0;
+    if (digits == 4) return true;
+  }
+  return false;
 }
 
 std::optional<Index> first_disputed_row(const Column& column,
@@ -77,6 +87,39 @@ DateEvidence date_evidence(const Column& column) {
   if (evidence.orders.size() > 1)
     evidence.doubtful_row = first_disputed_row(column, evidence.orders);
   return evidence;
+}
+
+std::optional<Index> row_of_doubtful_minutes(const Column& column) {
+  std::optional<Index> short_row;
+  bool has_long = false;
+  bool is_unlike_a_clock = false;
+  for (Index row = 0; row < column.size(); ++row) {
+    const std::string_view cell = column[row];
+    const std::optional<double> hours = parse_time(cell);
+    if (!hours || !is_digit(cell.back())) continue;
+    if (cell.size() > 5) {
+      has_long = true;
+      is_unlike_a_clock = is_unlike_a_clock || cell[1] == ':';
+    } else {
+      if (!short_row) short_row = row;
+      is_unlike_a_clock = is_unlike_a_clock || *hours > 24;
+    }
+  }
+  return has_long && is_unlike_a_clock ? short_row : std::nullopt;
+}
+
+std::optional<Index> row_of_doubtful_century(const Column& column, std::optional<DateOrder> order) {
+  constexpr double most_days = 80 * 365.25;
+  std::optional<std::pair<double, Index>> earliest;
+  std::optional<std::pair<double, Index>> latest;
+  for (Index row = 0; row < column.size(); ++row) {
+    const auto days = has_full_year(column[row]) ? std::nullopt : parse_date(column[row], order);
+    if (!days) continue;
+    if (!earliest || *days < earliest->first) earliest = {*days, row};
+    if (!latest || *days > latest->first) latest = {*days, row};
+  }
+  if (!earliest || !latest || latest->first - earliest->first <= most_days) return std::nullopt;
+  return latest->second;
 }
 
 Column with_iso_dates(const Column& column, DateOrder order) {

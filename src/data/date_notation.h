@@ -21,6 +21,12 @@ struct DateEvidence {
 
 DateEvidence date_evidence(const Column& column);
 
+/// A row such as 59:30, if it and others such as 1:02:10 look like durations and not like a clock.
+std::optional<Index> row_of_doubtful_minutes(const Column& column);
+
+/// The latest date, if years of two digits lie on both sides of where their century changes.
+std::optional<Index> row_of_doubtful_century(const Column& column, std::optional<DateOrder> order);
+
 /// With ISO 8601 for each date that needs the `order`.
 Column with_iso_dates(const Column& column, DateOrder order);
 

@@ -26,6 +26,8 @@ std::optional<double> any_number(std::string_view cell) {
   return number ? number : parse_number(cell, DecimalMark::comma);
 }
 
+bool is_whole(double number) { return number == std::floor(number); }
+
 std::vector<double> numbers_of(const SampleRecord& record) {
   std::vector<double> numbers;
   for (const std::string& cell : record.cells) {
@@ -189,7 +191,9 @@ class HeaderFinder {
   /// A first row with one stray cell must not pass for a header.
   void require_names(Index record) const {
     const auto [values, texts] = values_and_texts(record);
-    if (texts == 1 && values > 2 && !form_a_series(numbers_of(records_[record]))) {
+    const std::vector<double> numbers = numbers_of(records_[record]);
+    const bool has_fractions = !std::ranges::all_of(numbers, is_whole);
+    if (texts == 1 && (values > 2 || has_fractions) && !form_a_series(numbers)) {
       fail_in_doubt(record);
     }
   }
@@ -220,7 +224,6 @@ class HeaderFinder {
       if (const auto value = any_number(cell_of(row, column))) values.push_back(*value);
     }
     if (!number || values.empty()) return false;
-    const auto is_whole = [](double value) { return value == std::floor(value); };
     const auto [lowest, highest] = std::ranges::minmax(values);
     const double margin = (highest - lowest) / 2;
     return *number < lowest - margin || *number > highest + margin ||

@@ -7,6 +7,9 @@
 namespace dubito {
 namespace {
 
+/// How many times larger, and how many times rarer, a stray number is than the rest of its column.
+constexpr int stray_factor = 20;
+
 bool has_mark(std::string_view cell) {
   return std::ranges::any_of(cell, [](char letter) { return letter == '.' || letter == ','; });
 }
@@ -58,6 +61,40 @@ std::optional<DecimalMark> mark_within(const Column& column, double lowest, doub
   }
   if (points_fit == commas_fit) return std::nullopt;
   return points_fit ? DecimalMark::point : DecimalMark::comma;
+}
+
+std::optional<double> doubtful_thousands(std::string_view cell, DecimalMark mark) {
+  const bool by_point = mark == DecimalMark::point;
+  if (cell.size() < 5 || cell[cell.size() - 4] != (by_point ? ',' : '.') ||
+      !parse_number(cell, by_point ? DecimalMark::comma : DecimalMark::point)) {
+    return std::nullopt;
+  }
+  return parse_number(cell, mark);
+}
+
+bool dwarfs(double number, const Column& column) {
+  const auto comes_near = [&](double other) {
+    return stray_factor * std::abs(other) >= std::abs(number);
+  };
+  return std::none_of(column.numbers().rbegin(), column.numbers().rend(), comes_near);
+}
+
+std::optional<Index> stray_thousands(const Column& column, DecimalMark mark,
+                                     const MissingCells& missing) {
+  std::vector<Index> rows;
+  Column others(column.name(), {});
+  double least = std::numeric_limits<double>::infinity();
+  for (Index row = 0; row < column.size(); ++row) {
+    if (missing.among_numbers(column[row])) continue;
+    if (const std::optional<double> thousands = doubtful_thousands(column[row], mark)) {
+      rows.push_back(row);
+      least = std::min(least, std::abs(*thousands));
+    } else if (const auto number = parse_number(column[row], mark)) {
+      if (!missing.has_number(*number)) others.numbers().push_back(*number);
+    }
+  }
+  const bool are_few = !rows.empty() && stray_factor * std::ssize(rows) <= others.size();
+  return are_few && dwarfs(least, others) ? std::optional(rows.front()) : std::nullopt;
 }
 
 double long_decimal(std::string_view cell) {

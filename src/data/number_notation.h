@@ -41,6 +41,17 @@ NumberEvidence number_evidence(const Column& column, const MissingCells& missing
 /// The mark by which the doubtful cells lie in or near the range, if by the other none does.
 std::optional<DecimalMark> mark_within(const Column& column, double lowest, double highest);
 
+/// The number of a cell such as 2.345, if by that `mark` it is thousands and by the other a
+/// fraction.
+std::optional<double> doubtful_thousands(std::string_view cell, DecimalMark mark);
+
+/// Whether the number is far larger than all of a packed column.
+bool dwarfs(double number, const Column& column);
+
+/// The first of a very few doubtful thousands that dwarf all else, as a mistyped fraction would.
+std::optional<Index> stray_thousands(const Column& column, DecimalMark mark,
+                                     const MissingCells& missing);
+
 /// The value of a long number with a point, or NaN for any other cell.
 double long_decimal(std::string_view cell);
 

@@ -16,6 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Names = std::vector<std::string>;
+
+Names names_of(Part part) {
+  return part == Part::train ? Names{"train", "training"}
+                             : Names{"test", "testing", "val", "valid", "validation"};
+}
+
 bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
   return std::ranges::count(extensions, lower_case(path.extension().string())) > 0;
 }
@@ -71,7 +78,6 @@ bool has_picture_name(const fs::path& path) {
 }
 
 std::optional<fs::path> part_folder(const fs::path& folder, Part part) {
-  using Names = std::vector<std::string>;
   std::error_code error;
   if (!fs::is_directory(folder, error)) return std::nullopt;
   const std::vector<fs::directory_entry> entries = visible_entries(folder);
@@ -86,13 +92,28 @@ std::optional<fs::path> part_folder(const fs::path& folder, Part part) {
     return std::nullopt;
   };
   // A train is also a thing to photograph, so a part must hold the folders of classes.
-  const std::optional<fs::path> train = find({"train", "training"});
+  const std::optional<fs::path> train = find(names_of(Part::train));
   const auto is_folder = [&](const auto& entry) { return entry.is_directory(error); };
-  const std::optional<fs::path> test = find({"test", "testing", "val", "valid", "validation"});
+  const std::optional<fs::path> test = find(names_of(Part::test));
   if (!train || !(test || std::ranges::any_of(visible_entries(*train), is_folder))) {
     return std::nullopt;
   }
   return part == Part::train ? train : test;
+}
+
+std::vector<std::string> folders_beside_parts(const fs::path& folder) {
+  Names others;
+  if (!part_folder(folder, Part::train)) return others;
+  for (const fs::directory_entry& entry : visible_entries(folder)) {
+    const std::string name = as_utf8(entry.path().filename().string());
+    const auto names = [&](Part part) {
+      return std::ranges::count(names_of(part), lower_case(name)) > 0;
+    };
+    std::error_code error;
+    if (entry.is_directory(error) && !names(Part::train) && !names(Part::test))
+      others.push_back(name);
+  }
+  return others;
 }
 
 PictureFolder::PictureFolder(const fs::path& path) {

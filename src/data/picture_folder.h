@@ -17,6 +17,9 @@ bool has_picture_name(const std::filesystem::path& path);
 /// The subfolder that holds one part: train, or else test, val, valid or validation.
 std::optional<std::filesystem::path> part_folder(const std::filesystem::path& folder, Part part);
 
+/// The names of the subfolders that are no part, if the folder has parts.
+std::vector<std::string> folders_beside_parts(const std::filesystem::path& folder);
+
 struct PictureFile {
   std::filesystem::path path{};
   std::string name{};   ///< Its path within the folder.

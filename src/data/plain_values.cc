@@ -53,6 +53,32 @@ std::optional<DecimalMark> clear_mark(const NumberEvidence& evidence) {
       table.place(column, row), in_quotes(column[row]), name_of(mark));
 }
 
+void require_no_stray(const Table& table, const Column& column, DecimalMark mark,
+                      const MissingCells& missing) {
+  const std::optional<Index> row = stray_thousands(column, mark, missing);
+  if (!row) return;
+  fail(
+      "{0}: {1} would be {2}, far beyond the rest of the column. Fix its decimal mark, or pass "
+      "--decimal {3} if it is {2}.",
+      table.place(column, *row), in_quotes(column[*row]), *parse_number(column[*row], mark),
+      name_of(mark));
+}
+
+void require_clear_units(const Table& table, const Column& column, std::optional<DateOrder> order) {
+  if (const std::optional<Index> row = row_of_doubtful_minutes(column)) {
+    fail(
+        "{}: {} may start with hours or with minutes, since other cells have three parts. Write "
+        "them all as in 0:59:30, or pass --drop.",
+        table.place(column, *row), in_quotes(column[*row]));
+  }
+  if (const std::optional<Index> row = row_of_doubtful_century(column, order)) {
+    fail(
+        "{}: the file does not tell the century of {}. Write the years with four digits, or pass "
+        "--drop.",
+        table.place(column, *row), in_quotes(column[*row]));
+  }
+}
+
 [[noreturn]] void fail_doubtful_date(const Table& table, const Column& column,
                                      const DateEvidence& evidence) {
   const Index row = *evidence.doubtful_row;
@@ -86,6 +112,7 @@ void PlainValues::pack_early(Table& table) {
     const NumberEvidence evidence = number_evidence(column, missing_);
     if (evidence.numbers == 0 || evidence.numbers < evidence.cells) continue;
     const std::optional<DecimalMark> mark = choose_mark(table, position, evidence, marks);
+    if (mark && !asked_mark_ && stray_thousands(column, *mark, missing_)) continue;
     std::optional<Column> numbers = packed(column, mark, missing_);
     if (!numbers) continue;
     column = *std::move(numbers);
@@ -111,9 +138,10 @@ void PlainValues::append(Table& table, std::span<const std::string_view> cells) 
 void PlainValues::append_cell(Column& column, std::optional<DecimalMark> mark,
                               std::string_view cell) const {
   if (column.is_packed()) {
-    if (const std::optional<double> number = packed_value(cell, mark, missing_)) {
-      return column.numbers().push_back(*number);
-    }
+    const std::optional<double> number = packed_value(cell, mark, missing_);
+    const bool may_be_stray = number && !std::isnan(*number) && mark && !asked_mark_ &&
+                              doubtful_thousands(cell, *mark) && dwarfs(*number, column);
+    if (number && !may_be_stray) return column.numbers().push_back(*number);
     column = unpacked(column, mark.value_or(DecimalMark::point));
   }
   column.push_back(cell);
@@ -158,6 +186,9 @@ void PlainValues::rewrite_numbers(Table& table, Index position, std::optional<Ma
     if (!must_be_clear) state.mark.reset();  // Text says nothing about the file's numbers.
     numbers = packed(column, mark, missing_);
     if (!numbers) numbers = with_plain_numbers(column, mark, missing_);
+  }
+  if (state.mark && !asked_mark_ && !is_expected) {
+    require_no_stray(table, column, *state.mark, missing_);
   }
   column = *std::move(numbers);
 }
@@ -235,15 +266,17 @@ void PlainValues::rewrite_dates(Table& table, const std::vector<Index>& position
     const DateEvidence& evidence = all[i];
     if (evidence.are_times) {
       column = with_colons(column);
+      require_clear_units(table, column, std::nullopt);
       continue;
     }
     if (!order && evidence.doubtful_row) {
       if (settled.size() != 1) fail_doubtful_date(table, column, evidence);
       order = *settled.begin();
     }
-    if (order || !evidence.orders.empty()) {
-      column = with_iso_dates(column, order ? *order : evidence.orders.front());
-    }
+    const std::optional<DateOrder> used =
+        order || evidence.orders.empty() ? order : evidence.orders.front();
+    require_clear_units(table, column, used);
+    if (used) column = with_iso_dates(column, *used);
   }
 }
 

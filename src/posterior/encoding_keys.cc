@@ -57,10 +57,16 @@ bool is_name_of_keys(const std::vector<std::string>& words) {
       "sample"sv,  "case"sv,     "entry"sv,  "subject"sv, "patient"sv,  "order"sv,      "invoice"sv,
       "account"sv, "customer"sv, "ticket"sv, "phone"sv,   "employee"sv, "observation"sv};
   static constexpr std::array labels{"number"sv, "no"sv, "nr"sv, "num"sv, "#"sv, "index"sv};
-  static constexpr std::array joined{"rowid"sv, "uid"sv, "userid"sv};
+  static constexpr std::array owners{"u"sv,       "user"sv,       "passenger"sv, "person"sv,
+                                     "student"sv, "client"sv,     "member"sv,    "product"sv,
+                                     "item"sv,    "transaction"sv};
   if (words.empty()) return false;
-  return words.front() == "id" || words.back() == "id" || holds(joined, words.back()) ||
-         (holds(things, words.front()) && holds(labels, words.back()));
+  // Databases fold PassengerId to one case. Most words that end so are like "acid" and "paid".
+  const std::string_view last = words.back();
+  const std::string_view owner = last.ends_with("id") ? last.substr(0, last.size() - 2) : "";
+  const bool is_joined = holds(owners, owner) || (owner.size() > 2 && holds(things, owner));
+  return words.front() == "id" || last == "id" || is_joined ||
+         (holds(things, words.front()) && holds(labels, last));
 }
 
 /// These may also name a quantity, such as nitric oxide or a stock index.

@@ -19,13 +19,18 @@ namespace {
 
 bool is_whole(double number) { return number == std::floor(number); }
 
+/// As 99, 999.9 or -999.25.
+bool starts_with_nines(double number) {
+  return is_whole(std::log10(std::floor(std::abs(number)) + 1));
+}
+
 /// A repeated extreme such as -200 or 9999 that stands apart from the other values.
 std::optional<double> likely_placeholder(std::span<const double> values, double lowest,
                                          double highest) {
-  const bool may_be_low =
-      lowest <= -9 && is_whole(lowest) && std::ranges::count(values, lowest) > 2;
+  const bool may_be_low = lowest <= -9 && (is_whole(lowest) || starts_with_nines(lowest)) &&
+                          std::ranges::count(values, lowest) > 2;
   const bool may_be_high =
-      highest >= 99 && is_whole(std::log10(highest + 1)) && std::ranges::count(values, highest) > 2;
+      highest >= 99 && starts_with_nines(highest) && std::ranges::count(values, highest) > 2;
   if (!may_be_low && !may_be_high) return std::nullopt;
   double second = highest;
   double below_top = lowest;
@@ -153,12 +158,17 @@ class Learner {
     return values;
   }
 
+  /// Of every row, and not only of those that are for training.
+  [[nodiscard]] std::vector<double> all_numbers_in(const Column& column) const {
+    std::vector<Index> rows(table_.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    return numbers_in(column, rows, NumberFormat::plain);
+  }
+
   [[nodiscard]] bool holds_keys(Index position) const {
     const Column& column = table_.columns[position];
     if (table_.has_header ? !is_identifier_name(column.name()) : position > 0) return false;
-    std::vector<Index> rows(table_.rows());
-    std::iota(rows.begin(), rows.end(), 0);
-    const std::vector<double> values = numbers_in(column, rows, NumberFormat::plain);
+    const std::vector<double> values = all_numbers_in(column);
     return table_.has_header ? are_keys(column.name(), values)
                              : counts_rows(values) || are_serial_numbers(values);
   }
@@ -172,12 +182,25 @@ class Learner {
     if (is_constant && !is_asked && !choices_.by_position) return leave_out(column, "constant");
     if (format == NumberFormat::plain) {
       check_placeholder(column.name(), values, encoded.lowest, encoded.highest);
-      if (!is_asked && counts_rows(values)) {
-        warn(fmt::format("{} counts the rows. It is used as an input; --drop leaves it out.",
-                         in_quotes(column.name())));
-      }
+      if (!is_asked) check_quantity(column, encoded.highest);
     }
     learned_.encoding.columns.push_back(std::move(encoded));
+  }
+
+  /// Warns of numbers that may measure nothing.
+  void check_quantity(const Column& column, double highest) {
+    const bool may_count = highest + 1 >= std::ssize(rows_) && highest <= table_.rows();
+    if (may_count && counts_rows(all_numbers_in(column))) {
+      return warn(fmt::format("{} counts the rows. It is used as an input; --drop leaves it out.",
+                              in_quotes(column.name())));
+    }
+    for (Index row = 0; !column.is_packed() && row < column.size(); ++row) {
+      const std::string_view cell = column[row];
+      if (cell.size() < 4 || cell[0] != '0' || !is_digit(cell[1])) continue;
+      return warn(fmt::format(
+          "{} has leading zeros, as in {}. It is used as a number; --as-category is for codes.",
+          in_quotes(column.name()), in_quotes(cell)));
+    }
   }
 
   void learn_categories(const Column& column) {

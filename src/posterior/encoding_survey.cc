@@ -149,7 +149,7 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
     fail_formatted(table, column, text.first_row);
   }
 
-  if (numbers.cells >= text.cells || numbers.distinct() > std::max(few, text.distinct())) {
+  if (numbers.cells >= text.cells || numbers.distinct() > std::max<Index>(2, text.distinct())) {
     // Text among numbers is a fault, unless there is too much of it to be one.
     if (distinct <= few && text.cells >= 5 && 20 * text.cells >= cells) return Content::codes;
     if (!has_fractions && text.distinct() > many && 10 * text.cells >= cells) {

@@ -62,11 +62,14 @@ std::vector<std::string> classes_of(const Table& table, const Column& column,
                                     const MissingCells& missing, bool match_case) {
   const Spellings spellings =
       column.is_packed() ? Spellings() : spellings_in(column, all_rows_of(table), missing);
-  const bool has_text = std::ranges::any_of(spellings, [&](const auto& entry) {
-    return !parse_number(entry.first) && !missing.among_numbers(entry.first);
-  });
-  return has_text ? distinct_names(spellings, match_case).names
-                  : distinct_numbers(table, column, missing, most_categories);
+  Spellings values = spellings;
+  std::erase_if(values, [&](const auto& entry) { return missing.among_numbers(entry.first); });
+  const bool has_text =
+      std::ranges::any_of(values, [](const auto& entry) { return !parse_number(entry.first); });
+  return has_text
+             ? distinct_names(are_truths(values) && !match_case ? values : spellings, match_case)
+                   .names
+             : distinct_numbers(table, column, missing, most_categories);
 }
 
 Task infer_task(const Table& table, const Column& column, const MissingCells& missing) {
@@ -167,7 +170,7 @@ std::vector<Index> rows_with_target(const Encoding& encoding, const Table& table
   const MissingCells missing(encoding.missing);
   const bool holds_numbers =
       std::all_of(encoding.classes.begin(), encoding.classes.end(),
-                  [](const std::string& name) { return parse_number(name).has_value(); });
+                  [](const std::string& name) { return parse_number(name) || parse_truth(name); });
   std::vector<Index> rows = all_rows_of(table);
   for (const TargetEncoding& target : encoding.targets) {
     const Column& column = target_column(target, table);

@@ -98,6 +98,10 @@ TEST_F(Pictures, MayShowATrain) {
   put_bands("things", 6, /*mixed=*/false);
   std::filesystem::rename(folder_ / "things/low", folder_ / "things/train");
   EXPECT_THAT(output_of(picture_fit("things")), HasSubstr(R"("high", "level", "train")"));
+  // With subfolders it looks like a part, and the other classes must not vanish in silence.
+  put_bands("things/train", 6, /*mixed=*/false);
+  output_of(picture_fit("things"));
+  EXPECT_THAT(warnings_, AllOf(HasSubstr("left out 2 folders"), HasSubstr(R"("high", "level".)")));
 }
 
 TEST_F(Pictures, ShrinkInProportionAndLoseIdleColour) {

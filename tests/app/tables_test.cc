@@ -143,5 +143,50 @@ TEST_F(Tables, AConventionHoldsToTheEndOfAStream) {
               number_at(parse_csv(predictions("x\n1500\n")), "mean", 0), 1e-4);
 }
 
+/// Thirty rows of two columns, of which the first takes the cells by turns.
+std::string column_of(const std::string& name, const Cells& cells) {
+  std::string text = name + ",x\n";
+  for (std::size_t row = 0; row < 30; ++row)
+    text += fmt::format("{},{}\n", cells[row % cells.size()], row % 7);
+  return text;
+}
+
+TEST_F(Tables, FitWarnsOfCellsThatMayMeasureNothing) {
+  const auto warnings_of = [&](const std::string& text) {
+    fit(text, "x");
+    return warnings_;
+  };
+  EXPECT_THAT(warnings_of(column_of("a", {"1.5", "-999.25", "3"})), HasSubstr("--missing -999.25"));
+  EXPECT_THAT(warnings_of(column_of("a", {"1.5", "999.9", "3"})), HasSubstr("--missing 999.9"));
+  EXPECT_THAT(warnings_of(column_of("zip", {"10001", "02134"})), HasSubstr("leading zeros"));
+  EXPECT_THAT(warnings_of(column_of("a", {"<0.5", "<0.5", "<0.5", "<0.5", "0.7", "1.2", "3"})),
+              HasSubstr("mixes numbers and text"));
+  EXPECT_THAT(warnings_of(column_of("a", {"1", "2"}) + "45,85\n1.5,2.8\n"),
+              HasSubstr(R"(line 32, column "a": this is the sum)"));
+}
+
+TEST_F(Tables, CountersAreNoticedInOneCaseAndWithRowsHeldOut) {
+  std::string text = "passengerid,acid,y\n";
+  for (int row = 1; row <= 60; ++row) text += fmt::format("{0},{0},{1}\n", row, row % 7);
+  FitCommand command = table_fit(text, "y", 24);
+  command.holdout = 0.4;
+  output_of(command);
+  EXPECT_THAT(warnings_, HasSubstr("\"acid\" counts the rows"));
+  EXPECT_EQ(info()["columns"], Json({"acid"}));
+}
+
+TEST_F(Tables, ATargetOfYesAndNoKnowsEverySpellingOfMissing) {
+  EXPECT_THAT(fit(column_of("y", {"yes", "no", "-", "None", "no"}), "y"),
+              HasSubstr(R"(2 classes: "no", "yes")"));
+  EXPECT_THAT(warnings_, HasSubstr("skipped 12 rows"));
+  EXPECT_THAT(fit(column_of("y", {"mild", "bad", "None"}), "y"), HasSubstr("3 classes"));
+}
+
+TEST_F(Tables, ALineThatGetsNoPredictionIsToldOf) {
+  fit("a,k,b,y\n1,u,5,1\n2,v,7,2\n4,u,6,4\n3,v,5,3\n", "y");
+  predictions("3,,\n,v,\n2,v,7\n1,u,5\n4,v,6\n3,u,5\n");
+  EXPECT_THAT(warnings_, HasSubstr("passed over 2 lines at the top"));
+}
+
 }  // namespace
 }  // namespace dubito

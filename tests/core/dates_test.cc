@@ -15,6 +15,7 @@ TEST(Dates, ReadsThoseThatNeedNoOrder) {
   }
   EXPECT_EQ(parse_date("2024-03-10 18:00:00.000"), tenth_of_march + 0.75);
   EXPECT_EQ(parse_date("2024-03"), tenth_of_march - 9);
+  EXPECT_EQ(parse_date("03/2024"), tenth_of_march - 9);
   EXPECT_EQ(parse_date("March 2024"), tenth_of_march - 9);
   EXPECT_EQ(parse_date("1969-12-31"), -1);
 }
@@ -39,6 +40,7 @@ TEST(Dates, ReadsTimesAsHours) {
   EXPECT_EQ(parse_time("18:30"), 18.5);
   EXPECT_EQ(parse_time("6:30:00 pm"), 18.5);
   EXPECT_EQ(parse_time("0:00:04.5"), 4.5 / 3600);
+  EXPECT_EQ(parse_time("1:23.5"), 83.5 / 3600);
   for (const char* cell : {"18", "1:2", "18:60", "13:00 PM", "18.30"}) {
     EXPECT_EQ(parse_time(cell), std::nullopt) << cell;
   }

@@ -106,11 +106,11 @@ TEST(LoadTable, KeepsWhatIsNoPlainNumberAsText) {
 
 TEST(LoadTable, ALateCellCanStillChangeAColumn) {
   std::string text = "a;b\n";
-  for (int row = 0; row < 40'000; ++row) text += "1,125;7\n0,5;8\n";
+  for (int row = 0; row < 40'000; ++row) text += "1,125;700\n0,5;800\n";
   const Table table = load(text + "oops;1.234\n");
   EXPECT_EQ(table.columns[0].spelling(0), "1.125");
   EXPECT_EQ(table.columns[0].spelling(80'000), "oops");
-  EXPECT_EQ(table.columns[1].numbers().front(), 7);
+  EXPECT_EQ(table.columns[1].numbers().front(), 700);
   EXPECT_EQ(table.columns[1].numbers().back(), 1234);
 }
 
@@ -131,6 +131,35 @@ TEST(LoadTable, TellsTimesWithPointsFromDates) {
   EXPECT_THAT(values("t;y\n18.00.00;1\n09.10.11;2\n", {.dates = DateOrder::dmy}),
               ElementsAre("18:00:00", "09:10:11"));
   EXPECT_THAT(values("t;y\n18.01.05;1\n09.10.11;2\n"), ElementsAre("2005-01-18", "2011-10-09"));
+}
+
+TEST(LoadTable, OneFractionWithTheOtherMarkIsNotTakenForThousands) {
+  for (const int rows : {30, 40'000}) {
+    std::string body;
+    for (int row = 0; row < rows; ++row) body += "2,5;1\n";
+    const std::string late = "a;b\n" + body + "2.345;1\n";
+    EXPECT_THAT([&] { load(late); },
+                fails_with(fmt::format(R"(line {}, column "a": "2.345" would be 2345)", rows + 2)));
+    EXPECT_THAT([&] { load("a;b\n2.345;1\n" + body); }, fails_with("would be 2345"));
+    EXPECT_EQ(values(late, {.decimal = DecimalMark::comma}).back(), "2345");
+    EXPECT_EQ(values(late + "870,5;1\n").at(rows), "2345");
+  }
+}
+
+TEST(LoadTable, NeverGuessesMinutesAgainstHoursOrTheCentury) {
+  for (const char* text : {"t,y\n59:30,1\n01:02:10,2\n", "t,y\n12:34,1\n1:02:10,2\n"}) {
+    EXPECT_THAT([&] { load(text); }, fails_with("may start with hours or with minutes"));
+  }
+  EXPECT_THAT(values("t,y\n08:30,1\n09:02:10,2\n"), ElementsAre("08:30", "09:02:10"));
+  EXPECT_THAT([] { load("born,y\n3/14/75,1\n3/15/62,2\n"); },
+              fails_with(R"(line 3, column "born": the file does not tell the century)"));
+  EXPECT_THAT(values("d,y\n3/14/75,1\n3/15/24,2\n"), ElementsAre("1975-03-14", "2024-03-15"));
+}
+
+TEST(LoadTable, NeitherAHeaderNorARowPassesForTheOther) {
+  EXPECT_THAT([] { load("k,y\na,p\nb,q\nk,y\na,q\n", {.header = 1}); },
+              fails_with("line 4 repeats the header"));
+  EXPECT_THAT([] { load("<0.1,a,3.2\n0.5,b,1.5\n0.7,a,2.5\n"); }, fails_with("--header 0"));
 }
 
 }  // namespace
