@@ -12,6 +12,7 @@
 
 #include "app/frozen_rows.h"
 #include "core/key.h"
+#include "core/shape.h"
 #include "core/text.h"
 #include "data/batches.h"
 #include "graph/leaves.h"
@@ -37,7 +38,21 @@ struct Reading {
   std::vector<double> answers;  ///< Each row's class, or its means.
   std::vector<double> errors;   ///< The share of rows that are wrong, or each target's RMSE.
   double loss = 0;              ///< That share, or the mean of RMSE / the target's deviation.
+  bool gives_probabilities = false;
 };
+
+/// Of [rows, classes]. A network's single output has become the second of two, after a 0.
+bool are_probabilities(const Tensor& outputs, Index classes, bool is_single) {
+  for (Index first = 0; first < outputs.size(); first += classes) {
+    double total = 0;
+    for (Index i = first; i < first + classes; ++i) {
+      if (!(outputs[i] >= 0 && outputs[i] <= 1)) return false;
+      total += outputs[i];
+    }
+    if (!is_single && std::abs(total - 1) > 0.01) return false;
+  }
+  return true;
+}
 
 class Checker {
  public:
@@ -55,7 +70,7 @@ class Checker {
     const std::string name = encoding_.input_name();
     const Value x = variable(name, {.shape = encoding_.input_shape(), .per_row = true});
     const Value end =
-        network_.frozen(network_end(network_, encoding_), network_input(x, set, import));
+        network_.frozen(network_end(network_, encoding_), network_input(network_, x, set, import));
     const Tensor outputs =
         frozen_rows(prediction_from(end, encoding_, import), name, sample_.inputs,
                     network_.row_work, options_, [&](Index) { console_.throw_if_interrupted(); });
@@ -69,7 +84,11 @@ class Checker {
       }
       if (encoding_.classifies()) answers.push_back(static_cast<double>(best));
     }
-    return scored(import, std::move(answers));
+    Reading reading = scored(import, std::move(answers));
+    reading.gives_probabilities =
+        encoding_.classifies() && !network_.logits &&
+        are_probabilities(outputs, width, element_count(end.shape()) == 1);
+    return reading;
   }
 
   /// The other scalings of the inputs, and of a regression's targets.
@@ -213,7 +232,12 @@ ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
         std::ranges::min(both, {}, &Reading::loss)}) {
     if (checker.beats(rival, best)) best = rival;
   }
-  if (best.loss < own.loss) {
+  if (own.gives_probabilities) {
+    check.warnings.emplace_back(
+        "the imported network seems to give probabilities, but they are read as logits, which "
+        "makes every probability wrong. Export it without its softmax or sigmoid, or with that as "
+        "its last op.");
+  } else if (best.loss < own.loss) {
     check.warnings.push_back(fmt::format(
         "the imported network seems to be misread: it has {}, but {} with {}. Pass what matches "
         "its training.",

@@ -90,6 +90,15 @@ Value standardised(const Value& x, const TrainingSet& set, const Shape& channels
   return (x - Value(Tensor(channels, moments.means))) / Value(Tensor(channels, moments.deviations));
 }
 
+bool is_cube(const Shape& image) { return image[0] == image[1] && image[1] == image[2]; }
+
+/// Where the shape leaves it open, as for ten spectral bands or a signal, the first filters tell.
+bool reads_channels_first(const onnx::Network& network, const Shape& image) {
+  const Shape& filters = network.layers.front().weights.shape();
+  return is_cube(image) || onnx::has_channels_first(image) ||
+         (filters.size() == 4 && filters[2] == image[0] && filters[2] != image[2]);
+}
+
 std::string describe_list(const std::vector<double>& list) {
   constexpr std::size_t most = 4;
   if (list.size() == 1) return fmt::format("{:g}", list[0]);
@@ -165,10 +174,11 @@ Moments moments_of(const Tensor& numbers, Index channels, Index run) {
   return moments;
 }
 
-Value network_input(const Value& encoded, const TrainingSet& set, const ImportOptions& options) {
+Value network_input(const onnx::Network& network, const Value& encoded, const TrainingSet& set,
+                    const ImportOptions& options) {
   const Shape& shape = encoded.shape();
   const bool is_image = set.encoding.kind == Encoding::Kind::images;
-  const bool channels_first = is_image && onnx::has_channels_first(shape);
+  const bool channels_first = is_image && reads_channels_first(network, shape);
   const Shape channels = channels_first ? Shape{shape.front(), 1, 1} : Shape{shape.back()};
   const InputScaling scaling = input_scaling_for(options, set);
 
@@ -176,8 +186,11 @@ Value network_input(const Value& encoded, const TrainingSet& set, const ImportOp
   if (scaling == InputScaling::unit) x = x / 255;
   if (scaling == InputScaling::standard) x = standardised(x, set, channels);
   const char* const noun = is_image ? "channel" : "input";
-  return (x - listed("--input-mean", options.input_mean, 0, channels, noun)) /
-         listed("--input-std", options.input_std, 1, channels, noun);
+  x = (x - listed("--input-mean", options.input_mean, 0, channels, noun)) /
+      listed("--input-std", options.input_std, 1, channels, noun);
+  if (!is_image || !is_cube(shape)) return x;
+  // The importer takes a cube to have its channels last, but this one has the network's own order.
+  return reshape(transpose(reshape(x, {shape[0], shape[1] * shape[2]})), shape);
 }
 
 Value network_end(const onnx::Network& network, const Encoding& encoding) {

@@ -25,7 +25,8 @@ struct Moments {
 Moments moments_of(const Tensor& numbers, Index channels, Index run);
 
 /// What the network is given, from the graph's input `encoded`.
-Value network_input(const Value& encoded, const TrainingSet& set, const ImportOptions& options);
+Value network_input(const onnx::Network& network, const Value& encoded, const TrainingSet& set,
+                    const ImportOptions& options);
 
 /// The end of the network that gives logits, or a regression's means.
 Value network_end(const onnx::Network& network, const Encoding& encoding);

@@ -58,10 +58,10 @@ Model model_of(const onnx::Network& network, const FitCommand& command, const Tr
   const ImportOptions& import = command.import;
   Model model;
   const Value x = model.input(encoding.input_name(), encoding.input_shape());
-  const Value end =
-      network.declared(model, network_end(network, encoding), network_input(x, set, import),
-                       {.last_layer_only = frees_last_alone(command),
-                        .prior_width = import.prior_width.value_or(nn::Import{}.prior_width)});
+  const Value end = network.declared(
+      model, network_end(network, encoding), network_input(network, x, set, import),
+      {.last_layer_only = frees_last_alone(command),
+       .prior_width = import.prior_width.value_or(nn::Import{}.prior_width)});
   const Value prediction = prediction_from(end, encoding, import);
   if (encoding.classifies()) {
     model.random(Encoding::target_site, Categorical(prediction));

@@ -19,18 +19,45 @@ namespace {
 
 using Values = std::vector<Value>;
 
+/// NaN stands for the number of rows. A formula may hand that on, but what it makes of it, such as
+/// four times as many, would pass for it too. So the formula is tried with a number in its place.
+void require_same_rows(const Tensor& result, const std::vector<Operand>& operands,
+                       const Formula& formula) {
+  constexpr double rows = 1'009;
+  Values values;
+  for (const Operand& operand : operands) {
+    std::vector<double> numbers = std::get<Known>(operand).doubles();
+    std::ranges::replace_if(
+        numbers, [](double number) { return std::isnan(number); }, rows);
+    values.emplace_back(Tensor(std::get<Known>(operand).shape(), std::move(numbers)));
+  }
+  const Tensor tried = compute(formula(values));
+  for (Index i = 0, size = result.size(); i < size; ++i) {
+    if (std::isnan(result[i]) && tried[i] != rows) {
+      fail("it computes with NaN, or with the number of rows, but rows must stay apart.");
+    }
+  }
+}
+
+bool has_nan(const Tensor& tensor) {
+  for (Index i = 0, size = tensor.size(); i < size; ++i) {
+    if (std::isnan(tensor[i])) return true;
+  }
+  return false;
+}
+
 Known computed(const std::vector<Operand>& operands, Budget& budget, const Formula& formula) {
   Values values;
   for (const Operand& operand : operands) values.emplace_back(std::get<Known>(operand).numbers);
   const Value result = formula(values);
   budget.spend(type_of(result).size() * std::ssize(operands));
-  return {compute(result), std::get<Known>(operands.back()).whole};
+  Known known{compute(result), std::get<Known>(operands.back()).whole};
+  if (has_nan(known.numbers)) require_same_rows(known.numbers, operands, formula);
+  return known;
 }
 
 Value constant_of(const Tensor& tensor) {
-  for (Index i = 0, size = tensor.size(); i < size; ++i) {
-    if (std::isnan(tensor[i])) fail("it computes with NaN, or with the number of rows.");
-  }
+  if (has_nan(tensor)) fail("it computes with NaN, or with the number of rows.");
   return tensor.size() == 1 ? Value(tensor[0]) : Value(tensor);
 }
 
@@ -98,6 +125,20 @@ Operand divide(Call& call) {
     *known = truncated(*known);
   }
   return quotient;
+}
+
+/// Of whole constants, as in the arithmetic of shapes.
+Operand modulo(Call& call) {
+  const Index divisor = whole_number(call.number_in(1, "divisor", 0));
+  if (divisor == 0) fail("it divides by 0.");
+  const bool has_sign_of_divisor = call.integer("fmod", 0) == 0;
+  std::vector<double> rests;
+  for (const Index number : call.integers_in(0, "")) {
+    const Index rest = number % divisor;
+    const bool wraps = has_sign_of_divisor && rest * divisor < 0;
+    rests.push_back(static_cast<double>(wraps ? rest + divisor : rest));
+  }
+  return Known{Tensor(call.known(0).shape(), std::move(rests)), call.known(0).whole};
 }
 
 Operand power(Call& call) {
@@ -207,6 +248,7 @@ std::vector<OpSpec> elementwise_ops() {
           {"Max", "", chained<maximum>},
           {"Min", "", chained<minimum>},
           {"Mish", "", unary<mish>},
+          {"Mod", "fmod", modulo},
           {"Mul", "", chained<std::multiplies{}>},
           {"Neg", "", unary<std::negate{}>},
           {"Pow", "", power},

@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
 
+#include "core/shape.h"
 #include "onnx/exported.h"
 #include "onnx/onnx_bytes.h"
 #include "posterior/contents.h"
@@ -148,6 +150,44 @@ TEST_F(Import, WarnsOfANetworkThatKnowsNothing) {
                 OnnxBytes({0, 1}).floats("W", {1, 2}, {0, 0}).node("MatMul", {"x", "W"}).bytes());
   output_of(command);
   EXPECT_THAT(warnings_, HasSubstr("little or no better than chance"));
+}
+
+TEST_F(Import, WarnsOfProbabilitiesThatItCannotTurnIntoLogits) {
+  FitCommand command = threshold_fit();
+  command.import.input_mean = {99.5};
+  const auto clipped = [](const std::vector<float>& weights, const std::string& op) {
+    return OnnxBytes({0, 1})
+        .floats("W", {1, std::ssize(weights)}, weights)
+        .node("MatMul", {"x", "W"})
+        .node(op, {"MatMul"})
+        .node("Clip", {op}, {{"min", 1e-7F}});
+  };
+  for (const OnnxBytes& network : {clipped({1, -1}, "Softmax"), clipped({-1}, "Sigmoid")}) {
+    folder_.write("net.onnx", network.bytes());
+    output_of(command);
+    EXPECT_THAT(warnings_, HasSubstr("seems to give probabilities"));
+  }
+}
+
+TEST_F(Import, FindsTheChannelsOfAnArrayInTheNetworksOwnShape) {
+  // Five channels, of which the network gives the first pixel of the second.
+  for (const Shape& shape : {Shape{5, 5, 5}, Shape{5, 2, 3}, Shape{5, 6}}) {
+    const Index size = element_count(shape);
+    std::vector<double> x(3 * size);
+    std::iota(x.begin(), x.end(), 0);
+    const Shape filters = concatenated({1}, shape);
+    std::vector<float> weights(size);
+    weights[size / 5] = 1;
+    const OnnxBytes network =
+        OnnxBytes(concatenated({0}, shape)).floats("W", filters, weights).node("Conv", {"x", "W"});
+    const std::filesystem::path rows =
+        folder_.write("rows.npz", npz_bytes({{"x", npy_doubles(concatenated({3}, shape), x)},
+                                             {"y", npy_doubles({3}, {0.5, 1.5, 2.5})}}));
+    FitCommand command = as_trained(rows, folder_.write("net.onnx", network.bytes()));
+    command.import.input_mean = {0, -1000, 0, 0, 0};
+    output_of(command);
+    EXPECT_NEAR(number_at(predict(query_at(rows)), "mean", 0), 1000 + x[size / 5], 1e-2);
+  }
 }
 
 TEST_F(Import, TakesOneOutputForTheOddsOfTheSecondClass) {

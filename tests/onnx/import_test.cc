@@ -166,6 +166,18 @@ TEST(OnnxOps, ReduceAndExpandAsTheOldExporterWritesIt) {
                  {2, 2}, {6});
 }
 
+TEST(OnnxOps, ModTakesTheSignThatItIsTold) {
+  const auto added = [](Index fmod) {
+    return after_identity({0, 2})
+        .integers("a", {-1, 5})
+        .integers("b", {3})
+        .node("Mod", {"a", "b"}, {{"fmod", List{fmod}}})
+        .node("Add", {"h", "Mod"});
+  };
+  expect_answers(added(0), {2}, {3, 4});
+  expect_answers(added(1), {2}, {0, 4});
+}
+
 TEST(OnnxOps, AFinalSquashingLeavesLogits) {
   const OnnxBytes start = after_identity({0, 2});
   EXPECT_TRUE(imported(OnnxBytes(start).node("Softmax", {"h"}).node("Log", {"Softmax"})).logits);
@@ -221,6 +233,22 @@ TEST(OnnxRefusals, KeepRowsApart) {
                      .node("Gather", {"Shape", "0"})
                      .node("Div", {"h", "Gather"}),
                  "with the number of rows");
+}
+
+TEST(OnnxRefusals, TakeNoMultipleOfTheRowsForTheRows) {
+  const auto reshaped_to = [](Index times) {
+    return after_identity({0, 4})
+        .integers("0", {0})
+        .integers("times", {times})
+        .integers("rest", {-1})
+        .node("Shape", {"h"})
+        .node("Gather", {"Shape", "0"})
+        .node("Mul", {"Gather", "times"})
+        .node("Concat", {"Mul", "rest"})
+        .node("Reshape", {"h", "Concat"});
+  };
+  expect_answers(reshaped_to(1), {4}, {1, 2, 3, 4});
+  expect_refusal(reshaped_to(2), "with the number of rows");
 }
 
 TEST(OnnxRefusals, NameWhatElseIsWrong) {
