@@ -59,7 +59,8 @@ InputTile::InputTile(const PosteriorContents& posterior, const Fields& fields, I
     : encoding_(posterior.encoding && posterior.encoding->kind != Encoding::Kind::images
                     ? &*posterior.encoding
                     : nullptr),
-      fields_(fields) {
+      fields_(fields),
+      missing_(encoding_ != nullptr ? encoding_->missing : std::span<const std::string>()) {
   if (encoding_ != nullptr) {
     add_buffer(encoding_->input_name(), encoding_->input_shape(), rows);
     if (encoding_->kind == Encoding::Kind::sequences) add_buffer(Encoding::length_input, {}, rows);
@@ -99,8 +100,14 @@ bool InputTile::fill(Index lane, const double* values, Index row) {
 bool InputTile::encode_step(const double* values, Index row, double* features) const {
   bool outside = false;
   for (const ColumnEncoding& column : encoding_->columns) {
-    check_cell(column, *values, row);
-    outside = !encode_value(column, *values++, features) || outside;
+    double value = *values++;
+    // A position, a date or a time is not the number that a cell would spell.
+    const bool is_plain = column.kind == ColumnEncoding::Kind::number &&
+                          column.format != NumberFormat::date &&
+                          column.format != NumberFormat::time;
+    if (is_plain && missing_.has_number(value)) value = std::numeric_limits<double>::quiet_NaN();
+    check_cell(column, value, row);
+    outside = !encode_value(column, value, features) || outside;
     features += column.feature_count();
   }
   return outside;

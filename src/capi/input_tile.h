@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "capi/fields.h"
+#include "core/cells.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -36,6 +37,7 @@ class InputTile {
 
   const Encoding* encoding_;  ///< Null if the numbers reach the graph as they are.
   const Fields& fields_;
+  MissingCells missing_;
   std::vector<Buffer> buffers_;
   Data data_;
 };

@@ -110,6 +110,15 @@ TEST_F(Runtime, PredictsARegressionAsTheCommandDoes) {
   }
 }
 
+TEST_F(Runtime, TakesANumberThatMarkedMissingCellsForOne) {
+  FitCommand fit = table_fit(houses_csv(90, 1), "price", 30);
+  fit.data.table.missing = {"0"};
+  serve(fit);
+  ASSERT_STREQ(dubito_input(served_, 0)->name, "area");
+  const std::string first_place = dubito_input(served_, 1)->categories[0];
+  expect_as_command(query("area,place\n0," + first_place + "\n"), {0, 0});
+}
+
 TEST_F(Runtime, PredictsSeveralTargetsAsTheCommandDoes) {
   FitCommand fit = table_fit(houses_csv(90, 1), "price,area", 30);
   fit.holdout = 0.3;
