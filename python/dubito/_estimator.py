@@ -20,7 +20,7 @@ from dubito._predictive import Predictive
 from dubito._running import run
 from dubito._scores import Scores
 from dubito._summaries import Info
-from dubito.errors import DataWarning, InputError, _warn
+from dubito.errors import _IMPORT_NUMBERS, DataWarning, InputError, _warn
 
 MatrixLike: TypeAlias = Any
 """An array, or a data frame of pandas, Polars or PyArrow."""
@@ -47,7 +47,7 @@ def _set_import(command: _core.FitCommand, net_options: Mapping[str, Any]) -> No
         name: given.pop(name, None) for name in ("input_scaling", "random_layers", "prior_width")
     }
     options["classes"] = listed(given.pop("classes", None))
-    for name in ("input_mean", "input_std", "target_mean", "target_std"):
+    for name in _IMPORT_NUMBERS:
         options[name] = numbers(name, given.pop(name, ())).ravel().tolist()
     if given:
         raise InputError(f"net_options has {list(given)}, but takes only {sorted(options)}.")

@@ -36,7 +36,9 @@ class Posterior:
     def load(cls, path: str | PathLike[str]) -> Self:
         """Open a .dubito file. That never runs code, as unpickling may."""
         Path(path).stat()  # For Python's own FileNotFoundError.
-        return cls(_core.Posterior.load(path))
+        _core.Posterior.load(path)  # For an error that names the file, before all of it is read.
+        # That one is mapped, so copying another file over it would change it or end the process.
+        return cls(_core.Posterior.from_bytes(Path(path).read_bytes()))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .dubito file. If that fails, a file already there is left as it was."""

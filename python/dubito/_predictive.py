@@ -6,21 +6,27 @@ from numpy.typing import ArrayLike
 from dubito import _core
 from dubito._arrays import Array, numbers, prediction_columns
 from dubito._running import run
+from dubito.errors import InputError
 
 
 class Predictive:
     """The likelihood's parameters for each row under each posterior draw.
 
     A row's posterior predictive distribution is the equal mixture of its draws. Every array here
-    is [draws, rows, ...].
+    is [draws, rows, ...]. A Classifier's has its classes in the order of `classes_`, and takes and
+    simulates their labels.
     """
 
     def __init__(
         self, core: _core.Predictive, posterior: _core.Posterior, labels: Array | None = None
     ) -> None:
-        self._core = core
+        """`labels` name the classes in the model's own order, which its calibration keeps."""
+        self._core = self._in_model_order = core
         self._posterior = posterior
         self._labels = labels
+        if labels is not None and (labels != np.sort(labels)).any():
+            logits = core.parameters["logits"][..., np.argsort(labels)]
+            self._core = _core.Predictive(core.family, {"logits": logits})
 
     def __repr__(self) -> str:
         rows, draws = self._core.shape()[:2]
@@ -46,11 +52,14 @@ class Predictive:
 
     def log_prob(self, observed: ArrayLike) -> Array:
         """The log density of each row's observation under each draw."""
+        if self._labels is not None:
+            observed = _positions(observed, np.sort(self._labels))
         return _draws_first(self._core.log_probs(numbers("observed", observed)))
 
     def sample(self, *, seed: int = 0) -> Array:
         """One simulated observation for each draw and row."""
-        return self._core.replicate(seed)
+        draws = self._core.replicate(seed)
+        return draws if self._labels is None else np.sort(self._labels)[draws.astype(int)]
 
     def uncertainty(self, *, level: float = 0.9, threads: int = 0) -> dict[str, Array]:
         """The columns of `dubito predict`, for Bernoulli, Categorical, Normal or StudentT.
@@ -58,12 +67,21 @@ class Predictive:
         `level` is the probability within intervals and sets, which are conformal if the posterior
         is calibrated.
         """
-        arrays = run(lambda _: self._posterior.uncertainty(self._core, level, threads))
+        arrays = run(lambda _: self._posterior.uncertainty(self._in_model_order, level, threads))
         return prediction_columns(arrays, self._labels)
 
     def uncertainty_matrices(self, row: int) -> dict[str, Array]:
         """One row's "aleatoric" and "epistemic" covariance of the classes."""
         return self._core.matrices(row)
+
+
+def _positions(labels: ArrayLike, classes: Array) -> Array:
+    given = np.asarray(labels)
+    places = {label: k for k, label in enumerate(classes.tolist())}
+    try:
+        return np.reshape([places[label] for label in given.ravel().tolist()], given.shape)
+    except KeyError as error:
+        raise InputError(f"{error} is not among the classes {classes.tolist()}.") from None
 
 
 def _draws_first(array: Array) -> Array:

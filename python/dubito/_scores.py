@@ -12,7 +12,7 @@ from dubito import _core, _html
 from dubito._arrays import numbers
 from dubito._running import run
 from dubito._summaries import Record
-from dubito.errors import _with_keywords
+from dubito.errors import InputError, _with_keywords
 
 
 class Reported:
@@ -89,4 +89,7 @@ def score(
     """
     given = {"draws": draws, "labels": labels} | ({} if ood is None else {"ood": ood})
     arrays = {name: numbers(name, values) for name, values in given.items()}
-    return Scores(run(lambda it: _core.score(arrays, task, logits, level, bins, threads, it)))
+    try:
+        return Scores(run(lambda it: _core.score(arrays, task, logits, level, bins, threads, it)))
+    except InputError as error:  # Here the task is a keyword, and no class.
+        raise InputError(str(error).replace("`Regressor`", '`task="regression"`')) from None

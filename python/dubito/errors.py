@@ -25,23 +25,36 @@ class DataWarning(UserWarning):
     """Something about the data, or the way it is used, may not be what was meant."""
 
 
+_IMPORT_NUMBERS = ("input_mean", "input_std", "target_mean", "target_std")
+_IMPORT_OPTIONS = (*_IMPORT_NUMBERS, "input_scaling", "classes", "random_layers", "prior_width")
+
 # The command line's flags, where the keyword is not simply the same word.
-_KEYWORDS = {
-    "--task regression": "Regressor",
-    "--task classification": "Classifier",
-    "--seed": "random_state",
+_KEYWORDS = {"seed": "random_state"} | {name: f'net_options["{name}"]' for name in _IMPORT_OPTIONS}
+
+# What to use for those that have no keyword.
+_SUBSTITUTES = {
+    "task regression": "`Regressor`",
+    "task classification": "`Classifier`",
+    "as-category": '`astype("category")`',
+    "as-number": "another name",
+    "drop": "`DataFrame.drop`",
 }
-_QUOTATION_OR_FLAG = re.compile(r'"[^"]*"|(?<![\w-])--(?:task \w+ion|[a-z][a-z-]*)')
+_QUOTATION_OR_FLAG = re.compile(
+    rf'"[^"]*"|(\b[Pp]ass )?(?<![\w-])--((?:{"|".join(_SUBSTITUTES)})(?![\w-])|[a-z][a-z-]*)'
+)
 
 
 def _with_keywords(message: str) -> str:
     """Name Python's keywords where the library names flags. What it quotes is the user's own."""
 
     def keyword(match: re.Match[str]) -> str:
-        text = match[0]
-        if text.startswith('"'):
-            return text
-        return f"`{_KEYWORDS.get(text, text[2:].replace('-', '_'))}`"
+        verb, flag = match[1] or "", match[2]
+        if flag is None:
+            return match[0]
+        if flag in _SUBSTITUTES:
+            return verb.replace("pass", "use").replace("Pass", "Use") + _SUBSTITUTES[flag]
+        name = flag.replace("-", "_")
+        return f"{verb}`{_KEYWORDS.get(name, name)}`"
 
     return _QUOTATION_OR_FLAG.sub(keyword, message)
 

@@ -43,6 +43,13 @@ Value with_new_axis(const Value& x, Index axis) {
   return reshape(x, shape);
 }
 
+/// Counted from 0, where NumPy counts a negative one from the end and refuses one outside.
+Value positions_in(Index length, nb::handle key) {
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  const nb::object positions = numpy.attr("arange")(length)[numpy.attr("asarray")(key)];
+  return nb::cast<Operand>(positions).value;
+}
+
 /// NumPy's basic indexing; or a gather, if the key is a value or an array.
 Value indexed(Value x, const nb::object& key) {
   const nb::tuple keys = nb::isinstance<nb::tuple>(key) ? nb::tuple(key) : nb::make_tuple(key);
@@ -69,7 +76,7 @@ Value indexed(Value x, const nb::object& key) {
     } else if (!is_mask && nb::try_cast(part, position)) {
       x = entry_of(x, position, axis);
     } else if (!is_mask && index && keys.size() == 1) {
-      x = gather(x, *index);
+      x = gather(x, nb::isinstance<Value>(part) ? index->value : positions_in(x.shape()[0], part));
     } else {
       throw nb::type_error(
           "index a value with whole numbers, slices, None and ..., or with one value or array of "

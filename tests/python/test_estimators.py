@@ -47,6 +47,13 @@ def test_labels_come_back_as_they_were_given(labels, tmp_path):
         assert columns["prediction"].tolist() == labels
         for k, label in enumerate(model.classes_):
             assert np.array_equal(columns[f"p_{label}"], model.predict_proba(centres)[:, k])
+        draws, chances = model.predict_draws(centres), model.predict_proba(centres)
+        assert model.classes_[draws.parameters["logits"][-1].argmax(axis=1)].tolist() == labels
+        np.testing.assert_allclose(
+            np.exp(draws.log_prob(labels)).mean(axis=0), chances.max(axis=1), rtol=1e-5
+        )
+        assert (draws.sample() == np.array(labels)).mean() > 0.8
+        assert draws.uncertainty()["prediction"].tolist() == labels
 
 
 @pytest.mark.parametrize(

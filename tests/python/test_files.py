@@ -55,6 +55,15 @@ def test_safetensors_opens_the_file(tmp_path):
     assert np.array_equal(db.load(tmp_path / "m.dubito").sample("w"), posterior.sample("w"))
 
 
+def test_a_loaded_model_outlives_its_file(tmp_path):
+    path = tmp_path / "m.dubito"
+    posterior = db.fit(*line(), "map", steps=100, threads=1)
+    posterior.save(path)
+    loaded = db.load(path)
+    path.write_bytes(bytes(path.stat().st_size))
+    assert np.array_equal(loaded.sample("w"), posterior.sample("w"))
+
+
 def test_says_why_a_file_cannot_be_opened(tmp_path):
     path = tmp_path / "m.dubito"
     with pytest.raises(FileNotFoundError):

@@ -85,6 +85,12 @@ def test_says_which_columns_it_leaves_out(houses):
         db.Regressor(**QUICK).fit(X.assign(city="Leeds"), y)
 
 
+def test_advises_only_what_python_has(houses):
+    X, y = houses
+    with pytest.raises(db.InputError, match=r'use `astype\("category"\)` or `DataFrame.drop`'):
+        db.Regressor(**QUICK).fit(X.assign(area=[*map(str, X["area"][1:]), "large"]), y)
+
+
 def test_an_input_may_have_the_targets_name(houses):
     X, y = houses
     estimator = db.Regressor(**QUICK).fit(X, y.rename("area"))

@@ -53,6 +53,7 @@ def test_products_and_signs():
         np.s_[..., 1:3],
         np.s_[0, -2:, None, 3],
         [1, 0, 1],
+        [-1, 0],
         np.array([1]),
     ],
     ids=repr,
@@ -65,6 +66,8 @@ def test_indexes_as_numpy_does(key):
     ("key", "error"),
     [
         (2, IndexError),
+        ([0, 2], IndexError),
+        ([0.5], IndexError),
         ((0, 0, 0, 0), IndexError),
         (np.s_[::2], db.InputError),
         ([True, False], TypeError),

@@ -35,6 +35,8 @@ def test_scores_arrays_as_the_command_scores_their_files(program, tmp_path):
 def test_never_guesses_that_draws_are_logits():
     with pytest.raises(db.InputError, match=r"draws\[1\] holds 3.* pass `logits`"):
         db.score([[0.5, 0.5], [3, 1]], [0, 1])
+    with pytest.raises(db.InputError, match='unless you use `task="regression"`'):
+        db.score([[0.5, 0.5], [0.9, 0.1]], [0, 2.5])
 
 
 def test_evaluates_under_shift_and_against_foreign_rows(tmp_path):
