@@ -67,6 +67,11 @@ void run(const Notice& notice, const Console& console) { console.print(notice.te
 
 void run_arguments(std::span<const std::string> arguments, ProgressDisplay& display) {
   const Invocation invocation = parse_arguments(arguments);
+  // A fit outlives whatever read its progress.
+  if (std::holds_alternative<FitCommand>(invocation.command) ||
+      std::holds_alternative<CompareCommand>(invocation.command)) {
+    std::signal(SIGPIPE, SIG_IGN);
+  }
   const Console console{
       .out = std::cout,
       .err = std::cerr,

@@ -61,6 +61,14 @@ class Program : public ::testing::Test {
   ScratchFolder folder_;
 };
 
+TEST_F(Program, FinishesAFitWhoseProgressNobodyReads) {
+  // The reader of the pipe has gone before the program starts.
+  shell(
+      "mkfifo pipe; true <pipe & exec 2>pipe; wait; "
+      "\"$dubito\" fit houses.csv --target price -o m.dubito --steps 60");
+  EXPECT_EQ(dubito("info m.dubito").status, 0);
+}
+
 TEST_F(Program, FitsPredictsEvaluatesAndDescribes) {
   const Outputs fitted = fit();
   ASSERT_EQ(fitted.status, 0) << fitted.err;
@@ -235,7 +243,7 @@ TEST_F(Program, BadDataExits2AndNamesTheCause) {
       {"fit commas.csv --target y -o m.dubito", "--decimal comma"},
       {"fit colons.txt --target y -o m.dubito", "has only one column"},
       {"fit colons.txt --target y -o m.dubito --separator colon", "or one sign such as |"},
-      {"fit . -o m.dubito", "holds neither IDX files"},
+      {"fit . -o m.dubito", "holds no PNG or JPEG files, IDX files"},
       {"fit . --target y -o m.dubito", "--target is for tables"},
       {"fit houses.csv --target price -o ./houses.csv", "is also an input"},
       {"fit - --target price -o houses.csv < houses.csv", "is also an input"},

@@ -12,7 +12,8 @@ class RandomGraphs : public ::testing::TestWithParam<int> {};
 
 TEST_P(RandomGraphs, GiveTheSameNumbersAndBytesOnceSavedAndLoaded) {
   const RandomGraph graph{Key(GetParam())};
-  EXPECT_EQ(ops_in(graph.posterior()).size(), stored_ops().size());
+  const std::set<const Op*> used = ops_in(graph.posterior());
+  for (const Op* op : stored_ops()) EXPECT_TRUE(used.contains(op)) << op->name;
   const std::vector<std::byte> bytes = graph.posterior().to_bytes();
   const Posterior loaded = Posterior::from_bytes(bytes);
   EXPECT_TRUE(loaded.to_bytes() == bytes);

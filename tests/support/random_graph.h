@@ -22,7 +22,7 @@ class RandomGraph {
   explicit RandomGraph(Key key) : key_(key) {
     for (const Shape& shape : {Shape{}, Shape{2}, Shape{2, 2}, Shape{3, 3, 2}})
       add_variable(shape, true);
-    for (const Shape& shape : {Shape{2}, Shape{2, 3}, Shape{2, 2, 2, 2}})
+    for (const Shape& shape : {Shape{2}, Shape{2, 3}, Shape{2, 2, 2, 2}, Shape{2, 1, 1, 4}})
       add_variable(shape, false);
     keep(Value(1));
     keep(Value(Tensor({2, 2}, std::vector{2.0, 0.5, 0.5, 1.5})));
@@ -57,8 +57,9 @@ class RandomGraph {
     keep(variable(name, {shape, per_row}));
   }
 
-  /// For an op that is hard to please, `alike` repeats the first input, and each attribute.
-  bool try_to_apply(const Op& op, bool alike) {
+  /// The ops that are hard to please take images and filters, and attributes for down and across.
+  /// `windowed` tries only those.
+  bool try_to_apply(const Op& op, bool windowed) {
     std::vector<Value> inputs;
     while (std::ssize(inputs) < op.inputs) {
       inputs.push_back(values_[below(below(2) == 0 ? leaves_ : std::ssize(values_))]);
@@ -68,8 +69,10 @@ class RandomGraph {
     // Paddings want 0, strides 1, and a rate of dropout some millionths.
     constexpr std::array choices{0, 0, 0, 1, 1, 1, 1, 1, 2, 2, 3, 400'000};
     for (Index& integer : attributes.integers) integer = choices[below(choices.size())];
-    if (alike && !inputs.empty() && below(2) == 0) std::ranges::fill(inputs, Value(inputs.at(0)));
-    for (std::size_t i = 1; alike && i < attributes.integers.size(); i += 2) {
+    for (Value& input : inputs) {
+      while (windowed && input.shape().size() < 3) input = values_[below(leaves_)];
+    }
+    for (std::size_t i = 1; windowed && i < attributes.integers.size(); i += 2) {
       attributes.integers[i] = attributes.integers[i - 1];
     }
     try {
