@@ -222,9 +222,7 @@ std::optional<DecimalMark> PlainValues::mark_from_context(const Table& table, In
   for (Index other = 0; other < std::ssize(marks) && others.size() < 2; ++other) {
     if (other != position && marks[other]) others.insert(*marks[other]);
   }
-  // Between commas, a column like "1,2" may hold lists, so it does not make 1.092 a thousand.
-  const bool may_be_lists = separator_ == ',' && others.contains(DecimalMark::comma);
-  if (others.size() == 1 && !may_be_lists) return *others.begin();
+  if (others.size() == 1) return *others.begin();
   // Where the comma is decimal, spreadsheets separate by something else.
   if (others.empty() && (separator_ == ',' || separator_ == by_spaces)) return DecimalMark::point;
 

@@ -36,11 +36,6 @@ void expect_row(const Table& table, Index row, const SampleRow& written) {
   EXPECT_EQ(cell(4), sample_places[written.place]);
 }
 
-TEST(LoadTable, TakesNoDecimalMarkFromWhatMayBeLists) {
-  EXPECT_THAT([] { load("size,tags\n1.092,\"1,2\"\n2.113,\"3,4\"\n"); },
-              fails_with("Pass --decimal"));
-}
-
 /// The long ones straddle the reader's blocks, and have their numbers packed as they are read.
 TEST(LoadTable, RandomTablesSurviveRandomDialects) {
   for (int trial = 0; trial < 300 && !HasFailure(); ++trial) {

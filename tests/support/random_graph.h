@@ -25,6 +25,7 @@ class RandomGraph {
     for (const Shape& shape : {Shape{2}, Shape{2, 3}, Shape{2, 2, 2, 2}, Shape{2, 1, 1, 4}})
       add_variable(shape, false);
     keep(Value(1));
+    keep(Value(Tensor({2}, std::vector{3.0, 5.0})));
     keep(Value(Tensor({2, 2}, std::vector{2.0, 0.5, 0.5, 1.5})));
     leaves_ = std::ssize(values_);
 
@@ -57,12 +58,13 @@ class RandomGraph {
     keep(variable(name, {shape, per_row}));
   }
 
-  /// The ops that are hard to please take images and filters, and attributes for down and across.
-  /// `windowed` tries only those.
-  bool try_to_apply(const Op& op, bool windowed) {
+  /// An op that is hard to please gets only leaves. If it slides a window, they are images and
+  /// filters, and its attributes are the same down and across.
+  bool try_to_apply(const Op& op, bool is_hard) {
+    const bool windowed = is_hard && op.integers >= 4;
     std::vector<Value> inputs;
     while (std::ssize(inputs) < op.inputs) {
-      inputs.push_back(values_[below(below(2) == 0 ? leaves_ : std::ssize(values_))]);
+      inputs.push_back(values_[below(is_hard || below(2) == 0 ? leaves_ : std::ssize(values_))]);
     }
     Attributes attributes{.label = op.random ? "stream" : ""};
     attributes.integers.resize(op.integers == any_count ? 1 + below(4) : op.integers);
