@@ -28,8 +28,9 @@ def compiler_flags() -> list[str]:
     flags: dict[str, None] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text(encoding="utf-8")):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        prefixes = ("-D", "-I", "-isystem", "-std", "-W", "-fopenmp")
+        prefixes = ("-D", "-I", "-isystem", "-W", "-fopenmp")
         flags |= dict.fromkeys(word for word in words if word.startswith(prefixes))
+    flags["-std=c++20"] = None  # nanobind's own files ask for an older one.
     # In a batch, a local name could seem to shadow another file's constant.
     return [*flags, "-Wno-shadow", "-Wno-unknown-warning-option", "-ferror-limit=0"]
 
@@ -78,7 +79,10 @@ def tidy(files: list[Path]) -> bool:
     if any(file.suffix == ".h" for file in kernels):
         kernels = sorted(KERNELS.glob("*.cc"))
     tests = [file for file in others if file.is_relative_to(ROOT / "tests")]
-    work = batches(tests) + batches([file for file in others if file not in tests])
+    work = batches([file for file in others if file not in tests])
+    # The tests of one layer may reuse a name that those of another take from the library.
+    for folder in sorted({file.parent for file in tests}):
+        work += batches([file for file in tests if file.parent == folder])
     work = sorted(work, key=len, reverse=True) + [[file] for file in kernels]
 
     flags = compiler_flags()

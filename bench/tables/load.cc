@@ -122,7 +122,7 @@ void run(std::string_view kind, Index rows) {
 
 }  // namespace
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   std::cout << "| Kind | Rows | MB | Load, s | MB/s | Peak over parsed size | With encoding, s | "
                "Its peak |\n|---|---|---|---|---|---|---|---|"
             << std::endl;
@@ -133,4 +133,7 @@ int main(int count, char** arguments) {
   for (const char* kind : {"numbers", "precise", "commas", "mixed"}) {
     for (const Index rows : {100'000, 1'000'000}) run(kind, rows);
   }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

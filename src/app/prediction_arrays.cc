@@ -103,7 +103,7 @@ void append_rows(GrowingArrays& all, const Predictive& predictive, std::optional
   }
 }
 
-Data finished(GrowingArrays arrays) {
+Data finished(GrowingArrays&& arrays) {
   Data data;
   for (auto& [name, array] : arrays) {
     const Index rows = std::ssize(array.values) / element_count(array.row_shape);

@@ -105,7 +105,7 @@ std::optional<int> days_since_1970(Field year, Field month, Field day) {
   if (year.digits == 2) year.value += year.value < 69 ? 2000 : 1900;  // As POSIX has it.
   const auto date = std::chrono::year(year.value) / month.value / day.value;
   if (!date.ok()) return std::nullopt;
-  return std::chrono::sys_days(date).time_since_epoch().count();
+  return std::chrono::sys_days{date}.time_since_epoch().count();
 }
 
 std::optional<int> take_day(std::string_view& text, std::optional<DateOrder> order) {

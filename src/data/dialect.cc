@@ -122,7 +122,7 @@ Sample sample_of(const RecordReader& reader, std::optional<char> separator,
   Sample best = split_head(reader, by_nothing, {});
   const bool starts_with_the_name = names.size() == 1 && !best.records.empty() &&
                                     folded(best.records[0].cells[0]) == folded(names[0]);
-  const Sample one_column = starts_with_the_name ? best : Sample{};
+  Sample one_column = starts_with_the_name ? best : Sample{};
   for (const char candidate : "\t;,|"sv) {
     if (head.find(candidate) == std::string::npos) continue;
     Sample sample = split_head(reader, candidate, {});

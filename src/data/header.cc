@@ -14,7 +14,7 @@ namespace dubito {
 namespace {
 
 std::string_view cell_of(const SampleRecord& record, Index column) {
-  return column < std::ssize(record.cells) ? std::string_view(record.cells[column]) : "";
+  return column < std::ssize(record.cells) ? std::string_view{record.cells[column]} : "";
 }
 
 Index filled_cells(const SampleRecord& record) {

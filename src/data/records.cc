@@ -51,7 +51,7 @@ void RecordReader::read_more() {
   has_ended_ = !file_.append_to(text_, std::max(block_bytes, start / 2));
   if (const std::size_t zero = text_.find('\0', start); zero != std::string::npos) {
     fail("{} is a binary file, not a table: line {} holds a zero byte. Export the table as CSV.",
-         name(), unread_.line + line_ends_in(std::string_view(text_).substr(0, zero)));
+         name(), unread_.line + line_ends_in(std::string_view{text_}.substr(0, zero)));
   }
 }
 

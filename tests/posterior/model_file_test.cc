@@ -40,7 +40,7 @@ TEST(ModelBytes, AreRefusedWhereverTheyAreCutOrChanged) {
   for (std::size_t i = 0; i < sound.size(); ++i) {
     EXPECT_THROW(Posterior::from_bytes(std::span(sound).first(i)), InputError) << i;
     std::vector<std::byte> changed = sound;
-    changed[i] ^= std::byte(1U << (i % 8));
+    changed[i] ^= std::byte{1} << (i % 8);
     EXPECT_THROW(Posterior::from_bytes(changed), InputError) << i;
   }
 }
