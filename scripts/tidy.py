@@ -27,10 +27,11 @@ def compiler_flags() -> list[str]:
     """Every flag that some file needs in order to parse, and the warnings."""
     flags: dict[str, None] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text(encoding="utf-8")):
+        if "nanobind" in Path(entry["file"]).parts:  # Its own flags would break our files.
+            continue
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        prefixes = ("-D", "-I", "-isystem", "-W", "-fopenmp")
+        prefixes = ("-D", "-I", "-isystem", "-std", "-W", "-fopenmp")
         flags |= dict.fromkeys(word for word in words if word.startswith(prefixes))
-    flags["-std=c++20"] = None  # nanobind's own files ask for an older one.
     # In a batch, a local name could seem to shadow another file's constant.
     return [*flags, "-Wno-shadow", "-Wno-unknown-warning-option", "-ferror-limit=0"]
 

@@ -13,7 +13,7 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 void bind_ops(nb::module_ ops);
 void bind_distributions(nb::module_ distributions);
-void bind_model(nb::module_ model);
+void bind_model(const nb::module_& model);
 void bind_layers(nb::module_ layers);
 void bind_guides(nb::module_ guides);
 void bind_posterior(nb::module_& core);

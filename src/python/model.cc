@@ -58,7 +58,7 @@ void bind_recurrent(nb::module_& layers, const char* name, decltype(&nn::lstm) l
 
 }  // namespace
 
-void bind_model(nb::module_ model) {
+void bind_model(const nb::module_& model) {
   nb::class_<Start>(
       model, "Start",
       "Where inference starts a latent site: Normal(mean, spread) on the unconstrained\n"

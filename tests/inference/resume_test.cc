@@ -125,7 +125,7 @@ TEST_F(Resume, KeepsDiscreteSitesAndADensityOfYourOwn) {
   expect_unbroken(fit_of(model, none, Gibbs{}), {.steps = 100});
 
   const LogDensity normal = [](std::span<const double> x, std::span<double> gradient) {
-    gradient[0] = -x[0];
+    if (!gradient.empty()) gradient[0] = -x[0];
     return -x[0] * x[0] / 2;
   };
   expect_unbroken([&](const FitOptions& options) { return fit(normal, {1}, Nuts{}, options); },
@@ -208,7 +208,7 @@ TEST_F(SlowResume, FallsBackToTheLastSlowStepIfOneWillNotEnd) {
   Index slow_calls = 0;
   const LogDensity normal = [&](std::span<const double> x, std::span<double> gradient) {
     if (slow_calls-- > 0) std::this_thread::sleep_for(std::chrono::milliseconds(110));
-    gradient[0] = -x[0];
+    if (!gradient.empty()) gradient[0] = -x[0];
     return -x[0] * x[0] / 2;
   };
   const Fit run = [&](const FitOptions& options) {
