@@ -1,6 +1,7 @@
 #include "capi/allocations.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <new>
 
