@@ -67,7 +67,7 @@ if(DUBITO_BUILD_TESTS)
   enable_testing()
   include(cmake/tests.cmake)
   include(cmake/posteriordb.cmake)
-  include(cmake/table_bench.cmake)
+  include(cmake/bench.cmake)
 endif()
 
 if(DUBITO_BUILD_FUZZERS)

@@ -56,7 +56,7 @@ add_test(NAME SlowBrowser.ShowsReportsSafely
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(SlowBrowser.ShowsReportsSafely PROPERTIES TIMEOUT 600)
 
-# Examples and benchmarks see only what a user's program sees.
+# Examples see only what a user's program sees.
 function(dubito_user_program name)
   add_executable(${name} ${ARGN})
   target_compile_options(${name} PRIVATE ${dubito_warnings})
@@ -69,8 +69,5 @@ foreach(source IN LISTS examples)
   dubito_user_program(example_${name} ${source})
   add_test(NAME SlowExample.${name} COMMAND example_${name})
 endforeach()
-
-file(GLOB sources CONFIGURE_DEPENDS bench/*.cc)
-dubito_user_program(dubito_bench ${sources})
 
 include(cmake/studies.cmake)

@@ -57,6 +57,7 @@ Tensor NpyReader::read(std::size_t axis, Index first, Index count) {
   Index entry_items = element_count(lengths.subspan(axis + 1));
   if (header_.fortran_order) std::swap(runs, entry_items);
   const Index entry = entry_items * header_.item_size;
+  if (count * entry == 0) runs = 0;  // An array with no elements may claim any number of them.
 
   const auto bytes = std::make_shared<std::vector<std::byte>>(runs * count * entry);
   for (Index run = 0; run < runs; ++run) {

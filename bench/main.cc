@@ -1,0 +1,150 @@
+// Times dubito on one workload, and prints a line of JSON.
+// Usage: dubito_bench NAME THREADS, or dubito_bench list
+
+#include <algorithm>
+#include <functional>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "kernels/table.h"
+#include "timing.h"
+
+namespace bench {
+namespace {
+
+struct Workload {
+  std::string name;
+  std::string group;
+  std::string description;
+  std::string unit;
+  std::function<Rate(int threads)> measure;
+};
+
+// Rates are given, so that no search for one is timed, and small enough that nothing diverges.
+constexpr dubito::Sgld sgld{.rate = 1e-3};
+constexpr dubito::RecastAdaptive default_method{.rate = 1e-4};
+
+using MakeTask = std::function<Task()>;
+
+auto stepping(const MakeTask& task, const dubito::Method& method, Index batch, Index chains = 1) {
+  return [=](int threads) {
+    return steps(task(), method, {.batch = batch, .chains = chains, .threads = threads});
+  };
+}
+
+auto lenet_images(const dubito::Method& method, Index chains = 1, Index rows = 12'800) {
+  constexpr double batch = 128;
+  return [measure = stepping([=] { return lenet(rows); }, method, batch, chains)](int threads) {
+    const Rate rate = measure(threads);
+    return Rate{rate.per_second * batch, rate.multiply_adds / batch};
+  };
+}
+
+auto lenet_predictions(Index images, Index draws) {
+  return [=](int threads) { return row_draws(lenet(images), draws, threads); };
+}
+
+MakeTask mlp_of(Index rows, const std::vector<Index>& sizes) {
+  return [=] { return mlp(rows, sizes); };
+}
+
+std::vector<Workload> workloads() {
+  const MakeTask small = mlp_of(512, {13, 50, 50, 1});
+  const MakeTask wide = mlp_of(1'280, {784, 1024, 1024, 10});
+  const MakeTask table = [] { return table_default(512); };
+  const auto hmc = [](int threads) { return leapfrogs(mlp(455, {13, 50, 50, 1}), threads); };
+  return {
+      {"peak", "peak", "multiply-adds in registers", "FLOP/s",
+       [](int /*threads*/) {
+         return Rate{2 * peak().per_second, 0.5};
+       }},
+
+      {"W1", "peers", "LeNet-5, SGLD, batch 128", "images/s", lenet_images(sgld)},
+      {"W2", "peers", "LeNet-5, 2,000 images, 20 draws", "image-draws/s",
+       lenet_predictions(2'000, 20)},
+      {"W3", "peers", "MLP 13-50-50-1, SGLD, batch 32", "steps/s", stepping(small, sgld, 32)},
+      {"W4", "peers", "MLP 13-50-50-1, leapfrog on 455 rows", "gradients/s", hmc},
+      {"W5-mlp", "peers", "MLP 784-1024-1024-10, SGLD, batch 128", "steps/s",
+       stepping(wide, sgld, 128)},
+      {"W5-conv", "peers", "3 x 3 convolution, 64 channels, 16 x 16, batch 128", "steps/s",
+       stepping([] { return wide_convolution(256); }, sgld, 128)},
+      {"row-mlp", "peers", "MLP 13-50-50-1, one row, 100 draws", "predictions/s",
+       [=](int threads) { return single_rows(small(), 100, threads); }},
+      {"row-lenet", "peers", "LeNet-5, one image, 100 draws", "predictions/s",
+       [](int threads) { return single_rows(lenet(128), 100, threads); }},
+      {"lstm", "peers", "LSTM of 64 with dropout, 50 steps, Adam, batch 32", "steps/s",
+       stepping([] { return lstm(512); }, dubito::Dropout{.dropout = 0.25}, 32)},
+
+      {"odd-mlp", "engine", "MLP 37-67-43-3, SGLD, batch 45", "steps/s",
+       stepping(mlp_of(495, {37, 67, 43, 3}), sgld, 45)},
+      {"odd-conv", "engine", "13 and 21 filters on 23 x 19 x 3, SGLD, batch 90", "steps/s",
+       stepping([] { return odd_convolutions(900); }, sgld, 90)},
+      {"tanh", "engine", "W3 written by hand, with tanh", "steps/s",
+       stepping([] { return tanh_by_hand(512); }, sgld, 32)},
+      {"table", "engine", "the default table model and method, batch 32", "steps/s",
+       stepping(table, default_method, 32)},
+      {"table-vi", "engine", "that model, `vi`", "steps/s",
+       stepping(table, dubito::Variational{}, 32)},
+      {"table-dropout", "engine", "that model, `dropout`", "steps/s",
+       stepping(table, dubito::Dropout{}, 32)},
+      {"lenet", "engine", "LeNet-5, the default method, batch 128", "images/s",
+       lenet_images(default_method)},
+      {"lenet-vi", "engine", "LeNet-5, `vi`", "images/s", lenet_images(dubito::Variational{})},
+      {"lenet-dropout", "engine", "LeNet-5, `dropout`", "images/s",
+       lenet_images(dubito::Dropout{})},
+
+      {"W1:rows", "scale", "128,000 images", "images/s", lenet_images(sgld, 1, 128'000)},
+      {"W3:rows", "scale", "5,120 rows", "steps/s",
+       stepping(mlp_of(5'120, {13, 50, 50, 1}), sgld, 32)},
+      {"W3:weights", "scale", "MLP 13-174-174-1", "steps/s",
+       stepping(mlp_of(512, {13, 174, 174, 1}), sgld, 32)},
+      {"W2:rows", "scale", "20,000 images", "image-draws/s", lenet_predictions(20'000, 20)},
+      {"W2:draws", "scale", "200 draws", "image-draws/s", lenet_predictions(2'000, 200)},
+
+      {"one-chain", "threads", "W1", "images/s", lenet_images(sgld)},
+      {"two-chains", "threads", "W1, two chains", "images/s", lenet_images(sgld, 2)},
+      {"prediction", "threads", "W2", "image-draws/s", lenet_predictions(2'000, 20)},
+      {"small", "threads", "W3", "steps/s", stepping(small, sgld, 32)},
+      {"full-batch", "threads", "W4", "gradients/s", hmc},
+      {"wide", "threads", "W5-mlp", "steps/s", stepping(wide, sgld, 128)},
+  };
+}
+
+nlohmann::ordered_json run(const std::vector<std::string>& arguments) {
+  const std::vector<Workload> all = workloads();
+  if (arguments == std::vector<std::string>{"list"}) {
+    nlohmann::ordered_json list;
+    for (const Workload& each : all) {
+      list[each.name] = {
+          {"description", each.description}, {"unit", each.unit}, {"group", each.group}};
+    }
+    return list;
+  }
+  const auto workload =
+      arguments.size() == 2 ? std::ranges::find(all, arguments[0], &Workload::name) : all.end();
+  if (workload == all.end()) {
+    throw dubito::InputError("usage: dubito_bench NAME THREADS. dubito_bench list gives the names.");
+  }
+  const int threads = std::stoi(arguments[1]);
+  const Rate rate = workload->measure(threads);
+  return {{"peer", "dubito"},
+          {"workload", workload->name},
+          {"threads", threads},
+          {"rate", rate.per_second},
+          {"unit", workload->unit},
+          {"flops", 2 * rate.multiply_adds},
+          {"isa", dubito::kernels::instruction_set()}};
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  std::cout << bench::run({argv + 1, argv + argc}) << '\n';
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,119 @@
+#include "timing.h"
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "inference/chain.h"
+#include "peak.h"
+
+namespace bench {
+namespace {
+
+class Stopwatch {
+ public:
+  /// Notes the work done so far, and says whether to go on.
+  bool lap(Index done) {
+    const auto now = Clock::now();
+    const double seconds = std::chrono::duration<double>(now - start_).count();
+    if (spans_ >= 0 && seconds < 0.04) return true;
+    if (spans_ >= 0) best_ = std::max(best_, static_cast<double>(done - done_) / seconds);
+    if (spans_ < 0) deadline_ = now + std::chrono::seconds(5);
+    start_ = now;
+    done_ = done;
+    return ++spans_ < 25 && now < deadline_;
+  }
+
+  [[nodiscard]] double best() const { return best_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_;
+  Clock::time_point deadline_;
+  Index done_ = 0;
+  int spans_ = -1;  // The first call only starts the clock.
+  double best_ = 0;
+};
+
+/// `work` returns how much it did.
+double best_rate(const std::function<Index()>& work) {
+  Stopwatch watch;
+  Index done = work();
+  while (watch.lap(done)) done += work();
+  return watch.best();
+}
+
+/// A step small enough that the weights stay finite, and a fit as short as gives the draws.
+dubito::Posterior some_draws(const Task& task, Index draws) {
+  return fit(task.model, task.data, dubito::Sgld{.rate = 1e-3},
+             {.steps = draws + 10, .warmup = 10, .keep = draws, .batch = 32, .threads = 1});
+}
+
+/// The variance over the draws of one row's location, which needs their mean too.
+double spread_of(const dubito::Predictive& predictive) {
+  const std::span locations = predictive.parameters.at("location").values<float>();
+  double mean = 0;
+  for (const float location : locations) mean += location;
+  mean /= static_cast<double>(locations.size());
+  double squares = 0;
+  for (const float location : locations) squares += (location - mean) * (location - mean);
+  return squares / static_cast<double>(locations.size());
+}
+
+}  // namespace
+
+Rate steps(const Task& task, const dubito::Method& method, dubito::FitOptions options) {
+  Stopwatch watch;
+  options.steps = 10'000'000;
+  options.progress = [&](const dubito::Progress& progress) { return watch.lap(progress.step); };
+  try {
+    fit(task.model, task.data, method, options);
+  } catch (const dubito::Cancelled&) {
+    return {watch.best(), task.step * static_cast<double>(options.batch.value_or(0))};
+  }
+  throw dubito::Error("the fit ended before it was timed.");
+}
+
+// Trajectories have random lengths that `fit` does not report, so this steps its chain itself.
+Rate leapfrogs(const Task& task, int threads) {
+  const dubito::FitOptions options{.chains = 1, .threads = threads};
+  const dubito::Plan plan(task.model, task.data, dubito::Hmc{}, options);
+  const dubito::CompiledPlan<float> compiled(plan);
+  dubito::Chain<float> chain(compiled, std::vector{1.0}, dubito::Key(), 0, threads);
+  Index count = 0;
+  const dubito::Pulse pulse = [&](const dubito::Density& /*density*/) { ++count; };
+  const double rate = best_rate([&] {
+    count = 0;
+    chain.advance(&pulse);
+    return count;
+  });
+  return {rate, task.step * static_cast<double>(plan.joint.rows)};
+}
+
+Rate row_draws(const Task& task, Index draws, int threads) {
+  const dubito::Posterior posterior = some_draws(task, draws);
+  const double rate = best_rate([&] {
+    const dubito::Predictive predictive = posterior.predict(task.data, {.threads = threads});
+    return std::ssize(summarise_classes(predictive)) * draws;
+  });
+  return {rate, task.forward};
+}
+
+Rate single_rows(const Task& task, Index draws, int threads) {
+  const dubito::Posterior posterior = some_draws(task, draws);
+  const dubito::Tensor& rows = task.data.at("x");
+  Index calls = 0;
+  const double rate = best_rate([&] {
+    const dubito::Data row{{"x", rows.rows(calls++ % rows.shape()[0], 1)}};
+    const dubito::Predictive predictive = posterior.predict(row, {.threads = threads});
+    const bool classifies = predictive.family == "categorical";
+    return (classifies ? summarise_classes(predictive)[0].entropy : spread_of(predictive)) >= 0;
+  });
+  return {rate, task.forward * static_cast<double>(draws)};
+}
+
+Rate peak() { return {best_rate(multiply_in_registers), 1}; }
+
+}  // namespace bench

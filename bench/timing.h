@@ -1,0 +1,28 @@
+#pragma once
+
+#include "tasks.h"
+
+/// Each rate is the best over 25 spans of at least 40 ms, which is how the peers are timed.
+namespace bench {
+
+struct Rate {
+  double per_second = 0;
+  double multiply_adds = 0;  ///< In one unit of the work.
+};
+
+/// Steps of `fit`, over all its chains. Unlike the peers', they shuffle and gather each batch.
+Rate steps(const Task& task, const dubito::Method& method, dubito::FitOptions options);
+
+/// Leapfrog steps on all the rows, within the trajectories of `hmc`.
+Rate leapfrogs(const Task& task, int threads);
+
+/// Rows times draws, of `predict` on all the rows and its summary.
+Rate row_draws(const Task& task, Index draws, int threads);
+
+/// Calls of `predict` and its summary, each on another row.
+Rate single_rows(const Task& task, Index draws, int threads);
+
+/// Multiply-adds on registers alone, with the instruction set in use.
+Rate peak();
+
+}  // namespace bench
