@@ -104,6 +104,7 @@ void stream_file(const DataSource& source, const Encoding& encoding, const Chunk
     values.rewrite(table);
     stream.pass_on(table, verbatim);
   }
+  if (const std::string warning = values.warning(); !warning.empty()) console.warn(warning);
   const SkippedLines& skipped = reader.skipped();
   if (skipped.titles > 0 && !reader.has_header()) {
     console.warn(fmt::format("passed over {} at the top of {}, as a title. Add a header if not.",

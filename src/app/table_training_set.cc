@@ -23,6 +23,7 @@ struct Source {
   std::shared_ptr<const Table> table{};
   SkippedLines skipped{};
   ColumnChoices choices{};
+  std::vector<std::string> warnings{};
 };
 
 ColumnChoices choices_of(const FitCommand& command, const std::vector<std::string>& names,
@@ -70,8 +71,10 @@ Source read_source(const FitCommand& command) {
   for (Index position = 0; position < reader.columns(); ++position) {
     if (reader.names()[position].empty()) verbatim.push_back(position);
   }
-  auto table = std::make_shared<const Table>(load_table(reader, data.table, verbatim));
-  return {std::move(table), reader.skipped(), std::move(choices)};
+  std::vector<std::string> warnings;
+  auto table = std::make_shared<const Table>(load_table(
+      reader, data.table, verbatim, [&](const std::string& text) { warnings.push_back(text); }));
+  return {std::move(table), reader.skipped(), std::move(choices), std::move(warnings)};
 }
 
 std::string_view why_inferred(const Encoding& encoding) {
@@ -127,6 +130,7 @@ void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
     console.remark(fmt::format("  Inferred because the target holds {}; --task overrides this.",
                                why_inferred(encoding)));
   }
+  for (const std::string& warning : source.warnings) console.warn(warning);
   warn_of_totals(source.skipped, table.source, console);
   warn_of_sums(table, console);
   for (const std::string& warning : learned.warnings) console.warn(warning);

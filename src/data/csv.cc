@@ -25,12 +25,13 @@ Index up_to_last_filled(const Cells& cells) {
 bool is_label_of_totals(std::string_view cell) {
   static constexpr std::array labels{"total"sv, "totals"sv, "grand total"sv,
                                      "sum"sv,   "summe"sv,  "gesamt"sv};
+  if (is_digit(cell.back())) return false;
   if (cell.ends_with(':')) cell.remove_suffix(1);
-  if (cell.empty() || cell.size() > "grand total"sv.size() ||
-      "TtGgSs"sv.find(cell.front()) == std::string_view::npos) {
-    return false;
-  }
-  return std::ranges::count(labels, lower_case(cell)) > 0;
+  const auto same_letter = [](char given, char small) {
+    return given == small || (small != ' ' && given == small - 'a' + 'A');
+  };
+  return std::ranges::any_of(
+      labels, [&](std::string_view label) { return std::ranges::equal(cell, label, same_letter); });
 }
 
 /// As where files were joined. Names that are numbers may come again as a row by chance.

@@ -95,6 +95,7 @@ std::optional<Index> row_of_doubtful_minutes(const Column& column) {
   bool is_unlike_a_clock = false;
   for (Index row = 0; row < column.size(); ++row) {
     const std::string_view cell = column[row];
+    if (cell.size() < 3 || (cell[1] != ':' && cell[2] != ':')) continue;
     const std::optional<double> hours = parse_time(cell);
     if (!hours || !is_digit(cell.back())) continue;
     if (cell.size() > 5) {

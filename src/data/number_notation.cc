@@ -1,8 +1,10 @@
 #include "data/number_notation.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+
+#include "core/text.h"
+#include "data/plain_decimal.h"
 
 namespace dubito {
 namespace {
@@ -19,6 +21,13 @@ bool is_code(std::string_view cell) {
   constexpr std::size_t most_digits = 15;
   return (cell.size() > 1 && cell[0] == '0' && is_digit(cell[1])) ||
          (cell.size() > most_digits && std::ranges::all_of(cell, is_digit));
+}
+
+/// Whether a number with a decimal comma, such as 1,2, may as well be two whole numbers.
+bool may_be_list(std::string_view number) {
+  const std::string_view second = number.substr(number.find(',') + 1);
+  return number.find_first_not_of("0123456789,") == std::string_view::npos &&
+         !number.starts_with(',') && !(second.starts_with('0') && second.size() > 1);
 }
 
 }  // namespace
@@ -41,6 +50,7 @@ NumberEvidence number_evidence(const Column& column, const MissingCells& missing
     if (!(by_point || by_comma) || !has_mark(cell)) continue;
     auto& cells = !by_comma ? evidence.points : by_point ? evidence.doubtful : evidence.commas;
     if (cells.count++ == 0) cells.first_row = row;
+    if (!by_point && !may_be_list(cell)) evidence.rules_out_lists = true;
   }
   return evidence;
 }
@@ -97,18 +107,13 @@ std::optional<Index> stray_thousands(const Column& column, DecimalMark mark,
   return are_few && dwarfs(least, others) ? std::optional(rows.front()) : std::nullopt;
 }
 
-double long_decimal(std::string_view cell) {
-  double number = 0;
-  const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
-  const bool is_plain = stop == cell.data() + cell.size() && error == std::errc() && !is_code(cell);
-  return is_plain ? number : std::numeric_limits<double>::quiet_NaN();
-}
-
 std::optional<double> packed_value(std::string_view cell, std::optional<DecimalMark> mark,
                                    const MissingCells& missing) {
-  if (!missing.has_spelling(cell) && !is_code(cell) && (mark || !has_mark(cell))) {
+  if (!missing.has_spelling(cell)) {
     if (const double number = plain_decimal(cell, mark); !std::isnan(number)) return number;
-    if (const auto number = parse_number(cell, mark.value_or(DecimalMark::point))) return number;
+    if (!is_code(cell) && (mark || !has_mark(cell))) {
+      if (const auto number = parse_number(cell, mark.value_or(DecimalMark::point))) return number;
+    }
   }
   if (missing.among_text(cell)) return std::numeric_limits<double>::quiet_NaN();
   return std::nullopt;

@@ -8,6 +8,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/date_notation.h"
+#include "data/plain_decimal.h"
 #include "data/splitter.h"
 
 namespace dubito {
@@ -99,7 +100,8 @@ PlainValues::PlainValues(const TableOptions& options, char separator,
     : asked_mark_(options.decimal),
       asked_order_(options.dates),
       separator_(separator),
-      missing_(options.missing) {
+      missing_(options.missing),
+      has_spellings_(!options.missing.empty()) {
   for (Expectation& expected : columns) states_.push_back({std::move(expected)});
 }
 
@@ -109,7 +111,7 @@ void PlainValues::pack_early(Table& table) {
     Column& column = table.columns[position];
     ColumnState& state = states_[position];
     if (state.expected.kind != Kind::anything) continue;
-    const NumberEvidence evidence = number_evidence(column, missing_);
+    const NumberEvidence evidence = evidence_of(column);
     if (evidence.numbers == 0 || evidence.numbers < evidence.cells) continue;
     const std::optional<DecimalMark> mark = choose_mark(table, position, evidence, marks);
     if (mark && !asked_mark_ && stray_thousands(column, *mark, missing_)) continue;
@@ -121,17 +123,18 @@ void PlainValues::pack_early(Table& table) {
 }
 
 void PlainValues::append(Table& table, std::span<const std::string_view> cells) const {
-  for (std::size_t position = 0; position < states_.size(); ++position) {
-    Column& column = table.columns[position];
-    const std::optional<DecimalMark> mark = states_[position].mark;
-    const std::string_view cell = position < cells.size() ? cells[position] : std::string_view();
-    if (column.is_packed() && !missing_.has_spelling(cell)) {
-      if (const double number = plain_decimal(cell, mark); !std::isnan(number)) {
+  auto cell = cells.begin();
+  auto state = states_.begin();
+  for (Column& column : table.columns) {
+    const std::optional<DecimalMark> mark = state++->mark;
+    const std::string_view text = cell == cells.end() ? std::string_view() : *cell++;
+    if (column.is_packed() && !(has_spellings_ && missing_.has_spelling(text))) {
+      if (const double number = plain_decimal(text, mark); !std::isnan(number)) {
         column.numbers().push_back(number);
         continue;
       }
     }
-    append_cell(column, mark, cell);
+    append_cell(column, mark, text);
   }
 }
 
@@ -170,7 +173,7 @@ void PlainValues::rewrite_numbers(Table& table, Index position, std::optional<Ma
   if (!is_expected && number_evidence(column, missing_, first_cells).numbers == 0) return;
   std::optional<Column> numbers = packed(column, state.mark, missing_);
   if (!numbers) {
-    const NumberEvidence evidence = number_evidence(column, missing_);
+    const NumberEvidence evidence = evidence_of(column);
     const bool must_be_clear = is_expected || evidence.are_most();
     if (!state.mark) state.mark = choose_mark(table, position, evidence, marks);
     if (!state.mark && evidence.doubtful.count > 0) {
@@ -195,22 +198,61 @@ void PlainValues::rewrite_numbers(Table& table, Index position, std::optional<Ma
 
 std::optional<DecimalMark> PlainValues::choose_mark(const Table& table, Index position,
                                                     const NumberEvidence& evidence,
-                                                    std::optional<Marks>& marks) const {
+                                                    std::optional<Marks>& marks) {
   if (evidence.doubtful.count == 0 || clear_mark(evidence)) return evidence.mark();
   if (asked_mark_) return asked_mark_;
   if (!marks) marks = own_marks(table);
   const std::optional<DecimalMark> own = evidence.mark();
   const std::optional<DecimalMark> context = mark_from_context(table, position, *marks);
-  if (own && context && own != context) return std::nullopt;
-  return own ? own : context;
+  if (own) return context && own != context ? std::nullopt : own;
+  if (context != DecimalMark::comma || !commas_may_be_lists()) return context;
+  if (const std::optional<DecimalMark> mark = mark_by_training(table, position)) return mark;
+  const Column& column = table.columns[position];
+  const Index row = evidence.doubtful.first_row;
+  if (thin_reading_.empty()) {
+    thin_reading_ =
+        fmt::format("{}: {} is read as {}", table.place(column, row), in_quotes(column[row]),
+                    *parse_number(column[row], DecimalMark::comma));
+  }
+  return context;
 }
 
-PlainValues::Marks PlainValues::own_marks(const Table& table) const {
+NumberEvidence PlainValues::evidence_of(const Column& column) {
+  const NumberEvidence evidence = number_evidence(column, missing_);
+  if (!evidence.are_most() || evidence.mark() != DecimalMark::comma) return evidence;
+  rules_out_lists_ = rules_out_lists_ || evidence.rules_out_lists;
+  if (first_comma_.empty()) {
+    first_comma_ = fmt::format("{} in column {}", in_quotes(column[evidence.commas.first_row]),
+                               in_quotes(column.name()));
+  }
+  return evidence;
+}
+
+/// Semicolons between the cells are themselves a sign of decimal commas.
+bool PlainValues::commas_may_be_lists() const {
+  return separator_ != ';' && !first_comma_.empty() && !rules_out_lists_;
+}
+
+std::string PlainValues::warning() const {
+  if (thin_reading_.empty() || !commas_may_be_lists()) return "";
+  return fmt::format(
+      "{}, only because {} seems to have a decimal comma. Pass --decimal point if that is a list, "
+      "or else --decimal comma.",
+      thin_reading_, first_comma_);
+}
+
+std::optional<DecimalMark> PlainValues::mark_by_training(const Table& table, Index position) const {
+  const auto& range = states_[position].expected.range;
+  if (!range || table.columns[position].is_packed()) return states_[position].mark;
+  return mark_within(table.columns[position], range->first, range->second);
+}
+
+PlainValues::Marks PlainValues::own_marks(const Table& table) {
   Marks marks;
   for (Index position = 0; position < std::ssize(states_); ++position) {
     marks.push_back(states_[position].mark);
     if (marks.back() || table.columns[position].is_packed()) continue;
-    const NumberEvidence evidence = number_evidence(table.columns[position], missing_);
+    const NumberEvidence evidence = evidence_of(table.columns[position]);
     if (evidence.are_most()) marks.back() = evidence.mark();
   }
   return marks;
@@ -227,16 +269,11 @@ std::optional<DecimalMark> PlainValues::mark_from_context(const Table& table, In
   if (others.empty() && (separator_ == ',' || separator_ == by_spaces)) return DecimalMark::point;
 
   // What training held tells for this column; or for another, and then for the whole file.
-  const auto within_range = [&](Index at) -> std::optional<DecimalMark> {
-    const auto& range = states_[at].expected.range;
-    if (!range || table.columns[at].is_packed()) return states_[at].mark;
-    return mark_within(table.columns[at], range->first, range->second);
-  };
-  if (const std::optional<DecimalMark> mark = within_range(position); mark || !others.empty()) {
+  if (const auto mark = mark_by_training(table, position); mark || !others.empty()) {
     return mark;
   }
   for (Index other = 0; other < std::ssize(marks); ++other) {
-    if (const std::optional<DecimalMark> mark = within_range(other)) others.insert(*mark);
+    if (const auto mark = mark_by_training(table, other)) others.insert(*mark);
   }
   return others.size() == 1 ? std::optional(*others.begin()) : std::nullopt;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "data/number_notation.h"
@@ -44,6 +45,9 @@ class PlainValues {
   /// Appends a row. A column is unpacked if its cell needs that.
   void append(Table& table, std::span<const std::string_view> cells) const;
 
+  /// Says so if a decimal mark rests only on cells that may be lists, such as 1,2. Else empty.
+  [[nodiscard]] std::string warning() const;
+
  private:
   struct ColumnState {
     Expectation expected;
@@ -56,12 +60,16 @@ class PlainValues {
 
   void append_cell(Column& column, std::optional<DecimalMark> mark, std::string_view cell) const;
   void rewrite_numbers(Table& table, Index position, std::optional<Marks>& marks);
-  [[nodiscard]] Marks own_marks(const Table& table) const;
+  NumberEvidence evidence_of(const Column& column);  ///< Takes note of its decimal commas.
+  Marks own_marks(const Table& table);
+  [[nodiscard]] bool commas_may_be_lists() const;
+  [[nodiscard]] std::optional<DecimalMark> mark_by_training(const Table& table,
+                                                            Index position) const;
   [[nodiscard]] std::optional<DecimalMark> mark_from_context(const Table& table, Index position,
                                                              const Marks& marks) const;
-  [[nodiscard]] std::optional<DecimalMark> choose_mark(const Table& table, Index position,
-                                                       const NumberEvidence& evidence,
-                                                       std::optional<Marks>& marks) const;
+  std::optional<DecimalMark> choose_mark(const Table& table, Index position,
+                                         const NumberEvidence& evidence,
+                                         std::optional<Marks>& marks);
   [[nodiscard]] bool holds_dates(const Table& table, Index position) const;
   void rewrite_dates(Table& table, const std::vector<Index>& positions);
 
@@ -69,7 +77,12 @@ class PlainValues {
   std::optional<DateOrder> asked_order_;
   char separator_;
   MissingCells missing_;
+  bool has_spellings_;  ///< Of missing cells, from the user.
   std::vector<ColumnState> states_;
+
+  std::string first_comma_;  ///< A cell with a decimal comma, as a message names it.
+  bool rules_out_lists_ = false;
+  std::string thin_reading_;  ///< The first cell that was read by such commas alone.
 };
 
 }  // namespace dubito

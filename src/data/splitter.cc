@@ -1,5 +1,8 @@
 #include "data/splitter.h"
 
+#include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <cstring>
 
 #include "core/text.h"
@@ -8,6 +11,21 @@ namespace dubito {
 namespace {
 
 bool ends_line(char letter) { return letter == '\n' || letter == '\r' || letter == '\0'; }
+
+constexpr std::ptrdiff_t block_bytes = 64;
+
+/// Bit i says whether byte i of the block is `letter`. Compilers make the comparisons side by side,
+/// and one product gathers the results of eight.
+std::uint64_t places_of(char letter, const char* block) {
+  static_assert(std::endian::native == std::endian::little);
+  std::array<bool, block_bytes> matches{};
+  for (std::size_t i = 0; i < matches.size(); ++i) matches[i] = block[i] == letter;
+  std::uint64_t places = 0;
+  for (const auto eight : std::bit_cast<std::array<std::uint64_t, block_bytes / 8>>(matches)) {
+    places = places >> 8U | (eight * 0x0102'0408'1020'4080 & 0xFF00'0000'0000'0000);
+  }
+  return places;
+}
 
 /// In UTF-8, and with plain spaces for no-break ones, which look the same to whoever typed them.
 std::string normalised(std::string_view cell) {
@@ -47,7 +65,8 @@ Splitter::Outcome Splitter::split(const std::string& text, std::size_t start, bo
   const char* const end = text.data() + text.size();
   const char* at = skip_spaces(text.data() + start);
   Outcome outcome{.status = ends_line(*at) ? Status::blank_line : Status::record, .lines = 1};
-  const char* const simple_end = outcome.status == Status::record ? read_simple_line(at) : nullptr;
+  const char* const simple_end =
+      outcome.status == Status::record ? read_simple_line(at, end) : nullptr;
   if (simple_end != nullptr) at = simple_end;
   while (outcome.status == Status::record && simple_end == nullptr) {
     if (*at == '"') {
@@ -80,21 +99,35 @@ const char* Splitter::skip_spaces(const char* at) const {
   return at;
 }
 
-const char* Splitter::read_simple_line(const char* at) {
+const char* Splitter::read_simple_line(const char* at, const char* text_end) {
   if (separator_ == by_spaces) return nullptr;
   const std::string_view line(at, std::strcspn(at, "\n\r\""));
   const char* const end = at + line.size();
   unsigned char bits = 0;
-  for (const unsigned char byte : line) bits |= byte;
-  if (*end == '"' || bits >= 0x80 || std::ssize(line) >= most_columns) return nullptr;
-  while (true) {
-    const auto* const mark = static_cast<const char*>(std::memchr(at, separator_, end - at));
-    const char* const stop = mark == nullptr ? end : mark;
-    cells_.emplace_back(at, stop - at);
-    if (stop != at && (*at <= ' ' || stop[-1] <= ' ')) cells_.back() = trimmed(cells_.back());
-    if (mark == nullptr) return end;
-    at = mark + 1;
+  unsigned char lowest = 0xFF;
+  for (const unsigned char byte : line) {
+    bits |= byte;
+    lowest = std::min(lowest, byte);
   }
+  if (*end == '"' || bits >= 0x80 || std::ssize(line) >= most_columns ||
+      text_end - end < block_bytes) {
+    return nullptr;
+  }
+  for (const char* block = at; block < end; block += block_bytes) {
+    std::uint64_t places = places_of(separator_, block);
+    if (end - block < block_bytes) places &= (std::uint64_t{1} << (end - block)) - 1;
+    for (; places != 0; places &= places - 1) {
+      const char* const stop = block + std::countr_zero(places);
+      cells_.push_back({at, stop});
+      at = stop + 1;
+    }
+  }
+  cells_.push_back({at, end});
+  if (lowest > ' ') return end;
+  for (std::string_view& cell : cells_) {
+    if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = trimmed(cell);
+  }
+  return end;
 }
 
 const char* Splitter::read_plain_cell(const char* at) {

@@ -48,7 +48,8 @@ class Splitter {
  private:
   // Each takes a position in the text and returns the next. The string's final zero stops them.
   [[nodiscard]] const char* skip_spaces(const char* at) const;
-  const char* read_simple_line(const char* at);  ///< Null unless it is short ASCII, unquoted.
+  /// Null unless it is short ASCII, unquoted, and not at the very end of the text.
+  const char* read_simple_line(const char* at, const char* text_end);
   const char* read_plain_cell(const char* at);
   const char* read_quoted_cell(const char* at, Index& lines);  ///< At the closing quote, if any.
 

@@ -35,8 +35,8 @@ Index likely_rows(const Table& start, std::uintmax_t file_bytes) {
 
 }  // namespace
 
-Table load_table(TableReader& reader, const TableOptions& options,
-                 std::span<const Index> verbatim) {
+Table load_table(TableReader& reader, const TableOptions& options, std::span<const Index> verbatim,
+                 const std::function<void(const std::string&)>& warn) {
   constexpr Index first_cells = 1 << 16;
   constexpr Index cells_between_checks = 1 << 23;
   const Index columns = reader.columns();
@@ -63,6 +63,7 @@ Table load_table(TableReader& reader, const TableOptions& options,
     unchecked = 0;
   }
   values.rewrite(table);
+  if (const std::string warning = values.warning(); warn && !warning.empty()) warn(warning);
   return table;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <span>
+#include <string>
 
 #include "data/csv.h"
 
@@ -9,6 +11,7 @@ namespace dubito {
 /// The rest of the reader's rows, to learn from: numbers and dates are in plain notation, and
 /// columns of numbers are packed, but for the `verbatim` ones. There must be rows.
 Table load_table(TableReader& reader, const TableOptions& options,
-                 std::span<const Index> verbatim = {});
+                 std::span<const Index> verbatim = {},
+                 const std::function<void(const std::string&)>& warn = {});
 
 }  // namespace dubito

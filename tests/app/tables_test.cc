@@ -48,6 +48,16 @@ TEST_F(Tables, EveryDialectGivesTheSameModelAndTheSamePredictions) {
   EXPECT_EQ(parse_csv(expected).rows(), 30);
 }
 
+TEST_F(Tables, ListsNeverSetTheDecimalMarkSilently) {
+  const std::string text = "size,tags,y\n1.092,\"1,2\",1\n2.113,\"3,4\",2\n1.500,\"1,2\",4\n";
+  fit(text, "y", {.as_categories = {"tags"}});
+  EXPECT_THAT(warnings_, HasSubstr(R"("1.092" is read as 1092)"));
+
+  // At prediction, the range of training counts for more than they do.
+  fit(text, "y", {.decimal = DecimalMark::point, .as_categories = {"tags"}});
+  EXPECT_EQ(predictions("size,tags\n1.500,\"1,2\"\n"), predictions("size,tags\n1.5,\"1,2\"\n"));
+}
+
 TEST_F(Tables, FitSaysHowItReadEachColumn) {
   const std::string text =
       "Report\n,id,day,at,ok,zip,note,y\n0,11,2024-01-31,8:30,yes,10,a,1\n1,12,2024-02-01,9:00,no,"

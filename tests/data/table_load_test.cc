@@ -2,9 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "core/cells.h"
 #include "core/dates.h"
-#include "data/number_notation.h"
+#include "data/plain_decimal.h"
 #include "support/dialects.h"
 #include "support/errors.h"
 #include "support/tables.h"
@@ -13,6 +15,7 @@ namespace dubito {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::EndsWith;
 
 Table load(const std::string& text, const TableOptions& options = {}) {
   const ScratchFolder folder;
@@ -71,6 +74,28 @@ TEST(LoadTable, TheQuickWayToANumberAgreesWithTheGeneralOne) {
   EXPECT_GT(quick_ones, 10'000);
 }
 
+/// Halfway between two doubles, a second rounding would choose wrongly.
+TEST(LoadTable, TheQuickWayRoundsLongNumbersCorrectly) {
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const double fraction = trial % 5 == 0 ? 1 : 1 + std::ldexp(Key(trial).bits() >> 12U, -52);
+    const double above = std::ldexp(fraction, trial % 53 - 4);
+    const long double halfway = (static_cast<long double>(std::nextafter(above, 0)) + above) / 2;
+    const int whole_digits = above < 1 ? 0 : static_cast<int>(std::log10(above)) + 1;
+    const std::string cell = fmt::format("{:.{}f}", halfway, 18 - whole_digits - trial % 2);
+    ASSERT_EQ(plain_decimal(cell, DecimalMark::point), parse_number(cell)) << cell;
+  }
+}
+
+TEST(LoadTable, WhatMayBeACodeIsNoPlainDecimal) {
+  for (const char* cell :
+       {"", "-", ".", "007", "00.5", "1234567890123456", "1.2.3", "1,5", "1e3"}) {
+    EXPECT_TRUE(std::isnan(plain_decimal(cell, DecimalMark::point))) << cell;
+  }
+  EXPECT_TRUE(std::isnan(plain_decimal("1.5", std::nullopt)));
+  EXPECT_EQ(plain_decimal("123456789012345", std::nullopt), 123456789012345);
+  EXPECT_TRUE(std::signbit(plain_decimal("-0,0", DecimalMark::comma)));
+}
+
 TEST(LoadTable, AColumnsOwnCellsSettleItsMark) {
   EXPECT_THAT(values("a;b\n1.234;x\n2,5;y\n"), ElementsAre("1234", "2.5"));
   EXPECT_THAT(values("a;b\n1.234;x\n0.125;y\n"), ElementsAre("1.234", "0.125"));
@@ -85,6 +110,31 @@ TEST(LoadTable, TheRestOfTheFileOrAFlagSettlesADoubtfulNumber) {
   EXPECT_THAT(values("a,b\n\"1,234\",x\n"), ElementsAre("1234"));
   EXPECT_THAT(values("a;b\n1.234;x\n", {.decimal = DecimalMark::comma}), ElementsAre("1234"));
   EXPECT_THAT(values("a,b\n\"1,234\",x\n", {.decimal = DecimalMark::comma}), ElementsAre("1.234"));
+}
+
+TEST(LoadTable, WarnsIfOnlyWhatMayBeListsSettlesTheMark) {
+  const auto warning = [](const std::string& text, const TableOptions& options = {}) {
+    const ScratchFolder folder;
+    TableReader reader(folder.write("t.csv", text), options);
+    std::string said;
+    load_table(reader, options, {}, [&](const std::string& line) { said += line; });
+    return said;
+  };
+  for (const int rows : {1, 40'000}) {
+    std::string text = "tags,size\n";
+    for (int row = 0; row < rows; ++row) text += "\"1,2\",1.092\n";
+    EXPECT_THAT(warning(text),
+                EndsWith(R"(line 2, column "size": "1.092" is read as 1092, only because "1,2" in )"
+                         R"(column "tags" seems to have a decimal comma. Pass --decimal point if )"
+                         "that is a list, or else --decimal comma."));
+    EXPECT_EQ(warning(text, {.decimal = DecimalMark::comma}), "");
+    EXPECT_EQ(load(text, {.decimal = DecimalMark::point}).columns[1].spelling(0), "1.092");
+  }
+  EXPECT_NE(warning("a\tb\n1,092\t3,4\n"), "");
+  EXPECT_EQ(warning("a;b\n1.092;1,2\n"), "");
+  for (const char* no_list : {"2,05", "-1,2", "1.234,5"}) {
+    EXPECT_EQ(warning(fmt::format("a,b,c\n1.092,\"1,2\",\"{}\"\n", no_list)), "");
+  }
 }
 
 TEST(LoadTable, RefusesNumbersThatRemainInDoubt) {
