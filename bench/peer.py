@@ -1,37 +1,59 @@
-"""What the peers' scripts share: the workloads, the command line and the timing.
+"""What the peers' scripts share: the workloads' sizes, the command line and the timing.
 
-A script is run as SCRIPT WORKLOAD THREADS [--variants A,B]. A variant is one way to write the
-workload, named by its options joined with +. The script prints one JSON line: the best rate, the
-variant that gave it, and the rate or the error of each.
+A variant is one way to write a workload, named by its options joined with +. A script runs on one
+core, in float32, in either of two ways:
+
+SCRIPT WORKLOAD [--variants A,B]   prints one JSON line, with the rate or the error of each variant
+SCRIPT WORKLOAD --serve VARIANT    prints one when it is ready, then a rate for each line it reads
 """
 
 import argparse
 import ctypes
 import json
+import multiprocessing
 import os
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
-# The description and unit of each workload, all in float32.
-WORKLOADS = {
-    "W1": ("LeNet-5, SGLD, batch 128", "images/s"),
-    "W2": ("LeNet-5, prediction", "image-draws/s"),
-    "W3": ("MLP 13-50-50-1, SGLD, batch 32", "steps/s"),
-}
+SMALL_MLP = (13, 50, 50, 1)
+WIDE_MLP = (784, 1024, 1024, 10)
+LENET_MLP = (400, 120, 84, 10)
 IMAGE_BATCH = 128
 TABLE_BATCH = 32
-PREDICTED_IMAGES = 2000
-DRAWS = 20
+TABLE_ROWS = 455
+CONV_SIDE, CONV_CHANNELS = 16, 64
 STEP_SIZE = 1e-6  # Small enough that the weights stay finite while they are timed.
+
+PREDICTED_IMAGES = 2000
+IMAGE_DRAWS = 20
+PREDICTED_ROWS = 16  # Taken one at a time.
+ROW_DRAWS = 100
+
+LSTM_BATCH, LSTM_TIMES, LSTM_FEATURES, LSTM_UNITS = 32, 50, 16, 64
+KEEP = 0.75  # One less the dropout rate.
+LEARNING_RATE, WEIGHT_DECAY = 1e-3, 1e-4
 
 # Does some work, and returns how much in the workload's unit.
 Work = Callable[[], int]
+Options = list[str]
+Builder = Callable[[Options], Work]
 
 
-def images_per_pass(options: list[str]) -> int:
-    """The N of W2's option bN."""
-    return next(int(option[1:]) for option in options if option[1:].isdigit())
+def number(options: Options, letter: str, default: int = 1) -> int:
+    """The 250 of an option such as b250."""
+    digits = (option.removeprefix(letter) for option in options)
+    return next((int(each) for each in digits if each.isdigit()), default)
+
+
+def counted(call: Callable[[], object], amount: int = 1) -> Work:
+    def work() -> int:
+        call()
+        return amount
+
+    return work
 
 
 def keep_freed_memory() -> None:
@@ -42,51 +64,72 @@ def keep_freed_memory() -> None:
     libc.mallopt(mmap_max, 0)
 
 
-def best_rate(work: Work, repeats: int = 25, seconds: float = 0.04, budget: float = 5) -> float:
-    """The best of several short spells, after two calls that compile and warm up."""
-    work()
-    work()
-    best, deadline = 0.0, time.perf_counter() + budget
-    for _ in range(repeats):
-        done, start = 0, time.perf_counter()
-        while (elapsed := time.perf_counter() - start) < seconds:
+def warmed_up(builder: Builder, variant: str) -> Work:
+    work = builder(variant.split("+"))
+    for _ in range(3):  # TorchScript optimises on the second call.
+        work()
+    return work
+
+
+def best_rate(work: Work, clock: Callable[[], float], budget: float) -> float:
+    """The best of 25 spans of at least 40 ms, or of as many as begin within `budget` seconds."""
+    best, deadline = 0.0, clock() + budget
+    for _ in range(25):
+        done, start = 0, clock()
+        while (elapsed := clock() - start) < 0.04:
             done += work()
         best = max(best, done / elapsed)
-        if time.perf_counter() > deadline:
+        if clock() > deadline:
             break
     return best
 
 
-def run(
-    peer: str,
-    variants: dict[str, str],
-    configure: Callable[[str, int], None],
-    build: Callable[[str, list[str]], Work],
-) -> None:
-    """Call configure(workload, threads), then time build(workload, options) for each variant."""
-    parser = argparse.ArgumentParser(description=f"Time {peer} on one workload.")
-    parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("threads", type=int)
-    parser.add_argument("--variants", help="separated by commas; by default all")
+def trial(builder: Builder, variant: str) -> float:
+    """By processor time, so that other programs do not decide which variant is best."""
+    return round(best_rate(warmed_up(builder, variant), time.process_time, budget=1), 1)
+
+
+def tune(builder: Builder, variants: list[str]) -> None:
+    """Each variant has a process of its own, since some settings last as long as one does."""
+    rates, errors = {}, {}
+    for variant in variants:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+            try:
+                rates[variant] = process.submit(trial, builder, variant).result()
+            except Exception as error:  # torch.compile, for one, needs a working C++ compiler.
+                errors[variant] = f"{type(error).__name__}: {error}"[:300]
+    print(json.dumps({"rates": rates, "errors": errors}))
+
+
+def serve(builder: Builder, variant: str) -> None:
+    work = warmed_up(builder, variant)
+    print(json.dumps({"ready": variant}), flush=True)
+    for _ in sys.stdin:
+        print(json.dumps({"rate": best_rate(work, time.perf_counter, budget=3)}), flush=True)
+
+
+def configured(configure: Callable[[Options], None], builder: Builder, options: Options) -> Work:
+    configure(options)
+    return builder(options)
+
+
+def run(workloads: dict[str, tuple[Builder, str]], configure: Callable[[Options], None]) -> None:
+    """`workloads` gives each one's builder and its variants, separated by commas."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("workload", choices=workloads)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--variants", metavar="A,B", help="by default, those that may be the best")
+    mode.add_argument("--serve", metavar="VARIANT")
     arguments = parser.parse_args()
-    workload, threads = arguments.workload, arguments.threads
+    builder, variants = workloads[arguments.workload]
+    builder = partial(configured, configure, builder)
 
     # Thread pools take their size from the affinity.
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     keep_freed_memory()
-    configure(workload, threads)
-
-    rates: dict[str, float] = {}
-    errors: dict[str, str] = {}
-    for variant in (arguments.variants or variants[workload]).split(","):
-        try:
-            rates[variant] = round(best_rate(build(workload, variant.split("+"))), 1)
-        except Exception as error:  # torch.compile, for one, needs a working C++ compiler.
-            errors[variant] = f"{type(error).__name__}: {error}"[:300]
-    if not rates:
-        sys.exit(f"{peer} could run no variant of {workload}: {errors}")
-
-    best = max(rates, key=lambda variant: rates[variant])
-    result = {"peer": peer, "workload": workload, "threads": threads, "rate": rates[best]}
-    details = {"unit": WORKLOADS[workload][1], "best": best, "variants": rates, "errors": errors}
-    print(json.dumps(result | details))
+    if arguments.serve:
+        serve(builder, arguments.serve)
+    else:
+        tune(builder, (arguments.variants or variants).split(","))
