@@ -103,11 +103,12 @@ class Bench:
         return row, [figures.reference_line(workload, label, timed["dubito"], timed["reference"])]
 
     def peers(self, chosen: list[Workload]) -> str:
-        used = {peer: None for each in chosen for peer in contenders.peers_of(each.name)}
-        versions = "; ".join(f"{peer.name}: {peer.versions()}" for peer in used)
+        used = {peer for each in chosen for peer in contenders.peers_of(each.name)}
+        packages = sorted({version for peer in used for version in peer.versions()})
+        versions = f"The peers' versions: {', '.join(packages)}."
         rows, notes = zip(*map(self.beside_peers, chosen), strict=True)
         lines = [line for note in notes for line in note]
-        return "\n\n".join([figures.table(figures.PEER_COLUMNS, rows), *lines, f"{versions}."])
+        return "\n\n".join([figures.table(figures.PEER_COLUMNS, rows), *lines, versions])
 
     def engine(self, chosen: list[Workload]) -> str:
         rows = [figures.engine_row(each, self.time(each, self.own_field(each))) for each in chosen]

@@ -32,9 +32,9 @@ class Peer:
     def command(self, workload: str) -> list[str]:
         return [sys.executable, "-B", str(Path(__file__).with_name(self.script)), workload]
 
-    def versions(self) -> str:
+    def versions(self) -> list[str]:
         try:
-            return ", ".join(f"{package} {metadata.version(package)}" for package in self.packages)
+            return [f"{package} {metadata.version(package)}" for package in self.packages]
         except metadata.PackageNotFoundError as error:
             raise BenchError(
                 f"{sys.executable} lacks {error.name}. Install bench/requirements.txt."
@@ -121,7 +121,7 @@ def read_tuning(tuned: Path) -> dict[str, dict[str, dict[str, float]]]:
 def best_variant(peer: Peer, workload: str, tuned: Path) -> str:
     """From the file `tuned`, or else by trying them all. Only a search with no failure is kept."""
     known = read_tuning(tuned)
-    entries = known.setdefault(f"{processor_name()}; {peer.versions()}", {})
+    entries = known.setdefault(f"{processor_name()}; {', '.join(peer.versions())}", {})
     if workload not in entries:
         say(f"{workload}: trying the variants of {peer.name}")
         result = json_of(peer.command(workload), ONE_THREAD)

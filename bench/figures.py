@@ -1,4 +1,4 @@
-"""Turns rounds of timings into the rows of Markdown tables. Ratios stay within a round."""
+"""Turns rounds of timings into the rows of Markdown tables. Rates compare within a round."""
 
 import statistics
 from collections.abc import Sequence
@@ -54,7 +54,9 @@ def rate(series: Series, unit: str) -> str:
 
 
 def share(series: Series, peak: Series) -> str:
-    return f"{series.flops * series.median_over(peak):.0%}" if series.flops else "-"
+    """Of the best peak in the rounds, since one that was disturbed would flatter dubito."""
+    reached = series.flops * statistics.median(series.rates)
+    return f"{reached / max(peak.rates):.0%}" if reached else "-"
 
 
 def own_cells(timed: dict[str, Series]) -> list[str]:

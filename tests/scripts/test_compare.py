@@ -45,7 +45,7 @@ class Figures(unittest.TestCase):
     def test_takes_ratios_within_a_round(self):
         timed = {
             "dubito": Series([3000, 6000, 4000], flops=10),
-            "peak": Series([60_000, 120_000, 400_000]),
+            "peak": Series([60_000, 80_000, 40_000]),
             "Slow": Series([100, 200, 100]),
             "Fast": Series([1000, 2000, 500]),
         }
@@ -75,7 +75,7 @@ class Compare(unittest.TestCase):
         self.set_peer(contenders.PYTORCH, 150)
         self.set_peer(contenders.JAX, 200)
         for name, method in {
-            "versions": lambda peer: f"{peer.packages[0]} 1",
+            "versions": lambda peer: [f"{peer.packages[0]} 1"],
             "command": lambda peer, workload: [str(self.folder / peer.script), workload],
         }.items():
             self.enterContext(mock.patch.object(contenders.Peer, name, method))
@@ -117,7 +117,7 @@ class Compare(unittest.TestCase):
         self.printed("W3")
         self.set_peer(contenders.JAX, 50)
         self.assertEqual(contenders.best_variant(contenders.JAX, "W3", self.tuned), "quick")
-        with mock.patch.object(contenders.Peer, "versions", lambda peer: "jax 2"):
+        with mock.patch.object(contenders.Peer, "versions", lambda peer: ["jax 2"]):
             self.assertEqual(contenders.best_variant(contenders.JAX, "W3", self.tuned), "slow")
         self.assertEqual(len(json.loads(self.tuned.read_text())), 3)
 
