@@ -47,16 +47,27 @@ struct InstructionSet {
   Tables tables;
 };
 
+/// Asks the compiler's runtime and not Highway's, whose library spends some milliseconds on timing
+/// the processor whenever it is loaded.
 std::vector<InstructionSet> detect() {
   std::vector<InstructionSet> sets;
-  [[maybe_unused]] const std::int64_t supported = hwy::SupportedTargets();
+#if HWY_TARGETS & (HWY_AVX2 | HWY_AVX3)
+  __builtin_cpu_init();
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+#endif
 #if HWY_TARGETS & HWY_AVX3
-  if ((supported & HWY_AVX3) != 0) sets.push_back({"avx512", N_AVX3::make_tables()});
+  if (has_avx2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd")) {
+    sets.push_back({"avx512", N_AVX3::make_tables()});
+  }
 #endif
 #if HWY_TARGETS & HWY_AVX2
-  if ((supported & HWY_AVX2) != 0) sets.push_back({"avx2", N_AVX2::make_tables()});
+  if (has_avx2) sets.push_back({"avx2", N_AVX2::make_tables()});
 #endif
-  sets.push_back({"portable", HWY_STATIC_DISPATCH(make_tables)()});
+  // Every 64-bit Arm processor has NEON, so it needs no fallback.
+  constexpr bool is_neon = HWY_ARCH_ARM_A64 && HWY_STATIC_TARGET < HWY_EMU128;
+  sets.push_back({is_neon ? "neon" : "portable", HWY_STATIC_DISPATCH(make_tables)()});
   return sets;
 }
 

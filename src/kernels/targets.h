@@ -5,6 +5,12 @@
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
+// Arm has only its baseline. With this, Highway 1.0 does not add the optional cryptography
+// instructions to it, under which g++ refuses to build a std::array of vectors.
+#if defined(__aarch64__)
+#define TOOLCHAIN_MISS_SYS_AUXV_H
+#endif
+
 // Standard headers are read here, before any target's compiler options are in force.
 #include <algorithm>
 #include <array>

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <set>
+#include <string>
 
 #include "dubito/error.h"
 #include "kernels/harness.h"
@@ -14,7 +15,15 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-TEST(Dispatch, AlwaysEndsWithThePortableSet) { EXPECT_EQ(instruction_sets().back(), "portable"); }
+#ifdef __aarch64__
+constexpr const char* baseline = "neon";
+#else
+constexpr const char* baseline = "portable";
+#endif
+
+TEST(Dispatch, AlwaysEndsWithThePlatformsBaseline) {
+  EXPECT_EQ(instruction_sets().back(), baseline);
+}
 
 TEST(Dispatch, GivesEachSetItsOwnKernels) {
   std::set<decltype(Table<float>::dense)> kernels;
@@ -25,7 +34,7 @@ TEST(Dispatch, GivesEachSetItsOwnKernels) {
 TEST(Dispatch, RefusesAnUnknownSetAndKeepsItsChoice) {
   const std::string before = instruction_set();
   EXPECT_THAT([] { use_instruction_set("mmx"); },
-              ThrowsMessage<InputError>(AllOf(HasSubstr("\"mmx\""), HasSubstr("portable"))));
+              ThrowsMessage<InputError>(AllOf(HasSubstr("\"mmx\""), HasSubstr(baseline))));
   EXPECT_EQ(instruction_set(), before);
 }
 
@@ -42,7 +51,8 @@ TEST(Dispatch, RefusesAnUnknownSetAndKeepsItsChoice) {
 
 TEST(DispatchDeathTest, FollowsTheEnvironment) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // Starts the program afresh.
-  EXPECT_EXIT(report_choice("portable"), testing::ExitedWithCode(0), "^portable$");
+  EXPECT_EXIT(report_choice(baseline), testing::ExitedWithCode(0),
+              std::string("^") + baseline + "$");
   EXPECT_EXIT(report_choice(""), testing::ExitedWithCode(0), instruction_sets().front());
   EXPECT_EXIT(report_choice("mmx"), testing::ExitedWithCode(0), "DUBITO_ISA: \"mmx\"");
 }
