@@ -11,8 +11,8 @@
 #include "core/shape.h"
 #include "graph/row_data.h"
 #include "kernels/table.h"
-#include "ops/compute.h"
 #include "posterior/draw_program.h"
+#include "posterior/evaluate.h"
 
 namespace dubito {
 
@@ -41,11 +41,9 @@ class Server::PoolOf : public Pool {
         width_(element_count(parameters_.front().shape())),
         compiled_(posterior_, parameters_, rows),
         lanes_(compiled_.program().lanes) {
-    std::vector<Value> variables = variables_of(parameters_);
-    std::erase_if(variables, [](const Value& value) { return !value.per_row(); });
     const double inputs = static_cast<double>(server.inputs_.width()) * lanes_ * sizeof(double);
     require_memory(compiled_.executor_bytes() + inputs, "running the model", "");
-    checked_rows(variables, InputTile(posterior_, server.inputs_, 1).data());
+    checked_rows(row_variables(parameters_), InputTile(posterior_, server.inputs_, 1).data());
   }
 
   void predict(const Call& call) override {
@@ -151,6 +149,7 @@ Server::Server(Posterior posterior)
     }
     return std::make_unique<PoolOf<float>>(*this, rows);
   };
+  single_ = pool(1);
   narrow_ = pool(kernels::lane_multiple);
   wide_ = pool(4 * kernels::lane_multiple);
 }
@@ -173,7 +172,8 @@ void Server::predict(const double* inputs, Index rows, const dubito_options& opt
   const double level = options.level == 0 ? 0.9 : options.level;
   require_level(level);
   const auto draws = static_cast<Index>(std::min<std::uint64_t>(options.draws, most_draws_));
-  Pool& pool = rows <= kernels::lane_multiple ? *narrow_ : *wide_;
+  Pool& several = rows <= kernels::lane_multiple ? *narrow_ : *wide_;
+  Pool& pool = rows == 1 ? *single_ : several;
   pool.predict({inputs, rows, level, draws == 0 ? usual_draws_ : draws, options.seed, outputs});
 }
 

@@ -36,6 +36,7 @@ class Server {
   std::optional<CellReader> cells_;
   Index usual_draws_;
   Index most_draws_;
+  std::unique_ptr<Pool> single_;
   std::unique_ptr<Pool> narrow_;  ///< For a few rows, on which a wide tile would be wasted.
   std::unique_ptr<Pool> wide_;
 };

@@ -14,8 +14,9 @@ Executor<T>::Executor(const Program<T>& program, const Data& data, int threads)
     : program_(program),
       shared_(program.sizes[region::shared]),
       workers_(std::min<Index>(threads, program.shards)),
-      shards_(program.shards) {
-  for (const VariableSlot& slot : program.row_variables) columns_.push_back(&data.at(slot.name));
+      shards_(program.shards),
+      node_threads_(program.shards == 1 ? threads : 1) {
+  read_from(data);
   for (Shard& shard : shards_) {
     shard.sums.resize(program.sizes[region::sums]);
     shard.row_totals.resize(program.row_totals.size());
@@ -32,6 +33,13 @@ Executor<T>::Executor(const Program<T>& program, const Data& data, int threads)
 }
 
 template <class T>
+void Executor<T>::read_from(const Data& data) {
+  columns_.clear();
+  for (const VariableSlot& slot : program_.row_variables) columns_.push_back(&data.at(slot.name));
+  last_rows_.clear();
+}
+
+template <class T>
 void Executor<T>::bind(Index index, const T* values) {
   // No instruction writes to a variable's region.
   for (Worker& worker : workers_) {
@@ -40,7 +48,7 @@ void Executor<T>::bind(Index index, const T* values) {
 }
 
 template <class T>
-void Executor<T>::run(std::span<const Index> rows, Key key) {
+void Executor<T>::run(std::span<const Index> rows, Key key, std::span<T* const> destinations) {
   const FlushDenormals flush;
   key_ = key;
   notice_repeat(rows);
@@ -50,7 +58,10 @@ void Executor<T>::run(std::span<const Index> rows, Key key) {
       [this, &rows](Index shard, int worker) { run_shard(shard, rows, workers_[worker]); });
   add_shards();
   workers_[0].regions[region::sums] = shards_[0].sums.data();
-  run_stage(Stage::total, workers_[0]);
+  run_stage(Stage::total, workers_[0], destinations);
+  for (Index i = 0; i < std::ssize(destinations); ++i) {
+    std::copy_n(output(i), program_.undelivered[i], destinations[i]);
+  }
 }
 
 template <class T>
@@ -76,15 +87,21 @@ const T* Executor<T>::output(Index index) const {
 }
 
 template <class T>
-void Executor<T>::run_stage(Stage stage, Worker& worker) {
+void Executor<T>::run_stage(Stage stage, Worker& worker, std::span<T* const> destinations) {
   Frame<T> frame{.regions = worker.regions.data(),
                  .scratch = worker.scratch.data(),
                  .rows = worker.rows,
                  .tile = worker.tile_number,
+                 .first_tile = worker.first_tile,
+                 .threads = node_threads_,
                  .key = key_};
   for (const Instruction<T>& instruction : program_.stages[static_cast<std::size_t>(stage)]) {
     frame.inputs = instruction.inputs.data();
     frame.out = frame.regions[instruction.output.region] + instruction.output.offset;
+    if (!destinations.empty() && instruction.delivers &&
+        *instruction.delivers < std::ssize(destinations)) {
+      frame.out = destinations[*instruction.delivers];
+    }
     instruction.run(frame);
   }
 }
@@ -129,15 +146,20 @@ template <class T>
 void Executor<T>::run_shard(Index index, std::span<const Index> rows, Worker& worker) {
   const FlushDenormals flush;
   Shard& shard = shards_[index];
-  std::ranges::fill(shard.sums, T{0});
   std::ranges::fill(shard.row_totals, 0.0);
   worker.regions[region::sums] = shard.sums.data();
 
   const Index lanes = program_.lanes;
   const Index tiles = divide_up(std::ssize(rows), lanes);
+  const Index first = tiles * index / program_.shards;
   const Index end = tiles * (index + 1) / program_.shards;
-  for (Index tile = tiles * index / program_.shards; tile < end; ++tile) {
+  if (first == end) std::ranges::fill(shard.sums, T{0});
+  for (const auto [offset, size] : program_.cleared_sums) {
+    std::fill_n(shard.sums.data() + offset, size, T{0});
+  }
+  for (Index tile = first; tile < end; ++tile) {
     worker.tile_number = tile;
+    worker.first_tile = tile == first;
     fetch_tile(rows.subspan(tile * lanes, std::min(lanes, std::ssize(rows) - tile * lanes)),
                worker);
     run_stage(Stage::rows, worker);
@@ -152,13 +174,25 @@ void Executor<T>::run_shard(Index index, std::span<const Index> rows, Worker& wo
 // Always in this order, on one thread too, so that the rounding is always the same.
 template <class T>
 void Executor<T>::add_shards() {
-  const auto add = kernels::table<T>().binary[static_cast<std::size_t>(kernels::Binary::add)];
-  Shard& total = shards_[0];
+  if (shards_.size() == 1) return;
+  static constexpr Index chunk = 2'048;  // Stays in the first-level cache.
+  const auto add_chunk = [this](Index number, int /*worker*/) {
+    const FlushDenormals flush;
+    const auto add = kernels::table<T>().binary[static_cast<std::size_t>(kernels::Binary::add)];
+    const Index first = number * chunk;
+    const Index count = std::min(chunk, program_.sizes[region::sums] - first);
+    T* total = shards_[0].sums.data() + first;
+    for (const Shard& shard : std::span(shards_).subspan(1)) {
+      add({total, 0, 1}, {shard.sums.data() + first, 0, 1}, total, 1, count);
+    }
+  };
+  constexpr Index chunks_for_a_thread = 4;
+  const Index chunks = divide_up(program_.sizes[region::sums], chunk);
+  const Index threads = std::min(std::ssize(workers_), chunks / chunks_for_a_thread);
+  parallel_for(chunks, static_cast<int>(threads), add_chunk);
   for (const Shard& shard : std::span(shards_).subspan(1)) {
-    add({total.sums.data(), 0, 1}, {shard.sums.data(), 0, 1}, total.sums.data(), 1,
-        std::ssize(total.sums));
-    for (std::size_t i = 0; i < total.row_totals.size(); ++i) {
-      total.row_totals[i] += shard.row_totals[i];
+    for (std::size_t i = 0; i < shard.row_totals.size(); ++i) {
+      shards_[0].row_totals[i] += shard.row_totals[i];
     }
   }
 }

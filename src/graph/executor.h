@@ -15,12 +15,16 @@ class Executor {
   /// `data` supplies the per-row variables, and has passed checked_rows.
   Executor(const Program<T>& program, const Data& data, int threads = 1);
 
+  /// Takes the per-row variables from other data.
+  void read_from(const Data& data);
+
   /// Points the program's global variable number `index` at its values.
   void bind(Index index, const T* values);
 
   /// Runs the whole graph on a batch of the data's rows. If the same batch keeps coming, and is
-  /// small, its loaded tiles are kept.
-  void run(std::span<const Index> rows, Key key);
+  /// small, its loaded tiles are kept. The first outputs, which must be global, go to
+  /// `destinations` instead of the executor's own memory.
+  void run(std::span<const Index> rows, Key key, std::span<T* const> destinations = {});
 
   /// Loads one tile of rows, on which run_loaded then runs for any number of draws. Tiles with
   /// different numbers get different per-row noise.
@@ -38,6 +42,7 @@ class Executor {
     std::vector<T*> regions;
     Index rows = 0;
     Index tile_number = 0;
+    bool first_tile = false;
   };
   struct Shard {
     AlignedVector<T> sums;
@@ -49,7 +54,7 @@ class Executor {
 
   void notice_repeat(std::span<const Index> rows);
   void fetch_tile(std::span<const Index> rows, Worker& worker);
-  void run_stage(Stage stage, Worker& worker);
+  void run_stage(Stage stage, Worker& worker, std::span<T* const> destinations = {});
   void load_tile(std::span<const Index> rows, Worker& worker);
   void run_shard(Index index, std::span<const Index> rows, Worker& worker);
   void add_shards();
@@ -59,6 +64,7 @@ class Executor {
   AlignedVector<T> shared_;
   std::vector<Worker> workers_;
   std::vector<Shard> shards_;
+  int node_threads_;  ///< Threads go into the nodes if there are no shards to take.
   Key key_;
   std::vector<Index> last_rows_;
   Keeping keeping_ = Keeping::nothing;

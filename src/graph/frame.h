@@ -20,8 +20,10 @@ struct Frame {
   const Location* inputs = nullptr;
   T* out = nullptr;
   T* scratch = nullptr;
-  Index rows = 0;  ///< The lanes that hold real rows. The rest repeat the last of them.
-  Index tile = 0;  ///< Its number within the batch.
+  Index rows = 0;           ///< The lanes that hold real rows. The rest repeat the last of them.
+  Index tile = 0;           ///< Its number within the batch.
+  bool first_tile = false;  ///< Of its shard.
+  int threads = 1;          ///< That a large node may share its work among.
   Key key;
 
   [[nodiscard]] const T* in(std::size_t index) const {
@@ -33,6 +35,7 @@ struct Frame {
 struct Lowering {
   Index lanes = 0;
   bool trailer_wanted = false;  ///< A later node reads this one's trailer.
+  bool starts_sum = false;      ///< No earlier node adds to its sum over the rows.
 };
 
 /// A node made ready to run, with everything that its shapes decide worked out.
@@ -42,6 +45,8 @@ struct Code {
   Index scratch = 0;  ///< Elements of working memory.
   Index trailer = 0;  ///< Elements after the output, for notes that its gradient needs.
   Index work = 0;     ///< Multiply-adds for each row, where they are many.
+  Index weights = 0;  ///< Global elements that it passes over for each tile, where they are many.
+  bool starts_sum = false;  ///< On a first tile it replaces its sum, which so needs no clearing.
 };
 
 }  // namespace dubito

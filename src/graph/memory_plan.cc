@@ -90,6 +90,8 @@ MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents,
     if (node.op->view != nullptr) {
       location = plan.locations[graph.nodes[i].inputs[0]];
       location.offset += node.op->view(node) * lanes_of(node.type, {.lanes = lanes});
+    } else if (const std::optional<Index> holder = graph.nodes[i].adds_to) {
+      location = plan.locations[*holder];
     } else if (is_variable(node) && !node.type.per_row) {
       location.region = next_variable++;
     } else {

@@ -39,10 +39,15 @@ struct Op {
   Index (*view)(const Node&) = nullptr;
 
   /// One node that does the work of `producer` and of `consumer`, its only user, if there is one.
-  std::optional<Value> (*absorb)(const Node& producer, const Node& consumer) = nullptr;
+  using Absorb = std::optional<Value> (*)(const Node& producer, const Node& consumer);
+  Absorb absorb = nullptr;
+
+  /// The same once nothing is left to differentiate or to store, so the node needs neither rule.
+  Absorb absorb_late = nullptr;
 
   bool random = false;         ///< Reads the frame's key.
   bool reads_trailer = false;  ///< Of its first input.
+  bool joins_sums = false;     ///< A view of its inputs, sums over the rows that add to one total.
 
   Code<float> (*lower_float)(const Node&, const Lowering&) = nullptr;
   Code<double> (*lower_double)(const Node&, const Lowering&) = nullptr;
@@ -65,6 +70,8 @@ constexpr Op describe_op() {
   if constexpr (requires { Definition::tangent; }) op.tangent = Definition::tangent;
   if constexpr (requires { Definition::view; }) op.view = Definition::view;
   if constexpr (requires { Definition::absorb; }) op.absorb = Definition::absorb;
+  if constexpr (requires { Definition::absorb_late; }) op.absorb_late = Definition::absorb_late;
+  if constexpr (requires { Definition::joins_sums; }) op.joins_sums = true;
   if constexpr (requires { Definition::random; }) op.random = true;
   if constexpr (requires { Definition::reads_trailer; }) op.reads_trailer = true;
   if constexpr (requires(const Node& node) { Definition::template lower<float>(node, {}); }) {

@@ -29,6 +29,27 @@ std::string fingerprint(const Value& value) {
   return text + ':' + node.attributes.label;
 }
 
+std::vector<Value> absorb_users(std::span<const Value> roots, Op::Absorb Op::*rule) {
+  const std::unordered_map<const Node*, Index> uses = count_uses(roots);
+  std::unordered_set<const Node*> varying;  // With the parameters or the key.
+  const auto varies = [&](const Value& value) { return varying.contains(&Node::of(value)); };
+  return rewrite(roots, [&](const Node& original, const Value& rebuilt) {
+    const bool follows = std::ranges::any_of(original.inputs, varies);
+    if (follows || original.op->random || (is_variable(original) && !original.type.per_row)) {
+      varying.insert(&original);
+    }
+    const Node& consumer = Node::of(rebuilt);
+    for (std::size_t i = 0; i < consumer.inputs.size(); ++i) {
+      const Node& producer = Node::of(consumer.inputs[i]);
+      const Op::Absorb absorb = producer.op->*rule;
+      if (absorb == nullptr || uses.at(&Node::of(original.inputs[i])) > 1) continue;
+      if (follows && !varies(original.inputs[i])) continue;  // It would run more often.
+      if (auto fused = absorb(producer, consumer)) return *fused;
+    }
+    return rebuilt;
+  });
+}
+
 }  // namespace
 
 std::vector<Value> topological_order(std::span<const Value> roots) {
@@ -87,21 +108,19 @@ std::vector<Value> merge_duplicates(std::span<const Value> roots) {
   });
 }
 
-std::vector<Value> fuse(std::span<const Value> roots) {
+std::unordered_map<const Node*, Index> count_uses(std::span<const Value> roots) {
   std::unordered_map<const Node*, Index> uses;
   for (const Value& root : roots) ++uses[&Node::of(root)];
   for (const Value& value : topological_order(roots)) {
     for (const Value& input : Node::of(value).inputs) ++uses[&Node::of(input)];
   }
-  return rewrite(roots, [&](const Node& original, const Value& rebuilt) {
-    const Node& consumer = Node::of(rebuilt);
-    for (std::size_t i = 0; i < consumer.inputs.size(); ++i) {
-      const Node& producer = Node::of(consumer.inputs[i]);
-      if (producer.op->absorb == nullptr || uses.at(&Node::of(original.inputs[i])) > 1) continue;
-      if (auto fused = producer.op->absorb(producer, consumer)) return *fused;
-    }
-    return rebuilt;
-  });
+  return uses;
+}
+
+std::vector<Value> fuse(std::span<const Value> roots) { return absorb_users(roots, &Op::absorb); }
+
+std::vector<Value> fuse_late(std::span<const Value> roots) {
+  return absorb_users(roots, &Op::absorb_late);
 }
 
 }  // namespace dubito

@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "graph/node.h"
@@ -28,8 +29,14 @@ std::vector<Value> substitute(std::span<const Value> roots, const Bindings& bind
 /// Merges nodes that apply the same op to the same inputs.
 std::vector<Value> merge_duplicates(std::span<const Value> roots);
 
+/// How many roots and inputs name each node.
+std::unordered_map<const Node*, Index> count_uses(std::span<const Value> roots);
+
 /// Lets each op absorb its only user, where it can. Fuse before differentiating: a fused op has
 /// its own gradient.
 std::vector<Value> fuse(std::span<const Value> roots);
+
+/// As fuse, by the rules for a graph that is only to be run.
+std::vector<Value> fuse_late(std::span<const Value> roots);
 
 }  // namespace dubito

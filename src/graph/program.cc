@@ -6,62 +6,18 @@
 #include "graph/leaves.h"
 #include "graph/op.h"
 #include "graph/passes.h"
+#include "graph/tiling.h"
 #include "kernels/table.h"
 
 namespace dubito {
 namespace {
 
-/// The bytes that one row takes in a tile.
-Index row_bytes_of(const StagedGraph& graph, Index element_bytes) {
-  std::vector<Index> extents;
-  extents.reserve(graph.nodes.size());
-  for (const StagedNode& node : graph.nodes) {
-    extents.push_back(extent_of(type_of(node.value), {.lanes = kernels::lane_multiple}));
-  }
-  return plan_memory(graph, extents, kernels::lane_multiple).sizes[region::tile] /
-         kernels::lane_multiple * element_bytes;
-}
-
-/// Splits the batch into near-equal tiles of at most `widest` rows.
-Index even_lanes(Index rows, Index widest) {
-  return round_up(divide_up(rows, divide_up(rows, widest)), kernels::lane_multiple);
-}
-
-/// As wide as lets a tile stay in the second-level cache.
-Index usual_lanes(Index rows, Index row_bytes) {
-  constexpr Index cache_bytes = Index{512} * 1024;
-  return even_lanes(rows, row_bytes * 64 <= cache_bytes ? 64 : 32);
-}
-
-/// With no layer to multiply by, a call costs more than its work on 64 rows. So a large batch gets
-/// tiles as wide as the first-level cache holds.
-template <class T>
-std::optional<Index> wide_lanes(const StagedGraph& graph, const std::vector<Code<T>>& codes,
-                                Index rows, Index row_bytes) {
-  constexpr Index cache_bytes = Index{32} * 1024;
-  constexpr Index narrowest = 128;
-  if (rows <= narrowest || row_bytes == 0 || row_bytes * narrowest > cache_bytes)
-    return std::nullopt;
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    const Type& type = type_of(graph.nodes[i].value);
-    if (codes[i].work > 0 && type.per_row && type.size() > 1) return std::nullopt;
-  }
-  return even_lanes(rows, std::min<Index>(cache_bytes / row_bytes, 256));
-}
-
-/// Each shard must do enough to repay a thread's waking and its own copy of the sums.
-Index choose_shards(Index tiles, Index work, Index sums) {
-  constexpr Index most_shards = 16;
-  constexpr Index least_work = 1'000'000;
-  constexpr Index work_for_each_sum = 100;
-  const Index affordable = work / std::max(least_work, work_for_each_sum * sums);
-  return std::clamp(affordable, Index{1}, std::min(tiles, most_shards));
-}
-
 template <class T>
 std::vector<Code<T>> lower_nodes(const StagedGraph& graph, Index lanes) {
-  std::vector<Lowering> lowerings(graph.nodes.size(), {.lanes = lanes});
+  std::vector<Lowering> lowerings;
+  lowerings.reserve(graph.nodes.size());
   for (const StagedNode& node : graph.nodes) {
+    lowerings.push_back({.lanes = lanes, .starts_sum = !node.adds_to});
     if (Node::of(node.value).op->reads_trailer) lowerings[node.inputs[0]].trailer_wanted = true;
   }
   std::vector<Code<T>> codes(graph.nodes.size());
@@ -73,6 +29,79 @@ std::vector<Code<T>> lower_nodes(const StagedGraph& graph, Index lanes) {
   return codes;
 }
 
+template <class T>
+Demands demands_of(const StagedGraph& graph) {
+  Demands demands{.row_bytes = row_bytes_of(graph, sizeof(T))};
+  const std::vector<Code<T>> codes = lower_nodes<T>(graph, kernels::lane_multiple);
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const Code<T>& code = codes[i];
+    const Type& type = type_of(graph.nodes[i].value);
+    if (code.run) demands.row_work += std::max(code.work, type.per_row ? type.size() : 0);
+    if (code.weights * Index{sizeof(T)} > cache_bytes) demands.uncached_work += code.work;
+    demands.has_layer = demands.has_layer || (code.work > 0 && type.per_row && type.size() > 1);
+  }
+  return demands;
+}
+
+/// For each node, the output that it is, if nothing else reads it and it runs after the last tile.
+std::vector<std::optional<Index>> deliveries(const StagedGraph& graph, Index first_output) {
+  std::vector<Index> uses(graph.nodes.size());
+  for (const Index root : graph.roots) ++uses[root];
+  for (const StagedNode& node : graph.nodes) {
+    for (const Index input : node.inputs) ++uses[input];
+  }
+  std::vector<std::optional<Index>> outputs(graph.nodes.size());
+  for (Index i = first_output; i < std::ssize(graph.roots); ++i) {
+    const Index root = graph.roots[i];
+    const StagedNode& node = graph.nodes[root];
+    if (uses[root] == 1 && node.stage == Stage::total && Node::of(node.value).op->view == nullptr) {
+      outputs[root] = i - first_output;
+    }
+  }
+  return outputs;
+}
+
+/// All of a program but its shards. The graph's first roots are its `row_totals`.
+template <class T>
+Program<T> assemble(const StagedGraph& graph, Index row_totals, Index lanes) {
+  Program<T> program;
+  program.lanes = lanes;
+  std::vector<Code<T>> codes = lower_nodes<T>(graph, lanes);
+  std::vector<Index> extents;
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    extents.push_back(extent_of(type_of(graph.nodes[i].value), {.lanes = lanes}) +
+                      codes[i].trailer);
+    program.scratch = std::max(program.scratch, codes[i].scratch);
+  }
+  const MemoryPlan plan = plan_memory(graph, extents, lanes);
+  program.sizes = plan.sizes;
+
+  const std::vector<std::optional<Index>> delivers = deliveries(graph, row_totals);
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const StagedNode& staged = graph.nodes[i];
+    const Node& node = Node::of(staged.value);
+    if (node.sums_rows() && !staged.adds_to && !codes[i].starts_sum) {
+      program.cleared_sums.push_back({plan.locations[i].offset, extents[i]});
+    }
+    if (is_variable(node)) {
+      auto& slots = node.type.per_row ? program.row_variables : program.global_variables;
+      slots.push_back({node.attributes.label, node.type, plan.locations[i]});
+    } else if (codes[i].run) {
+      Instruction<T> instruction{std::move(codes[i].run), {}, plan.locations[i], delivers[i]};
+      for (const Index input : staged.inputs) instruction.inputs.push_back(plan.locations[input]);
+      program.stages.at(static_cast<std::size_t>(staged.stage)).push_back(std::move(instruction));
+    }
+  }
+  for (const Index root : std::span(graph.roots).first(row_totals)) {
+    program.row_totals.push_back(plan.locations[root]);
+  }
+  for (const Index root : std::span(graph.roots).subspan(row_totals)) {
+    program.outputs.push_back(plan.locations[root]);
+    program.undelivered.push_back(delivers[root] ? 0 : type_of(graph.nodes[root].value).size());
+  }
+  return program;
+}
+
 }  // namespace
 
 template <class T>
@@ -82,45 +111,16 @@ Program<T> Program<T>::compile(std::span<const Value> outputs, std::span<const V
   roots.insert(roots.end(), outputs.begin(), outputs.end());
   const StagedGraph graph = assign_stages(merge_duplicates(roots));
   rows = std::max<Index>(rows, 1);
-
-  Program program;
-  const Index row_bytes = row_bytes_of(graph, sizeof(T));
-  program.lanes = usual_lanes(rows, row_bytes);
-  std::vector<Code<T>> codes = lower_nodes<T>(graph, program.lanes);
-  if (const std::optional<Index> lanes = wide_lanes(graph, codes, rows, row_bytes)) {
-    program.lanes = *lanes;
-    codes = lower_nodes<T>(graph, program.lanes);
-  }
-
-  std::vector<Index> extents;
-  Index row_work = 0;
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    const Type& type = type_of(graph.nodes[i].value);
-    extents.push_back(extent_of(type, {.lanes = program.lanes}) + codes[i].trailer);
-    program.scratch = std::max(program.scratch, codes[i].scratch);
-    if (codes[i].run) row_work += std::max(codes[i].work, type.per_row ? type.size() : 0);
-  }
-  const MemoryPlan plan = plan_memory(graph, extents, program.lanes);
-  program.sizes = plan.sizes;
-  program.shards =
-      choose_shards(divide_up(rows, program.lanes), rows * row_work, plan.sizes[region::sums]);
-
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    const StagedNode& staged = graph.nodes[i];
-    if (const Node& node = Node::of(staged.value); is_variable(node)) {
-      auto& slots = node.type.per_row ? program.row_variables : program.global_variables;
-      slots.push_back({node.attributes.label, node.type, plan.locations[i]});
-    } else if (codes[i].run) {
-      Instruction<T> instruction{std::move(codes[i].run), {}, plan.locations[i]};
-      for (const Index input : staged.inputs) instruction.inputs.push_back(plan.locations[input]);
-      program.stages.at(static_cast<std::size_t>(staged.stage)).push_back(std::move(instruction));
-    }
-  }
-  for (std::size_t i = 0; i < roots.size(); ++i) {
-    auto& locations = i < row_totals.size() ? program.row_totals : program.outputs;
-    locations.push_back(plan.locations[graph.roots[i]]);
-  }
+  const Demands demands = demands_of<T>(graph);
+  Program program = assemble<T>(graph, std::ssize(row_totals), choose_lanes(rows, demands));
+  program.shards = choose_shards(divide_up(rows, program.lanes), rows * demands.row_work,
+                                 program.sizes[region::sums]);
   return program;
+}
+
+template <class T>
+Program<T> Program<T>::compile_for_one_row(std::span<const Value> outputs) {
+  return assemble<T>(assign_stages(merge_duplicates(outputs)), 0, 1);
 }
 
 template struct Program<float>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,6 +17,13 @@ struct Instruction {
   std::function<void(const Frame<T>&)> run;
   std::vector<Location> inputs;
   Location output;
+  std::optional<Index> delivers{};  ///< The program's output that it makes, if nothing reads that.
+};
+
+/// Elements of a region.
+struct Range {
+  Index offset = 0;
+  Index size = 0;
 };
 
 struct VariableSlot {
@@ -35,13 +43,18 @@ struct Program {
   static Program compile(std::span<const Value> outputs, std::span<const Value> row_totals,
                          Index rows);
 
+  /// With tiles of one lane. The graph may hold no gradient.
+  static Program compile_for_one_row(std::span<const Value> outputs);
+
   Index lanes = 0;   ///< Rows in a tile.
-  Index shards = 0;  ///< Groups of tiles that are summed apart, so that threads can take one each.
+  Index shards = 1;  ///< Groups of tiles that are summed apart, so that threads can take one each.
   std::array<std::vector<Instruction<T>>, stage_count> stages;
   std::vector<VariableSlot> global_variables;
   std::vector<VariableSlot> row_variables;
   std::vector<Location> outputs;
+  std::vector<Index> undelivered;  ///< Each output's size, or 0 if an instruction delivers it.
   std::vector<Location> row_totals;
+  std::vector<Range> cleared_sums;  ///< Those that no instruction starts.
   std::array<Index, region::first_variable> sizes{};
   Index scratch = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,7 +21,8 @@ inline constexpr std::size_t stage_count = 5;
 struct StagedNode {
   Value value;
   Stage stage;
-  std::vector<Index> inputs;  ///< Positions of earlier nodes.
+  std::vector<Index> inputs;       ///< Positions of earlier nodes.
+  std::optional<Index> adds_to{};  ///< The earlier sum over the rows whose total this one shares.
 };
 
 struct StagedGraph {

@@ -31,7 +31,7 @@ std::vector<double> product(const std::vector<double>& a, const std::vector<doub
       for (Index k = 0; k < inner; ++k) in[k * lanes + lane] = a[(first + lane) * inner + k];
     }
     kernels::table<double>().dense({.inputs = inner, .outputs = columns}, in.data(), b.data(),
-                                   nullptr, out.data(), lanes);
+                                   nullptr, nullptr, out.data(), lanes);
     for (Index lane = 0; lane < count; ++lane) {
       for (Index j = 0; j < columns; ++j) {
         result[(first + lane) * columns + j] = out[j * lanes + lane];

@@ -6,6 +6,7 @@
 
 #include "core/shape.h"
 #include "data/batches.h"
+#include "ops/streamline.h"
 
 namespace dubito {
 
@@ -16,26 +17,29 @@ Problem<T>::Problem(const LogJoint& joint, const Data& all_data, const Recipe& b
       data(joint.completed(all_data)),
       rows(joint.rows),
       batch(Batches::largest(joint.rows, block.batch)) {
-  std::vector<Value> outputs;
+  std::vector<Value> roots;
+  if (joint.row_term) roots.push_back(*joint.row_term);
+  const Index row_totals = std::ssize(roots);
   for (std::size_t i = 0; i < joint.parameters.size(); ++i) {
     const Parameter& parameter = joint.parameters[i];
     if (!recipe.moves(parameter)) continue;
     segments.push_back({parameter, size, element_count(parameter.shape)});
     size += segments.back().size;
-    if (recipe.uses_gradient) outputs.push_back(joint.gradients[i]);
+    if (recipe.uses_gradient) roots.push_back(joint.gradients[i]);
   }
   // Last layer first: each gradient is then finished while its inputs are still in cache.
-  std::ranges::reverse(outputs);
-  outputs.push_back(joint.global_term);
-  std::vector<Value> row_totals;
-  if (joint.row_term) row_totals.push_back(*joint.row_term);
-  if (recipe.uses_row_densities) outputs.push_back(*joint.row_term);
-  program = Program<T>::compile(outputs, row_totals, batch);
+  std::reverse(roots.begin() + row_totals, roots.end());
+  roots.push_back(joint.global_term);
+  if (recipe.uses_row_densities) roots.push_back(*joint.row_term);
+  roots = streamline(roots);
+  program = Program<T>::compile(std::span(roots).subspan(row_totals),
+                                std::span(roots).first(row_totals), batch);
 }
 
 template <class T>
 Objective<T>::Objective(const Problem<T>& problem, const Places<T>& places, Index rows, int threads)
     : problem_(problem), rows_(rows), executor_(problem.program, problem.data, threads) {
+  destinations_.reserve(problem.segments.size());
   for (const VariableSlot& slot : problem.program.global_variables) {
     Place<T>& source = sources_.emplace_back();
     if (slot.name == LogJoint::row_weight) continue;
@@ -50,13 +54,13 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
   const auto batch = static_cast<double>(std::max<std::size_t>(tick.batch.size(), 1));
   row_weight_ = static_cast<T>(rows() / batch);
   bind(position);
-  executor_.run(tick.batch, tick.key);
-
   const Index count = problem_.recipe.uses_gradient ? std::ssize(problem_.segments) : 0;
-  for (Index i = 0; i < count && !gradient.empty(); ++i) {
-    const Segment& segment = problem_.segments[i];
-    std::copy_n(executor_.output(count - 1 - i), segment.size, &gradient[segment.offset]);
+  destinations_.resize(gradient.empty() ? 0 : count);
+  for (Index i = 0; i < std::ssize(destinations_); ++i) {
+    destinations_[i] = &gradient[problem_.segments[count - 1 - i].offset];
   }
+  executor_.run(tick.batch, tick.key, destinations_);
+
   const double mean = problem_.program.row_totals.empty() ? 0 : executor_.row_total(0) / batch;
   // The rows are summed in double, but the global term is one number of type T.
   const double global_term = *executor_.output(count);

@@ -76,6 +76,7 @@ class Objective final : public Target<T> {
   /// For each global variable. The block's own have no position, and the row weight no segment.
   std::vector<Place<T>> sources_;
   T row_weight_ = 0;
+  std::vector<T*> destinations_;  ///< Of the gradients.
 };
 
 }  // namespace dubito

@@ -62,6 +62,25 @@ HWY_INLINE void copy_from_image(const Window& window, const T* image, T* slice, 
   }
 }
 
+template <class T>
+using RouteTag = hn::RebindToUnsigned<Tag<T>>;
+template <class T>
+using Route = hn::Vec<RouteTag<T>>;
+
+template <class T>
+HWY_INLINE Route<T> route_to(unsigned pixel) {
+  return hn::Set(RouteTag<T>(), pixel + 1);
+}
+
+template <class T>
+HWY_INLINE void store_route(Route<T> route, Vector<T> value, bool has_relu, std::uint8_t* to) {
+  if (has_relu) {
+    route = hn::IfThenZeroElse(hn::RebindMask(RouteTag<T>(), hn::Le(value, zeros<T>())), route);
+  }
+  const hn::Rebind<std::uint8_t, Tag<T>> bytes;
+  hn::StoreU(hn::TruncateTo(bytes, route), bytes, to);
+}
+
 /// One slice of dy and of the routes.
 template <class T>
 struct Upstream {

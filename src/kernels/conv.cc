@@ -4,6 +4,8 @@
 #include "kernels/each_target.h"
 // Read again for each target:
 #include "kernels/conv-inl.h"
+#include "kernels/conv_row-inl.h"
+#include "kernels/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dubito::kernels::HWY_NAMESPACE {
@@ -22,29 +24,10 @@ struct Forward {
   std::uint8_t* routes;
 };
 
-template <class T>
-using RouteTag = hn::RebindToUnsigned<Tag<T>>;
-template <class T>
-using Route = hn::Vec<RouteTag<T>>;
-
 /// Where b > a, route `if_greater`; else `otherwise`. So the first of tied pixels wins.
 template <class T>
 HWY_INLINE Route<T> choose(Vector<T> a, Vector<T> b, Route<T> otherwise, Route<T> if_greater) {
   return hn::IfThenElse(hn::RebindMask(RouteTag<T>(), hn::Gt(b, a)), if_greater, otherwise);
-}
-
-template <class T>
-HWY_INLINE Route<T> route_to(unsigned pixel) {
-  return hn::Set(RouteTag<T>(), pixel + 1);
-}
-
-template <class T>
-HWY_INLINE void store_route(Route<T> route, Vector<T> value, bool has_relu, std::uint8_t* to) {
-  if (has_relu) {
-    route = hn::IfThenZeroElse(hn::RebindMask(RouteTag<T>(), hn::Le(value, zeros<T>())), route);
-  }
-  const hn::Rebind<std::uint8_t, Tag<T>> bytes;
-  hn::StoreU(hn::TruncateTo(bytes, route), bytes, to);
 }
 
 template <class T, int filters>
@@ -122,6 +105,9 @@ void record_relu(const Forward<T>& pass, const Quad& quad) {
 template <class T>
 void conv(const Convolution& shape, const T* x, const T* weights, const T* bias, T* y,
           std::uint8_t* routes, T* scratch, Index lanes) {
+  if (lanes == 1) return conv_of_row(shape, x, weights, bias, y, scratch);
+  if (suits_winograd(shape))
+    return Winograd<T>(shape, lanes).forward(x, weights, bias, y, routes, scratch);
   const PaddedImage<T> layout(shape.window);
   if (layout.origin > 0) std::fill_n(scratch, layout.size, T{0});
   const Quads<T> all_quads(shape);

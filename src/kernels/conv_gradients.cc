@@ -4,8 +4,10 @@
 #include "kernels/each_target.h"
 // Read again for each target:
 #include "kernels/conv-inl.h"
+#include "kernels/conv_row-inl.h"
 #include "kernels/routed-inl.h"
 #include "kernels/transpose-inl.h"
+#include "kernels/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dubito::kernels::HWY_NAMESPACE {
@@ -63,6 +65,8 @@ HWY_NOINLINE void scatter_quad(const Quad& quad, const T* gradients, const T* we
 template <class T>
 void conv_input_gradient(const Convolution& shape, const T* dy, const std::uint8_t* routes,
                          const T* weights, T* dx, T* scratch, Index lanes) {
+  if (suits_winograd(shape))
+    return Winograd<T>(shape, lanes).input_gradient(dy, routes, weights, dx, scratch);
   const Window& window = shape.window;
   const PaddedImage<T> layout(window);
   const Index run = window.kernel_width * window.channels;
@@ -172,6 +176,8 @@ HWY_NOINLINE void spread_strip(const Upstream<T> upstream, const Strip<T>& strip
 template <class T>
 void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
                              const std::uint8_t* routes, T* total, T* scratch, Index lanes) {
+  if (suits_winograd(shape))
+    return Winograd<T>(shape, lanes).parameter_gradient(x, dy, routes, total, scratch);
   if (follows_routes<T>(shape)) {
     return routed_parameter_gradient(shape, x, dy, routes, total, scratch, lanes);
   }
@@ -194,7 +200,9 @@ void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
 
 /// The image, which is all that the forward pass needs, then dy for a strip or for a whole quad.
 template <class T>
-Index conv_scratch(const Convolution& shape, Index /*lanes*/) {
+Index conv_scratch(const Convolution& shape, Index lanes) {
+  if (lanes == 1) return RowLayout<T>(shape).size;
+  if (suits_winograd(shape)) return Winograd<T>(shape, lanes).scratch();
   const Index quads = std::max(shape.filters, strip_quads<T> * strip_filters<T>);
   const Index size = PaddedImage<T>(shape.window).size + quads * quad_size * width<T>;
   return follows_routes<T>(shape) ? std::max(size, routed_scratch<T>(shape)) : size;

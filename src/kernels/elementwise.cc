@@ -35,6 +35,12 @@ HWY_INLINE Vector<T> apply(Vector<T> a, Vector<T> b) {
   if constexpr (function == Binary::where_positive) {
     return hn::IfThenZeroElse(hn::Le(b, zeros<T>()), a);
   }
+  if constexpr (function == Binary::tanh_slope) {
+    return hn::Mul(a, hn::Sub(splat<T>(1), hn::Mul(b, b)));
+  }
+  if constexpr (function == Binary::sigmoid_slope) {
+    return hn::Mul(hn::Mul(a, b), hn::Sub(splat<T>(1), b));
+  }
 }
 
 template <class T, Unary function>
@@ -109,6 +115,22 @@ void affine(const T* x, T scale, T shift, T* out, Index count) {
   });
 }
 
+template <class T>
+void affine_add(const T* x, T scale, T shift, const T* addend, T* out, Index count) {
+  for_each_vector<T>(count, [&](Index i, auto extent) HWY_ATTR {
+    const Vector<T> line = hn::MulAdd(splat(scale), extent.read(x + i), splat(shift));
+    extent.write(hn::Add(line, extent.read(addend + i)), out + i);
+  });
+}
+
+template <class T>
+void multiply_add(const T* a, const T* b, const T* addend, T* out, Index count) {
+  for_each_vector<T>(count, [&](Index i, auto extent) HWY_ATTR {
+    const Vector<T> product = hn::Mul(extent.read(a + i), extent.read(b + i));
+    extent.write(hn::Add(product, extent.read(addend + i)), out + i);
+  });
+}
+
 template <class T, std::size_t... unaries, std::size_t... binaries>
 void install_each(Table<T>& table, std::index_sequence<unaries...> /*unused*/,
                   std::index_sequence<binaries...> /*unused*/) {
@@ -121,6 +143,8 @@ void install(Table<T>& table) {
   install_each(table, std::make_index_sequence<unary_count>(),
                std::make_index_sequence<binary_count>());
   table.affine = affine<T>;
+  table.affine_add = affine_add<T>;
+  table.multiply_add = multiply_add<T>;
 }
 
 }  // namespace

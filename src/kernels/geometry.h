@@ -44,6 +44,12 @@ struct Dense {
   Index inputs = 1;
   Index outputs = 1;
   bool relu = false;
+  bool starts_sum = false;  ///< The parameter gradient replaces `total`, instead of adding to it.
+
+  /// A call makes only one of so many shares of its result, so that threads can take one each.
+  /// The numbers do not depend on how many there are.
+  Index shares = 1;
+  Index share = 0;
 };
 
 }  // namespace dubito::kernels

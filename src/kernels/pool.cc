@@ -28,7 +28,7 @@ struct Patch {
   }
 };
 
-/// Calls body(patch, position in y) for each vector of the result.
+/// Calls body(patch, position in y, extent) for each vector of the result.
 template <class T, class Body>
 HWY_INLINE void for_each_patch(const Window& window, Index lanes, const Body& body) {
   const Index pixel = window.channels * lanes;
@@ -41,23 +41,25 @@ HWY_INLINE void for_each_patch(const Window& window, Index lanes, const Body& bo
     for (Index column = 0; column < out_width; ++column) {
       const Index before = column * window.stride_across - window.padding_across;
       const Index left = std::max<Index>(before, 0);
-      Patch patch{.first = (top * window.width + left) * pixel,
+      const Index corner = (top * window.width + left) * pixel;
+      Patch patch{.first = corner,
                   .lines = std::min(above + window.kernel_height, window.height) - top,
                   .columns = std::min(before + window.kernel_width, window.width) - left,
                   .line_stride = window.width * pixel,
                   .column_stride = pixel};
-      for (const Index end = output + pixel; output < end; output += width<T>) {
-        body(patch, output);
-        patch.first += width<T>;
-      }
+      for_each_vector<T>(pixel, [&](Index i, auto extent) HWY_ATTR {
+        patch.first = corner + i;
+        body(patch, output + i, extent);
+      });
+      output += pixel;
     }
   }
 }
 
-template <class T>
-HWY_INLINE Vector<T> patch_maximum(const Patch& patch, const T* x) {
+template <class T, class Extent>
+HWY_INLINE Vector<T> patch_maximum(const Patch& patch, const T* x, Extent extent) {
   Vector<T> best = splat(-std::numeric_limits<T>::infinity());
-  patch.for_each_pixel([&](Index at) HWY_ATTR { best = maximum(load(x + at), best); });
+  patch.for_each_pixel([&](Index at) HWY_ATTR { best = maximum(extent.read(x + at), best); });
   return best;
 }
 
@@ -68,14 +70,14 @@ HWY_INLINE Vector<T> per_pixel(const Patch& patch, Vector<T> value) {
 
 template <class T>
 void pool(Pooling pooling, const Window& window, const T* x, T* y, Index lanes) {
-  for_each_patch<T>(window, lanes, [&](const Patch& patch, Index output) HWY_ATTR {
+  for_each_patch<T>(window, lanes, [&](const Patch& patch, Index output, auto extent) HWY_ATTR {
     if (pooling == Pooling::max) {
-      store(patch_maximum(patch, x), y + output);
+      extent.write(patch_maximum(patch, x, extent), y + output);
       return;
     }
     Vector<T> sum = zeros<T>();
-    patch.for_each_pixel([&](Index at) HWY_ATTR { sum = hn::Add(sum, load(x + at)); });
-    store(per_pixel<T>(patch, sum), y + output);
+    patch.for_each_pixel([&](Index at) HWY_ATTR { sum = hn::Add(sum, extent.read(x + at)); });
+    extent.write(per_pixel<T>(patch, sum), y + output);
   });
 }
 
@@ -83,7 +85,7 @@ template <class T>
 void pool_gradient(Pooling pooling, const Window& window, const T* x, const T* dy, T* dx,
                    Index lanes) {
   std::fill_n(dx, window.height * window.width * window.channels * lanes, T{0});
-  for_each_patch<T>(window, lanes, [&](const Patch& patch, Index output) HWY_ATTR {
+  for_each_patch<T>(window, lanes, [&](const Patch& patch, Index output, auto extent) HWY_ATTR {
     Vector<T> gradient = load(dy + output);
     if (pooling == Pooling::average) {
       gradient = per_pixel<T>(patch, gradient);
@@ -92,7 +94,7 @@ void pool_gradient(Pooling pooling, const Window& window, const T* x, const T* d
       return;
     }
     // The first pixel that gave the maximum takes the gradient, and leaves none for the others.
-    const Vector<T> best = patch_maximum(patch, x);
+    const Vector<T> best = patch_maximum(patch, x, extent);
     patch.for_each_pixel([&](Index at) HWY_ATTR {
       const Vector<T> value = load(x + at);
       const auto chosen = hn::Or(hn::Eq(value, best), hn::IsNaN(value));

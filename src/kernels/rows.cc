@@ -41,6 +41,11 @@ HWY_NOINLINE void store_columns(const Vectors<T, width<T>>& rows, Index count, T
 template <class T, class Source>
 void load_rows_of(const Source* table, std::span<const Index> rows, T* tile, Index features,
                   Index lanes) {
+  if (lanes == 1) {
+    std::transform(table + rows[0] * features, table + (rows[0] + 1) * features, tile,
+                   [](Source value) { return static_cast<T>(value); });
+    return;
+  }
   const Index last = std::ssize(rows) - 1;
   const Index count = std::min(features, width<T>);
   for (Index lane = 0; lane < lanes; lane += width<T>) {

@@ -15,6 +15,9 @@
 /// A *tile* holds `lanes` rows side by side, as [feature][lane]. Tiles and scratch start on a cache
 /// line and `lanes` is a multiple of lane_multiple. Any other array may have any alignment and
 /// length. No kernel allocates, touches memory beyond its arrays, or turns NaN into a number.
+///
+/// All but the gradients also take a tile of one lane, which is just a row. They then put its
+/// features in the lanes.
 namespace dubito::kernels {
 
 inline constexpr Index lane_multiple = 16;
@@ -31,8 +34,10 @@ enum class Binary {
   greater,         ///< 1 where a > b, else 0.
   equal,           ///< 1 where a == b, else 0.
   where_positive,  ///< 0 where b <= 0, else a.
+  tanh_slope,      ///< a * (1 - b * b).
+  sigmoid_slope,   ///< a * b * (1 - b).
 };
-inline constexpr std::size_t binary_count = 8;
+inline constexpr std::size_t binary_count = 10;
 
 enum class Reduction { sum, max };
 enum class Pooling { max, average };
@@ -96,8 +101,12 @@ struct Table {
              binary_count>
       binary;
 
-  /// out = scale * x + shift.
+  /// out = scale * x + shift, and the same plus `addend`.
   void (*affine)(const T* x, T scale, T shift, T* out, Index count);
+  void (*affine_add)(const T* x, T scale, T shift, const T* addend, T* out, Index count);
+
+  /// out = a * b + addend, rounded twice.
+  void (*multiply_add)(const T* a, const T* b, const T* addend, T* out, Index count);
 
   // Reductions.
   /// x [outer][count][inner] to out [outer][inner].
@@ -113,10 +122,14 @@ struct Table {
   void (*load_rows)(const Tensor& table, std::span<const Index> rows, T* tile, Index features,
                     Index lanes);
 
-  // Dense layers on tiles. A bias may be null. The gradients know nothing of `relu`.
-  void (*dense)(const Dense& shape, const T* x, const T* weights, const T* bias, T* y, Index lanes);
-  void (*dense_input_gradient)(const Dense& shape, const T* dy, const T* weights, T* dx,
-                               Index lanes);
+  // Dense layers on tiles. A bias, an addend or a gate may be null. The gradients know nothing of
+  // `relu`.
+  /// The addend is a tile like y, and comes before ReLU.
+  void (*dense)(const Dense& shape, const T* x, const T* weights, const T* bias, const T* addend,
+                T* y, Index lanes);
+  /// The gate is a tile like dx, which is 0 where the gate is not positive.
+  void (*dense_input_gradient)(const Dense& shape, const T* dy, const T* weights, const T* gate,
+                               T* dx, Index lanes);
   /// Adds to `total` [inputs + 1][outputs]: the weights' gradient, then the bias's.
   void (*dense_parameter_gradient)(const Dense& shape, const T* x, const T* dy, T* total,
                                    T* scratch, Index lanes);

@@ -54,6 +54,7 @@ struct Add : Elementwise<Binary::add> {
 
 struct Subtract : Elementwise<Binary::subtract> {
   static constexpr std::string_view name = "subtract";
+  static std::optional<Value> absorb_late(const Node& producer, const Node& consumer);
   static Cotangents gradient(const Value& y, const Value& dy) {
     return {dy, -sum_to(dy, type_of(right(y)))};
   }
@@ -64,6 +65,7 @@ struct Subtract : Elementwise<Binary::subtract> {
 
 struct Multiply : Elementwise<Binary::multiply> {
   static constexpr std::string_view name = "multiply";
+  static std::optional<Value> absorb_late(const Node& producer, const Node& consumer);
   static Cotangents gradient(const Value& y, const Value& dy) {
     return {dy * right(y), dy * left(y)};
   }
@@ -101,9 +103,64 @@ struct WherePositive : Elementwise<Binary::where_positive> {
   }
 };
 
+/// Takes dy and the function's result.
+template <Binary function>
+struct Slope : Elementwise<function> {
+  static constexpr std::string_view name =
+      function == Binary::tanh_slope ? "tanh_slope" : "sigmoid_slope";
+};
+
+/// a * b + c, all of one type.
+struct MultiplyAdd {
+  static constexpr std::string_view name = "multiply_add";
+  static constexpr Index inputs = 3;
+
+  static Type infer(const Node& node) { return node.input_type(0); }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    return {.run = [kernel = kernels::table<T>().multiply_add,
+                    count = extent_of(node.type, lowering)](const Frame<T>& frame) {
+      kernel(frame.in(0), frame.in(1), frame.in(2), frame.out, count);
+    }};
+  }
+};
+
 /// Whether `value` is the scalar constant `number`.
 bool is_number(const Value& value, double number) {
   return value.shape().empty() && constant_number(value) == number;
+}
+
+bool same(const Value& a, const Value& b) { return &Node::of(a) == &Node::of(b); }
+
+bool is_product_by(const Value& product, const Value& factor) {
+  return Node::of(product).op == &op_of<Multiply>() && same(right(product), factor);
+}
+
+/// The input of a binary `node` that is not `one`.
+const Value& other_input(const Node& node, const Node& one) {
+  return node.inputs[&Node::of(node.inputs[0]) == &one ? 1 : 0];
+}
+
+// Finds dy * (1 - y * y) and dy * y * (1 - y).
+std::optional<Value> Subtract::absorb_late(const Node& producer, const Node& consumer) {
+  if (consumer.op != &op_of<Multiply>() || !is_number(producer.inputs[0], 1)) return std::nullopt;
+  const Value& taken = producer.inputs[1];
+  const Value& factor = other_input(consumer, producer);
+  if (is_product_by(factor, taken)) {
+    return apply<Slope<Binary::sigmoid_slope>>({left(factor), taken});
+  }
+  if (Node::of(taken).inputs.size() == 2 && is_product_by(taken, left(taken))) {
+    return apply<Slope<Binary::tanh_slope>>({factor, left(taken)});
+  }
+  return std::nullopt;
+}
+
+std::optional<Value> Multiply::absorb_late(const Node& producer, const Node& consumer) {
+  const std::optional<Value> term = added_term(consumer, producer);
+  const bool is_scalar = producer.type == Type{};
+  if (!term || is_scalar || producer.input_type(0) != producer.input_type(1)) return std::nullopt;
+  return apply<MultiplyAdd>({producer.inputs[0], producer.inputs[1], *term});
 }
 
 }  // namespace
@@ -135,9 +192,22 @@ Value where_positive(const Value& a, const Value& b) { return apply<WherePositiv
 
 std::optional<Value> added_bias(const Node& node, const Node& producer) {
   if (node.op != &op_of<Add>()) return std::nullopt;
-  const Value& other = node.inputs[&Node::of(node.inputs[0]) == &producer ? 1 : 0];
+  const Value& other = other_input(node, producer);
   if (type_of(other) != Type{.shape = {producer.type.shape.back()}}) return std::nullopt;
   return other;
+}
+
+std::optional<Value> added_term(const Node& node, const Node& producer) {
+  if (node.op != &op_of<Add>() || node.input_type(0) != node.input_type(1)) return std::nullopt;
+  return other_input(node, producer);
+}
+
+std::optional<Value> gate_on(const Node& node, const Node& producer) {
+  if (node.op != &op_of<WherePositive>() || &Node::of(node.inputs[0]) != &producer ||
+      node.input_type(1) != producer.type) {
+    return std::nullopt;
+  }
+  return node.inputs[1];
 }
 
 std::vector<const Op*> binary_ops() {

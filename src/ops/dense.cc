@@ -1,7 +1,11 @@
 // The product of per-row vectors with a global matrix, into which a bias and ReLU fuse.
 
+#include <algorithm>
+
+#include "core/denormals.h"
 #include "core/fail.h"
 #include "core/shape.h"
+#include "core/threads.h"
 #include "kernels/table.h"
 #include "ops/internal.h"
 #include "ops/registry.h"
@@ -26,19 +30,39 @@ struct Products {
   kernels::Dense shape;
   Index count;
   Index lanes;
+  Index most_shares;  ///< Each must do enough to repay a thread's waking.
 
   Products(const Type& x, const Type& y, const Lowering& lowering)
       : shape{.inputs = x.shape.back(), .outputs = y.shape.back()},
         count(x.size() / shape.inputs),
-        lanes(lowering.lanes) {}
+        lanes(lowering.lanes),
+        most_shares(std::clamp<Index>(shape.inputs * shape.outputs / (4'000'000 / lanes), 1, 16)) {}
 
-  /// Calls product(offset in x, offset in y).
+  /// Calls product(layer, offset in x, offset in y), for each thread's share.
   template <class Product>
-  void for_each(Product product) const {
-    for (Index i = 0; i < count; ++i) product(i * shape.inputs * lanes, i * shape.outputs * lanes);
+  void for_each(int threads, const Product& product) const {
+    const Index shares = std::min<Index>(threads, most_shares);
+    const auto run_share = [&](Index share, int /*worker*/) {
+      kernels::Dense layer = shape;
+      layer.shares = shares;
+      layer.share = share;
+      for (Index i = 0; i < count; ++i) {
+        product(layer, i * shape.inputs * lanes, i * shape.outputs * lanes);
+      }
+    };
+    if (shares == 1) return run_share(0, 0);
+    const auto on_its_thread = [&](Index share, int worker) {
+      const FlushDenormals flush;
+      run_share(share, worker);
+    };
+    parallel_for(shares, threads, on_its_thread);
   }
 
-  [[nodiscard]] Index work() const { return count * shape.inputs * shape.outputs; }
+  template <class T, class Run>
+  [[nodiscard]] Code<T> code(Run run) const {
+    const Index weights = shape.inputs * shape.outputs;
+    return {.run = run, .work = count * weights, .weights = weights};
+  }
 };
 
 /// Takes dy and the weights.
@@ -51,18 +75,33 @@ struct InputGradient {
             .per_row = true};
   }
 
+  static std::optional<Value> absorb_late(const Node& producer, const Node& consumer);
+
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     const Products products(node.type, node.input_type(0), lowering);
-    const auto run = [kernel = kernels::table<T>().dense_input_gradient,
-                      products](const Frame<T>& frame) {
-      products.for_each([&](Index x, Index y) {
-        kernel(products.shape, frame.in(0) + y, frame.in(1), frame.out + x, products.lanes);
+    return products.code<T>([kernel = kernels::table<T>().dense_input_gradient, products,
+                             gated = node.inputs.size() > 2](const Frame<T>& frame) {
+      products.for_each(frame.threads, [&](const kernels::Dense& layer, Index x, Index y) {
+        kernel(layer, frame.in(0) + y, frame.in(1), gated ? frame.in(2) + x : nullptr,
+               frame.out + x, products.lanes);
       });
-    };
-    return {.run = run, .work = products.work()};
+    });
   }
 };
+
+/// Also takes the result of the ReLU before the layer.
+struct GatedInputGradient : InputGradient {
+  static constexpr std::string_view name = "gated_dense_input_gradient";
+  static constexpr Index inputs = 3;
+  static constexpr std::nullptr_t absorb_late = nullptr;
+};
+
+std::optional<Value> InputGradient::absorb_late(const Node& producer, const Node& consumer) {
+  const std::optional<Value> gate = gate_on(consumer, producer);
+  if (!gate) return std::nullopt;
+  return apply<GatedInputGradient>({producer.inputs[0], producer.inputs[1], *gate});
+}
 
 /// Takes x and dy. The bias's gradient is the last line of the result.
 struct ParameterGradient {
@@ -76,16 +115,19 @@ struct ParameterGradient {
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     const Products products(node.input_type(0), node.input_type(1), lowering);
-    const auto run = [kernel = kernels::table<T>().dense_parameter_gradient,
-                      products](const Frame<T>& frame) {
-      products.for_each([&](Index x, Index y) {
-        kernel(products.shape, frame.in(0) + x, frame.in(1) + y, frame.out, frame.scratch,
-               products.lanes);
-      });
-    };
-    return {.run = run,
-            .scratch = kernels::table<T>().dense_scratch(products.shape, lowering.lanes),
-            .work = products.work()};
+    const Index scratch = kernels::table<T>().dense_scratch(products.shape, lowering.lanes);
+    Code<T> code =
+        products.code<T>([kernel = kernels::table<T>().dense_parameter_gradient, products, scratch,
+                          starts = lowering.starts_sum](const Frame<T>& frame) {
+          products.for_each(frame.threads, [&](kernels::Dense& layer, Index x, Index y) {
+            layer.starts_sum = starts && frame.first_tile && x == 0;
+            kernel(layer, frame.in(0) + x, frame.in(1) + y, frame.out,
+                   frame.scratch + layer.share * scratch, products.lanes);
+          });
+        });
+    code.scratch = products.most_shares * scratch;
+    code.starts_sum = lowering.starts_sum;
+    return code;
   }
 };
 
@@ -118,19 +160,19 @@ struct Matmul {
   }
 
   static std::optional<Value> absorb(const Node& producer, const Node& consumer);
+  static std::optional<Value> absorb_late(const Node& producer, const Node& consumer);
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     Products products(node.input_type(0), node.type, lowering);
     products.shape.relu = has_relu(node);
-    const auto run = [kernel = kernels::table<T>().dense, products,
-                      biased = has_bias(node)](const Frame<T>& frame) {
-      products.for_each([&](Index x, Index y) {
-        kernel(products.shape, frame.in(0) + x, frame.in(1), biased ? frame.in(2) : nullptr,
-               frame.out + y, products.lanes);
+    return products.code<T>([kernel = kernels::table<T>().dense, products, biased = has_bias(node),
+                             adds = node.inputs.size() > 3](const Frame<T>& frame) {
+      products.for_each(frame.threads, [&](const kernels::Dense& layer, Index x, Index y) {
+        kernel(layer, frame.in(0) + x, frame.in(1), biased ? frame.in(2) : nullptr,
+               adds ? frame.in(3) + y : nullptr, frame.out + y, products.lanes);
       });
-    };
-    return {.run = run, .work = products.work()};
+    });
   }
 };
 
@@ -142,13 +184,29 @@ struct FusedDense : Matmul {
   static constexpr std::nullptr_t tangent = nullptr;
 };
 
+/// Also takes a per-row term to add.
+struct DenseWithTerm : FusedDense {
+  static constexpr std::string_view name = "dense_with_term";
+  static constexpr Index inputs = 4;
+  static constexpr std::nullptr_t absorb_late = nullptr;
+};
+
+Value bias_of(const Node& node) {
+  return Matmul::has_bias(node) ? node.inputs[2] : zeros({node.type.shape.back()});
+}
+
+std::optional<Value> Matmul::absorb_late(const Node& producer, const Node& consumer) {
+  const std::optional<Value> term = added_term(consumer, producer);
+  if (!term || has_relu(producer)) return std::nullopt;
+  return apply<DenseWithTerm>({producer.inputs[0], producer.inputs[1], bias_of(producer), *term},
+                              {.integers = {0}});
+}
+
 std::optional<Value> Matmul::absorb(const Node& producer, const Node& consumer) {
   const auto fused = [&](const Value& bias, Index relu) {
     return apply<FusedDense>({producer.inputs[0], producer.inputs[1], bias}, {.integers = {relu}});
   };
-  if (is_relu(consumer)) {
-    return fused(has_bias(producer) ? producer.inputs[2] : zeros({producer.type.shape.back()}), 1);
-  }
+  if (is_relu(consumer)) return fused(bias_of(producer), 1);
   if (const auto bias = added_bias(consumer, producer); bias && !has_bias(producer)) {
     return fused(*bias, 0);
   }

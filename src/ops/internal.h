@@ -61,6 +61,8 @@ Value sum_to(const Value& x, const Type& type);
 /// The elements of `x` from `offset` on, as `shape`. It has no gradient.
 Value part(const Value& x, Index offset, const Shape& shape);
 
+bool is_part(const Node& node);
+
 /// `axis` counted from the first. Throws if the shape lacks it.
 Index checked_axis(std::string_view op, const Shape& shape, Index axis);
 
@@ -72,6 +74,12 @@ bool is_two_by_two_max_pool(const Node& node);
 
 /// The global vector, if `node` adds one along the last axis of `producer`.
 std::optional<Value> added_bias(const Node& node, const Node& producer);
+
+/// The other term, if `node` adds `producer` to one of the same type.
+std::optional<Value> added_term(const Node& node, const Node& producer);
+
+/// `b`, if `node` is where_positive(producer, b) and `b` has the producer's type.
+std::optional<Value> gate_on(const Node& node, const Node& producer);
 
 Value zeros(const Shape& shape);
 

@@ -8,12 +8,34 @@
 namespace dubito {
 namespace {
 
+/// An Affine with one more term.
+struct AffineAdd {
+  static constexpr std::string_view name = "affine_add";
+  static constexpr Index inputs = 4;
+
+  static Type infer(const Node& node) { return node.input_type(0); }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& /*lowering*/) {
+    return {.run = [kernel = kernels::table<T>().affine_add,
+                    count = node.type.size()](const Frame<T>& frame) {
+      kernel(frame.in(0), *frame.in(1), *frame.in(2), frame.in(3), frame.out, count);
+    }};
+  }
+};
+
 /// scale * x + shift, for global scalars scale and shift.
 struct Affine {
   static constexpr std::string_view name = "affine";
   static constexpr Index inputs = 3;
 
   static Type infer(const Node& node) { return node.input_type(0); }
+
+  static std::optional<Value> absorb_late(const Node& producer, const Node& consumer) {
+    const std::optional<Value> term = added_term(consumer, producer);
+    if (!term) return std::nullopt;
+    return apply<AffineAdd>({producer.inputs[0], producer.inputs[1], producer.inputs[2], *term});
+  }
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& /*lowering*/) {

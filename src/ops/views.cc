@@ -70,6 +70,8 @@ Value part(const Value& x, Index offset, const Shape& shape) {
   return apply<Part>({x}, {.integers = concatenated({offset}, shape)});
 }
 
+bool is_part(const Node& node) { return node.op == &op_of<Part>(); }
+
 std::vector<const Op*> view_ops() { return ops_of<Reshape, StopGradient>(); }
 
 }  // namespace dubito

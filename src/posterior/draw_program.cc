@@ -3,17 +3,27 @@
 #include <numeric>
 
 #include "graph/passes.h"
+#include "ops/streamline.h"
 #include "posterior/evaluate.h"
 
 namespace dubito {
+namespace {
+
+template <class T>
+Program<T> compile_for(std::span<const Value> outputs, Index rows) {
+  const std::vector<Value> fused = streamline(fuse(merge_duplicates(outputs)));
+  return rows == 1 ? Program<T>::compile_for_one_row(fused) : Program<T>::compile(fused, {}, rows);
+}
+
+}  // namespace
 
 template <class T>
 DrawProgram<T>::DrawProgram(const PosteriorContents& posterior, std::span<const Value> outputs,
                             Index rows)
-    : program_(Program<T>::compile(fuse(merge_duplicates(outputs)), {}, rows)),
-      stored_rows_(posterior.stored_rows()) {
+    : program_(compile_for<T>(outputs, rows)), stored_rows_(posterior.stored_rows()) {
   for (const VariableSlot& slot : program_.global_variables) {
-    columns_.push_back(posterior.table.at(slot.name).template values<T>());
+    columns_.push_back(
+        {posterior.table.at(slot.name).template values<T>().data(), slot.type.size()});
   }
   for (const Value& output : outputs) {
     outputs_.push_back({type_of(output).size(), output.per_row()});
@@ -33,7 +43,7 @@ void DrawProgram<T>::run(Executor<T>& executor, Index rows, Index draws, std::ui
   for (Index draw = 0; draw < draws; ++draw) {
     const Index stored = stored_row(draw, draws, stored_rows_);
     for (Index i = 0; i < std::ssize(columns_); ++i) {
-      executor.bind(i, &columns_[i][stored * (std::ssize(columns_[i]) / stored_rows_)]);
+      executor.bind(i, columns_[i].rows + stored * columns_[i].size);
     }
     executor.run_loaded(key.with(draw));
     for (Index i = 0; i < std::ssize(outputs_); ++i) {

@@ -27,6 +27,11 @@ class DrawProgram {
            std::span<T* const> results) const;
 
  private:
+  /// The stored rows of a global variable.
+  struct Column {
+    const T* rows = nullptr;
+    Index size = 0;
+  };
   struct Output {
     Index size = 0;
     bool per_row = false;
@@ -34,7 +39,7 @@ class DrawProgram {
 
   Program<T> program_;
   Index stored_rows_;
-  std::vector<std::span<const T>> columns_;  ///< The stored rows of each global variable.
+  std::vector<Column> columns_;
   std::vector<Output> outputs_;
 };
 

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/fail.h"
 #include "core/pick_rows.h"
-#include "core/resources.h"
 #include "core/shape.h"
 #include "core/threads.h"
 #include "ops/compute.h"
 #include "ops/noise.h"
 #include "posterior/draw_program.h"
+#include "posterior/draw_results.h"
 
 namespace dubito {
 namespace {
@@ -24,38 +25,39 @@ std::vector<Tensor> evaluate_as(const PosteriorContents& posterior, std::span<co
   const Index tiles = divide_up(rows, lanes);
   const int threads = thread_count(options.threads);
 
-  std::vector<Shape> shapes;
-  double bytes = compiled.executor_bytes() * std::min<Index>(threads, tiles);
-  for (const Value& output : outputs) {
-    shapes.push_back(concatenated({rows, draws}, output.shape()));
-    bytes += static_cast<double>(element_count(shapes.back())) * sizeof(T);
-  }
-  require_memory(bytes, "the prediction", "Ask for fewer draws, rows or threads at a time.");
-  std::vector<std::vector<T>> results;
-  results.reserve(shapes.size());
-  for (const Shape& shape : shapes) results.emplace_back(element_count(shape));
-
+  DrawResults<T> results(outputs, rows, draws,
+                         compiled.executor_bytes() * std::min<Index>(threads, tiles));
   std::vector<std::optional<Executor<T>>> executors(threads);
   parallel_for(tiles, threads, [&](Index tile, int worker) {
     if (!executors[worker]) executors[worker].emplace(compiled.program(), inputs);
     const Index first = tile * lanes;
     std::vector<Index> own(std::min(lanes, rows - first));
     std::iota(own.begin(), own.end(), first);
-    std::vector<T*> starts;
-    starts.reserve(results.size());
-    for (std::vector<T>& all : results) starts.push_back(&all[first * (std::ssize(all) / rows)]);
     executors[worker]->load(own, tile);
-    compiled.run(*executors[worker], std::ssize(own), draws, options.seed, starts);
+    compiled.run(*executors[worker], std::ssize(own), draws, options.seed, results.starts(first));
   });
-
-  std::vector<Tensor> tensors;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    tensors.emplace_back(shapes[i], std::move(results[i]));
-  }
-  return tensors;
+  return std::move(results).tensors();
 }
 
 }  // namespace
+
+Index count_draws(const DrawOptions& options, Index stored_rows, bool noisy) {
+  constexpr Index usual_noisy_draws = 100;
+  constexpr Index most_draws = 1'000'000;
+  if (options.draws && (*options.draws < 1 || *options.draws > most_draws)) {
+    fail("draws is {}, but must be from 1 to {}.", *options.draws, most_draws);
+  }
+  if (noisy && !options.deterministic) {
+    return options.draws.value_or(round_up(usual_noisy_draws, stored_rows));
+  }
+  return std::min(options.draws.value_or(stored_rows), stored_rows);
+}
+
+std::vector<Value> row_variables(std::span<const Value> outputs) {
+  std::vector<Value> variables = variables_of(outputs);
+  std::erase_if(variables, [](const Value& value) { return !value.per_row(); });
+  return variables;
+}
 
 std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
                                    std::span<const Value> outputs, const Data& inputs, Index rows,

@@ -12,6 +12,12 @@ constexpr Index stored_row(Index draw, Index draws, Index stored_rows) {
   return (2 * draw + 1) * stored_rows / (2 * draws);
 }
 
+/// How many draws the options ask of a posterior, which may draw noise.
+Index count_draws(const DrawOptions& options, Index stored_rows, bool noisy);
+
+/// The per-row variables that the outputs depend on.
+std::vector<Value> row_variables(std::span<const Value> outputs);
+
 /// Each of `outputs` as [rows, draws, its shape...], for `inputs` that have passed checked_rows.
 /// A draw of the global sites is the same for every row, so no row's answer depends on its
 /// neighbours. Per-row latents are independent, and their noise goes by the row's position.

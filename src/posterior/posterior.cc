@@ -1,6 +1,7 @@
 #include "dubito/posterior.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/fail.h"
 #include "core/shape.h"
@@ -13,6 +14,7 @@
 #include "ops/noise.h"
 #include "posterior/contents.h"
 #include "posterior/evaluate.h"
+#include "posterior/row_predictor.h"
 
 namespace dubito {
 namespace {
@@ -22,12 +24,6 @@ std::vector<Value> values_of(const std::map<std::string, Value>& named) {
   values.reserve(named.size());
   for (const auto& [name, value] : named) values.push_back(value);
   return values;
-}
-
-std::vector<Value> row_variables(std::span<const Value> outputs) {
-  std::vector<Value> variables = variables_of(outputs);
-  std::erase_if(variables, [](const Value& value) { return !value.per_row(); });
-  return variables;
 }
 
 /// The rows to predict. If no input matters, the prediction is the same for any row.
@@ -80,6 +76,39 @@ std::vector<Value> with_given_latents(std::span<const Value> outputs,
   });
 }
 
+/// What a Posterior holds: contents that no longer change, and so can be kept compiled.
+class Sealed : public PosteriorContents {
+ public:
+  explicit Sealed(PosteriorContents contents) : PosteriorContents(std::move(contents)) {}
+
+  /// Each of the outcome's parameters, as [rows, draws, its shape...].
+  std::vector<Tensor> evaluate(const Outcome& predicted, const Data& inputs,
+                               const DrawOptions& options) const {
+    if (is_plain_row(inputs, options)) {
+      std::call_once(made_, [&] {
+        for_one_row_ = RowPredictor::make(*this, values_of(predicted.parameters));
+      });
+      if (auto results = for_one_row_->evaluate(inputs, options)) return *std::move(results);
+    }
+    const std::vector<Value> outputs =
+        with_given_latents(values_of(predicted.parameters), *this, inputs);
+    return evaluate_draws(*this, outputs, inputs, rows_to_predict(outputs, inputs), options);
+  }
+
+ private:
+  /// One row, for which the graph needs no rewriting.
+  bool is_plain_row(const Data& inputs, const DrawOptions& options) const {
+    const auto is_plain = [&](const auto& input) {
+      const Shape& shape = input.second.shape();
+      return !shape.empty() && shape[0] == 1 && !fresh_draws.contains(input.first);
+    };
+    return !options.deterministic && !inputs.empty() && std::ranges::all_of(inputs, is_plain);
+  }
+
+  mutable std::once_flag made_;
+  mutable std::unique_ptr<RowPredictor> for_one_row_;
+};
+
 }  // namespace
 
 Index PosteriorContents::stored_rows() const { return table.begin()->second.shape()[0]; }
@@ -91,14 +120,7 @@ bool PosteriorContents::draws_noise() const {
 }
 
 Index PosteriorContents::draw_count(const DrawOptions& options) const {
-  constexpr Index usual_noisy_draws = 100;
-  constexpr Index most_draws = 1'000'000;
-  if (options.draws && (*options.draws < 1 || *options.draws > most_draws)) {
-    fail("draws is {}, but must be from 1 to {}.", *options.draws, most_draws);
-  }
-  if (draws_noise() && !options.deterministic)
-    return options.draws.value_or(round_up(usual_noisy_draws, stored_rows()));
-  return std::min(options.draws.value_or(stored_rows()), stored_rows());
+  return count_draws(options, stored_rows(), draws_noise());
 }
 
 const PosteriorContents& PosteriorContents::of(const Posterior& posterior) {
@@ -106,7 +128,7 @@ const PosteriorContents& PosteriorContents::of(const Posterior& posterior) {
 }
 
 Posterior PosteriorContents::wrap(PosteriorContents contents) {
-  return Posterior(std::make_shared<const PosteriorContents>(std::move(contents)));
+  return Posterior(std::make_shared<const Sealed>(std::move(contents)));
 }
 
 Posterior::Posterior(std::shared_ptr<const PosteriorContents> contents)
@@ -140,10 +162,8 @@ Tensor Posterior::sample_rows(const std::string& site, const Data& rows,
 Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) const {
   const std::optional<Outcome>& outcome = contents_->outcome;
   if (!outcome) fail("the model observed no site row by row, so it has nothing to predict.");
-  const std::vector<Value> outputs =
-      with_given_latents(values_of(outcome->parameters), *contents_, inputs);
   const std::vector<Tensor> results =
-      evaluate_draws(*contents_, outputs, inputs, rows_to_predict(outputs, inputs), options);
+      static_cast<const Sealed&>(*contents_).evaluate(*outcome, inputs, options);
 
   Predictive predictive{.family = outcome->family, .parameters = {}};
   auto result = results.begin();

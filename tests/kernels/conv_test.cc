@@ -101,7 +101,7 @@ void check_gradients(const Table<T>& kernels, const Case& expected, const std::u
   EXPECT_TRUE(agree(total.numbers(), expected.total));
 }
 
-/// With and without each of ReLU and pooling.
+/// With and without each of ReLU and pooling, on a tile and on one row.
 void check(const Window& window, Index filters, Index lanes = 16, bool has_bias = true) {
   for (const int variant : {0, 1, 2, 3}) {
     const Convolution shape{window, filters, variant % 2 == 1, variant >= 2};
@@ -115,6 +115,8 @@ void check(const Window& window, Index filters, Index lanes = 16, bool has_bias 
       check_forward(kernels, expected, routes);
       check_gradients(kernels, expected, routes);
     });
+    const Case one_row(shape, 1, has_bias, integers(image_size(window), 1));
+    for_each_table([&](const auto& kernels) { check_forward(kernels, one_row, nullptr); });
   }
 }
 
@@ -152,6 +154,13 @@ TEST(Conv, FollowsRoutesWhenFiltersAreManyAndLinesAreLong) {
   }
   check({9, 8, 15, 3, 3, 2, 1, 1, 2}, 24, 32);  // The last band is partly empty.
   check({6, 13, 5, 4, 3, 1, 3, 3, 0}, 19);
+}
+
+// Winograd's transforms only add and halve, so they too are exact on small whole numbers.
+TEST(Conv, MatchesPlainLoopsOnThreeByThreeKernelsOfManyChannels) {
+  check({4, 6, 24, 3, 3, 1, 1, 1, 1}, 24, 32);
+  check({7, 7, 25, 3, 3, 1, 1, 0, 0}, 27, 16, false);  // Blocks hang over both edges.
+  check({2, 1, 26, 3, 3, 1, 1, 2, 3}, 24, 48);         // Some patches see only padding.
 }
 
 TEST(Conv, KeepsNanFromAnyPixelOfAPooledBlock) {

@@ -7,18 +7,21 @@ namespace {
 
 /// A layer's arrays, and what plain loops make of them.
 struct Case {
-  Case(const Dense& layer, Index tile_lanes, bool with_bias)
+  Case(const Dense& layer, Index tile_lanes, bool with_bias, bool with_tiles)
       : shape(layer),
         lanes(tile_lanes),
         has_bias(with_bias),
+        has_tiles(with_tiles),
         x(integers(shape.inputs * lanes, 1)),
         weights(integers(shape.inputs * shape.outputs, 2)),
         bias(integers(shape.outputs, 3, has_bias ? 3 : 0)),
         dy(integers(shape.outputs * lanes, 4)),
         start(integers((shape.inputs + 1) * shape.outputs, 5)),
+        addend(integers(shape.outputs * lanes, 6, has_tiles ? 3 : 0)),
+        gate(has_tiles ? integers(shape.inputs * lanes, 7) : Numbers(x.size(), 1)),
         y(dy.size()),
         dx(x.size()),
-        total(start) {
+        total(shape.starts_sum ? Numbers(start.size()) : start) {
     for (Index output = 0; output < shape.outputs; ++output) {
       for (Index lane = 0; lane < lanes; ++lane) add_output(output, lane);
     }
@@ -26,11 +29,11 @@ struct Case {
 
   void add_output(Index output, Index lane) {
     const double slope = dy[output * lanes + lane];
-    double sum = bias[output];
+    double sum = bias[output] + addend[output * lanes + lane];
     for (Index input = 0; input < shape.inputs; ++input) {
       const Index weight = input * shape.outputs + output;
       sum += weights[weight] * x[input * lanes + lane];
-      dx[input * lanes + lane] += weights[weight] * slope;
+      if (gate[input * lanes + lane] > 0) dx[input * lanes + lane] += weights[weight] * slope;
       total[weight] += x[input * lanes + lane] * slope;
     }
     y[output * lanes + lane] = shape.relu ? larger(sum, 0) : sum;
@@ -40,35 +43,60 @@ struct Case {
   Dense shape;
   Index lanes;
   bool has_bias;
-  Numbers x, weights, bias, dy, start;
+  bool has_tiles;  ///< An addend and a gate.
+  Numbers x, weights, bias, dy, start, addend, gate;
   Numbers y, dx, total;
 };
 
-void check(const Dense& shape, Index lanes, bool has_bias) {
-  SCOPED_TRACE(fmt::format("{} to {}, {} lanes", shape.inputs, shape.outputs, lanes));
-  const Case expected(shape, lanes, has_bias);
-  for_each_table([&]<class T>(const Table<T>& kernels) {
-    const Array<T> x(expected.x);
-    const Array<T> weights(expected.weights, 1);
-    const Array<T> bias(expected.bias, 3);
-    const Array<T> dy(expected.dy);
-    Array<T> y(shape.outputs * lanes);
-    Array<T> dx(shape.inputs * lanes);
-    Array<T> total(expected.start, 5);
-    Array<T> scratch(kernels.dense_scratch(shape, lanes));
-    kernels.dense(shape, x.data(), weights.data(), has_bias ? bias.data() : nullptr, y.data(),
-                  lanes);
-    kernels.dense_input_gradient(shape, dy.data(), weights.data(), dx.data(), lanes);
+template <class T>
+void check_forward(const Table<T>& kernels, const Case& expected) {
+  const Array<T> x(expected.x);
+  const Array<T> weights(expected.weights, 1);
+  const Array<T> bias(expected.bias, 3);
+  const Array<T> addend(expected.addend);
+  Array<T> y(std::ssize(expected.y));
+  for (Dense shape = expected.shape; shape.share < shape.shares; ++shape.share) {
+    kernels.dense(shape, x.data(), weights.data(), expected.has_bias ? bias.data() : nullptr,
+                  expected.has_tiles ? addend.data() : nullptr, y.data(), expected.lanes);
+  }
+  EXPECT_TRUE(agree(y.numbers(), expected.y));
+}
+
+template <class T>
+void check_gradients(const Table<T>& kernels, const Case& expected) {
+  const Index lanes = expected.lanes;
+  const Array<T> x(expected.x);
+  const Array<T> weights(expected.weights, 1);
+  const Array<T> dy(expected.dy);
+  const Array<T> gate(expected.gate);
+  Array<T> dx(std::ssize(expected.dx));
+  Array<T> total(expected.start, 5);
+  Array<T> scratch(kernels.dense_scratch(expected.shape, lanes));
+  for (Dense shape = expected.shape; shape.share < shape.shares; ++shape.share) {
+    kernels.dense_input_gradient(shape, dy.data(), weights.data(),
+                                 expected.has_tiles ? gate.data() : nullptr, dx.data(), lanes);
     kernels.dense_parameter_gradient(shape, x.data(), dy.data(), total.data(), scratch.data(),
                                      lanes);
-    EXPECT_TRUE(agree(y.numbers(), expected.y));
-    EXPECT_TRUE(agree(dx.numbers(), expected.dx));
-    EXPECT_TRUE(agree(total.numbers(), expected.total));
-  });
+  }
+  EXPECT_TRUE(agree(dx.numbers(), expected.dx));
+  EXPECT_TRUE(agree(total.numbers(), expected.total));
+}
+
+/// Plain, and then with an addend and a gate, starting the sum.
+void check(Dense shape, Index lanes, bool has_bias) {
+  SCOPED_TRACE(fmt::format("{} to {}, {} lanes", shape.inputs, shape.outputs, lanes));
+  for (const bool has_tiles : {false, true}) {
+    shape.starts_sum = has_tiles;
+    const Case expected(shape, lanes, has_bias, has_tiles);
+    for_each_table([&](const auto& kernels) {
+      check_forward(kernels, expected);
+      if (lanes > 1) check_gradients(kernels, expected);
+    });
+  }
 }
 
 TEST(Dense, MatchesPlainLoopsForEveryBlockShape) {
-  for (const Index lanes : {16, 32, 48, 64}) {
+  for (const Index lanes : {1, 16, 32, 48, 64}) {
     for (Index size = 1; size <= 21; ++size) {
       check({.inputs = 22 - size, .outputs = size, .relu = size % 2 == 0}, lanes, size % 3 != 0);
     }
@@ -77,7 +105,7 @@ TEST(Dense, MatchesPlainLoopsForEveryBlockShape) {
 
 TEST(Dense, MatchesPlainLoopsForWideLayers) {
   for (const Index outputs : {31, 32, 33, 47, 50, 64, 65, 84, 120, 131}) {
-    for (const Index lanes : {32, 80}) check({.inputs = 13, .outputs = outputs}, lanes, true);
+    for (const Index lanes : {1, 32, 80}) check({.inputs = 13, .outputs = outputs}, lanes, true);
   }
 }
 
@@ -85,6 +113,14 @@ TEST(Dense, AddsTheBiasAndRectifiesOnceWhenSumsAreSplit) {
   check({.inputs = 701, .outputs = 9, .relu = true}, 16, true);
   check({.inputs = 150, .outputs = 103, .relu = true}, 128, true);
   check({.inputs = 70, .outputs = 5, .relu = true}, 272, false);
+}
+
+TEST(Dense, SharesCoverTheLayerOnce) {
+  for (const Index shares : {2, 3, 16}) {
+    for (const Index lanes : {1, 32}) {
+      check({.inputs = 37, .outputs = 193, .relu = true, .shares = shares}, lanes, true);
+    }
+  }
 }
 
 TEST(Dense, WithoutInputsGivesTheBias) { check({.inputs = 0, .outputs = 3}, 16, true); }
@@ -98,7 +134,7 @@ TEST(Dense, KeepsNanInItsOwnLaneThroughRelu) {
     const Array<T> x(inputs);
     const T weight = 1;
     Array<T> y(16);
-    kernels.dense({.relu = true}, x.data(), &weight, nullptr, y.data(), 16);
+    kernels.dense({.relu = true}, x.data(), &weight, nullptr, nullptr, y.data(), 16);
     EXPECT_TRUE(agree(y.numbers(), expected));
   });
 }

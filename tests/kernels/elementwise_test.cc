@@ -50,6 +50,10 @@ T plain(Binary function, T a, T b) {
       return a == b ? 1 : 0;
     case Binary::where_positive:
       return b <= 0 ? 0 : a;
+    case Binary::tanh_slope:
+      return a * (1 - b * b);
+    case Binary::sigmoid_slope:
+      return a * b * (1 - b);
   }
   return not_a_number;
 }
@@ -199,6 +203,21 @@ TEST(Affine, ScalesAndShifts) {
       kernels.affine(x.data(), 2.5, -1, x.data(), count);
       for (double& value : expected) value = 2.5 * value - 1;
       EXPECT_TRUE(agree(x.numbers(), expected));
+    }
+  });
+}
+
+TEST(Affine, AndProductTakeAnAddend) {
+  for_each_table([]<class T>(const Table<T>& kernels) {
+    for (const Index count : {0, 1, 15, 16, 50}) {
+      const Array<T> a(integers(count, 1), 1);
+      const Array<T> b(integers(count, 2), 2);
+      Numbers expected = integers(count, 3);
+      Array<T> total(expected, 3);
+      kernels.affine_add(a.data(), 2.5, -1, total.data(), total.data(), count);
+      kernels.multiply_add(a.data(), b.data(), total.data(), total.data(), count);
+      for (Index i = 0; i < count; ++i) expected[i] += (2.5 + b.data()[i]) * a.data()[i] - 1;
+      EXPECT_TRUE(agree(total.numbers(), expected));
     }
   });
 }

@@ -42,6 +42,12 @@ Result plain_pool(Pooling pooling, const Window& window, const Numbers& x, const
   return result;
 }
 
+Numbers first_row(const Numbers& tile) {
+  Numbers row(tile.size() / lanes);
+  for (std::size_t i = 0; i < row.size(); ++i) row[i] = tile[i * lanes];
+  return row;
+}
+
 void check(Pooling pooling, const Window& window, const Numbers& image) {
   SCOPED_TRACE(describe(window));
   const Index out_size = window.out_height() * window.out_width() * window.channels * lanes;
@@ -57,13 +63,19 @@ void check(Pooling pooling, const Window& window, const Numbers& image) {
     const double rounding = pooling == Pooling::max ? 0 : 8 * epsilon<T>;
     EXPECT_TRUE(agree(y.numbers(), expected.y, 0, rounding));
     EXPECT_TRUE(agree(dx.numbers(), expected.dx, 0, rounding));
+
+    const Array<T> row(first_row(image));
+    Array<T> pooled(out_size / lanes);
+    kernels.pool(pooling, window, row.data(), pooled.data(), 1);
+    EXPECT_TRUE(agree(pooled.numbers(), first_row(y.numbers())));
   });
 }
 
 TEST(Pool, MatchesPlainLoops) {
-  for (const Window& window : {Window{5, 7, 3, 2, 2, 2, 2, 0, 0}, Window{6, 5, 2, 3, 3, 1, 2, 1, 1},
-                               Window{7, 9, 1, 2, 3, 3, 4, 1, 2}, Window{4, 3, 5, 4, 3, 1, 1, 0, 0},
-                               Window{1, 2, 1, 3, 4, 1, 1, 2, 1}, Window{}}) {
+  for (const Window& window :
+       {Window{5, 7, 3, 2, 2, 2, 2, 0, 0}, Window{6, 5, 2, 3, 3, 1, 2, 1, 1},
+        Window{7, 9, 1, 2, 3, 3, 4, 1, 2}, Window{4, 3, 19, 4, 3, 1, 1, 0, 0},
+        Window{1, 2, 1, 3, 4, 1, 1, 2, 1}, Window{}}) {
     for (const Pooling pooling : {Pooling::max, Pooling::average}) {
       check(pooling, window, integers(image_size(window) * lanes, 1));
     }

@@ -33,6 +33,8 @@ TEST(LoadRows, TransposesAnyTypeAndRepeatsTheLastRow) {
       check<float>(features, count, 48);
       check<double>(features, count, 48);
     }
+    check<std::uint8_t>(features, 1, 1);
+    check<double>(features, 1, 1);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "graph/passes.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"
+#include "ops/streamline.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 
@@ -103,6 +104,38 @@ TEST(Executor, ReusesTheTilesOfARepeatedBatchAndOfNoOther) {
     executor.run(rows, Key());
     EXPECT_EQ(executor.output(0)[0], weight * (598 * 599 * 1197 / 6.0 + last * last));
   }
+}
+
+TEST(Executor, WritesOutputsWhereItIsTold) {
+  const Value total = sum_rows(rows_of({2}));
+  const Value doubled = total * 2;
+  const std::vector<Value> outputs{total * 3, doubled, doubled + 1, total, exp(Value(0))};
+  const auto program = Program<double>::compile(outputs, {}, 3);
+  const Data data{{"x", Tensor({3, 2}, std::vector<double>{1, 2, 3, 4, 5, 6})}};
+  Executor<double> executor(program, data);
+  std::vector<double> all(9);
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    executor.run(std::vector<Index>{0, 1, 2}, Key(),
+                 std::vector{all.data(), &all[2], &all[4], &all[6], &all[8]});
+    EXPECT_THAT(all, ElementsAre(27, 36, 18, 24, 19, 25, 9, 12, 1));
+  }
+}
+
+TEST(Executor, SharesAWideLayerAmongThreadsWithoutChangingABit) {
+  constexpr Index rows = 64;
+  constexpr Index size = 451;
+  const std::vector<Value> weights{variable("v", {.shape = {3, size}}),
+                                   variable("w", {.shape = {size, size}})};
+  const Value y = matmul(relu(matmul(rows_of({3}), weights[0])), weights[1]);
+  const std::vector<Value> outputs = streamline(gradients(sum_rows(sum(tanh(y))), weights));
+  ASSERT_EQ(Program<float>::compile(outputs, {}, rows).shards, 1);
+
+  const Data data{{"x", Tensor({rows, 3}, uniform_numbers(Key(1), rows * 3))},
+                  {"v", Tensor({3, size}, uniform_numbers(Key(2), 3 * size))},
+                  {"w", Tensor({size, size}, uniform_numbers(Key(3), size * size, -0.1, 0.1))}};
+  const auto alone = run_graph<float>(outputs, data, rows, 1);
+  EXPECT_EQ(run_graph<float>(outputs, data, rows, 2), alone);
+  EXPECT_EQ(run_graph<float>(outputs, data, rows, 3), alone);
 }
 
 TEST(Executor, GivesTheSameBitsOnAnyNumberOfThreads) {

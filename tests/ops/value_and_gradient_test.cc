@@ -12,6 +12,7 @@
 #include "ops/internal.h"
 #include "ops/op_case.h"
 #include "ops/registry.h"
+#include "ops/streamline.h"
 #include "ops/tangent.h"
 #include "support/graphs.h"
 
@@ -86,7 +87,14 @@ class Trial {
     const Value weighted = sum(output * variable("weights", type_of(output)));
     std::vector<Value> results = gradients(sum_to(weighted, {}), variables_);
     results.push_back(output);
-    return run_graph<T>(results, data_, rows);
+    return run_graph<T>(fused ? streamline(results) : results, data_, rows);
+  }
+
+  /// The output alone, one row at a time.
+  template <class T>
+  [[nodiscard]] std::vector<std::vector<double>> run_by_rows() const {
+    const std::vector<Value> outputs = streamline(fuse({&output_, 1}));
+    return run_program(Program<T>::compile_for_one_row(outputs), outputs, data_, rows);
   }
 
   /// The change in the output when one argument moves along the variable "direction".
@@ -177,6 +185,9 @@ TEST(EveryOp, MatchesTheReferenceAndItsFiniteDifferences) {
         expect_close(trial.run<double>(fused), output, slopes, 1e-12, 1e-5);
         expect_close(trial.run<float>(fused), output, slopes, 3e-5, 3e-4);
       }
+      SCOPED_TRACE(op.name + " on " + instruction_set + ", by rows");
+      expect_close(trial.run_by_rows<double>(), output, {}, 1e-12, 0);
+      expect_close(trial.run_by_rows<float>(), output, {}, 3e-5, 0);
     }
   }
   kernels::use_instruction_set(usual);

@@ -38,12 +38,12 @@ inline std::vector<double> numbers_of(const Tensor& tensor) {
   return numbers;
 }
 
-/// Runs a graph whose variables, global and per row, are all named in `data`. A per-row output
-/// comes back row after row.
-template <class T = double>
-std::vector<std::vector<double>> run_graph(const std::vector<Value>& outputs, const Data& data = {},
-                                           Index rows = 0, int threads = 1) {
-  const auto program = Program<T>::compile(outputs, {}, rows);
+/// Runs the program of these outputs, whose variables, global and per row, are all named in `data`.
+/// A per-row output comes back row after row.
+template <class T>
+std::vector<std::vector<double>> run_program(const Program<T>& program,
+                                             const std::vector<Value>& outputs, const Data& data,
+                                             Index rows, int threads = 1) {
   Executor<T> executor(program, data, threads);
   std::vector<std::vector<T>> globals;
   for (const VariableSlot& slot : program.global_variables) {
@@ -74,6 +74,12 @@ std::vector<std::vector<double>> run_graph(const std::vector<Value>& outputs, co
     }
   }
   return results;
+}
+
+template <class T = double>
+std::vector<std::vector<double>> run_graph(const std::vector<Value>& outputs, const Data& data = {},
+                                           Index rows = 0, int threads = 1) {
+  return run_program(Program<T>::compile(outputs, {}, rows), outputs, data, rows, threads);
 }
 
 /// The one number that a graph of global values gives.

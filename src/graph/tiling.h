@@ -1,0 +1,26 @@
+#pragma once
+
+#include "graph/stages.h"
+
+/// How a batch is cut up. That follows from the graph and the batch's size alone.
+namespace dubito {
+
+/// What a graph asks of the machine.
+struct Demands {
+  Index row_bytes = 0;      ///< That one row takes in a tile.
+  Index row_work = 0;       ///< Multiply-adds for one row.
+  Index uncached_work = 0;  ///< Those of them whose weights are too many to stay in cache.
+  bool has_layer = false;
+};
+
+/// About what the second-level cache can spare.
+inline constexpr Index cache_bytes = Index{512} * 1024;
+
+Index row_bytes_of(const StagedGraph& graph, Index element_bytes);
+
+Index choose_lanes(Index rows, const Demands& demands);
+
+/// `work` is the whole batch's, and `sums` the elements that each shard has a copy of.
+Index choose_shards(Index tiles, Index work, Index sums);
+
+}  // namespace dubito

@@ -1,0 +1,61 @@
+// A weight that is used many times, as in a recurrent layer, gets a gradient from each use. Here
+// those come to share one total, where each would have its own to clear and to add up.
+
+#include "ops/streamline.h"
+
+#include <algorithm>
+
+#include "graph/op.h"
+#include "graph/passes.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace {
+
+struct JoinedSums {
+  static constexpr std::string_view name = "joined_sums";
+  static constexpr Index inputs = 2;
+  static constexpr bool joins_sums = true;
+
+  static Type infer(const Node& node) { return node.input_type(0); }
+  static Index view(const Node& /*node*/) { return 0; }
+};
+
+bool adds_equal_types(const Node& node) {
+  return !node.inputs.empty() && added_term(node, Node::of(node.inputs[0]));
+}
+
+/// part(a) + part(b) as part(a + b), since a layer's gradients are parts of one sum.
+Value add_wholes(const Node& /*original*/, const Value& rebuilt) {
+  const Node& node = Node::of(rebuilt);
+  if (!adds_equal_types(node)) return rebuilt;
+  const Node& a = Node::of(node.inputs[0]);
+  const Node& b = Node::of(node.inputs[1]);
+  if (!is_part(a) || !is_part(b) || a.attributes.integers != b.attributes.integers ||
+      a.input_type(0) != b.input_type(0)) {
+    return rebuilt;
+  }
+  return Node::make(*a.op, {a.inputs[0] + b.inputs[0]}, a.attributes);
+}
+
+std::vector<Value> join_sums(std::span<const Value> roots) {
+  const auto uses = count_uses(roots);
+  const auto is_used_once = [&](const Value& value) { return uses.at(&Node::of(value)) == 1; };
+  const auto is_sum = [](const Value& value) {
+    return Node::of(value).sums_rows() || Node::of(value).op->joins_sums;
+  };
+  return rewrite(roots, [&](const Node& original, const Value& rebuilt) {
+    const Node& node = Node::of(rebuilt);
+    const bool joins = adds_equal_types(node) && std::ranges::all_of(node.inputs, is_sum) &&
+                       std::ranges::all_of(original.inputs, is_used_once);
+    return joins ? apply<JoinedSums>(node.inputs) : rebuilt;
+  });
+}
+
+}  // namespace
+
+std::vector<Value> streamline(std::span<const Value> roots) {
+  return fuse_late(join_sums(merge_duplicates(rewrite(roots, add_wholes))));
+}
+
+}  // namespace dubito
