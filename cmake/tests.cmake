@@ -42,6 +42,7 @@ add_dependencies(cli_tests dubito_program)
 add_test(NAME SlowPackage.ServesAProjectOutsideTheTree
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
     -DCOMPILER=${CMAKE_CXX_COMPILER} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
+    -DMODULE=$<$<TARGET_EXISTS:dubito_mpi>:${mpi_module}.so>
     -P ${PROJECT_SOURCE_DIR}/tests/package/run.cmake)
 
 add_test(NAME SlowScripts.PassTheirUnitTests
@@ -55,6 +56,17 @@ add_test(NAME SlowBrowser.ShowsReportsSafely
     ${Python3_EXECUTABLE} -B -m unittest discover -s tests/browser
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(SlowBrowser.ShowsReportsSafely PROPERTIES TIMEOUT 600)
+
+if(TARGET dubito_mpi AND MPIEXEC_EXECUTABLE)
+  foreach(topic launch fit compare)
+    add_test(NAME SlowMpi.${topic}
+      COMMAND ${CMAKE_COMMAND} -E env DUBITO_PROGRAM=$<TARGET_FILE:dubito_program>
+        DUBITO_MPIEXEC=${MPIEXEC_EXECUTABLE} ${Python3_EXECUTABLE} -B -m unittest test_${topic}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/mpi)
+  endforeach()
+elseif(NOT CMAKE_CROSSCOMPILING)
+  message(WARNING "MPI was not found, so it is neither built nor tested.")
+endif()
 
 # Examples see only what a user's program sees.
 function(dubito_user_program name)

@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "app/compare_cells.h"
+#include "app/compare_letters.h"
 #include "app/compare_tables.h"
 #include "app/describe.h"
 #include "app/paths.h"
+#include "app/ranked_commands.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "ranks/follower.h"
+#include "ranks/lead.h"
 
 namespace dubito {
 namespace {
@@ -36,12 +40,39 @@ Index failures_in(const Report& report) {
   return failures;
 }
 
+void tell_results(const CompareCommand& command, const Report& report, const Console& console) {
+  console.print(summary_table(report));
+  for (const std::string& sentence : verdict(report)) console.remark(printable(sentence));
+  console.remark(fmt::format("Wrote {} and results.csv beside it.",
+                             printable((command.fit.output / "report.html").string())));
+  if (const Index failures = failures_in(report); failures > 0) {
+    throw InferenceError(fmt::format("{} failed, and the results hold only the others.",
+                                     counted(failures, "trial")));
+  }
+}
+
+void require_files(const CompareCommand& command) {
+  for (const auto& input :
+       {command.fit.data.path, command.test, command.splits, command.stress.ood}) {
+    require_readable_by_ranks(input);
+  }
+}
+
+std::string declaration_of(const ComparePlan& plan) {
+  std::string text = encoding_to_json(plan.encoding);
+  for (const Settings& settings : {plan.fitting, plan.scoring}) {
+    for (const auto& [name, value] : settings) text += fmt::format("{}={}\n", name, value);
+  }
+  return text;
+}
+
 }  // namespace
 
-Report comparison_of(const CompareCommand& command, const GivenRows& given,
-                     const Console& console) {
+Report comparison_of(const CompareCommand& command, const GivenRows& given, const Console& console,
+                     Lead* lead) {
   thread_count(command.fit.threads);
   const ComparePlan plan = plan_comparison(command, given, console);
+  if (lead != nullptr) lead->require_same_input(declaration_of(plan));
   const std::filesystem::path& output = command.fit.output;
   const CompareFolder folder(output, plan.fitting);
   for (const char* name : {"results.csv", "associations.csv", "report.html"}) {
@@ -63,7 +94,7 @@ Report comparison_of(const CompareCommand& command, const GivenRows& given,
                 .classes = plan.encoding.classes,
                 .targets = plan.encoding.target_names(),
                 .level = command.level,
-                .contenders = run_cells(command, plan, folder, console)};
+                .contenders = run_cells(command, plan, folder, console, lead)};
   if (!command.stress.ood.empty()) {
     report.facts.emplace_back("Out-of-distribution data", short_name(command.stress.ood));
   }
@@ -72,15 +103,19 @@ Report comparison_of(const CompareCommand& command, const GivenRows& given,
 }
 
 void run(const CompareCommand& command, const Console& console) {
-  const Report report = comparison_of(command, {}, console);
-  console.print(summary_table(report));
-  for (const std::string& sentence : verdict(report)) console.remark(printable(sentence));
-  console.remark(fmt::format("Wrote {} and results.csv beside it.",
-                             printable((command.fit.output / "report.html").string())));
-  if (const Index failures = failures_in(report); failures > 0) {
-    throw InferenceError(fmt::format("{} failed, and the results hold only the others.",
-                                     counted(failures, "trial")));
-  }
+  tell_results(command, comparison_of(command, {}, console), console);
+}
+
+void run(const CompareCommand& command, const Console& console, Lead& lead) {
+  require_files(command);
+  tell_results(command, comparison_of(command, {}, console, &lead), console);
+}
+
+void assist(const CompareCommand& command, const Console& console, Follower& follower) {
+  require_files(command);
+  const ComparePlan plan = plan_comparison(command, {}, console);
+  follower.declare(declaration_of(plan));
+  serve_cells(command, plan, follower);
 }
 
 }  // namespace dubito

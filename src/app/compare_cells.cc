@@ -4,38 +4,20 @@
 
 #include <algorithm>
 #include <atomic>
-#include <ctime>
+#include <cmath>
 #include <mutex>
 #include <set>
-#include <sstream>
 
-#include "app/calibrating.h"
-#include "app/examination.h"
-#include "app/fitting.h"
+#include "app/compare_letters.h"
 #include "app/trial_text.h"
-#include "core/threads.h"
 #include "dubito/error.h"
-#include "inference/left_out.h"
+#include "ranks/lead.h"
 
 namespace dubito {
 namespace {
 
-/// One fit, and the entrants that still need a trial of it.
-struct Cell {
-  Index repeat = 0;
-  Index split = 0;
-  std::vector<std::size_t> entrants{};
-
-  [[nodiscard]] std::string file_name(const std::string& method) const {
-    return fmt::format("{}-repeat{}-split{}", method, repeat, split);
-  }
-};
-
-/// Unlike the clock's, it does not depend on what else the machine is doing.
-double thread_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+std::string file_name(const std::string& method, const Cell& cell) {
+  return fmt::format("{}-repeat{}-split{}", method, cell.repeat, cell.split);
 }
 
 class CellRunner {
@@ -51,26 +33,68 @@ class CellRunner {
     }
   }
 
-  std::vector<Contender> finish() && {
+  std::vector<Contender> finish(Lead* lead) && {
     const Index all = std::ssize(contenders_) * command_.repeats * splits();
     if (done_ > 0) console_.note(fmt::format("Going on from {} of {} trials.", done_, all));
-    const int threads = thread_count(command_.fit.threads);
-    parallel_for(std::ssize(cells_), threads, [&](Index index, int /*worker*/) {
-      run(cells_[index], cells_.size() == 1 ? threads : 1);
-    });
+    Halt halt;
+    const auto interrupted = [&] { return halt.requested() || console_.should_stop(); };
+    const auto run = [&](Index i, int threads) {
+      Desk desk(*this, cells_[i]);
+      run_cell(command_, plan_, order_for(cells_[i]), threads, interrupted, desk);
+    };
+    const auto hear = [&](Index i, const Letter& news) {
+      Desk desk(*this, cells_[i]);
+      replay(news, desk);
+      return false;
+    };
+    run_errands({.count = std::ssize(cells_),
+                 .threads = command_.fit.threads,
+                 .halt = halt,
+                 .run = run,
+                 .brief = [&](Index i) { return brief_for(order_for(cells_[i])); },
+                 .hear = hear},
+                lead);
     // What every fit refuses is a fault of the command, not of a method.
     if (refused_ == all) throw InputError(contenders_.front().trials.front().failure);
     return std::move(contenders_);
   }
 
  private:
+  /// One cell's place in the folder and the results, wherever it runs.
+  class Desk final : public CellDesk {
+   public:
+    Desk(CellRunner& runner, const Cell& cell) : runner_(runner), cell_(cell) {}
+
+    void note_failure(const std::string& message, bool refused) override {
+      if (refused) runner_.refused_ += std::ssize(cell_.entrants);
+      for (const std::size_t entrant : cell_.entrants) {
+        runner_.announce(cell_, entrant, {.failure = message});
+      }
+    }
+
+    void keep_fit(const TimedFit& fit) override {
+      runner_.folder_.save_fit(runner_.fit_file(cell_), fit);
+    }
+
+    void keep_trial(std::size_t entrant, const Trial& trial) override {
+      const ComparePlan& plan = runner_.plan_;
+      runner_.folder_.save_trial(file_name(plan.entrants[entrant].name, cell_), plan.scoring,
+                                 trial);
+      runner_.announce(cell_, entrant, trial);
+    }
+
+   private:
+    CellRunner& runner_;
+    const Cell& cell_;
+  };
+
   [[nodiscard]] Index splits() const { return std::ssize(plan_.splits.front()); }
 
   void find_or_queue(const Cell& place) {
     const auto first = std::ssize(cells_);
     for (std::size_t i = 0; i < plan_.entrants.size(); ++i) {
       const Entrant& entrant = plan_.entrants[i];
-      if (auto trial = folder_.find_trial(place.file_name(entrant.name), plan_.scoring)) {
+      if (auto trial = folder_.find_trial(file_name(entrant.name, place), plan_.scoring)) {
         enter(place, i, std::move(*trial));
         continue;
       }
@@ -103,78 +127,12 @@ class CellRunner {
                               *trial.seconds));
   }
 
-  void run(const Cell& cell, int scoring_threads) {
-    // The plan has said how the data was read, and the trials keep the warnings.
-    std::ostringstream unread;
-    const Console silent{.out = unread, .err = unread, .interrupted = console_.interrupted};
-    silent.throw_if_interrupted();
-    const Entrant& first = plan_.entrants[cell.entrants.front()];
-    const std::string name = cell.file_name(first.fit_name);
-    std::optional<TimedFit> fitted = folder_.find_fit(name);
-    const bool is_new = !fitted;
-    TrainingSet set;
-    try {
-      set = plan_.dataset.encode(plan_.splits[cell.repeat][cell.split], silent);
-      // The fit is not told of the test rows at all.
-      if (is_new) fitted = timed_fit(first, cell, {set.encoding, set.training}, silent);
-    } catch (const Cancelled&) {
-      throw;
-    } catch (const Error& error) {
-      if (dynamic_cast<const InputError*>(&error) != nullptr) refused_ += std::ssize(cell.entrants);
-      for (const std::size_t entrant : cell.entrants) {
-        announce(cell, entrant, {.failure = error.what()});
-      }
-      return;
-    }
-    if (is_new) folder_.save_fit(name, *fitted);
-
-    for (const std::size_t index : cell.entrants) {
-      const Entrant& entrant = plan_.entrants[index];
-      const DrawOptions draws{.draws = command_.draws,
-                              .seed = command_.fit.seed + cell.repeat,
-                              .threads = scoring_threads,
-                              .deterministic = entrant.use == Entrant::Use::without_noise};
-      Trial trial =
-          test(predictor_for(entrant, fitted->posterior, draws, set, silent), set, silent);
-      trial.seconds = fitted->seconds;
-      folder_.save_trial(cell.file_name(entrant.name), plan_.scoring, trial);
-      announce(cell, index, trial);
-    }
+  [[nodiscard]] std::string fit_file(const Cell& cell) const {
+    return file_name(plan_.entrants[cell.entrants.front()].fit_name, cell);
   }
 
-  [[nodiscard]] TimedFit timed_fit(const Entrant& entrant, const Cell& cell, const TrainingSet& set,
-                                   const Console& console) const {
-    FitCommand fit = command_.fit;
-    fit.seed += cell.repeat;
-    fit.chains = entrant.chains;
-    fit.threads = 1;
-    const double start = thread_seconds();
-    return {fit_set(fit, entrant.method, set, console), thread_seconds() - start};
-  }
-
-  static Predictor predictor_for(const Entrant& entrant, const Posterior& posterior,
-                                 const DrawOptions& draws, const TrainingSet& set,
-                                 const Console& console) {
-    Predictor predictor(posterior, draws);
-    if (entrant.use != Entrant::Use::calibrated) return predictor;
-    const Examples rows = set.training.pick(left_out_rows(PosteriorContents::of(posterior).record));
-    return {calibrate_on(predictor, predictor.chunks(rows, console), /*by_class=*/false, console),
-            draws};
-  }
-
-  [[nodiscard]] Trial test(const Predictor& predictor, const TrainingSet& set,
-                           const Console& console) const {
-    const Chunks rows = [&](const UseChunk& use) {
-      Index left = command_.test_rows.value_or(std::numeric_limits<Index>::max());
-      for (const Examples& part : plan_.test.empty() ? std::vector{set.held_out} : plan_.test) {
-        const Index count = std::min(left, part.rows());
-        predictor.chunks(part.slice(0, count), console)(use);
-        left -= count;
-      }
-    };
-    return examine(predictor, rows,
-                   {command_.level, command_.bins, command_.stress, /*for_report=*/true, plan_.ood},
-                   console);
+  [[nodiscard]] CellOrder order_for(const Cell& cell) const {
+    return {cell, folder_.find_fit(fit_file(cell))};
   }
 
   const CompareCommand& command_;
@@ -192,8 +150,8 @@ class CellRunner {
 }  // namespace
 
 std::vector<Contender> run_cells(const CompareCommand& command, const ComparePlan& plan,
-                                 const CompareFolder& folder, const Console& console) {
-  return CellRunner(command, plan, folder, console).finish();
+                                 const CompareFolder& folder, const Console& console, Lead* lead) {
+  return CellRunner(command, plan, folder, console).finish(lead);
 }
 
 }  // namespace dubito

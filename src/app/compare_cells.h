@@ -7,9 +7,12 @@
 
 namespace dubito {
 
+class Lead;
+
 /// A trial for each entrant, repeat and split, taken from the folder or else made and kept there.
-/// The fits run side by side, a thread each. One that fails does not stop the others.
+/// The fits run side by side, a thread each, and with a lead on every rank. One that fails does not
+/// stop the others.
 std::vector<Contender> run_cells(const CompareCommand& command, const ComparePlan& plan,
-                                 const CompareFolder& folder, const Console& console);
+                                 const CompareFolder& folder, const Console& console, Lead* lead);
 
 }  // namespace dubito

@@ -33,16 +33,35 @@ using Json = nlohmann::json;
 
 // Records are CBOR, which unlike JSON keeps NaN, infinities and text that is not UTF-8.
 
-void write_record(const fs::path& path, const Json& record) {
+std::string bytes_of(const Json& record) {
   std::string bytes;
   Json::to_cbor(record, bytes);
-  write_file(path, bytes);
+  return bytes;
 }
+
+void write_record(const fs::path& path, const Json& record) { write_file(path, bytes_of(record)); }
 
 /// Throws Json::exception if it is absent or damaged.
 Json read_record(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   return Json::from_cbor(file);
+}
+
+Json record_of(const Trial& trial) {
+  return {{"seconds", *trial.seconds},
+          {"warnings", trial.warnings},
+          {"clean", trial.clean},
+          {"shifted", trial.shifted},
+          {"weights", trial.weights}};
+}
+
+Trial trial_in(const Json& record) {
+  Trial trial{.seconds = record.at("seconds").get<double>()};
+  record.at("warnings").get_to(trial.warnings);
+  record.at("clean").get_to(trial.clean);
+  record.at("shifted").get_to(trial.shifted);
+  record.at("weights").get_to(trial.weights);
+  return trial;
 }
 
 void make_folder(const fs::path& path) {
@@ -60,6 +79,10 @@ std::vector<fs::path> files_starting(const fs::path& folder, std::string_view pr
 }
 
 }  // namespace
+
+std::string packed_trial(const Trial& trial) { return bytes_of(record_of(trial)); }
+
+Trial unpacked_trial(const std::string& bytes) { return trial_in(Json::from_cbor(bytes)); }
 
 CompareFolder::CompareFolder(fs::path path, const Settings& fitting) : path_(std::move(path)) {
   std::error_code absent;
@@ -137,12 +160,7 @@ std::optional<Trial> CompareFolder::find_trial(const std::string& name,
   try {
     const Json record = read_record(path_ / "state" / (name + ".trial.cbor"));
     if (record.at("scoring").get<Settings>() != scoring) return std::nullopt;
-    Trial trial{.seconds = record.at("seconds").get<double>()};
-    record.at("warnings").get_to(trial.warnings);
-    record.at("clean").get_to(trial.clean);
-    record.at("shifted").get_to(trial.shifted);
-    record.at("weights").get_to(trial.weights);
-    return trial;
+    return trial_in(record);
   } catch (const Json::exception&) {
     return std::nullopt;
   }
@@ -150,12 +168,9 @@ std::optional<Trial> CompareFolder::find_trial(const std::string& name,
 
 void CompareFolder::save_trial(const std::string& name, const Settings& scoring,
                                const Trial& trial) const {
-  write_record(path_ / "state" / (name + ".trial.cbor"), {{"scoring", scoring},
-                                                          {"seconds", *trial.seconds},
-                                                          {"warnings", trial.warnings},
-                                                          {"clean", trial.clean},
-                                                          {"shifted", trial.shifted},
-                                                          {"weights", trial.weights}});
+  Json record = record_of(trial);
+  record["scoring"] = scoring;
+  write_record(path_ / "state" / (name + ".trial.cbor"), record);
 }
 
 }  // namespace dubito

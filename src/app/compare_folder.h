@@ -20,6 +20,10 @@ struct TimedFit {
   double seconds = 0;
 };
 
+// A trial that has a model, as the folder keeps it: without its repeat and split.
+std::string packed_trial(const Trial& trial);
+Trial unpacked_trial(const std::string& bytes);
+
 /// Keeps each finished fit and trial of a comparison, so that a second run does only what is
 /// left. Every file appears whole, and threads may use different names at once.
 class CompareFolder {

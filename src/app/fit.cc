@@ -5,11 +5,13 @@
 #include "app/fitting.h"
 #include "app/health.h"
 #include "app/paths.h"
+#include "app/ranked_commands.h"
 #include "app/trial_text.h"
 #include "core/fail.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "inference/checkpoint_folder.h"
+#include "inference/driver.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -47,8 +49,8 @@ void tell_health(const Posterior& posterior, const Console& console) {
 
 /// The output is written once, so that it is always the earlier model or the finished one.
 void fit_and_save(const FitCommand& command, const Method& method, const TrainingSet& set,
-                  const Console& console) {
-  Posterior posterior = fit_set(command, method, set, console);
+                  const Console& console, const Fitter& fitter) {
+  Posterior posterior = fit_set(command, method, set, console, fitter);
   if (!command.holdout) {
     posterior.save(command.output);
     return tell_health(posterior, console);
@@ -66,9 +68,7 @@ void fit_and_save(const FitCommand& command, const Method& method, const Trainin
   posterior.save(command.output);
 }
 
-}  // namespace
-
-void run(const FitCommand& command, const Console& console) {
+void run_with(const FitCommand& command, const Console& console, const Fitter& fitter) {
   // What can be refused without the data is refused before reading it.
   const Method method = checked_method(command);
   require_model_output(command.output, command.data.path);
@@ -78,7 +78,7 @@ void run(const FitCommand& command, const Console& console) {
 
   const TrainingSet set = read_training_set(command, console);
   try {
-    fit_and_save(resumable, method, set, console);
+    fit_and_save(resumable, method, set, console, fitter);
   } catch (const Cancelled&) {
     if (CheckpointFolder::holds_any(folder)) {
       console.note("To go on from the checkpoint, repeat the command with --resume.");
@@ -91,6 +91,32 @@ void run(const FitCommand& command, const Console& console) {
   }
   CheckpointFolder::release(folder);
   console.remark(fmt::format("Saved {}.", printable(command.output.string())));
+}
+
+}  // namespace
+
+void run(const FitCommand& command, const Console& console) {
+  run_with(command, console, fit_alone);
+}
+
+void run(const FitCommand& command, const Console& console, Lead& lead) {
+  require_readable_by_ranks(command.data.path);
+  run_with(command, console,
+           [&](const auto&... request) { return drive(Plan(request...), &lead); });
+}
+
+void assist(const FitCommand& command, const Console& console, Follower& follower) {
+  require_readable_by_ranks(command.data.path);
+  const Method method = checked_method(command);
+  const auto serve = [&](const auto&... request) -> Posterior {
+    assist(Plan(request...), follower);
+    throw Cancelled("dismissed.");  // The posterior is the lead's, as is all that follows.
+  };
+  try {
+    fit_set(command, method, read_training_set(command, console), console, serve);
+  } catch (const Cancelled&) {
+    return;  // If a signal was the cause, the lead has heard of it.
+  }
 }
 
 }  // namespace dubito

@@ -39,9 +39,9 @@ FitOptions reporting_to(const Console& console, FitOptions options) {
 }
 
 Posterior fit_set(const FitCommand& command, const Method& method, const TrainingSet& set,
-                  const Console& console) {
-  PosteriorContents contents =
-      fit_network(command, method, set, reporting_to(console, fit_options(command)), console);
+                  const Console& console, const Fitter& fitter) {
+  PosteriorContents contents = fit_network(
+      command, method, set, reporting_to(console, fit_options(command)), console, fitter);
   contents.record.fingerprint = set.training.fingerprint() + set.held_out.fingerprint();
   rescale_health(contents);
   return PosteriorContents::wrap(std::move(contents));

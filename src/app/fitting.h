@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/commands.h"
+#include "app/fitter.h"
 #include "app/training_set.h"
 
 namespace dubito {
@@ -11,6 +12,6 @@ FitOptions reporting_to(const Console& console, FitOptions options);
 
 /// Fits the command's network to the set's training rows. The result has the set's encoding.
 Posterior fit_set(const FitCommand& command, const Method& method, const TrainingSet& set,
-                  const Console& console);
+                  const Console& console, const Fitter& fitter = fit_alone);
 
 }  // namespace dubito

@@ -89,7 +89,7 @@ std::string describe_outputs(const onnx::Network& network, const Encoding& encod
 /// Runs the frozen layers once on every row, fits what follows them, and puts them back in front.
 PosteriorContents fit_last_layer(const Model& model, Index row_work, const Method& method,
                                  const TrainingSet& set, const FitOptions& options,
-                                 const Console& console) {
+                                 const Console& console, const Fitter& fitter) {
   const Remainder rest = without_fixed_work(model);
   Data data{{Encoding::target_site, training_data(set).at(Encoding::target_site)}};
   const Index rows = set.training.rows();
@@ -103,7 +103,7 @@ PosteriorContents fit_last_layer(const Model& model, Index row_work, const Metho
     data[name] =
         frozen_rows(value, set.encoding.input_name(), set.training.inputs, row_work, options, tell);
   }
-  PosteriorContents contents = PosteriorContents::of(fit(rest.model, data, method, options));
+  PosteriorContents contents = PosteriorContents::of(fitter(rest.model, data, method, options));
   for (auto& [name, value] : contents.outcome->parameters) {
     value = substitute({&value, 1}, rest.inputs)[0];
   }
@@ -114,7 +114,7 @@ PosteriorContents fit_last_layer(const Model& model, Index row_work, const Metho
 
 PosteriorContents fit_imported(const FitCommand& command, const Method& method,
                                const TrainingSet& set, const FitOptions& options,
-                               const Console& console) {
+                               const Console& console, const Fitter& fitter) {
   check_likelihood(command, set.encoding);
   const std::string name = network_for(command, set.encoding).name();
   const onnx::Network network = onnx::import_file(*command.network, set.encoding.input_shape());
@@ -134,8 +134,8 @@ PosteriorContents fit_imported(const FitCommand& command, const Method& method,
   console.remark(fmt::format("Fitting {}{} to {} by {}.", last ? "the last layer of " : "", name,
                              counted(set.training.rows(), "row"), method.name()));
   PosteriorContents contents =
-      last ? fit_last_layer(model, network.row_work, method, set, options, console)
-           : PosteriorContents::of(fit(model, training_data(set), method, options));
+      last ? fit_last_layer(model, network.row_work, method, set, options, console, fitter)
+           : PosteriorContents::of(fitter(model, training_data(set), method, options));
   if (console.hide_progress) console.hide_progress();
   contents.encoding = set.encoding;
   contents.record.network = fmt::format("{} on {}", name, scaling);

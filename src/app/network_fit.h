@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/fitter.h"
 #include "app/training_set.h"
 #include "posterior/contents.h"
 
@@ -8,6 +9,6 @@ namespace dubito {
 /// Builds the command's network and fits it. The result has its encoding.
 PosteriorContents fit_network(const FitCommand& command, const Method& method,
                               const TrainingSet& set, const FitOptions& options,
-                              const Console& console);
+                              const Console& console, const Fitter& fitter);
 
 }  // namespace dubito

@@ -68,4 +68,11 @@ void write_file(const std::filesystem::path& path, std::string_view contents) {
   file.commit();
 }
 
+void require_readable_by_ranks(const std::filesystem::path& input) {
+  std::error_code absent;
+  if (input != "-" && !std::filesystem::is_other(input, absent)) return;
+  fail("every rank reads the data, but {} reaches only one. Save it as a file first.",
+       input == "-" ? "standard input" : "the stream " + printable(input.string()));
+}
+
 }  // namespace dubito

@@ -32,4 +32,7 @@ std::string short_name(const std::filesystem::path& path);
 /// Writes a whole file or nothing.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
+/// Throws InputError for standard input or a pipe, which only one of a job's ranks could read.
+void require_readable_by_ranks(const std::filesystem::path& input);
+
 }  // namespace dubito

@@ -1,5 +1,6 @@
 #include "cli/program.h"
 
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -7,13 +8,20 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <exception>
 #include <iostream>
+#include <memory>
 #include <new>
+#include <optional>
 
+#include "app/ranked_commands.h"
 #include "cli/arguments.h"
+#include "cli/job.h"
+#include "cli/launch.h"
 #include "cli/progress_display.h"
 #include "core/text.h"
 #include "dubito/error.h"
+#include "ranks/lead.h"
 
 namespace dubito {
 namespace {
@@ -22,6 +30,8 @@ enum class Status { done = 0, fault = 1, bad_input = 2, inference_failed = 3, in
 
 std::atomic<bool> interrupted = false;
 std::atomic<double> interrupted_at = 0;
+
+bool signalled() { return interrupted; }
 
 /// It is safe in a signal handler.
 double seconds_now() {
@@ -65,44 +75,69 @@ std::optional<int> terminal_width() {
 
 void run(const Notice& notice, const Console& console) { console.print(notice.text); }
 
-void run_arguments(std::span<const std::string> arguments, ProgressDisplay& display) {
+/// With a lead, this is rank 0 of a job.
+void run_arguments(std::span<const std::string> arguments, ProgressDisplay& display,
+                   const Launch& launch, Lead* lead) {
   const Invocation invocation = parse_arguments(arguments);
-  // A fit outlives whatever read its progress.
-  if (std::holds_alternative<FitCommand>(invocation.command) ||
-      std::holds_alternative<CompareCommand>(invocation.command)) {
-    std::signal(SIGPIPE, SIG_IGN);
-  }
   const Console console{
       .out = std::cout,
       .err = std::cerr,
       .quiet = invocation.quiet,
       .show_progress = [&](const Progress& progress) { display.show(progress, seconds_now()); },
       .hide_progress = [&] { display.hide(); },
-      .interrupted = [] { return interrupted.load(); }};
-  std::visit([&](const auto& command) { run(command, console); }, invocation.command);
+      .interrupted = [&] { return lead != nullptr ? lead->interrupted() : signalled(); }};
+  const auto run_command = [&]<class Command>(const Command& command) {
+    if constexpr (Spreads<Command>) {
+      std::signal(SIGPIPE, SIG_IGN);  // A fit outlives whatever read its progress.
+      if (lead != nullptr) return run(command, console, *lead);
+      if (launch.under_a_rank) {
+        console.note(
+            "This runs alone, since a rank of a parallel job started it. To spread it over that "
+            "job, start it with exec or set DUBITO_MPI=1. To drop this note, set DUBITO_MPI=0.");
+      }
+    }
+    run(command, console);
+  };
+  std::visit(run_command, invocation.command);
 }
 
 /// Any layer's message may quote a path or a name, so each of its lines is made printable.
 void print_error(std::string_view message) {
-  std::cerr << "dubito: ";
+  std::string text = "dubito: ";
   for (std::size_t start = 0; start <= message.size();) {
     const std::size_t end = std::min(message.find('\n', start), message.size());
-    std::cerr << printable(message.substr(start, end - start)) << '\n';
+    text += printable(message.substr(start, end - start)) + '\n';
     start = end + 1;
   }
+  std::cerr << text;  // In one write, so that other processes' lines cannot cut into it.
 }
 
 Status status_of(std::span<const std::string> arguments) {
   catch_signals();
   ProgressDisplay display(std::cerr, terminal_width());
-  const auto report = [&](Status status, std::string_view message) {
+  // These outlast the report: once the job is seen to end, its launcher may pass on no more.
+  std::unique_ptr<Ranks> ranks;
+  std::optional<Lead> lead;
+  const auto report = [&](Status status, std::string message) {
     display.hide();
     // A signal also surfaces as a failed read or write.
-    print_error(interrupted ? "interrupted." : message);
-    return interrupted ? Status::interrupted : status;
+    if (interrupted || (lead && lead->interrupted())) {
+      status = Status::interrupted;
+      message = interrupted ? "interrupted."
+                            : fmt::format("rank {} was interrupted.", lead->interrupted_rank());
+    }
+    print_error(message);
+    return status;
   };
   try {
-    run_arguments(arguments, display);
+    const Launch launch = can_spread(arguments) ? how_launched() : Launch();
+    if (launch.ranks > 1) ranks = join_job(launch);
+    if (ranks && ranks->rank() > 0) {
+      follow(arguments, *ranks, signalled);
+      return Status::done;
+    }
+    if (ranks) require_like_ranks(arguments, lead.emplace(*ranks, signalled));
+    run_arguments(arguments, display, launch, lead ? &*lead : nullptr);
     return Status::done;
   } catch (const InferenceError& error) {
     return report(Status::inference_failed, error.what());

@@ -1,135 +1,106 @@
 #include "inference/driver.h"
 
-#include <algorithm>
-#include <atomic>
-#include <chrono>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "core/text.h"
 #include "core/threads.h"
 #include "dubito/error.h"
+#include "inference/chain_letters.h"
 #include "inference/footprint.h"
 #include "inference/journal.h"
 #include "inference/rate_search.h"
+#include "ranks/follower.h"
+#include "ranks/lead.h"
 
 namespace dubito {
 namespace {
 
-/// Ends a step half-way, once another chain has failed or the fit is cancelled.
-struct Abandoned {};
-
-/// Only a chain between steps can be saved. So a cancelled step has this long to end, and a chain
-/// whose steps are slow hands in its record after each, to have one to fall back on.
-constexpr std::chrono::milliseconds grace(1'000);
-constexpr std::chrono::milliseconds slow_step(100);
-
-/// One attempt at all the chains, with one rate for each block.
-template <class T>
-class Run {
+/// One chain's place in the journal, wherever it runs.
+class JournalDesk final : public ChainDesk {
  public:
-  Run(const CompiledPlan<T>& compiled, const std::vector<double>& rates, Journal& journal,
-      Reporter& reporter)
-      : compiled_(compiled),
-        recipe_(compiled.plan.recipe),
-        rates_(rates),
-        journal_(journal),
-        reporter_(reporter),
-        readings_(rates.size() * recipe_.chains) {}
+  JournalDesk(Index chain, Journal& journal, Reporter& reporter, Halt& halt)
+      : chain_(chain), journal_(journal), reporter_(reporter), halt_(halt) {}
 
-  /// Threads take whole chains if there are several, and else the shards of each batch.
-  Draws finish(int threads) && {
-    reporter_.start_at(journal_.steps_done());
-    parallel_for(recipe_.chains, threads, [&](Index chain, int /*worker*/) {
-      try {
-        if (!stopping()) run_chain(chain, recipe_.chains == 1 ? threads : 1);
-      } catch (const Abandoned&) {
-        return;
-      } catch (...) {
-        failed_ = true;
-        throw;
-      }
-    });
-    reporter_.throw_if_cancelled();
-    return {.table = journal_.draws(), .rates = rates_, .readings = std::move(readings_)};
+  ChainOrder begin(const std::vector<double>& rates) {
+    record_ = journal_.begin(chain_);
+    return {chain_, rates, std::exchange(record_.state, {}), journal_.on_disk() ? 1 : 0};
+  }
+
+  void store(std::span<const std::byte> draw) override { journal_.store(chain_, record_, draw); }
+
+  void report(Index new_steps, const Density& density) override {
+    reporter_.report(new_steps, density);
+    if (reporter_.cancelled()) halt_.request();
+  }
+
+  bool is_awaited(Clock::time_point now) override { return journal_.wants(chain_, now); }
+
+  void hand_in(Index steps, Index ended, Data state) override {
+    journal_.hand_in(chain_, {steps, ended, record_.draws, record_.draws_hash, std::move(state)});
+  }
+
+  /// Of a chain on another rank. Returns whether to ask it to hand in, which is done only once.
+  bool hear(const Letter& news) {
+    if (replay(news, *this)) asked_ = false;
+    return is_awaited(Clock::now()) && !std::exchange(asked_, true);
   }
 
  private:
-  [[nodiscard]] bool stopping() const { return failed_ || reporter_.cancelled(); }
-
-  void run_chain(Index index, int threads) {
-    ChainRecord record = journal_.begin(index);
-    if (record.ended != 0) return transfer_readings(index, StateTransfer::out_of(record.state));
-    Chain<T> chain(compiled_, rates_, chain_key(compiled_.plan.request.options, index), index,
-                   threads);
-    if (!record.state.empty()) {
-      chain.transfer(StateTransfer::out_of(std::exchange(record.state, {})));
-    } else if (chain.keeps()) {  // A fit of no steps keeps its start.
-      journal_.store(index, record, std::as_bytes(chain.draw()));
-    }
-    Pace pace(reporter_, chain.steps());
-    const Density density = take_steps(index, chain, record, pace);
-    if (!chain.finished()) return;
-
-    chain.check_end();
-    if (!chain.best().empty()) journal_.store(index, record, std::as_bytes(chain.best()));
-    for (Index block = 0; block < std::ssize(rates_); ++block) {
-      readings_[block * recipe_.chains + index] = chain.updater(block).readings();
-    }
-    record.steps = recipe_.steps;
-    record.ended = 1;
-    if (journal_.on_disk()) transfer_readings(index, StateTransfer::into(record.state));
-    journal_.hand_in(index, std::move(record));
-    pace.finish(recipe_.steps, density);
-  }
-
-  /// Until the chain is finished or the fit stops. Returns the last step's density.
-  Density take_steps(Index index, Chain<T>& chain, ChainRecord& record, Pace& pace) {
-    bool pulses = false;
-    const Pulse pulse = [&](const Density& density) {
-      pulses = true;
-      pace.note(chain.steps(), density, Clock::now());
-      if (failed_ || reporter_.cancelled_for(journal_.on_disk() ? grace : grace.zero())) {
-        throw Abandoned();
-      }
-    };
-    Density density;
-    Clock::time_point last = Clock::now();
-    for (bool stops = false; !stops && !chain.finished();) {
-      density = chain.advance(&pulse);
-      if (chain.keeps()) journal_.store(index, record, std::as_bytes(chain.draw()));
-      const Clock::time_point now = Clock::now();
-      pace.note(chain.steps(), density, now);
-      stops = stopping();
-      const bool slow = pulses && now - last > slow_step;
-      last = now;
-      if (journal_.on_disk() && (stops || slow || journal_.wants(index, now))) {
-        hand_in(index, chain, record);
-      }
-    }
-    return density;
-  }
-
-  void hand_in(Index index, Chain<T>& chain, ChainRecord record) {
-    record.steps = chain.steps();
-    chain.transfer(StateTransfer::into(record.state));
-    journal_.hand_in(index, std::move(record));
-  }
-
-  void transfer_readings(Index chain, const StateTransfer& saved) {
-    for (Index block = 0; block < std::ssize(rates_); ++block) {
-      transfer(saved.within(std::to_string(block)), readings_[block * recipe_.chains + chain]);
-    }
-  }
-
-  const CompiledPlan<T>& compiled_;
-  const Recipe& recipe_;
-  const std::vector<double>& rates_;
+  Index chain_;
   Journal& journal_;
   Reporter& reporter_;
-  std::vector<Readings> readings_;
-  std::atomic<bool> failed_ = false;
+  Halt& halt_;
+  ChainRecord record_;
+  bool asked_ = false;
 };
 
+/// One attempt at the chains that have not ended, with one rate for each block. Threads take whole
+/// chains if there are several, and else the shards of each batch.
 template <class T>
-Draws draw(const CompiledPlan<T>& compiled, int threads, Journal& journal, Reporter& reporter) {
+Draws run_chains(const CompiledPlan<T>& compiled, const std::vector<double>& rates,
+                 Journal& journal, Reporter& reporter, Lead* lead) {
+  const Index chains = compiled.plan.recipe.chains;
+  Halt halt;
+  std::deque<JournalDesk> desks;
+  for (Index chain = 0; chain < chains; ++chain) {
+    if (journal.record(chain).ended == 0) desks.emplace_back(chain, journal, reporter, halt);
+  }
+  const auto run = [&](Index i, int threads) {
+    try {
+      run_chain(compiled, desks[i].begin(rates), threads, halt, desks[i]);
+    } catch (...) {
+      halt.request();
+      throw;
+    }
+  };
+  reporter.start_at(journal.steps_done());
+  run_errands({.count = std::ssize(desks),
+               .threads = compiled.plan.request.options.threads,
+               .halt = halt,
+               .run = run,
+               .brief = [&](Index i) { return brief_for(desks[i].begin(rates)); },
+               .hear = [&](Index i, const Letter& news) { return desks[i].hear(news); },
+               .salvage = [&] { journal.write_now(); }},
+              lead);
+  reporter.throw_if_cancelled();
+
+  Draws draws{.table = journal.draws(), .rates = rates, .readings = {}};
+  for (Index block = 0; block < std::ssize(rates); ++block) {
+    for (Index chain = 0; chain < chains; ++chain) {
+      draws.readings.push_back(readings_in(journal.record(chain).state, block));
+    }
+  }
+  return draws;
+}
+
+template <class T>
+Draws draw(const CompiledPlan<T>& compiled, int threads, Journal& journal, Reporter& reporter,
+           Lead* lead) {
   const Pulse after_step = [&](const Density& density) {
     reporter.report(0, density);
     reporter.throw_if_cancelled();
@@ -145,9 +116,7 @@ Draws draw(const CompiledPlan<T>& compiled, int threads, Journal& journal, Repor
   const Index most_retries = given ? 0 : 6;
   for (Index retries = 0;; ++retries) {
     try {
-      if (retries >= journal.retries()) {
-        return Run<T>(compiled, rates, journal, reporter).finish(threads);
-      }
+      if (retries >= journal.retries()) return run_chains(compiled, rates, journal, reporter, lead);
     } catch (const InferenceError&) {
       if (retries >= most_retries) throw;
       journal.retry();
@@ -158,26 +127,61 @@ Draws draw(const CompiledPlan<T>& compiled, int threads, Journal& journal, Repor
   }
 }
 
+/// Of one of `ranks` processes, each with these threads.
+Occupancy occupancy_of(const Plan& plan, int ranks, int threads) {
+  const Index chains = (plan.recipe.chains + ranks - 1) / ranks;
+  return {.chains = std::min<Index>(chains, threads),
+          .threads = chains == 1 ? threads : 1,
+          .checkpoints = !plan.request.options.checkpoints.folder.empty()};
+}
+
+std::string declaration_of(const Plan& plan) {
+  std::string text;
+  for (const auto& [name, value] : facts_of(plan)) text += fmt::format("{}={}\n", name, value);
+  return text;
+}
+
+void meet_followers(const Plan& plan, Lead& lead, Reporter& reporter) {
+  lead.require_same_input(declaration_of(plan));
+  if (plan.recipe.chains >= lead.size()) return;
+  reporter.note(fmt::format("The fit has {} for {} ranks, so it leaves {} idle. See --chains.",
+                            counted(plan.recipe.chains, "chain"), lead.size(),
+                            lead.size() - plan.recipe.chains));
+}
+
 template <class T>
-Draws prepare_and_draw(const Plan& plan, Reporter& reporter, std::optional<Journal>& journal) {
-  const FitOptions& options = plan.request.options;
-  const int threads = thread_count(options.threads);
+Draws prepare_and_draw(const Plan& plan, Reporter& reporter, std::optional<Journal>& journal,
+                       Lead* lead) {
+  const int asked = plan.request.options.threads;
+  const int threads = thread_count(asked);
   const CompiledPlan<T> compiled(plan);
-  require_memory_for(compiled, {.chains = std::min<Index>(plan.recipe.chains, threads),
-                                .threads = plan.recipe.chains == 1 ? threads : 1,
-                                .checkpoints = !options.checkpoints.folder.empty()});
-  return draw(compiled, threads, journal.emplace(plan, reporter), reporter);
+  require_memory_for(compiled, lead != nullptr
+                                   ? occupancy_of(plan, lead->size(), lead->threads(asked))
+                                   : occupancy_of(plan, 1, threads));
+  if (lead != nullptr) meet_followers(plan, *lead, reporter);
+  return draw(compiled, threads, journal.emplace(plan, reporter), reporter, lead);
+}
+
+template <class T>
+void prepare_and_serve(const Plan& plan, Follower& follower) {
+  const CompiledPlan<T> compiled(plan);
+  Occupancy occupancy =
+      occupancy_of(plan, follower.size(), follower.threads(plan.request.options.threads));
+  occupancy.checkpoints = true;  // Its draws take no memory here.
+  require_memory_for(compiled, occupancy);
+  follower.declare(declaration_of(plan));
+  serve_chains(compiled, follower);
 }
 
 }  // namespace
 
-Posterior drive(const Plan& plan) {
+Posterior drive(const Plan& plan, Lead* lead) {
   Reporter reporter(plan.request.options, plan.recipe.steps * plan.recipe.chains);
   std::optional<Journal> journal;
   try {
     Draws draws = plan.element_type() == ElementType::float32
-                      ? prepare_and_draw<float>(plan, reporter, journal)
-                      : prepare_and_draw<double>(plan, reporter, journal);
+                      ? prepare_and_draw<float>(plan, reporter, journal, lead)
+                      : prepare_and_draw<double>(plan, reporter, journal, lead);
     journal->end_chains();
     Posterior posterior = plan.posterior(std::move(draws), plan.recipe);
     journal->finish();
@@ -189,6 +193,11 @@ Posterior drive(const Plan& plan) {
     if (journal) journal->break_off();
     throw;
   }
+}
+
+void assist(const Plan& plan, Follower& follower) {
+  if (plan.element_type() == ElementType::float32) return prepare_and_serve<float>(plan, follower);
+  prepare_and_serve<double>(plan, follower);
 }
 
 }  // namespace dubito

@@ -83,7 +83,7 @@ void Journal::retry() {
 
 ChainRecord Journal::begin(Index chain) {
   const std::lock_guard lock(mutex_);
-  if (now_.chains[chain].ended == 0) running_.push_back(chain);
+  running_.push_back(chain);
   return now_.chains[chain];
 }
 
@@ -107,6 +107,11 @@ void Journal::hand_in(Index chain, ChainRecord record) {
   changed_ = true;
   const auto is_awaited = [&](Index other) { return wants(other, now); };
   if (now >= due_.load() && std::ranges::none_of(running_, is_awaited)) write();
+}
+
+void Journal::write_now() {
+  const std::lock_guard lock(mutex_);
+  if (shelf_) write();
 }
 
 void Journal::end_chains() {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "core/halt.h"
 #include "inference/checkpoint_shelf.h"
 #include "inference/draw_table.h"
 
@@ -22,6 +23,7 @@ class Journal {
 
   [[nodiscard]] bool on_disk() const { return shelf_.has_value(); }
   [[nodiscard]] Index steps_done() const { return now_.steps_done(); }
+  [[nodiscard]] const ChainRecord& record(Index chain) const { return now_.chains[chain]; }
   [[nodiscard]] Data draws() const { return table_->tensors(); }
 
   /// The next pilot's loss: as it was before the fit was broken off, or else from `run`.
@@ -32,13 +34,16 @@ class Journal {
   /// Forgets the chains, which are to start again at lower rates.
   void retry();
 
-  // Threads may call these four for different chains.
+  // Threads may call these five for different chains.
 
   /// Where the chain had got to.
   ChainRecord begin(Index chain);
   void store(Index chain, ChainRecord& record, std::span<const std::byte> draw);
   [[nodiscard]] bool wants(Index chain, Clock::time_point now) const;
   void hand_in(Index chain, ChainRecord record);
+
+  /// Without waiting for any chain to hand in.
+  void write_now();
 
   /// Every chain has ended. Unless that was quick, what follows must not be able to lose it.
   void end_chains();

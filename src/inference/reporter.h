@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <exception>
 #include <mutex>
 #include <string>
@@ -11,8 +10,6 @@
 #include "dubito/fit.h"
 
 namespace dubito {
-
-using Clock = std::chrono::steady_clock;
 
 /// Calls the user's functions, one thread at a time, and remembers why the fit must stop.
 class Reporter {
@@ -36,7 +33,6 @@ class Reporter {
       if (!options_.progress(progress_)) throw Cancelled("the fit was cancelled.");
     } catch (...) {
       reason_ = std::current_exception();
-      cancelled_at_ = Clock::now();
       cancelled_ = true;
     }
   }
@@ -45,9 +41,6 @@ class Reporter {
   void warn(const std::string& message) { say(options_.checkpoints.warn, message); }
 
   [[nodiscard]] bool cancelled() const { return cancelled_; }
-  [[nodiscard]] bool cancelled_for(Clock::duration time) const {
-    return cancelled_ && Clock::now() - cancelled_at_ >= time;
-  }
   void throw_if_cancelled() const {
     if (cancelled_) std::rethrow_exception(reason_);
   }
@@ -62,35 +55,8 @@ class Reporter {
   std::mutex mutex_;
   Progress progress_;
   bool has_loss_ = false;
-  std::atomic<bool> cancelled_ = false;  ///< Set after the next two.
+  std::atomic<bool> cancelled_ = false;  ///< Set after the next.
   std::exception_ptr reason_;
-  Clock::time_point cancelled_at_;
-};
-
-/// Batches one chain's steps into reports: ten at a time, or sooner if they are slow.
-class Pace {
- public:
-  /// The first `reported` steps are counted already.
-  Pace(Reporter& reporter, Index reported) : reporter_(reporter), reported_(reported) {}
-
-  /// `done` steps of the chain are finished.
-  void note(Index done, const Density& density, Clock::time_point now) {
-    constexpr Index steps_per_report = 10;
-    constexpr std::chrono::milliseconds longest_silence(100);
-    if (done - reported_ < steps_per_report && now - reported_at_ < longest_silence) return;
-    reporter_.report(done - reported_, density);
-    reported_ = done;
-    reported_at_ = now;
-  }
-
-  void finish(Index steps, const Density& density) {
-    if (reported_ < steps) reporter_.report(steps - reported_, density);
-  }
-
- private:
-  Reporter& reporter_;
-  Index reported_;
-  Clock::time_point reported_at_ = Clock::now();
 };
 
 }  // namespace dubito

@@ -36,6 +36,19 @@ run(prefix/bin/dubito predict houses.dubito new.csv -o predicted.csv)
 run(sh -c "./serve houses.dubito 120 town | cut -d ' ' -f 2 | paste -sd , > served.csv")
 run(sh -c "tail -n 1 predicted.csv | cmp - served.csv")
 
+# The program finds its MPI module from where it now is. Spoilt, that is named but never run.
+if(MODULE)
+  if(NOT EXISTS ${libraries}/dubito/${MODULE})
+    message(FATAL_ERROR "${MODULE} is not installed.")
+  endif()
+  file(WRITE ${libraries}/dubito/${MODULE} "")
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env PMI_SIZE=2 ${scratch}/prefix/bin/dubito fit
+    ERROR_VARIABLE said)
+  if(NOT said MATCHES "cannot load MPI: .*${MODULE}")
+    message(FATAL_ERROR "The installed program does not find its MPI module: ${said}")
+  endif()
+endif()
+
 # The runtime is small, and shows and needs nothing more than it should.
 run(strip -o stripped.so ${libraries}/libdubito-runtime.so)
 file(SIZE ${scratch}/stripped.so size)

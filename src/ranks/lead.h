@@ -1,0 +1,121 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/halt.h"
+#include "ranks/protocol.h"
+
+namespace dubito {
+
+/// Numbered pieces of work, each of which any rank can do.
+struct Errands {
+  Index count = 0;
+  int threads = 0;  ///< On each rank, or 0 for its share of the cores.
+  Halt& halt;       ///< Once it is requested no errand starts, and those under way should end.
+
+  /// Does an errand on this rank.
+  std::function<void(Index errand, int threads)> run{};
+
+  // One thread at a time calls these three.
+
+  /// What another rank must know to do it.
+  std::function<Letter(Index errand)> brief{};
+
+  /// Takes news of it from there. Returns whether to nudge it.
+  std::function<bool(Index errand, const Letter& news)> hear{};
+
+  /// Called once if errands are slow to end after a signal. Their rank may be dead, and this one
+  /// about to be killed.
+  std::function<void()> salvage = [] {};
+};
+
+/// Rank 0 of a job. It does all that a single process would, but shares some work with the others.
+class Lead {
+ public:
+  /// `signalled` says whether this process has been asked to stop.
+  Lead(Ranks& ranks, std::function<bool()> signalled);
+
+  /// Dismisses the followers, and waits for them to go.
+  ~Lead();
+
+  [[nodiscard]] int size() const { return ranks_.size(); }
+
+  /// The threads that it has for errands, given Errands::threads.
+  [[nodiscard]] int threads(int asked) const { return asked > 0 ? asked : own_cores(ranks_); }
+
+  /// Whether any rank has been asked to stop.
+  [[nodiscard]] bool interrupted() const { return signalled_() || interrupted_rank_ != 0; }
+
+  /// The first follower that was, or else 0.
+  [[nodiscard]] int interrupted_rank() const { return interrupted_rank_; }
+
+  /// Waits for each follower's next declaration. If one differs, throws InputError: "rank 2 ", and
+  /// the complaint about its value. If a follower has failed instead, throws its failure.
+  void require_same(const std::string& value,
+                    const std::function<std::string(const std::string&)>& complaint);
+
+  /// That, for a digest of what the ranks have read.
+  void require_same_input(const std::string& digest);
+
+  /// Deals the errands round the ranks, and then each to the first thread that is free. A rank that
+  /// gets only one gives it all its threads. It comes back once none is under way anywhere, and
+  /// throws the failure of the lowest that failed, or Cancelled if the job is interrupted.
+  void share(const Errands& errands);
+
+ private:
+  struct Member {
+    int cores = 1;
+    std::deque<std::string> declarations;
+    Index errands = 0;  ///< Under way.
+    std::exception_ptr failure;
+  };
+
+  /// One call of share.
+  struct Round {
+    const Errands& errands;
+    Index next = 0;
+    std::map<Index, std::exception_ptr> failures{};
+    bool halted = false;  ///< The followers have been told.
+    bool salvaged = false;
+  };
+
+  void work(Index errand, int threads);
+  void listen();
+
+  // With the mutex held.
+  std::vector<std::vector<Index>> deal(const std::vector<int>& threads);
+  void read(const Mail& mail);
+  void hear(const Mail& mail);
+  void assign(int rank, Index errand);
+  void note_failure(Index errand, const std::exception_ptr& failure);
+  void watch_for_halt();
+  [[nodiscard]] bool has_more() const;
+
+  void tell_all(Subject subject);
+  void throw_if_interrupted() const;
+
+  Ranks& ranks_;
+  std::function<bool()> signalled_;
+  std::atomic<int> interrupted_rank_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Member> members_;  ///< By rank.
+  std::optional<Round> round_;
+  std::thread listener_;
+};
+
+/// As Lead::share, or with no lead on this process's threads.
+void run_errands(const Errands& errands, Lead* lead);
+
+}  // namespace dubito
