@@ -103,12 +103,12 @@ std::vector<Workload> workloads() {
       {"W2:rows", "scale", "20,000 images", "image-draws/s", lenet_predictions(20'000, 20)},
       {"W2:draws", "scale", "200 draws", "image-draws/s", lenet_predictions(2'000, 200)},
 
-      {"one-chain", "threads", "W1", "images/s", lenet_images(sgld)},
-      {"two-chains", "threads", "W1, two chains", "images/s", lenet_images(sgld, 2)},
-      {"prediction", "threads", "W2", "image-draws/s", lenet_predictions(2'000, 20)},
-      {"small", "threads", "W3", "steps/s", stepping(small, sgld, 32)},
-      {"full-batch", "threads", "W4", "gradients/s", hmc},
-      {"wide", "threads", "W5-mlp", "steps/s", stepping(wide, sgld, 128)},
+      {"one-chain", "threads", "W1, one LeNet-5 chain", "images/s", lenet_images(sgld)},
+      {"two-chains", "threads", "W1, two LeNet-5 chains", "images/s", lenet_images(sgld, 2)},
+      {"prediction", "threads", "W2, LeNet-5 prediction", "image-draws/s", lenet_predictions(2'000, 20)},
+      {"small", "threads", "W3, a small MLP", "steps/s", stepping(small, sgld, 32)},
+      {"full-batch", "threads", "W4, that on 455 rows", "gradients/s", hmc},
+      {"wide", "threads", "W5, a wide MLP", "steps/s", stepping(wide, sgld, 128)},
   };
 }
 

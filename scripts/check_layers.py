@@ -35,6 +35,10 @@ PUBLIC_HEADERS = {
     "dubito.h": "app",
 }
 
+# Benchmarks of what no public header offers: loading a table, the kernels' instruction set, and a
+# count of leapfrog steps.
+INSIDE_BENCHMARKS = {"bench/tables/load.cc", "bench/main.cc", "bench/peak.cc", "bench/timing.cc"}
+
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 LAYER = re.compile(r"^dubito_layer\(([^)]+)\)", re.MULTILINE)
 NAMESPACE = re.compile(r"namespace ([\w: ]*)\{")
@@ -70,7 +74,7 @@ def objection(file: PurePosixPath, header: str, layers: Layers) -> str | None:
 
     area, target = file.parts[0], layer_of(header)
     public = header.startswith("dubito/")
-    if file.is_relative_to("bench/tables"):  # No public header loads a table.
+    if file.as_posix() in INSIDE_BENCHMARKS:
         return None
     if area in ("bench", "examples"):
         return "only public headers are open to it" if target in layers and not public else None

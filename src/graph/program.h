@@ -21,7 +21,7 @@ struct Instruction {
 };
 
 /// Elements of a region.
-struct Range {
+struct Stretch {
   Index offset = 0;
   Index size = 0;
 };
@@ -54,7 +54,7 @@ struct Program {
   std::vector<Location> outputs;
   std::vector<Index> undelivered;  ///< Each output's size, or 0 if an instruction delivers it.
   std::vector<Location> row_totals;
-  std::vector<Range> cleared_sums;  ///< Those that no instruction starts.
+  std::vector<Stretch> cleared_sums;  ///< Those that no instruction starts.
   std::array<Index, region::first_variable> sizes{};
   Index scratch = 0;
 };
