@@ -1,7 +1,6 @@
 #include "graph/tiling.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/shape.h"
 #include "graph/memory_plan.h"
@@ -11,9 +10,15 @@
 namespace dubito {
 namespace {
 
-/// Splits the batch into near-equal tiles of at most `widest` rows.
-Index even_lanes(Index rows, Index widest) {
-  return round_up(divide_up(rows, divide_up(rows, widest)), kernels::lane_multiple);
+/// The tile of at most `widest` rows that costs the batch least, counting its spare lanes.
+Index cheapest_lanes(Index rows, Index widest) {
+  constexpr Index overhead = 4;  // Of a tile, in rows.
+  const auto cost = [&](Index lanes) { return divide_up(rows, lanes) * (lanes + overhead); };
+  Index best = kernels::lane_multiple;
+  for (Index lanes = best; lanes <= widest; lanes += kernels::lane_multiple) {
+    if (cost(lanes) < cost(best)) best = lanes;
+  }
+  return best;
 }
 
 }  // namespace
@@ -29,18 +34,19 @@ Index row_bytes_of(const StagedGraph& graph, Index element_bytes) {
 }
 
 Index choose_lanes(Index rows, const Demands& demands) {
-  if (const char* forced = std::getenv("LANES")) return std::atoi(forced);
   constexpr Index first_level_bytes = Index{32} * 1024;
   constexpr Index wide = 128;
   // With no layer to multiply by, a call costs more than its work on 64 rows. So a large batch gets
   // tiles as wide as the first-level cache holds.
   if (!demands.has_layer && rows > wide && demands.row_bytes > 0 &&
       demands.row_bytes * wide <= first_level_bytes) {
-    return even_lanes(rows, std::min<Index>(first_level_bytes / demands.row_bytes, 256));
+    return cheapest_lanes(rows, std::min<Index>(first_level_bytes / demands.row_bytes, 256));
   }
   // Weights that come from memory anew for each tile should serve many rows.
-  if (2 * demands.uncached_work > demands.row_work) return even_lanes(rows, wide);
-  return even_lanes(rows, demands.row_bytes * 64 <= cache_bytes ? 64 : 32);
+  if (2 * demands.uncached_work > demands.row_work) {
+    return round_up(divide_up(rows, divide_up(rows, wide)), kernels::lane_multiple);
+  }
+  return cheapest_lanes(rows, demands.row_bytes * 64 <= cache_bytes ? 64 : 32);
 }
 
 // Each shard must do enough to repay a thread's waking and its own copy of the sums.

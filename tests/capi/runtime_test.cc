@@ -103,6 +103,7 @@ TEST_F(Runtime, PredictsARegressionAsTheCommandDoes) {
     if (fit.method == "dropout") fit.precision = Precision::float64;
     serve(fit);
     expect_as_command(query(few), read_cells(few));
+    expect_as_command(query(houses_csv(1, 2)), read_cells(houses_csv(1, 2)));
     Query many = query(houses_csv(70, 2));
     many.level = 0.5;
     many.draws = {.draws = 7, .seed = 3, .threads = 1};

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "data/npy.h"
+#include "data/npy_file.h"
 #include "support/errors.h"
 #include "support/npz_bytes.h"
 #include "support/tables.h"
@@ -75,6 +76,13 @@ TEST(Npy, PutsFortranOrderIntoCOrder) {
   const NpyArray array = parse(npy_bytes("|u1", {2, 3, 2}, "\0\6\2\10\4\12\1\7\3\11\5\13"s, true));
   EXPECT_EQ(array.numbers.shape(), (Shape{2, 3, 2}));
   EXPECT_THAT(numbers_in(array.numbers), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
+}
+
+TEST(Npy, ReadsAnEmptyArrayAtOnceHoweverLongItsAxes) {
+  constexpr Index huge = Index{1} << 40;
+  const ScratchFolder folder;
+  NpyReader reader(folder.write("a.npy", npy_bytes("<f8", {huge, 1, 0}, "")));
+  EXPECT_EQ(reader.read(1, 0, 1).shape(), (Shape{huge, 1, 0}));
 }
 
 TEST(Npy, ReadsEachVersionAndOtherWritersHeaders) {

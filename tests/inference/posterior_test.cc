@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "inference/methods.h"
 #include "inference/problems.h"
 #include "posterior/safetensors.h"
@@ -55,6 +57,39 @@ TEST(Posterior, AnswersARowAloneAsInABatch) {
           testing::Pointwise(testing::DoubleNear(1e-6), std::span(all).subspan(5 * row, 5)));
     }
     EXPECT_NE(all[0], all[1]);
+  }
+}
+
+TEST(Posterior, AnswersAnImageAloneAsInABatch) {
+  const Task task = stripe_task(20);
+  const Posterior posterior = quick_fit(task, Sgld{.rate = 1e-3});
+  const auto logits = [&](const Tensor& images) {
+    return numbers_of(posterior.predict({{"x", images}}).parameters.at("logits"));
+  };
+  const std::vector<double> all = logits(task.data.at("x"));
+  constexpr Index row_size = Index{6} * 3;
+  for (const Index row : {0, 19}) {
+    EXPECT_THAT(logits(task.data.at("x").rows(row, 1)),
+                testing::Pointwise(testing::DoubleNear(1e-4),
+                                   std::span(all).subspan(row_size * row, row_size)));
+  }
+}
+
+TEST(Posterior, AnswersSingleRowsFromSeveralThreads) {
+  const Task task = wave_task(200);
+  const auto each_row = [&](const Posterior& posterior) {
+    std::vector<std::vector<double>> answers;
+    answers.reserve(200);
+    for (Index row = 0; row < 200; ++row) {
+      answers.push_back(locations(posterior, task.data.at("x").rows(row, 1)));
+    }
+    return answers;
+  };
+  const auto alone = each_row(quick_fit(task));
+  const Posterior shared = quick_fit(task);
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] { EXPECT_EQ(each_row(shared), alone); });
   }
 }
 

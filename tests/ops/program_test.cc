@@ -61,7 +61,7 @@ TEST(Program, RunsEachNodeAsSeldomAsItCan) {
   EXPECT_THAT(counts, ElementsAre(2, 1, 1, 2, 1));
 }
 
-TEST(Program, WidensItsTilesOnlyWithoutALayer) {
+TEST(Program, FitsItsTilesToTheGraphAndTheBatch) {
   const auto lanes = [](Index outputs, Index rows) {
     const Value y = matmul(rows_of({3}), variable("w", {.shape = {3, outputs}}));
     return Program<float>::compile({&y, 1}, {}, rows).lanes;
@@ -69,6 +69,8 @@ TEST(Program, WidensItsTilesOnlyWithoutALayer) {
   EXPECT_EQ(lanes(1, 1'024), 256);
   EXPECT_EQ(lanes(1, 128), 64);
   EXPECT_EQ(lanes(2, 1'024), 64);
+  EXPECT_EQ(lanes(2, 455), 48);  // 25 spare lanes, where 64 would leave 57.
+  EXPECT_EQ(lanes(2, 3), 16);
 }
 
 TEST(Program, RefusesASumOverRowsThatFeedsRows) {

@@ -5,6 +5,7 @@
 #include "graph/leaves.h"
 #include "graph/op.h"
 #include "graph/passes.h"
+#include "ops/compute.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"
 #include "support/graphs.h"
