@@ -105,7 +105,8 @@ std::vector<Workload> workloads() {
 
       {"one-chain", "threads", "W1, one LeNet-5 chain", "images/s", lenet_images(sgld)},
       {"two-chains", "threads", "W1, two LeNet-5 chains", "images/s", lenet_images(sgld, 2)},
-      {"prediction", "threads", "W2, LeNet-5 prediction", "image-draws/s", lenet_predictions(2'000, 20)},
+      {"prediction", "threads", "W2, LeNet-5 prediction", "image-draws/s",
+       lenet_predictions(2'000, 20)},
       {"small", "threads", "W3, a small MLP", "steps/s", stepping(small, sgld, 32)},
       {"full-batch", "threads", "W4, that on 455 rows", "gradients/s", hmc},
       {"wide", "threads", "W5, a wide MLP", "steps/s", stepping(wide, sgld, 128)},
@@ -125,7 +126,8 @@ nlohmann::ordered_json run(const std::vector<std::string>& arguments) {
   const auto workload =
       arguments.size() == 2 ? std::ranges::find(all, arguments[0], &Workload::name) : all.end();
   if (workload == all.end()) {
-    throw dubito::InputError("usage: dubito_bench NAME THREADS. dubito_bench list gives the names.");
+    throw dubito::InputError(
+        "usage: dubito_bench NAME THREADS. dubito_bench list gives the names.");
   }
   const int threads = std::stoi(arguments[1]);
   const Rate rate = workload->measure(threads);

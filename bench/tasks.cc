@@ -69,8 +69,8 @@ Task lenet(Index rows) {
 
 Task mlp(Index rows, const std::vector<Index>& sizes) {
   Task task;
-  const Value features = nn::mlp(task.model, add_input(task, rows, {sizes[0]}),
-                                 {sizes.begin() + 1, sizes.end() - 1});
+  const Value features =
+      nn::mlp(task.model, add_input(task, rows, {sizes[0]}), {sizes.begin() + 1, sizes.end() - 1});
   if (sizes.back() == 1) {
     observe_number(task, nn::dense(task.model, "out", features, {}));
   } else {
@@ -110,8 +110,7 @@ Task odd_convolutions(Index rows) {
   x = relu(nn::conv(task.model, "conv1", x, {.filters = 13, .kernel = 3, .padding = 1}));
   x = relu(nn::conv(task.model, "conv2", x, {.filters = 21, .kernel = 3, .stride = 2}));
   observe_classes(task, flatten(x), 7);
-  count_work(task,
-             {product({23, 19, 27, 13}), product({11, 9, 117, 21}), product({11, 9, 21, 7})});
+  count_work(task, {product({23, 19, 27, 13}), product({11, 9, 117, 21}), product({11, 9, 21, 7})});
   return task;
 }
 
