@@ -87,6 +87,8 @@ class Bench:
     def beside_peers(self, workload: Workload) -> tuple[list[str], list[str]]:
         """The workload's row, and any line to go under the table."""
         field, variants = self.own_field(workload), {}
+        if (reading := f"{workload.name}:read") in self.workloads:
+            field["reading"] = dubito(self.program, reading)
         with ExitStack() as processes:
             for peer in contenders.peers_of(workload.name):
                 variants[peer.name] = best_variant(peer, workload.name, self.tuned)
@@ -97,10 +99,12 @@ class Bench:
                 server = serving(peer, name, best_variant(peer, name, self.tuned))
                 field["reference"] = processes.enter_context(server)
             timed = self.time(workload, field)
-        row = figures.peer_row(workload, timed, variants)
-        if not reference:
-            return row, []
-        return row, [figures.reference_line(workload, label, timed["dubito"], timed["reference"])]
+        ours, lines = timed["dubito"], []
+        if reference:
+            lines.append(figures.reference_line(workload, label, ours, timed["reference"]))
+        if "reading" in timed:
+            lines.append(figures.reading_line(workload, ours, timed["reading"]))
+        return figures.peer_row(workload, timed, variants), lines
 
     def peers(self, chosen: list[Workload]) -> str:
         used = {peer for each in chosen for peer in contenders.peers_of(each.name)}

@@ -93,6 +93,12 @@ def reference_line(workload: Workload, label: str, ours: Series, theirs: Series)
     )
 
 
+def reading_line(workload: Workload, ours: Series, reading: Series) -> str:
+    """Of the best reading in the rounds, as for the peak."""
+    reached = statistics.median(ours.rates) / max(reading.rates)
+    return f"{workload.name} goes at {reached:.0%} of the rate of only reading its draws."
+
+
 def scale_row(workload: Workload, base: Workload, timed: dict[str, Series]) -> list[str]:
     larger = workload.name.partition(":")[2]
     return [base.title(), larger, spread(timed[base.name].over(timed[workload.name]))]

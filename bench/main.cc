@@ -60,6 +60,10 @@ std::vector<Workload> workloads() {
        [](int /*threads*/) {
          return Rate{2 * peak().per_second, 0.5};
        }},
+      {"row-mlp:read", "peak", "only reading the draws", "passes/s",
+       [=](int /*threads*/) { return reads(small(), 100); }},
+      {"row-lenet:read", "peak", "only reading the draws", "passes/s",
+       [](int /*threads*/) { return reads(lenet(128), 100); }},
 
       {"W1", "peers", "LeNet-5, SGLD, batch 128", "images/s", lenet_images(sgld)},
       {"W2", "peers", "LeNet-5, 2,000 images, 20 draws", "image-draws/s",

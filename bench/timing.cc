@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "inference/chain.h"
+#include "kernels/table.h"
 #include "peak.h"
+#include "posterior/contents.h"
 
 namespace bench {
 namespace {
@@ -112,6 +114,16 @@ Rate single_rows(const Task& task, Index draws, int threads) {
     return (classifies ? summarise_classes(predictive)[0].entropy : spread_of(predictive)) >= 0;
   });
   return {rate, task.forward * static_cast<double>(draws)};
+}
+
+Rate reads(const Task& task, Index draws) {
+  const dubito::Posterior posterior = some_draws(task, draws);
+  return {best_rate([&] {
+    for (const auto& [site, stored] : dubito::PosteriorContents::of(posterior).table) {
+      dubito::kernels::table<float>().sum(stored.values<float>().data(), stored.size());
+    }
+    return 1;
+  })};
 }
 
 Rate peak() { return {best_rate(multiply_in_registers), 1}; }

@@ -22,6 +22,9 @@ Rate row_draws(const Task& task, Index draws, int threads);
 /// Calls of `predict` and its summary, each on another row.
 Rate single_rows(const Task& task, Index draws, int threads);
 
+/// Passes over the stored draws that only add them up, which no single row can beat.
+Rate reads(const Task& task, Index draws);
+
 /// Multiply-adds on registers alone, with the instruction set in use.
 Rate peak();
 

@@ -20,6 +20,7 @@ BENCH = """
 import json, os, sys
 groups = {"W3": "peers", "lstm": "peers", "odd": "engine", "W3:rows": "scale", "pair": "threads"}
 rates = {"W3": 6000, "lstm": 300, "odd": 1000, "W3:rows": 4000, "pair": 50, "peak": 1e10}
+groups["W3:read"], rates["W3:read"] = "peak", 8000
 if sys.argv[1] == "list":
     entry = lambda name: {"description": f"about {name}", "unit": "steps/s", "group": groups[name]}
     print(json.dumps({name: entry(name) for name in groups}))
@@ -106,6 +107,7 @@ class Compare(unittest.TestCase):
         self.assertIn("| odd: about odd | 1,000 steps/s | 10% | 0.60, 12% |", text)
         self.assertIn("| W3: about W3 | rows | 1.50 (1.50 to 1.50) |", text)
         self.assertRegex(text, r"Not the same model as lstm: .* 150 steps/s.* 2\.00 ")
+        self.assertIn("W3 goes at 75% of the rate of only reading its draws.", text)
         self.assertNotIn("pair", text)
 
     def test_times_two_threads_where_there_are_two_cores(self):
