@@ -83,7 +83,7 @@ void Journal::retry() {
 
 ChainRecord Journal::begin(Index chain) {
   const std::lock_guard lock(mutex_);
-  running_.push_back(chain);
+  running_[chain] = Clock::now();
   return now_.chains[chain];
 }
 
@@ -101,11 +101,15 @@ bool Journal::wants(Index chain, Clock::time_point now) const {
 void Journal::hand_in(Index chain, ChainRecord record) {
   const std::lock_guard lock(mutex_);
   const Clock::time_point now = Clock::now();
-  if (record.ended != 0) std::erase(running_, chain);
+  if (record.ended != 0) running_.erase(chain);
   now_.chains[chain] = std::move(record);
   handed_in_at_[chain] = now;
   changed_ = true;
-  const auto is_awaited = [&](Index other) { return wants(other, now); };
+  // Among many short chains one has always just begun, and to wait for it would be to wait for
+  // ever.
+  const auto is_awaited = [&](const auto& other) {
+    return other.second < due_.load() && wants(other.first, now);
+  };
   if (now >= due_.load() && std::ranges::none_of(running_, is_awaited)) write();
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -70,8 +71,8 @@ class Journal {
   std::size_t pilots_used_ = 0;
 
   std::mutex mutex_;
-  Checkpoint now_;  ///< Its seconds are those of earlier runs.
-  std::vector<Index> running_;
+  Checkpoint now_;                               ///< Its seconds are those of earlier runs.
+  std::map<Index, Clock::time_point> running_;   ///< When each began.
   std::vector<Clock::time_point> handed_in_at_;  ///< Each is changed only by its chain's thread.
   std::atomic<Clock::time_point> due_ = Clock::time_point::max();
   bool changed_ = false;  ///< Since the last checkpoint.

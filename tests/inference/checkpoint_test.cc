@@ -4,6 +4,7 @@
 
 #include "algorithms/appetite.h"
 #include "dubito/inference.h"
+#include "inference/journal.h"
 #include "inference/plan.h"
 #include "inference/problems.h"
 #include "support/errors.h"
@@ -70,6 +71,24 @@ class Folder : public ::testing::Test {
   std::vector<std::string> notes_;
   std::vector<std::string> warnings_;
 };
+
+TEST_F(Folder, ACheckpointWaitsOnlyForChainsThatBeganBeforeItFellDue) {
+  options_.checkpoints.seconds = 0;
+  const Plan plan(task_.model, task_.data, method_, options_);
+  Reporter reporter(options_, 0);
+  Journal journal(plan, reporter);
+  const auto saved_after = [&](Index steps) {
+    ChainRecord record;
+    record.steps = steps;
+    journal.hand_in(0, record);
+    return read_checkpoint(folder_ / "fit-1.state").steps_done();
+  };
+  journal.begin(0);
+  EXPECT_EQ(saved_after(1), 1);
+  journal.begin(1);
+  EXPECT_EQ(saved_after(2), 2);
+  EXPECT_EQ(saved_after(3), 2);
+}
 
 TEST_F(Folder, IsGoneAfterAQuickFitButForOthersFiles) {
   EXPECT_TRUE(resume() == whole_);
