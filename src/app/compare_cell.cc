@@ -8,7 +8,7 @@
 #include "app/calibrating.h"
 #include "app/examination.h"
 #include "app/fitting.h"
-#include "dubito/error.h"
+#include "core/resources.h"
 #include "inference/left_out.h"
 
 namespace dubito {
@@ -56,13 +56,14 @@ Trial test(const CompareCommand& command, const ComparePlan& plan, const Predict
 
 }  // namespace
 
-void run_cell(const CompareCommand& command, const ComparePlan& plan, CellOrder order, int threads,
-              const std::function<bool()>& interrupted, CellDesk& desk) {
+void run_cell(const CompareCommand& command, const ComparePlan& plan, const CellOrder& order,
+              int threads, const std::function<bool()>& interrupted, CellDesk& desk) {
   // The plan has said how the data was read, and the trials keep the warnings.
   std::ostringstream unread;
   const Console silent{.out = unread, .err = unread, .interrupted = interrupted};
   silent.throw_if_interrupted();
-  auto& [cell, fitted] = order;
+  const Cell& cell = order.cell;
+  auto fitted = order.fitted;
   const bool is_new = !fitted;
   TrainingSet set;
   try {
@@ -75,6 +76,8 @@ void run_cell(const CompareCommand& command, const ComparePlan& plan, CellOrder 
   } catch (const Cancelled&) {
     throw;
   } catch (const Error& error) {
+    // Ranks may differ in their memory, and the results must not depend on which had the cell.
+    if (order.among_ranks && dynamic_cast<const Shortage*>(&error) != nullptr) throw;
     return desk.note_failure(error.what(), dynamic_cast<const InputError*>(&error) != nullptr);
   }
   if (is_new) desk.keep_fit(*fitted);

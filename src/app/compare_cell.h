@@ -21,6 +21,7 @@ struct Cell {
 struct CellOrder {
   Cell cell;
   std::optional<TimedFit> fitted{};  ///< By an earlier run.
+  bool among_ranks = false;
 };
 
 /// Where a cell leaves what it makes: in the folder, or in the post to another rank's.
@@ -36,7 +37,7 @@ class CellDesk {
 };
 
 /// Fits on one thread, and scores on `threads`. Throws Cancelled once `interrupted` says so.
-void run_cell(const CompareCommand& command, const ComparePlan& plan, CellOrder order, int threads,
-              const std::function<bool()>& interrupted, CellDesk& desk);
+void run_cell(const CompareCommand& command, const ComparePlan& plan, const CellOrder& order,
+              int threads, const std::function<bool()>& interrupted, CellDesk& desk);
 
 }  // namespace dubito

@@ -40,7 +40,9 @@ class CellRunner {
     const auto interrupted = [&] { return halt.requested() || console_.should_stop(); };
     const auto run = [&](Index i, int threads) {
       Desk desk(*this, cells_[i]);
-      run_cell(command_, plan_, order_for(cells_[i]), threads, interrupted, desk);
+      CellOrder order = order_for(cells_[i]);
+      order.among_ranks = lead != nullptr;
+      run_cell(command_, plan_, order, threads, interrupted, desk);
     };
     const auto hear = [&](Index i, const Letter& news) {
       Desk desk(*this, cells_[i]);

@@ -22,6 +22,7 @@ CellOrder order_in(const Letter& brief) {
   const auto entrants = brief.tensors.at("entrants").values<double>();
   CellOrder order{
       {brief.count("repeat"), brief.count("split"), {entrants.begin(), entrants.end()}}};
+  order.among_ranks = true;
   if (brief.has("model")) order.fitted = fit_in(brief);
   return order;
 }

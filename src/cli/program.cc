@@ -91,9 +91,9 @@ void run_arguments(std::span<const std::string> arguments, ProgressDisplay& disp
       std::signal(SIGPIPE, SIG_IGN);  // A fit outlives whatever read its progress.
       if (lead != nullptr) return run(command, console, *lead);
       if (launch.under_a_rank) {
-        console.note(
+        console.warn(
             "This runs alone, since a rank of a parallel job started it. To spread it over that "
-            "job, start it with exec or set DUBITO_MPI=1. To drop this note, set DUBITO_MPI=0.");
+            "job, start it with exec or set DUBITO_MPI=1. To drop this warning, set DUBITO_MPI=0.");
       }
     }
     run(command, console);

@@ -1,12 +1,12 @@
 #include "core/resources.h"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <fstream>
 #include <limits>
 
-#include "core/fail.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -71,8 +71,8 @@ double limit_on(int resource) {
 void require_room(const Room& room, double bytes, std::string_view noun, std::string_view what,
                   std::string_view advice) {
   if (bytes <= room.bytes) return;
-  fail("{} would need {} {}, but only {} is {}. {}", what, in_bytes(bytes), noun,
-       in_bytes(std::max(room.bytes, 0.0)), room.limit, advice);
+  throw Shortage(fmt::format("{} would need {} {}, but only {} is {}. {}", what, in_bytes(bytes),
+                             noun, in_bytes(std::max(room.bytes, 0.0)), room.limit, advice));
 }
 
 }  // namespace

@@ -4,8 +4,16 @@
 #include <string>
 #include <string_view>
 
+#include "dubito/error.h"
+
 /// How much memory and disk there is. Bytes are doubles, since a need can be beyond any integer.
 namespace dubito {
+
+/// A refusal that another machine might not make.
+class Shortage : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// As "512 bytes", "3.4 MB" or "8.0 TB".
 std::string in_bytes(double bytes);
@@ -20,7 +28,7 @@ struct Room {
 /// what the kernel can reclaim. `root` is where /proc and /sys are.
 Room memory_room(const std::filesystem::path& root = "/");
 
-/// Throws InputError unless `bytes` more memory can be had, and addresses for `mapped` bytes of
+/// Throws Shortage unless `bytes` more memory can be had, and addresses for `mapped` bytes of
 /// files besides. The message starts with `what` and ends with `advice`.
 void require_memory(double bytes, std::string_view what, std::string_view advice,
                     double mapped = 0);

@@ -4,7 +4,7 @@ import csv
 import os
 import signal
 
-from job import JobTest, table
+from job import PROGRAM, JobTest, table
 
 COMPARE = "compare data.csv --target y -o out --folds 3 --net mlp:8"
 QUICK = f"{COMPARE} --steps 150 --methods sghmc,vi,plain,plain-scaled"
@@ -48,6 +48,14 @@ class CompareTest(JobTest):
         _, err = self.spread(2, QUICK, 2)
         self.assertIn("rank 1 has read other data", err)
         self.assertEqual(self.files(0), ["data.csv"])
+
+    def test_a_rank_that_is_short_of_memory_ends_the_job(self):
+        large = "--net mlp:1500,1500 --steps 30 --keep 30 --warmup 0 --batch 2 --test-rows 2"
+        arguments = f"compare data.csv --target y -o out --folds 2 --methods sgld {large}"
+        command = [PROGRAM, *arguments.split(), "--rate", "1e-8", "--threads", "1"]
+        limited = ["sh", "-c", 'ulimit -d 250000; exec "$@"', "sh", *command]
+        _, err = self.finish(self.start([command, limited]), 2)
+        self.assertRegex(err, "dubito: rank 1: .* left under ulimit -d")
 
     def test_a_job_that_loses_a_rank_goes_on(self):
         arguments = f"{COMPARE} --steps 4000 --methods sghmc --repeats 8"
