@@ -62,8 +62,8 @@ size_t dubito_output_width(const dubito_model* model);
 int dubito_read_cell(const dubito_model* model, size_t index, const char* text, double* value);
 
 /// Fills a row of `outputs` for each row of `inputs`, on the calling thread. `options` may be null.
-/// It allocates only when a call is larger than those before, or more threads call at once.
-/// Returns 0 on success.
+/// It allocates only on its first call with 1 row, with 2 to 16 and with more, and when more draws
+/// or threads are in use than before. Returns 0 on success.
 int dubito_predict(const dubito_model* model, const double* inputs, size_t rows,
                    const dubito_options* options, double* outputs);
 

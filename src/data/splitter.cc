@@ -118,11 +118,11 @@ const char* Splitter::read_simple_line(const char* at, const char* text_end) {
     if (end - block < block_bytes) places &= (std::uint64_t{1} << (end - block)) - 1;
     for (; places != 0; places &= places - 1) {
       const char* const stop = block + std::countr_zero(places);
-      cells_.push_back({at, stop});
+      cells_.emplace_back(at, stop);
       at = stop + 1;
     }
   }
-  cells_.push_back({at, end});
+  cells_.emplace_back(at, end);
   if (lowest > ' ') return end;
   for (std::string_view& cell : cells_) {
     if (!cell.empty() && (cell.front() <= ' ' || cell.back() <= ' ')) cell = trimmed(cell);

@@ -136,7 +136,7 @@ class Winograd {
   void forward(const T* x, const T* weights, const T* bias, T* y, std::uint8_t* routes,
                T* scratch) const {
     spread_kernels(weights, /*flipped=*/false, scratch);
-    const Sink<T> to = result<Sink<T>>(y, routes);
+    const auto to = result<Sink<T>>(y, routes);
     for_each_group(to, scratch, [&](const Group& group, T* in, T* out) HWY_ATTR {
       spread<4>(image<Source<T>>(x), shape_.window.padding_down, shape_.window.padding_across,
                 group, in);
@@ -152,7 +152,7 @@ class Winograd {
   void input_gradient(const T* dy, const std::uint8_t* routes, const T* weights, T* dx,
                       T* scratch) const {
     spread_kernels(weights, /*flipped=*/true, scratch);
-    const Sink<T> to = image<Sink<T>>(dx);
+    const auto to = image<Sink<T>>(dx);
     for_each_group(to, scratch, [&](const Group& group, T* in, T* out) HWY_ATTR {
       spread<4>(result<Source<T>>(dy, routes), 2 - shape_.window.padding_down,
                 2 - shape_.window.padding_across, group, in);
@@ -167,7 +167,7 @@ class Winograd {
 
   void parameter_gradient(const T* x, const T* dy, const std::uint8_t* routes, T* total,
                           T* scratch) const {
-    const Source<T> upstream = result<Source<T>>(dy, routes);
+    const auto upstream = result<Source<T>>(dy, routes);
     Dense layer = layer_;
     for_each_group(upstream, scratch, [&](const Group& group, T* in, T* out) HWY_ATTR {
       spread<4>(image<Source<T>>(x), shape_.window.padding_down, shape_.window.padding_across,

@@ -19,8 +19,8 @@ Index count_draws(const DrawOptions& options, Index stored_rows, bool noisy);
 std::vector<Value> row_variables(std::span<const Value> outputs);
 
 /// Each of `outputs` as [rows, draws, its shape...], for `inputs` that have passed checked_rows.
-/// A draw of the global sites is the same for every row, so no row's answer depends on its
-/// neighbours. Per-row latents are independent, and their noise goes by the row's position.
+/// A draw of the global sites is the same for every row, so a row's neighbours change only its
+/// rounding. Per-row latents are independent: their noise goes by the row's position and `rows`.
 std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
                                    std::span<const Value> outputs, const Data& inputs, Index rows,
                                    const DrawOptions& options);
