@@ -45,6 +45,7 @@ std::optional<Calibration> unpack_calibration(const TensorFile& file,
                                               const std::optional<Outcome>& outcome) {
   if (!file.metadata.contains("calibration")) return std::nullopt;
   const nlohmann::json json = parse_json(file.metadata.at("calibration"));
+  require_integers(json, {"rows", "draws", "fingerprint"});
   Calibration calibration;
   json.at("factors").get_to(calibration.factors);
   json.at("by_class").get_to(calibration.by_class);

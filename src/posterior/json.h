@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <nlohmann/json.hpp>
 #include <string_view>
 
@@ -26,6 +27,18 @@ inline nlohmann::json parse_json(std::string_view text) {
     }
   }
   return nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+}
+
+/// Throws InputError unless each of these members is absent, an integer or a list of them. The
+/// library would cast any other number, which is undefined if it is too large.
+inline void require_integers(const nlohmann::json& object,
+                             std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (!object.contains(key)) continue;
+    for (const nlohmann::json& number : object[key]) {  // A scalar is a list of itself.
+      if (!number.is_number_integer()) fail("its \"{}\" is not a whole number of 64 bits.", key);
+    }
+  }
 }
 
 }  // namespace dubito

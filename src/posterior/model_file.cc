@@ -115,6 +115,7 @@ std::vector<Value> read_nodes(const Json& entries, const TensorFile& file) {
     if (entry.contains("inputs")) {
       for (const Json& number : entry["inputs"]) inputs.push_back(earlier_node(nodes, number));
     }
+    require_integers(entry, {"integers"});
     Attributes attributes{.integers = entry.value("integers", std::vector<Index>{}),
                           .label = entry.value("label", "")};
     const auto constant = file.tensors.find(constant_name(nodes.size()));
@@ -184,7 +185,9 @@ PosteriorContents unpack(const TensorFile& file) {
   }
   contents.fresh_draws = read_named(graph.value("fresh_draws", Json::object()), nodes);
   check_table(contents, nodes);
-  contents.record = json("fit").get<FitRecord>();
+  const Json record = json("fit");
+  require_integers(record, {"steps", "warmup", "batch", "chains", "seed", "rows", "fingerprint"});
+  record.get_to(contents.record);
   if (file.metadata.contains("encoding")) {
     contents.encoding = encoding_from_json(field("encoding"));
     check_encoding(*contents.encoding, contents.outcome);

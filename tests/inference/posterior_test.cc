@@ -153,6 +153,9 @@ TEST(ModelFile, IsRefusedByNameWhenItMakesNoSense) {
               fails_with("conv2d: has 0 attributes"));
   EXPECT_THAT(loading_graph_with("\"inputs\":[", "\"inputs\":[999,"), fails_with("come earlier"));
   EXPECT_THAT(loading_graph_with("[1,3]", "[1,4]"), fails_with("cannot multiply"));
+  EXPECT_THAT(loading_graph_with("[1,3]", "[1,3.5]"), fails_with("is not a whole number"));
+  EXPECT_THAT(loading_edited([](TensorFile& file) { file.metadata["fit"] = R"({"seed":2e19})"; }),
+              fails_with("its \"seed\" is not a whole number"));
   EXPECT_THAT(loading_graph_with("{", "["), fails_with("\"graph\" is not valid JSON"));
   EXPECT_THAT(loading_graph_with("\"nodes\"", "\"knots\""), fails_with("malformed"));
   EXPECT_THAT(loading_graph_with("{", std::string(100'000, '[')),
