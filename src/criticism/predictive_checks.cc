@@ -13,6 +13,7 @@
 #include "graph/row_data.h"
 #include "ops/compute.h"
 #include "posterior/contents.h"
+#include "posterior/evaluate.h"
 
 namespace dubito {
 namespace {
@@ -34,8 +35,7 @@ Confrontation confront(const Posterior& posterior, Data data, const DrawOptions&
   }
   std::vector<Value> parameters;
   for (const auto& [name, value] : outcome->parameters) parameters.push_back(value);
-  std::vector<Value> needed = variables_of(parameters);
-  std::erase_if(needed, [](const Value& value) { return !value.per_row(); });
+  std::vector<Value> needed = row_variables(parameters);
   needed.push_back(variable(outcome->site, {.shape = site.shape, .per_row = true}));
   if (checked_rows(needed, data) == 0) fail("the data has no rows.");
 

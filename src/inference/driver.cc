@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "core/shape.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "dubito/error.h"
@@ -129,7 +130,7 @@ Draws draw(const CompiledPlan<T>& compiled, int threads, Journal& journal, Repor
 
 /// Of one of `ranks` processes, each with these threads.
 Occupancy occupancy_of(const Plan& plan, int ranks, int threads) {
-  const Index chains = (plan.recipe.chains + ranks - 1) / ranks;
+  const Index chains = divide_up(plan.recipe.chains, ranks);
   return {.chains = std::min<Index>(chains, threads),
           .threads = chains == 1 ? threads : 1,
           .checkpoints = !plan.request.options.checkpoints.folder.empty()};
