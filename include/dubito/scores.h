@@ -34,6 +34,8 @@ struct RegressionScores {
   double coverage = 0;                      ///< Of the central intervals at the level asked for.
   double interval_width = 0;                ///< Their mean width.
   std::vector<RegressionScores> targets{};  ///< Each one's own scores, if there are several.
+  double mae = 0;
+  double bias = 0;  ///< The mean of the prediction less the truth.
 };
 
 /// `targets` is [rows], or [rows, targets]. For several, `nll` is that of their joint mixture,

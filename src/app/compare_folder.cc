@@ -15,13 +15,18 @@ namespace dubito {
 // NOLINTBEGIN(readability-identifier-naming)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, key, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CurvePoint, x, y)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReliabilityBin, rows, confidence, accuracy)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReliabilityBin, rows, confidence, accuracy, weight)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Subgroup, index, rows, weight, effective_rows, prediction,
+                                   actual, coverage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperatingPoint, threshold, flagged, precision, recall,
+                                   false_positive_rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PredictedRow, actual, mean, lower, upper)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ImageCase, row, label, prediction, confidence, entropy, shape,
                                    pixels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Assessment, rows, scores, targets, risk,
-                                                reliability, most_certain, least_certain, coverage,
-                                                predicted, class_counts, target_means)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assessment, rows, scores, targets, risk, reliability,
+                                   most_certain, least_certain, coverage, predicted, class_counts,
+                                   target_means, classes, tenths, thresholds, mean_weight,
+                                   efficiency)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShiftedScores, shift, severity, scores)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, site, lowest, highest, shares)
 // NOLINTEND(readability-identifier-naming)

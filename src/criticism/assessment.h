@@ -34,6 +34,27 @@ struct ReliabilityBin {
   Index rows = 0;
   double confidence = 0;  ///< Their mean; 0 if there are none.
   double accuracy = 0;
+  double weight = 0;  ///< Their total.
+};
+
+/// The means over the rows of one class, or of one tenth of the prediction.
+struct Subgroup {
+  Index index = 0;  ///< The class, or the tenth from 0 for the lowest.
+  Index rows = 0;
+  double weight = 0;          ///< Their total.
+  double effective_rows = 0;  ///< (sum w)^2 / sum w^2 (Kish).
+  double prediction = 0;      ///< The predictive mean, a probability or the confidence.
+  double actual = 0;          ///< What that predicts: the target, the label or being right.
+  double coverage = 0;        ///< NaN for a classifier without conformal sets.
+};
+
+/// Of flagging the rows whose probability of the second class is at least the threshold.
+struct OperatingPoint {
+  double threshold = 0;
+  double flagged = 0;  ///< Their share of all the rows.
+  double precision = 0;
+  double recall = 0;
+  double false_positive_rate = 0;
 };
 
 /// One row of a regression, with its central interval.
@@ -75,8 +96,16 @@ struct Assessment {
   std::vector<PredictedRow> predicted{};  ///< Up to 200 rows, evenly spaced, of the first target.
 
   // What the baselines know.
-  std::vector<Index> class_counts{};
+  std::vector<double> class_counts{};  ///< Weighted.
   std::vector<double> target_means{};
+
+  std::vector<Subgroup> classes{};
+  std::vector<std::vector<Subgroup>> tenths{};  ///< Of each target. A classifier has one.
+  std::vector<OperatingPoint> thresholds{};     ///< Only of two classes.
+
+  double mean_weight = 1;
+  /// (sum w)^2 / (rows x sum w^2): weighted rows tell as much as this share of equal ones (Kish).
+  double efficiency = 1;
 };
 
 }  // namespace dubito

@@ -19,14 +19,16 @@ Index bin_of(double confidence, Index bins) {
 
 void add_to(ReliabilityBin& sums, const Guess& guess) {
   ++sums.rows;
-  sums.confidence += guess.confidence;
-  sums.accuracy += guess.right ? 1 : 0;
+  sums.weight += guess.weight;
+  sums.confidence += guess.weight * guess.confidence;
+  sums.accuracy += guess.right ? guess.weight : 0;
 }
 
 std::vector<ReliabilityBin> averaged(std::vector<ReliabilityBin> bins) {
   for (ReliabilityBin& bin : bins) {
-    bin.confidence /= std::max<Index>(bin.rows, 1);
-    bin.accuracy /= std::max<Index>(bin.rows, 1);
+    if (bin.rows == 0) continue;
+    bin.confidence /= bin.weight;
+    bin.accuracy /= bin.weight;
   }
   return bins;
 }
@@ -71,22 +73,28 @@ std::vector<ReliabilityBin> equal_mass_bins(std::span<const Guess> guesses, Inde
   std::vector<Guess> sorted(guesses.begin(), guesses.end());
   std::ranges::sort(sorted, {}, &Guess::confidence);
   std::vector<ReliabilityBin> sums(bins);
-  Index first_equal = 0;
-  for (Index rank = 0; rank < std::ssize(sorted); ++rank) {
-    if (sorted[rank].confidence != sorted[first_equal].confidence) first_equal = rank;
-    add_to(sums[first_equal * bins / std::ssize(sorted)], sorted[rank]);
+  double total = 0;
+  for (const Guess& guess : sorted) total += guess.weight;
+  double below = 0;
+  Index bin = 0;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    if (i > 0 && sorted[i].confidence != sorted[i - 1].confidence) {
+      bin = std::min(static_cast<Index>(below * bins / total), bins - 1);
+    }
+    add_to(sums[bin], sorted[i]);
+    below += sorted[i].weight;
   }
   return averaged(std::move(sums));
 }
 
 double calibration_error(std::span<const ReliabilityBin> bins) {
   double gaps = 0;
-  Index rows = 0;
+  double weight = 0;
   for (const ReliabilityBin& bin : bins) {
-    gaps += bin.rows * std::abs(bin.accuracy - bin.confidence);
-    rows += bin.rows;
+    gaps += bin.weight * std::abs(bin.accuracy - bin.confidence);
+    weight += bin.weight;
   }
-  return gaps / rows;
+  return gaps / weight;
 }
 
 ErrorSpread calibration_error_spread(std::span<const Guess> guesses, Index bins) {
@@ -96,7 +104,8 @@ ErrorSpread calibration_error_spread(std::span<const Guess> guesses, Index bins)
       [&](Index /*row*/, double chance) { return guesses[static_cast<Index>(chance * rows)]; });
   const std::vector<double> perfect =
       simulated_errors(rows, bins, Key().with("floor"), [&](Index row, double chance) {
-        return Guess{guesses[row].confidence, chance < guesses[row].confidence};
+        return Guess{guesses[row].confidence, chance < guesses[row].confidence,
+                     guesses[row].weight};
       });
   // Resampling adds noise, which an absolute value turns into error, so its bias is taken off.
   const double bias = mean_of(resampled) - calibration_error(equal_width_bins(guesses, bins));

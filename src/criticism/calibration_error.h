@@ -11,6 +11,7 @@ namespace dubito {
 struct Guess {
   double confidence = 0;  ///< From 0 to 1.
   bool right = false;
+  double weight = 1;
 };
 
 inline constexpr Index most_bins = 10'000;
@@ -23,10 +24,10 @@ void require_bins(Index bins);
 /// Bin b holds the confidences in (b / bins, (b + 1) / bins].
 std::vector<ReliabilityBin> equal_width_bins(std::span<const Guess> guesses, Index bins);
 
-/// Bins of about as many rows each. Equal confidences share one, so order does not matter.
+/// Bins of about as much weight each. Equal confidences share one, so order does not matter.
 std::vector<ReliabilityBin> equal_mass_bins(std::span<const Guess> guesses, Index bins);
 
-/// The row-weighted mean of |accuracy - mean confidence|.
+/// The weighted mean of |accuracy - mean confidence|.
 double calibration_error(std::span<const ReliabilityBin> bins);
 
 /// How the equal-width error varies by chance.

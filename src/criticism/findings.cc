@@ -1,6 +1,7 @@
 #include "criticism/findings.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -8,6 +9,7 @@
 #include "core/shape.h"
 #include "criticism/calibration_error.h"
 #include "criticism/ranking.h"
+#include "criticism/subgroups.h"
 
 namespace dubito {
 namespace {
@@ -26,10 +28,27 @@ double mean_of(const Values& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / std::ssize(values);
 }
 
+template <class Row, class Field>
+double weighted_mean(const std::vector<Row>& rows, const Field& field) {
+  double sum = 0;
+  double weight = 0;
+  for (const Row& row : rows) {
+    sum += row.weight * std::invoke(field, row);
+    weight += row.weight;
+  }
+  return sum / weight;
+}
+
+template <class Row>
+void describe_weights(Assessment& assessment, const std::vector<Row>& rows) {
+  assessment.mean_weight = mean_of(column(rows, &Row::weight));
+  assessment.efficiency = assessment.mean_weight / weighted_mean(rows, &Row::weight);
+}
+
 std::vector<Guess> guesses_of(const std::vector<ClassRow>& rows) {
   std::vector<Guess> guesses;
   guesses.reserve(rows.size());
-  for (const ClassRow& row : rows) guesses.push_back({row.confidence, row.right > 0});
+  for (const ClassRow& row : rows) guesses.push_back({row.confidence, row.right > 0, row.weight});
   return guesses;
 }
 
@@ -43,31 +62,54 @@ struct Doubt {
 /// Judges each measure by the order in which it puts the rows. A loss above `tolerated` is an
 /// error, and `as_risk` turns a mean loss into what is reported.
 void add_rankings(Assessment& assessment, const std::vector<Doubt>& doubts, const Values& losses,
-                  double tolerated, double (*as_risk)(double)) {
+                  const Values& weights, double tolerated, double (*as_risk)(double)) {
   constexpr Index points = 50;
   const Index rows = std::ssize(losses);
   for (const auto& [name, own, foreign] : doubts) {
-    Values risks = selective_risks(own, losses);
+    Values risks = selective_risks(own, losses, weights);
     for (double& risk : risks) risk = as_risk(risk);
     if (name == doubts.front().name) assessment.scores.push_back({"aurc", mean_of(risks)});
     for (Index point = 1; point <= points; ++point) {
       assessment.risk[name].push_back(
           {static_cast<double>(point) / points, risks[divide_up(point * rows, points) - 1]});
     }
-    Values wrong;
-    Values right;
-    for (Index i = 0; i < rows; ++i) (losses[i] > tolerated ? wrong : right).push_back(own[i]);
-    assessment.scores.push_back({"error_auroc_" + name, auroc(wrong, right)});
+    std::vector<RankedRow> ranked(rows);
+    for (Index i = 0; i < rows; ++i) ranked[i] = {own[i], losses[i] > tolerated, weights[i]};
+    assessment.scores.push_back({"error_auroc_" + name, auroc(std::move(ranked))});
   }
   for (const auto& [name, own, foreign] : doubts) {
-    if (!foreign.empty()) assessment.scores.push_back({"ood_auroc_" + name, auroc(foreign, own)});
+    if (foreign.empty()) continue;
+    std::vector<RankedRow> ranked(rows);
+    for (Index i = 0; i < rows; ++i) ranked[i] = {own[i], false, weights[i]};
+    for (const double doubt : foreign) ranked.push_back({doubt, true});
+    assessment.scores.push_back({"ood_auroc_" + name, auroc(std::move(ranked))});
   }
 }
 
-double variance_of(Values values) {
-  const double mean = mean_of(values);
-  for (double& value : values) value = (value - mean) * (value - mean);
-  return mean_of(values);
+/// How well the probability of the second of two classes finds its rows.
+void add_discrimination(Assessment& assessment, const std::vector<ClassRow>& rows) {
+  constexpr std::array thresholds{0.01, 0.02, 0.05, 0.1, 0.2,  0.3,  0.4, 0.5,
+                                  0.6,  0.7,  0.8,  0.9, 0.95, 0.98, 0.99};
+  std::vector<RankedRow> ranked;
+  ranked.reserve(rows.size());
+  for (const ClassRow& row : rows) ranked.push_back({row.positive, row.label == 1, row.weight});
+  assessment.scores.insert(assessment.scores.end(),
+                           {{"auroc", auroc(ranked)},
+                            {"average_precision", average_precision(ranked)},
+                            {"baseline_average_precision", weighted_mean(rows, &ClassRow::label)}});
+  for (const double threshold : thresholds) {
+    assessment.thresholds.push_back(operating_point(ranked, threshold));
+  }
+}
+
+double target_mean(const std::vector<RegressionRow>& rows) {
+  return weighted_mean(rows, &RegressionRow::actual);
+}
+
+double target_variance(const std::vector<RegressionRow>& rows) {
+  const double mean = target_mean(rows);
+  return weighted_mean(
+      rows, [&](const RegressionRow& row) { return (row.actual - mean) * (row.actual - mean); });
 }
 
 /// At 5% to 95% by fives, over all the targets.
@@ -78,27 +120,27 @@ Curve coverage_curve(const std::vector<std::vector<RegressionRow>>& targets) {
     const double level = static_cast<double>(step) / steps;
     double covered = 0;
     for (const std::vector<RegressionRow>& rows : targets) {
-      covered += std::ranges::count_if(
-          rows, [&](const RegressionRow& row) { return row.least_level < level; });
+      covered += weighted_mean(
+          rows, [&](const RegressionRow& row) { return row.least_level < level ? 1 : 0; });
     }
-    curve.push_back({level, covered / std::ssize(targets) / std::ssize(targets.front())});
+    curve.push_back({level, covered / std::ssize(targets)});
   }
   return curve;
 }
 
 }  // namespace
 
-Scores baseline_scores(const std::vector<Index>& class_counts) {
-  const auto rows = static_cast<double>(std::reduce(class_counts.begin(), class_counts.end()));
+Scores baseline_scores(const std::vector<double>& class_counts) {
+  const double rows = std::accumulate(class_counts.begin(), class_counts.end(), 0.0);
   double entropy = 0;
-  for (const Index count : class_counts) {
+  for (const double count : class_counts) {
     if (count > 0) entropy -= count / rows * std::log(count / rows);
   }
   return {{"baseline_accuracy", std::ranges::max(class_counts) / rows}, {"baseline_nll", entropy}};
 }
 
 Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& options) {
-  const auto mean = [&](double ClassRow::*field) { return mean_of(column(rows, field)); };
+  const auto mean = [&](double ClassRow::*field) { return weighted_mean(rows, field); };
   Scores scores{{"accuracy", mean(&ClassRow::right)},
                 {"nll", mean(&ClassRow::nll)},
                 {"brier", mean(&ClassRow::brier)},
@@ -116,7 +158,7 @@ Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& opti
 }
 
 Scores mean_scores(const std::vector<RegressionRow>& rows) {
-  const auto mean = [&](double RegressionRow::*field) { return mean_of(column(rows, field)); };
+  const auto mean = [&](const auto& field) { return weighted_mean(rows, field); };
   return {{"rmse", std::sqrt(mean(&RegressionRow::squared_error))},
           {"nll", mean(&RegressionRow::nll)},
           {"crps", mean(&RegressionRow::crps)},
@@ -124,7 +166,9 @@ Scores mean_scores(const std::vector<RegressionRow>& rows) {
           {"interval_width", mean(&RegressionRow::interval_width)},
           {"std", mean(&RegressionRow::std)},
           {"aleatoric_variance", mean(&RegressionRow::aleatoric_variance)},
-          {"epistemic_variance", mean(&RegressionRow::epistemic_variance)}};
+          {"epistemic_variance", mean(&RegressionRow::epistemic_variance)},
+          {"mae", mean([](const RegressionRow& row) { return std::abs(row.mean - row.actual); })},
+          {"bias", mean([](const RegressionRow& row) { return row.mean - row.actual; })}};
 }
 
 void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
@@ -139,10 +183,13 @@ void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
                  {"ece_floor", spread.floor},
                  {"ece_floor_high", spread.floor_high},
                  {"ece_equal_mass", calibration_error(equal_mass_bins(guesses, bins))}});
-  std::vector<Index>& counts = assessment.class_counts;
+  Values& counts = assessment.class_counts;
   counts.resize(std::ranges::max(rows, {}, &ClassRow::label).label + 1);
-  for (const ClassRow& row : rows) ++counts[row.label];
+  for (const ClassRow& row : rows) counts[row.label] += row.weight;
   std::ranges::copy(baseline_scores(counts), std::back_inserter(scores));
+  describe_weights(assessment, rows);
+  assessment.classes = by_class(rows);
+  assessment.tenths = {by_tenth(rows)};
 
   const auto doubt = [&](const char* name, const auto& field) {
     return Doubt{name, column(rows, field), column(foreign, field)};
@@ -153,22 +200,21 @@ void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
        doubt("entropy", &ClassRow::entropy), doubt("expected_entropy", &ClassRow::expected_entropy),
        doubt("mutual_information", &ClassRow::mutual_information),
        doubt("aleatoric", &ClassRow::aleatoric), doubt("epistemic", &ClassRow::epistemic)},
-      column(rows, [](const ClassRow& row) { return 1 - row.right; }), /*tolerated=*/0,
-      [](double rate) { return rate; });
+      column(rows, [](const ClassRow& row) { return 1 - row.right; }),
+      column(rows, &ClassRow::weight), /*tolerated=*/0, [](double rate) { return rate; });
+  if (!std::isnan(rows.front().positive)) add_discrimination(assessment, rows);
 }
 
 void add_findings(Assessment& assessment, const std::vector<std::vector<RegressionRow>>& targets,
                   const std::vector<RegressionRow>& foreign) {
   assessment.coverage = coverage_curve(targets);
   const auto gap = [](const CurvePoint& point) { return std::abs(point.y - point.x); };
-  const auto variance = [](const std::vector<RegressionRow>& rows) {
-    return variance_of(column(rows, &RegressionRow::actual));
-  };
   assessment.scores.push_back({"calibration_error", mean_of(column(assessment.coverage, gap))});
-  assessment.scores.push_back({"baseline_rmse", std::sqrt(mean_of(column(targets, variance)))});
-  assessment.target_means = column(targets, [](const std::vector<RegressionRow>& rows) {
-    return mean_of(column(rows, &RegressionRow::actual));
-  });
+  assessment.scores.push_back(
+      {"baseline_rmse", std::sqrt(mean_of(column(targets, target_variance)))});
+  assessment.target_means = column(targets, target_mean);
+  for (const std::vector<RegressionRow>& own : targets) assessment.tenths.push_back(by_tenth(own));
+  describe_weights(assessment, targets.front());
 
   const std::vector<RegressionRow>& rows = targets.front();
   const Index shown = std::min<Index>(std::ssize(rows), 200);
@@ -187,7 +233,8 @@ void add_findings(Assessment& assessment, const std::vector<std::vector<Regressi
                {doubt("std", &RegressionRow::std),
                 doubt("aleatoric_variance", &RegressionRow::aleatoric_variance),
                 doubt("epistemic_variance", &RegressionRow::epistemic_variance)},
-               losses, /*tolerated=*/sorted[(sorted.size() - 1) * 9 / 10],
+               losses, column(rows, &RegressionRow::weight),
+               /*tolerated=*/sorted[(sorted.size() - 1) * 9 / 10],
                [](double mean_square) { return std::sqrt(mean_square); });
 }
 

@@ -9,7 +9,7 @@
 namespace dubito {
 
 /// Those of a model that knows only how common each class is.
-Scores baseline_scores(const std::vector<Index>& class_counts);
+Scores baseline_scores(const std::vector<double>& class_counts);
 
 Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& options);
 Scores mean_scores(const std::vector<RegressionRow>& rows);

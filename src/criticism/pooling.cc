@@ -9,18 +9,18 @@
 namespace dubito {
 namespace {
 
-/// Weighted by rows, leaving out NaN.
+/// By the parts' total weights, leaving out NaN.
 template <class Value>
 double weighted_mean(Assessments parts, const Value& value) {
   double sum = 0;
-  double rows = 0;
+  double weight = 0;
   for (const Assessment* part : parts) {
     const double own = value(*part);
     if (std::isnan(own)) continue;
-    sum += part->rows * own;
-    rows += part->rows;
+    sum += part->rows * part->mean_weight * own;
+    weight += part->rows * part->mean_weight;
   }
-  return sum / rows;
+  return sum / weight;
 }
 
 double mean_power(Assessments parts, std::string_view key, int power) {
@@ -58,7 +58,7 @@ double coverage_gap(Assessments parts) {
 
 Scores pooled_scores(Assessments parts) {
   if (parts.size() == 1) return parts.front()->scores;
-  std::vector<Index> class_counts;
+  std::vector<double> class_counts;
   for (const Assessment* part : parts) {
     class_counts.resize(std::max(class_counts.size(), part->class_counts.size()));
     for (std::size_t k = 0; k < part->class_counts.size(); ++k) {
@@ -80,11 +80,15 @@ Scores pooled_scores(Assessments parts) {
 Scores pooled_calibration(Assessments parts) {
   const Index bins = std::ssize(parts.front()->reliability);
   if (parts.size() == 1 || bins == 0) return pooled_scores(parts);
-  // Rows at their bin's mean confidence have the same bins, and so the same error.
+  // Rows at their bin's mean confidence have the same bins, and so the same error: to within a
+  // row in each bin, if they are weighted.
   std::vector<Guess> guesses;
   for (const Assessment* part : parts) {
-    for (const auto& [rows, confidence, accuracy] : part->reliability) {
-      for (Index i = 0; i < rows; ++i) guesses.push_back({confidence, i + 0.5 < accuracy * rows});
+    for (const auto& [rows, confidence, accuracy, weight] : part->reliability) {
+      const double each = weight > 0 ? weight / rows : 1;
+      for (Index i = 0; i < rows; ++i) {
+        guesses.push_back({confidence, i + 0.5 < accuracy * rows, each});
+      }
     }
   }
   const ErrorSpread spread = calibration_error_spread(guesses, bins);

@@ -94,6 +94,7 @@ std::vector<ClassRow> score_class_rows(const Predictive& predictive, const Tenso
                .mutual_information = summary.mutual_information,
                .aleatoric = summary.aleatoric,
                .epistemic = summary.epistemic};
+    if (mixture.classes() == 2) rows[i].positive = summary.probabilities[1];
     if (options.calibration == nullptr) continue;
     const std::vector<Index> set = conformal_set(*options.calibration, mixture, options.level);
     rows[i].in_set = static_cast<double>(std::ranges::count(set, label));

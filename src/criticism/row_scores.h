@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "dubito/uncertainty.h"
@@ -28,8 +29,11 @@ struct ClassRow {
   double mutual_information = 0;
   double aleatoric = 0;
   double epistemic = 0;
-  double in_set = 0;
+  double in_set = std::numeric_limits<double>::quiet_NaN();  ///< NaN without a calibration.
   double set_size = 0;
+  /// The probability of the second class if there are just two, and else NaN.
+  double positive = std::numeric_limits<double>::quiet_NaN();
+  double weight = 1;
 };
 
 struct RegressionRow : RegressionPrediction {
@@ -40,6 +44,7 @@ struct RegressionRow : RegressionPrediction {
   double covered = 0;
   double interval_width = 0;
   double least_level = 0;  ///< Of the intervals that hold the actual value.
+  double weight = 1;
 };
 
 /// Throws InputError unless there is a class for each of the predictive's rows.

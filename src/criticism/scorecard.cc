@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <type_traits>
 
+#include "core/fail.h"
 #include "criticism/calibration_error.h"
 #include "criticism/findings.h"
 #include "posterior/blocks.h"
@@ -13,13 +14,44 @@
 namespace dubito {
 namespace {
 
+void require_weights(std::span<const double> weights, Index rows) {
+  if (!weights.empty() && std::ssize(weights) != rows) {
+    fail("there are {} weights, but {} rows to score.", weights.size(), rows);
+  }
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (std::isfinite(weights[i]) && weights[i] >= 0) continue;
+    fail("weights[{}] is {}, but must be a finite number of at least 0.", i, weights[i]);
+  }
+}
+
+/// Leaves out the rows of weight 0, and gives the others theirs if they have room for one.
 template <class Row>
-void append(std::vector<Row>& rows, const std::vector<std::vector<Row>>& blocks) {
-  for (const std::vector<Row>& block : blocks) rows.insert(rows.end(), block.begin(), block.end());
+void append(std::vector<Row>& rows, const std::vector<std::vector<Row>>& blocks,
+            std::span<const double> weights = {}) {
+  std::size_t next = 0;
+  for (const std::vector<Row>& block : blocks) {
+    for (const Row& row : block) {
+      const double weight = weights.empty() ? 1 : weights[next++];
+      if (weight == 0) continue;
+      rows.push_back(row);
+      if constexpr (std::is_class_v<Row>) rows.back().weight = weight;
+    }
+  }
+}
+
+/// The weighted mean of a value for each of the rows.
+double mean_over(const std::vector<RegressionRow>& rows, const std::vector<double>& values) {
+  double sum = 0;
+  double weight = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    sum += rows[i].weight * values[i];
+    weight += rows[i].weight;
+  }
+  return sum / weight;
 }
 
 /// The scores of a regression's several targets as one: see docs/measures.md.
-Scores combined(const std::vector<Scores>& targets, const std::vector<double>& joint_nll) {
+Scores combined(const std::vector<Scores>& targets, double joint_nll) {
   Scores scores = targets.front();
   for (std::size_t i = 0; i < scores.size(); ++i) {
     const bool is_root = scores[i].key == "rmse";
@@ -27,9 +59,7 @@ Scores combined(const std::vector<Scores>& targets, const std::vector<double>& j
     for (const Scores& own : targets) {
       mean += (is_root ? own[i].value * own[i].value : own[i].value) / std::ssize(targets);
     }
-    if (scores[i].key == "nll") {
-      mean = std::reduce(joint_nll.begin(), joint_nll.end()) / std::ssize(joint_nll);
-    }
+    if (scores[i].key == "nll") mean = joint_nll;
     scores[i].value = is_root ? std::sqrt(mean) : mean;
   }
   return scores;
@@ -42,7 +72,8 @@ Scorecard::Scorecard(const ScoringOptions& options) : options_(options) {
   require_bins(options.bins);
 }
 
-void Scorecard::add(const Predictive& predictive, const Tensor& observed) {
+void Scorecard::add(const Predictive& predictive, const Tensor& observed,
+                    std::span<const double> weights) {
   const auto in_blocks = [&](const auto& score) {
     return map_blocks(predictive, options_.threads,
                       [&](const Predictive& block, Index first, Index count) {
@@ -51,19 +82,23 @@ void Scorecard::add(const Predictive& predictive, const Tensor& observed) {
   };
   if (predictive.family == "categorical") {
     require_labels(predictive, observed);
+    require_weights(weights, observed.shape().front());
     append(classes_, in_blocks([&](const Predictive& block, const Tensor& labels) {
              return score_class_rows(block, labels, options_);
-           }));
+           }),
+           weights);
     return;
   }
   require_targets(predictive, observed);
+  require_weights(weights, observed.shape().front());
   targets_.resize(target_count(predictive));
   for (Index k = 0; k < std::ssize(targets_); ++k) {
     append(targets_[k], in_blocks([&](const Predictive& block, const Tensor& targets) {
              return score_regression_rows(block, targets, k, options_);
-           }));
+           }),
+           weights);
   }
-  if (targets_.size() > 1) append(joint_nll_, in_blocks(joint_nll));
+  if (targets_.size() > 1) append(joint_nll_, in_blocks(joint_nll), weights);
 }
 
 void Scorecard::add_foreign(const Predictive& predictive) {
@@ -100,7 +135,8 @@ std::vector<Scores> Scorecard::means_by_target() const {
 
 Scores Scorecard::means() const {
   if (targets_.size() == 1) return mean_scores(targets_.front());
-  if (targets_.size() > 1) return combined(means_by_target(), joint_nll_);
+  if (targets_.size() > 1)
+    return combined(means_by_target(), mean_over(targets_.front(), joint_nll_));
   if (is_sound()) return mean_scores(classes_, options_);
   Scores scores = mean_scores({ClassRow{}}, options_);
   for (Score& score : scores) score.value = std::numeric_limits<double>::quiet_NaN();

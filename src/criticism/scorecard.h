@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "criticism/assessment.h"
@@ -17,8 +18,10 @@ class Scorecard {
   /// Throws InputError for an option out of range. The calibration must outlive it.
   explicit Scorecard(const ScoringOptions& options);
 
-  /// `observed` is as score_classes or score_regression take it.
-  void add(const Predictive& predictive, const Tensor& observed);
+  /// `observed` is as score_classes or score_regression take it. `weights` has one for each row,
+  /// or none for 1 each. Only their ratios matter, and a row of weight 0 is left out.
+  void add(const Predictive& predictive, const Tensor& observed,
+           std::span<const double> weights = {});
 
   /// Rows of another distribution, whose targets are unknown.
   void add_foreign(const Predictive& predictive);
@@ -41,7 +44,7 @@ class Scorecard {
   ScoringOptions options_;
   std::vector<ClassRow> classes_;
   std::vector<std::vector<RegressionRow>> targets_;
-  std::vector<double> joint_nll_;  ///< Only of several targets.
+  std::vector<double> joint_nll_;  ///< Of each row, if there are several targets.
 
   std::vector<ClassRow> foreign_classes_;
   std::vector<RegressionRow> foreign_targets_;  ///< Of the first.

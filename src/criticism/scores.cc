@@ -17,7 +17,9 @@ RegressionScores regression_scores(Index rows, const Scores& scores) {
           .nll = value_of(scores, "nll"),
           .crps = value_of(scores, "crps"),
           .coverage = value_of(scores, "coverage"),
-          .interval_width = value_of(scores, "interval_width")};
+          .interval_width = value_of(scores, "interval_width"),
+          .mae = value_of(scores, "mae"),
+          .bias = value_of(scores, "bias")};
 }
 
 }  // namespace

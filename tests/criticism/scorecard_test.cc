@@ -67,10 +67,10 @@ TEST(SlowCalibrationError, TheIntervalHoldsTheTrueError) {
 }
 
 TEST(Ranking, AurocCountsATieAsAHalf) {
-  EXPECT_DOUBLE_EQ(auroc(std::vector{2.0, 3.0}, {1, 2}), 0.875);
-  EXPECT_DOUBLE_EQ(auroc(std::vector{0.0, 0.0}, {0}), 0.5);
-  EXPECT_TRUE(std::isnan(auroc({}, {1})));
-  EXPECT_TRUE(std::isnan(auroc(std::vector{not_a_number}, {1})));
+  EXPECT_DOUBLE_EQ(auroc({{2, true}, {3, true}, {1, false}, {2, false}}), 0.875);
+  EXPECT_DOUBLE_EQ(auroc({{0, true}, {0, true}, {0, false}}), 0.5);
+  EXPECT_TRUE(std::isnan(auroc({{1, false}})));
+  EXPECT_TRUE(std::isnan(auroc({{not_a_number, true}, {1, false}})));
 }
 
 TEST(Ranking, RowsOfEqualDoubtShareTheirLoss) {
