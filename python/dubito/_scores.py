@@ -37,8 +37,10 @@ def _nan_for_null(entries: dict[str, Any]) -> dict[str, Any]:
 class Scores(Record[Any], Reported):
     """How good predictions were. The keys are those of `dubito evaluate --json`.
 
-    Classification has "accuracy", "nll", "brier", "ece" and more; regression has "rmse", "nll",
-    "crps", "coverage" and more. Rates are fractions, and logarithms natural.
+    Classification has "accuracy", "nll", "brier", "ece", "coverage_by_class" and more, and with two
+    classes "auroc", "average_precision" and "thresholds". Regression has "rmse", "mae", "bias",
+    "nll", "crps", "coverage" and more. Both have "coverage_by_tenth". Each table is a list of
+    dicts, as `pandas.DataFrame` takes. Rates are fractions, and logarithms natural.
     """
 
     def __init__(self, report: _core.Report) -> None:
@@ -48,8 +50,8 @@ class Scores(Record[Any], Reported):
         self._keep(report)
 
     def _repr_html_(self) -> str:
-        main = ("rows", "accuracy", "rmse", "nll", "brier", "crps", "ece", "coverage")
-        keys = [key for key in main if key in self]
+        main = ("rows", "accuracy", "auroc", "average_precision", "rmse", "mae", "bias")
+        keys = [key for key in (*main, "nll", "brier", "crps", "ece", "coverage") if key in self]
         return _html.block(
             _html.table([[self[key] for key in keys]], keys), _html.paragraphs(self.verdict)
         )

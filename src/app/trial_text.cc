@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/describe.h"
+#include "app/subgroup_text.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -29,6 +30,11 @@ std::string meaning(std::string_view key, const Scores& scores, double level) {
   const std::map<std::string_view, std::string> meanings{
       {"accuracy", beside("share classified rightly", "baseline_accuracy", "the commonest class")},
       {"rmse", beside("root mean squared error", "baseline_rmse", "always the mean")},
+      {"mae", "mean absolute error"},
+      {"bias", "mean of the prediction less the truth"},
+      {"auroc", "how well the probability ranks the second class above the first"},
+      {"average_precision",
+       beside("mean precision over that class's rows", "baseline_average_precision", "guessing")},
       {"nll", "mean negative log-likelihood of the truth"},
       {"brier", "mean squared error of the probabilities"},
       {"ece", fmt::format("mean gap between confidence and accuracy (95%: {} to {})",
@@ -75,7 +81,7 @@ std::string target_lines(const Assessment& assessment, const std::vector<std::st
   Lines lines{{"target"}};
   for (const std::string& name : targets) lines.push_back({in_quotes(name)});
   return score_table(lines, assessment.targets,
-                     {"rmse", "nll", "crps", "coverage", "interval_width"});
+                     {"rmse", "nll", "crps", "coverage", "interval_width", "mae", "bias"});
 }
 
 std::string auroc_lines(const Scores& scores) {
@@ -125,18 +131,21 @@ std::string four_digits(double value) {
   return is_large ? fmt::format("{:.0f}", value) : fmt::format("{:#.4g}", value);
 }
 
-std::string trial_text(const Trial& trial, const std::vector<std::string>& targets, double level) {
+std::string trial_text(const Trial& trial, const std::vector<std::string>& targets, double level,
+                       const std::vector<std::string>& classes) {
   return score_lines(trial.clean, level) + target_lines(trial.clean, targets) +
-         auroc_lines(trial.clean.scores) + shift_lines(trial.shifted);
+         subgroup_text(trial.clean, targets, classes) + auroc_lines(trial.clean.scores) +
+         shift_lines(trial.shifted);
 }
 
-std::string trial_json(const Trial& trial, const std::vector<std::string>& targets) {
+std::string trial_json(const Trial& trial, const std::vector<std::string>& targets,
+                       const std::vector<std::string>& classes) {
   const Assessment& clean = trial.clean;
   Json json = with_scores({{"rows", clean.rows}}, clean.scores);
   for (std::size_t k = 0; k < clean.targets.size(); ++k) {
     json["targets"][targets[k]] = with_scores({}, clean.targets[k]);
   }
-  for (const auto& [rows, confidence, accuracy] : clean.reliability) {
+  for (const auto& [rows, confidence, accuracy, weight] : clean.reliability) {
     if (rows == 0) continue;
     json["reliability"].push_back(
         {{"rows", rows}, {"confidence", confidence}, {"accuracy", accuracy}});
@@ -144,6 +153,7 @@ std::string trial_json(const Trial& trial, const std::vector<std::string>& targe
   for (const auto [level, coverage] : clean.coverage) {
     json["coverage_by_level"].push_back({{"level", level}, {"coverage", coverage}});
   }
+  add_subgroups(json, clean, targets, classes);
   for (const auto& [measure, curve] : clean.risk) {
     for (const auto [kept, risk] : curve) {
       json["risk_coverage"][measure].push_back({{"kept", kept}, {"risk", risk}});

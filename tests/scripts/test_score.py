@@ -35,6 +35,34 @@ class ScoreTest(unittest.TestCase):
         shared = 2 * self.random.normal(size=(rows, 4))
         return shared + disagreement * self.random.normal(size=(7, rows, 4))
 
+    def assert_tenths(self, found, predicted, actual, covered=None):
+        tenths = np.split(np.argsort(predicted), 10)
+        for tenth, rows in zip(found["coverage_by_tenth"], tenths, strict=True):
+            self.assertEqual(tenth["rows"], len(rows))
+            self.assertAlmostEqual(tenth["mean_prediction"], predicted[rows].mean(), places=10)
+            self.assertAlmostEqual(tenth["mean_actual"], actual[rows].mean(), places=10)
+            self.assertEqual(tenth["coverage"], None if covered is None else covered[rows].mean())
+
+    def test_two_classes(self):
+        smooth = special.expit(self.random.normal(-2.5, 1.5, size=900))
+        labels = (self.random.random(900) < smooth).astype(int)
+        tied = (np.floor(32 * smooth) + 0.5) / 32
+        for p in (tied, smooth):
+            found = self.score(np.stack([1 - p, p], axis=1), labels)
+            self.assertAlmostEqual(found["auroc"], metrics.roc_auc_score(labels, p), places=10)
+            self.assertAlmostEqual(
+                found["average_precision"], metrics.average_precision_score(labels, p), places=10
+            )
+            self.assertEqual(len(found["thresholds"]), 15)
+            for point in found["thresholds"]:
+                flagged = p >= point["threshold"]
+                precision = metrics.precision_score(labels, flagged) if flagged.any() else None
+                self.assertAlmostEqual(point["flagged"], flagged.mean())
+                self.assertAlmostEqual(point["precision"], precision)
+                self.assertAlmostEqual(point["recall"], metrics.recall_score(labels, flagged))
+                self.assertAlmostEqual(point["false_positive_rate"], flagged[labels == 0].mean())
+        self.assert_tenths(found, smooth, labels)
+
     def test_classification(self):
         logits, foreign = self.logits(600, 1), self.logits(200, 2)
         labels = (logits[0] + self.random.gumbel(size=(600, 4))).argmax(axis=1)
@@ -76,6 +104,12 @@ class ScoreTest(unittest.TestCase):
         for key, value in wanted.items():
             self.assertAlmostEqual(found[key], value, places=10, msg=key)
         np.testing.assert_allclose([bin["accuracy"] for bin in found["reliability"]], accuracies)
+        np.testing.assert_allclose(
+            [each["accuracy"] for each in found["coverage_by_class"]],
+            metrics.recall_score(labels, p.argmax(axis=1), average=None),
+        )
+        self.assert_tenths(found, confidence, right)
+        self.assertNotIn("auroc", found)
         curve = found["risk_coverage"]["confidence"]
         np.testing.assert_allclose([point["risk"] for point in curve], risks[11::12], atol=1e-12)
 
@@ -100,6 +134,10 @@ class ScoreTest(unittest.TestCase):
             self.assertAlmostEqual(
                 found["nll"], -np.log(draws.pdf(y).mean(axis=0)).mean(), places=9
             )
+            errors = mean.mean(axis=0) - y
+            self.assertAlmostEqual(found["mae"], abs(errors).mean(), places=10)
+            self.assertAlmostEqual(found["bias"], errors.mean(), places=10)
+            self.assert_tenths(found, mean.mean(axis=0), y, levels <= 0.9)
             self.assertAlmostEqual(found["std"], std.mean(), places=10)
             self.assertAlmostEqual(found["coverage"], (levels <= 0.9).mean())
             crps = integrate.quad_vec(squared_tails, 0, np.inf)[0].mean()
