@@ -75,10 +75,13 @@ Report comparison_of(const CompareCommand& command, const GivenRows& given, cons
   if (lead != nullptr) lead->require_same_input(declaration_of(plan));
   const std::filesystem::path& output = command.fit.output;
   const CompareFolder folder(output, plan.fitting);
+  std::vector<Output> outputs;
   for (const char* name : {"results.csv", "associations.csv", "report.html"}) {
     require_output(output / name,
                    {command.fit.data.path, command.test, command.splits, command.stress.ood});
+    outputs.push_back({name, output / name});
   }
+  require_apart(outputs);
   for (const Entrant& entrant : plan.entrants) {
     folder.require_same(entrant.fit_name, method_settings(entrant));
   }

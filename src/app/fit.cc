@@ -75,6 +75,7 @@ void run_with(const FitCommand& command, const Console& console, const Fitter& f
   FitCommand resumable = command;
   resumable.checkpoints = checkpoints_for(command);
   const std::filesystem::path& folder = resumable.checkpoints.folder;
+  if (!folder.empty()) require_apart({{"-o", command.output}, {"--checkpoint", folder}});
 
   const TrainingSet set = read_training_set(command, console);
   try {

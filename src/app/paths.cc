@@ -1,11 +1,50 @@
 #include "app/paths.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
+
 #include "core/fail.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "data/picture_folder.h"
 
 namespace dubito {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Where a write would land. Unlike weakly_canonical, it follows a last link that dangles.
+fs::path destination(fs::path path) {
+  constexpr int most_links = 40;
+  if (path.empty() || path == "-") return "/dev/stdout";
+  std::error_code error;
+  path = fs::absolute(path, error);
+  if (!path.has_filename()) path = path.parent_path();
+  for (int links = 0; links < most_links && !fs::exists(path, error) && fs::is_symlink(path, error);
+       ++links) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  const fs::path resolved = fs::weakly_canonical(path, error);
+  return error ? path : resolved;
+}
+
+/// Unlike fs::equivalent, it also knows pipes. Nothing is lost in a terminal or in /dev/null.
+bool are_one_file(const fs::path& first, const fs::path& second) {
+  struct stat one {};
+  struct stat other {};
+  if (::stat(first.c_str(), &one) != 0 || ::stat(second.c_str(), &other) != 0) {
+    return first == second;
+  }
+  return one.st_dev == other.st_dev && one.st_ino == other.st_ino && !S_ISCHR(one.st_mode);
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  const auto [in_path, in_folder] = std::ranges::mismatch(path, folder);
+  return in_folder == folder.end() && in_path != path.end();
+}
+
+}  // namespace
 
 Format format_of(const DataSource& source) {
   if (source.cells || source.arrays) return source.cells ? Format::table : Format::arrays;
@@ -48,6 +87,27 @@ void require_output(const std::filesystem::path& output,
     }
   }
   require_writable(output);
+  if (replaced_file(output) && are_one_file(output, "/dev/stdout")) {
+    fail("standard output goes to {} too, so one would replace the other. Choose another name.",
+         printable(output.string()));
+  }
+}
+
+void require_apart(const std::vector<Output>& outputs) {
+  for (auto first = outputs.begin(); first != outputs.end(); ++first) {
+    for (auto second = first + 1; second != outputs.end(); ++second) {
+      const fs::path one = destination(first->path);
+      const fs::path other = destination(second->path);
+      if (are_one_file(one, other)) {
+        fail("{} and {} name the same file, {}. Choose another name for one of them.", first->name,
+             second->name, printable(one.string()));
+      }
+      if (lies_in(other, one)) {
+        fail("{} lies within {}, which {} names as a file. Choose another name for one of them.",
+             second->name, printable(one.string()), first->name);
+      }
+    }
+  }
 }
 
 void require_model_output(const std::filesystem::path& output, const std::filesystem::path& data) {

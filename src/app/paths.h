@@ -23,6 +23,15 @@ bool is_pictures(const DataSource& source);
 void require_output(const std::filesystem::path& output,
                     const std::vector<std::filesystem::path>& inputs);
 
+struct Output {
+  std::string_view name;       ///< What a message calls it, such as its flag.
+  std::filesystem::path path;  ///< Empty or "-" for standard output.
+};
+
+/// Throws if two are one file, by any spelling or link, or if one would have to be a folder that
+/// holds a later one. They need not exist yet.
+void require_apart(const std::vector<Output>& outputs);
+
 /// Throws unless the model's file is named, and require_output accepts it.
 void require_model_output(const std::filesystem::path& output, const std::filesystem::path& data);
 

@@ -65,7 +65,7 @@ void run(const PredictCommand& command, const Console& console) {
   }
   std::optional<DrawsWriter> draws;
   if (!command.save_draws.empty()) {
-    if (command.save_draws == command.output) fail("-o and --save-draws name the same file.");
+    require_apart({{"-o", command.output}, {"--save-draws", command.save_draws}});
     require_output(command.save_draws, {query.model, query.data.path});
     draws.emplace(command.save_draws);
   }
