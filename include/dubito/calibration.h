@@ -8,8 +8,10 @@
 namespace dubito {
 
 struct CalibrationOptions {
-  bool by_class = false;  ///< Conformal sets then hold their level within every class.
-  DrawOptions draws{};    ///< Predict with the same ones afterwards.
+  /// Conformal sets hold their level within each class that has level / (1 - level) held-out rows,
+  /// and the rarer classes share a threshold. With this, those are in every set instead.
+  bool by_class = false;
+  DrawOptions draws{};  ///< Predict with the same ones afterwards.
 };
 
 /// The posterior with a temperature (categorical) or a stretch (normal, Student-t) that `predict`

@@ -15,18 +15,23 @@ std::vector<std::string> few_rows_warnings(const Calibration& calibration, const
   const Index needed = conformal_rows_needed(level);
   const std::string rule =
       fmt::format("a level of {:g} takes {}", level, counted(needed, "held-out row"));
-  if (!calibration.by_class) {
-    if (calibration.rows >= needed) return {};
+  if (!calibration.by_class && calibration.rows < needed) {
     return {fmt::format(
         "{}, and there were {}, so {}. Calibrate on more, or lower --level.", rule,
         calibration.rows,
         encoding.classifies() ? "every set holds every class" : "every interval is infinite")};
   }
   std::vector<std::string> rare;
-  for (std::size_t k = 0; k < encoding.classes.size(); ++k) {
-    if (std::ssize(calibration.scores[k]) < needed) rare.push_back(encoding.classes[k]);
+  const auto& split = calibration.by_class ? calibration.scores : calibration.class_scores;
+  for (std::size_t k = 0; k < split.size(); ++k) {
+    if (std::ssize(split[k]) < needed) rare.push_back(encoding.classes.at(k));
   }
   if (rare.empty()) return {};
+  if (!calibration.by_class) {
+    return {
+        fmt::format("{} of each class, so the sets may miss those that had fewer more often: {}.",
+                    rule, quoted_list(rare))};
+  }
   return {fmt::format("{} of each class, so every set holds those that had fewer: {}.", rule,
                       quoted_list(rare))};
 }

@@ -56,6 +56,9 @@ std::string as_json(const PosteriorContents& contents, const std::vector<Relevan
     json["calibration"] = {{"rows", calibration->rows}, {"by_class", calibration->by_class}};
     if (contents.outcome->family == "categorical") {
       json["calibration"]["temperature"] = calibration->factors.front();
+      for (const std::vector<double>& scores : calibration->class_scores) {
+        json["calibration"]["class_rows"].push_back(scores.size());
+      }
     } else {
       json["calibration"]["stretches"] = calibration->factors;
     }

@@ -109,11 +109,15 @@ Calibration Calibrator::finish() const {
   }
   if (targets_.empty()) {
     calibration.factors = {best_temperature()};
-    calibration.scores.resize(by_class_ ? log_probabilities_.front().size() : 1);
+    std::vector<std::vector<double>> split(log_probabilities_.front().size());
+    std::vector<double> all;
     for (Index row = 0; row < rows_; ++row) {
-      const Index label = labels_[row];
-      calibration.scores[by_class_ ? label : 0].push_back(-log_probabilities_[row][label]);
+      all.push_back(-log_probabilities_[row][labels_[row]]);
+      split[labels_[row]].push_back(all.back());
     }
+    for (std::vector<double>& scores : split) std::ranges::sort(scores);
+    if (!by_class_) calibration.scores.push_back(std::move(all));
+    (by_class_ ? calibration.scores : calibration.class_scores) = std::move(split);
   }
   for (std::vector<double>& scores : calibration.scores) std::ranges::sort(scores);
   return calibration;

@@ -74,7 +74,11 @@ void check_calibration(const Calibration& calibration, Index classes, Index targ
     return std::ranges::none_of(scores, [](double score) { return std::isnan(score); }) &&
            std::ranges::is_sorted(scores);
   };
-  if (targets < 1 || std::ssize(calibration.factors) != targets ||
+  const auto& split = calibration.class_scores;
+  const bool split_suits =
+      split.empty() || (!calibration.by_class && std::ssize(split) == classes &&
+                        std::ranges::all_of(split, is_group));
+  if (!split_suits || targets < 1 || std::ssize(calibration.factors) != targets ||
       std::ssize(calibration.scores) != (calibration.by_class ? classes : targets) ||
       calibration.scores.empty() || !std::ranges::all_of(calibration.factors, is_factor) ||
       !std::ranges::all_of(calibration.scores, is_group)) {

@@ -22,6 +22,10 @@ struct Calibration {
   Index rows = 0;
   Index draws = 0;                ///< Behind each of their predictions.
   std::uint64_t fingerprint = 0;  ///< Of those rows, to notice when they are passed off as new.
+
+  /// A classifier's one group of scores again, split by class and each in rising order. With them,
+  /// sets hold their level within each class that has the rows for it. Empty if `by_class`.
+  std::vector<std::vector<double>> class_scores{};
 };
 
 /// Applies the factors. The result has the same draws, in double.

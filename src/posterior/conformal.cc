@@ -20,12 +20,65 @@ const Calibration& calibration_of(const Posterior& posterior, double level) {
   return *calibration;
 }
 
+/// Counting from 1. It is above `rows` if they are too few.
+Index conformal_rank(Index rows, double level) {
+  return std::max<Index>(static_cast<Index>(std::ceil((rows + 1) * level - slack)), 1);
+}
+
+/// Each class's threshold at one level.
+///
+/// With `class_scores`, count the new row among the held-out ones, under the class being tried. A
+/// class is then rare if it has at most `needed` rows. The rare classes form one Mondrian category
+/// and each other class its own (Vovk 2012). If the rare rows are too few even together, every
+/// class takes at least the threshold of all the rows. The rule treats the new row like any other,
+/// so the coverage is exact, both overall and within each class that is not rare.
+class ClassThresholds {
+ public:
+  ClassThresholds(const Calibration& calibration, double level, std::vector<double>& pool)
+      : calibration_(calibration),
+        level_(level),
+        needed_(conformal_rows_needed(level)),
+        overall_(conformal_threshold(calibration.scores.front(), level)),
+        shared_(overall_) {
+    if (calibration.class_scores.empty()) return;
+    pool.clear();
+    pool.reserve(calibration.scores.front().size());  // Enough for any level.
+    for (const std::vector<double>& scores : calibration.class_scores) {
+      if (std::ssize(scores) <= needed_) pool.insert(pool.end(), scores.begin(), scores.end());
+    }
+    pooled_rows_ = std::ssize(pool);
+    const Index rank = conformal_rank(pooled_rows_, level);
+    if (rank > pooled_rows_) return;
+    std::ranges::nth_element(pool, pool.begin() + rank - 1);
+    shared_ = pool[rank - 1];
+  }
+
+  [[nodiscard]] double of(Index k) const {
+    if (calibration_.by_class) return conformal_threshold(calibration_.scores[k], level_);
+    if (calibration_.class_scores.empty()) return overall_;
+    const std::vector<double>& scores = calibration_.class_scores[k];
+    if (std::ssize(scores) < needed_) return shared_;
+    const double own = conformal_threshold(scores, level_);
+    // The new row lifts a class of just `needed` rows out of the pool.
+    const Index rare_rows = pooled_rows_ - (std::ssize(scores) == needed_ ? needed_ : 0);
+    return rare_rows > 0 && rare_rows <= needed_ ? std::max(own, overall_) : own;
+  }
+
+ private:
+  const Calibration& calibration_;
+  double level_;
+  Index needed_;
+  double overall_;
+  double shared_;
+  Index pooled_rows_ = 0;
+};
+
 }  // namespace
 
 double conformal_threshold(std::span<const double> scores, double level) {
-  const double rank = std::max(std::ceil((std::ssize(scores) + 1) * level - slack), 1.0);
+  const Index rank = conformal_rank(std::ssize(scores), level);
   if (rank > std::ssize(scores)) return std::numeric_limits<double>::infinity();
-  return scores[static_cast<std::size_t>(rank) - 1];
+  return scores[rank - 1];
 }
 
 Index conformal_rows_needed(double level) {
@@ -38,10 +91,9 @@ void ConformalSet::find(const Calibration& calibration, const ClassMixture& mixt
   const Index top = std::ranges::max_element(log_probabilities) - log_probabilities.begin();
   classes.clear();
   classes.reserve(mixture.classes());
+  const ClassThresholds thresholds(calibration, level, pool);
   for (Index k = 0; k < mixture.classes(); ++k) {
-    const double threshold =
-        conformal_threshold(calibration.scores[calibration.by_class ? k : 0], level);
-    if (k == top || -log_probabilities[k] <= threshold + slack) classes.push_back(k);
+    if (k == top || -log_probabilities[k] <= thresholds.of(k) + slack) classes.push_back(k);
   }
 }
 
@@ -65,9 +117,10 @@ std::vector<std::vector<Index>> conformal_sets(const Posterior& posterior,
                                                const Predictive& predictive, double level) {
   const Calibration& calibration = calibration_of(posterior, level);
   ClassMixture mixture(predictive);
-  if (calibration.by_class && mixture.classes() != std::ssize(calibration.scores)) {
-    fail("the predictive has {} classes, but the posterior has {}.", mixture.classes(),
-         calibration.scores.size());
+  const Index classes =
+      std::ssize(calibration.by_class ? calibration.scores : calibration.class_scores);
+  if (classes > 0 && mixture.classes() != classes) {
+    fail("the predictive has {} classes, but the posterior has {}.", mixture.classes(), classes);
   }
   std::vector<std::vector<Index>> sets;
   for (Index row = 0; row < mixture.rows(); ++row) {

@@ -30,6 +30,7 @@ std::vector<Index> conformal_set(const Calibration& calibration, const ClassMixt
 struct ConformalSet {
   std::vector<Index> classes{};
   std::vector<double> log_probabilities{};  ///< Of every class, before tempering.
+  std::vector<double> pool{};               ///< Room for the scores of the rare classes.
 
   void find(const Calibration& calibration, const ClassMixture& mixture, double level);
 };

@@ -6,6 +6,7 @@
 
 #include "criticism/scorecard.h"
 #include "dubito/scores.h"
+#include "posterior/calibration_file.h"
 #include "posterior/conformal.h"
 #include "support/errors.h"
 #include "support/predictives.h"
@@ -132,11 +133,14 @@ TEST(SlowConformal, IntervalsHoldTheirLevelWhateverTheModel) {
 }
 
 TEST(SlowConformal, SetsByClassCoverARareClass) {
-  const auto rare_coverage = [](bool by_class) {
+  enum class Sets { by_default, strictly_by_class, of_one_threshold };
+  const auto rare_coverage = [](Sets sets) {
     double covered = 0;
     double rare = 0;
     for (int seed = 0; seed < 200; ++seed) {
-      const Calibration calibration = learn(binary_rows(400, 2, seed, -4.4), by_class);
+      Calibration calibration =
+          learn(binary_rows(400, 2, seed, -4.4), sets == Sets::strictly_by_class);
+      if (sets == Sets::of_one_threshold) calibration.class_scores.clear();
       const Scorecard scorecard = scored(calibration, binary_rows(400, 2, -1 - seed, -4.4));
       for (const ClassRow& row : scorecard.class_rows()) {
         rare += row.label;
@@ -146,8 +150,91 @@ TEST(SlowConformal, SetsByClassCoverARareClass) {
     EXPECT_NEAR(rare / (200 * 400), 0.05, 0.01);
     return covered / rare;
   };
-  EXPECT_THAT(rare_coverage(true), ::testing::AllOf(::testing::Ge(0.9), ::testing::Le(0.95)));
-  EXPECT_LT(rare_coverage(false), 0.5);
+  for (const Sets sets : {Sets::by_default, Sets::strictly_by_class}) {
+    EXPECT_THAT(rare_coverage(sets), ::testing::AllOf(::testing::Ge(0.9), ::testing::Le(0.95)));
+  }
+  EXPECT_LT(rare_coverage(Sets::of_one_threshold), 0.5);
+}
+
+/// Rows of these labels, whose true class has a logit of Normal(lead, 1) and the others Normal(0,
+/// 1).
+Rows labelled_rows(const std::vector<double>& labels, Index classes, double lead, int seed) {
+  std::vector<double> logits;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    for (Index k = 0; k < classes; ++k) {
+      logits.push_back(sample_normal(Key(seed).with(row).with(k)) + (k == labels[row] ? lead : 0));
+    }
+  }
+  return {from_logits({std::ssize(labels), 1, classes}, logits), vector_of(labels)};
+}
+
+TEST(Conformal, ClassesOfFewRowsShareAThreshold) {
+  std::vector<double> labels(600);
+  for (int row = 0; row < 600; ++row) labels[row] = row % 200;
+  const Rows held_out = labelled_rows(labels, 200, 3, 1);
+  const Rows fresh = labelled_rows(labels, 200, 3, 2);
+  const Scores pooled = scored(learn(held_out), fresh).means();
+  EXPECT_NEAR(*find_score(pooled, "set_coverage"), 0.9, 0.052);  // Three standard errors.
+  EXPECT_LT(*find_score(pooled, "set_size"), 20);
+  EXPECT_EQ(*find_score(scored(learn(held_out, true), fresh).means(), "set_size"), 200);
+}
+
+TEST(Conformal, ALoneRareClassIsNotInEverySet) {
+  std::vector<double> labels(100);
+  labels[0] = labels[1] = 1;
+  const Calibration calibration = learn(labelled_rows(labels, 2, 3, 1));
+  const Rows plain{from_logits({1, 1, 2}, {6, 0}), vector_of({0})};
+  EXPECT_EQ(*find_score(scored(calibration, plain).means(), "set_size"), 1);
+}
+
+// Leaving out each of a bag of rows in turn gives its coverage exactly, with no sampling error.
+TEST(Conformal, SetsHoldOverallAndInEachLargeClassOfAnyBag) {
+  constexpr double level = 0.75;  // Takes 3 rows, and so 4 of a bag.
+  const std::vector<std::vector<int>> bags{{12, 1, 0},      {8, 3},       {8, 4, 2},
+                                           {4, 3, 3, 1, 1}, {8, 4, 3, 1}, {2, 2, 2, 2, 2, 2},
+                                           {16, 4, 4, 1, 1}};
+  for (const std::vector<int>& counts : bags) {
+    std::vector<double> labels;
+    for (std::size_t k = 0; k < counts.size(); ++k) labels.insert(labels.end(), counts[k], k);
+    const Index size = std::ssize(labels);
+    for (int seed = 0; seed < 10; ++seed) {
+      const Rows bag = labelled_rows(labels, std::ssize(counts), -2, seed);
+      const auto row_of = [&](Index row) {
+        return Rows{
+            {"categorical", {{"logits", bag.predictive.parameters.at("logits").rows(row, 1)}}},
+            bag.observed.rows(row, 1)};
+      };
+      std::vector<double> covered(counts.size());
+      for (Index out = 0; out < size; ++out) {
+        Calibrator calibrator(false);
+        for (Index row = 0; row < size; ++row) {
+          if (row != out) calibrator.add(row_of(row).predictive, row_of(row).observed);
+        }
+        const Calibration calibration = calibrator.finish();
+        Scorecard scorecard({.level = level, .calibration = &calibration});
+        scorecard.add(recalibrated(calibration, row_of(out).predictive), row_of(out).observed);
+        covered[static_cast<Index>(labels[out])] += scorecard.class_rows().front().in_set;
+      }
+      EXPECT_GE(std::reduce(covered.begin(), covered.end()), level * size);
+      for (std::size_t k = 0; k < counts.size(); ++k) {
+        EXPECT_GE(covered[k], counts[k] >= 4 ? level * counts[k] : 0) << k;
+      }
+    }
+  }
+}
+
+TEST(CalibrationFile, RefusesCountsThatDoNotMatchTheScores) {
+  const Calibration calibration = learn(labelled_rows({0, 2, 2, 0, 2}, 3, 1, 0));
+  TensorFile file;
+  pack_calibration(calibration, file);
+  std::string& json = file.metadata.at("calibration");
+  const std::size_t counts = json.find("[2,0,3]");
+  ASSERT_NE(counts, std::string::npos);
+  for (const char* wrong : {"[2,0,4]", "[2,0,2]", "[-1, 6]"}) {
+    json.replace(counts, 7, wrong);
+    EXPECT_THAT([&] { unpack_calibration(file, std::nullopt); }, fails_with("do not match"));
+  }
+  EXPECT_THAT([&] { check_calibration(calibration, 4, 1); }, fails_with("does not suit"));
 }
 
 TEST(Calibrator, RefusesWhatItCannotLearnFrom) {
