@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,15 @@ struct Finding {
   std::string claim;       ///< A short sentence.
   std::string evidence{};  ///< The figures behind it, in a sentence or two.
 };
+
+/// Some part of the rows is covered less often than chance allows.
+struct Shortfall {
+  Tone tone = Tone::doubtful;
+  std::string evidence;
+};
+
+std::optional<Shortfall> class_shortfall(const Report& report, const MethodSummary& summary);
+std::optional<Shortfall> tenth_shortfall(const Report& report, const MethodSummary& summary);
 
 /// Whether the model has learnt anything from its inputs. Only then does calibration deserve
 /// praise.

@@ -33,7 +33,8 @@ bool loses_less(const MethodSummary& summary, std::string_view key) {
 
 bool is_more_accurate(const MethodSummary& summary) {
   const double baseline = overall(summary, "baseline_accuracy");
-  return overall(summary, "accuracy") > baseline + 2 * binomial_error(baseline, summary.rows());
+  return overall(summary, "accuracy") >
+         baseline + 2 * binomial_error(baseline, summary.effective_rows());
 }
 
 std::optional<Finding> skill(const Report& report, const MethodSummary& summary,
@@ -101,19 +102,24 @@ std::optional<Finding> class_calibration(const MethodSummary& summary) {
 std::optional<Finding> interval_calibration(const Report& report, const MethodSummary& summary) {
   const Spread coverage = summary.score("coverage");
   if (!coverage) return std::nullopt;
-  const double reach = 2 * std::fmax(binomial_error(report.level, summary.rows()), coverage.error);
+  const double reach =
+      2 * std::fmax(binomial_error(report.level, summary.effective_rows()), coverage.error);
   const std::string evidence = fmt::format(
       "Its {} intervals hold {} of the actual values, where chance allows {} to {}.",
       exact_percent(report.level), percent(coverage.mean),
       percent(std::max(0.0, report.level - reach)), percent(std::min(1.0, report.level + reach)));
   const double excess = report.level - coverage.mean;
+  if (const auto tenth = tenth_shortfall(report, summary); tenth && excess <= reach) {
+    return Finding{tenth->tone, "Its intervals fall short for some predictions.",
+                   evidence + ' ' + tenth->evidence};
+  }
   if (std::abs(excess) > reach) {
     return miscalibrated(excess, std::abs(excess) < 0.3 * (1 - report.level), evidence);
   }
   if (reach > 0.1) return too_few_rows(evidence);
   // Chance alone gives a mean gap of about 0.3 / sqrt(rows).
   const double mean_gap = overall(summary, "calibration_error");
-  if (mean_gap > std::max(0.03, 1 / std::sqrt(summary.rows()))) {
+  if (mean_gap > std::max(0.03, 1 / std::sqrt(summary.effective_rows()))) {
     return Finding{Tone::doubtful, "Its intervals are calibrated at this level, but not at others.",
                    fmt::format("{} Over all levels, coverage is off by {} on average.", evidence,
                                percent(mean_gap))};
@@ -125,16 +131,24 @@ std::optional<Finding> interval_calibration(const Report& report, const MethodSu
 std::optional<Finding> conformal_sets(const Report& report, const MethodSummary& summary) {
   const Spread coverage = summary.score("set_coverage");
   if (!coverage) return std::nullopt;
-  // The threshold was itself estimated, which about doubles the variance.
-  const bool short_of =
-      coverage.mean < report.level - 3 * binomial_error(report.level, summary.rows());
-  return Finding{
-      short_of ? Tone::doubtful : Tone::good,
-      short_of ? "Its conformal sets fall short." : "Its conformal sets hold.",
-      fmt::format("Its {} sets hold the true class for {} of the rows, with {} classes on "
-                  "average.",
+  const std::string evidence =
+      fmt::format("Its {} sets hold the true class for {} of the rows, with {} classes on average.",
                   exact_percent(report.level), percent(coverage.mean),
-                  with_decimals(summary.score("set_size").mean, 2))};
+                  with_decimals(summary.score("set_size").mean, 2));
+  if (const auto of_class = class_shortfall(report, summary)) {
+    return Finding{of_class->tone, "Its conformal sets fall short for some classes.",
+                   evidence + ' ' + of_class->evidence};
+  }
+  // The threshold was itself estimated, which about doubles the variance.
+  if (coverage.mean < report.level - 3 * binomial_error(report.level, summary.effective_rows())) {
+    return Finding{Tone::doubtful, "Its conformal sets fall short.", evidence};
+  }
+  // This need be no fault: a class's misses are by design the rows that make it least probable.
+  if (const auto tenth = tenth_shortfall(report, summary)) {
+    return Finding{Tone::neutral, "Its conformal sets reach their level on average, but unevenly.",
+                   evidence + ' ' + tenth->evidence};
+  }
+  return Finding{Tone::good, "Its conformal sets hold.", evidence};
 }
 
 std::string_view total_uncertainty(const Report& report) {

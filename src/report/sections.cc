@@ -9,6 +9,7 @@
 #include "report/gallery.h"
 #include "report/markup.h"
 #include "report/numbers.h"
+#include "report/subgroup_tables.h"
 #include "report/tables.h"
 
 namespace dubito {
@@ -26,10 +27,10 @@ constexpr const char* about_first_trial = "Each method's first fit is shown.";
 Section scores(const Report& report, Summaries summaries) {
   std::string guide =
       is_regression(report)
-          ? fmt::format("Lower is better, except that coverage should be near {}.",
+          ? fmt::format("Lower is better, except that bias should be near 0 and coverage near {}.",
                         exact_percent(report.level))
-          : "Higher is better for accuracy, and lower for the errors. An ECE near its floor is as "
-            "good as these rows can show.";
+          : "Higher is better for accuracy and ranking, and lower for the errors. An ECE near its "
+            "floor is as good as these rows can show.";
   if (is_comparison(report))
     guide += " The best of a column is marked; seconds are one fit's processor time.";
   const std::string rows = counted(summaries.front().first().clean.rows, "row");
@@ -54,6 +55,32 @@ Section calibration(const Report& report, Summaries summaries) {
           "matter most." +
               if_repeated(summaries, "Trials are pooled, and the rows are those of one repeat."),
           reliability_chart(report, summaries)};
+}
+
+std::string whose(const Report& report, const MethodSummary& leader) {
+  return is_comparison(report) ? fmt::format(" These are of {}, over its trials.", leader.name)
+                               : "";
+}
+
+Section subgroups(const Report& report, const MethodSummary& leader) {
+  std::vector<Grid> tables = tenth_tables(report, leader);
+  tables.insert(tables.begin(), class_table(report, leader));
+  return {.title = is_regression(report) ? "From low predictions to high" : "By class and by tenth",
+          .guide = fmt::format("A good average can hide a part that fails. Within each tenth, what "
+                               "was predicted should match what happened. Coverage is marked where "
+                               "it is further below {} than chance allows.{}",
+                               exact_percent(report.level), whose(report, leader)),
+          .tables = std::move(tables)};
+}
+
+Section thresholds(const Report& report, const MethodSummary& leader) {
+  return {.title = "Choosing a threshold",
+          .guide =
+              "Flag the rows whose probability reaches a threshold. Precision is the share of "
+              "those that are of the class, recall the share of the class that is flagged, "
+              "and the false positive rate that of the other class." +
+              whose(report, leader),
+          .tables = {threshold_table(report, leader)}};
 }
 
 Section under_shift(const Report& report, Summaries summaries, const std::string& shift) {
@@ -110,14 +137,16 @@ Section images(const Report& report, const MethodSummary& leader) {
 std::vector<Section> sections(const Report& report) {
   const std::vector<MethodSummary> summaries = summarise(report);
   if (summaries.empty()) return {};
-  std::vector<Section> all{scores(report, summaries), calibration(report, summaries)};
+  const MethodSummary leader = ranked(summaries).front();
+  std::vector<Section> all{scores(report, summaries), calibration(report, summaries),
+                           subgroups(report, leader), thresholds(report, leader)};
   for (const std::string& shift : shifts_of(summaries)) {
     all.push_back(under_shift(report, summaries, shift));
   }
   all.push_back(weights(report, summaries));
   all.push_back(risk(report, summaries));
   all.push_back(predictions(report, summaries));
-  all.push_back(images(report, ranked(summaries).front()));
+  all.push_back(images(report, leader));
   return all;
 }
 

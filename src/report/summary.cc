@@ -1,15 +1,27 @@
 #include "report/summary.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
+#include "core/shape.h"
+#include "criticism/subgroups.h"
 #include "report/markup.h"
 
 namespace dubito {
 namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+std::vector<Subgroup> of_one_repeat(const std::vector<Subgroup>& groups, Index repeats) {
+  std::vector<Subgroup> pooled = merged(groups);
+  for (Subgroup& group : pooled) {
+    group.rows = divide_up(group.rows, repeats);
+    group.effective_rows /= repeats;
+  }
+  return pooled;
+}
 
 }  // namespace
 
@@ -80,6 +92,29 @@ double MethodSummary::rows() const {
   return total / repeats();
 }
 
+double MethodSummary::effective_rows() const {
+  double total = 0;
+  for (const Trial* trial : trials) total += trial->clean.rows * trial->clean.efficiency;
+  return total / repeats();
+}
+
+std::vector<Subgroup> MethodSummary::classes() const {
+  std::vector<Subgroup> all;
+  for (const Trial* trial : trials) {
+    std::ranges::copy(trial->clean.classes, std::back_inserter(all));
+  }
+  return of_one_repeat(all, repeats());
+}
+
+std::vector<Subgroup> MethodSummary::tenths(std::size_t target) const {
+  std::vector<Subgroup> all;
+  for (const Trial* trial : trials) {
+    if (target >= trial->clean.tenths.size()) continue;
+    std::ranges::copy(trial->clean.tenths[target], std::back_inserter(all));
+  }
+  return of_one_repeat(all, repeats());
+}
+
 std::vector<double> MethodSummary::severities(std::string_view shift) const {
   std::set<double> distinct;
   for (const Trial* trial : trials) {
@@ -101,6 +136,10 @@ Spread MethodSummary::shifted_score(std::string_view shift, double severity,
 }
 
 std::string display_name(const Contender& contender) { return shortened(contender.name, 22); }
+
+std::string class_name(const Report& report, Index label) {
+  return shortened(report.classes.at(label), 14);
+}
 
 std::vector<MethodSummary> summarise(const Report& report) {
   std::vector<MethodSummary> summaries;

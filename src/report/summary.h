@@ -58,6 +58,13 @@ struct MethodSummary {
   /// The rows that one repeat scored, over all its splits.
   double rows() const;
 
+  /// As many rows of equal weight as would tell as much.
+  double effective_rows() const;
+
+  /// Pooled over the splits, with the rows of one repeat.
+  std::vector<Subgroup> classes() const;
+  std::vector<Subgroup> tenths(std::size_t target) const;
+
   /// In ascending order.
   std::vector<double> severities(std::string_view shift) const;
 
@@ -66,6 +73,9 @@ struct MethodSummary {
 
 /// A contender's name as tables, charts and sentences show it.
 std::string display_name(const Contender& contender);
+
+/// Likewise of a class.
+std::string class_name(const Report& report, Index label);
 
 /// In the report's order, without the contenders that failed wholly.
 std::vector<MethodSummary> summarise(const Report& report);

@@ -121,8 +121,9 @@ std::string yardstick(const Report& report, const MethodSummary& summary, std::s
 Grid lone_score_table(const Report& report, const MethodSummary& summary) {
   Grid grid{.header = {"Score", "Value"}};
   for (const std::string_view key :
-       {"accuracy", "rmse", "nll", "brier", "crps", "ece", "ece_equal_mass", "ece_floor",
-        "coverage", "interval_width", "calibration_error", "aurc", "set_coverage", "set_size"}) {
+       {"accuracy", "auroc", "average_precision", "rmse", "mae", "bias", "nll", "brier", "crps",
+        "ece", "ece_equal_mass", "ece_floor", "coverage", "interval_width", "calibration_error",
+        "aurc", "set_coverage", "set_size"}) {
     GridCell value = lone_cell(summary.score(key), key);
     value.aside = yardstick(report, summary, key);
     grid.rows.push_back(
@@ -155,10 +156,17 @@ std::string pair_name(const Association& pair) {
 Grid score_table(const Report& report, Summaries summaries) {
   if (summaries.empty()) return {};
   if (!is_comparison(report)) return lone_score_table(report, summaries.front());
-  const Keys keys =
-      is_regression(report)
-          ? Keys{"nll", "rmse", "crps", "coverage", "interval_width", "calibration_error"}
-          : Keys{"nll", "accuracy", "brier", "ece", "ece_floor", "set_coverage", "set_size"};
+  const Keys keys = is_regression(report)
+                        ? Keys{"nll",
+                               "rmse",
+                               "mae",
+                               "bias",
+                               "crps",
+                               "coverage",
+                               "interval_width",
+                               "calibration_error"}
+                        : Keys{"nll", "accuracy",  "auroc",        "average_precision", "brier",
+                               "ece", "ece_floor", "set_coverage", "set_size"};
   MethodTable table(report, summaries);
   for (const std::string_view key : keys) {
     table.add(heading(quantity(key).name), quantity(key),
@@ -170,7 +178,7 @@ Grid score_table(const Report& report, Summaries summaries) {
 }
 
 Grid target_table(const Report& report, Summaries summaries) {
-  const Keys keys{"nll", "rmse", "crps", "coverage", "interval_width"};
+  const Keys keys{"nll", "rmse", "mae", "bias", "crps", "coverage", "interval_width"};
   Grid grid{.caption = "Each target", .header = {"Target"}};
   for (const std::string_view key : keys) grid.header.push_back(heading(quantity(key).name));
   for (std::size_t target = 0; target < report.targets.size(); ++target) {

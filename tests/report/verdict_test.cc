@@ -112,6 +112,41 @@ TEST(Verdict, JudgesConformalSets) {
               HasSubstr("sets fall short."));
 }
 
+Subgroup group_of(Index index, Index rows, double coverage) {
+  return {index, rows, 1.0 * rows, 1.0 * rows, 0.5, 0.5, coverage};
+}
+
+TEST(Verdict, NeverSaysThatSetsHoldIfAClassIsMissed) {
+  const auto judged = [](Index rows, double coverage, double in_a_tenth = 0.9) {
+    Trial trial = class_trial();
+    trial.clean.classes = {group_of(0, 9700, 0.93), group_of(1, rows, coverage)};
+    trial.clean.tenths = {{group_of(0, 1000, 0.9), group_of(9, 1000, in_a_tenth)}};
+    return said_of(trial, {{"set_coverage", 0.9}, {"set_size", 1}});
+  };
+  EXPECT_THAT(judged(300, 0), AllOf(HasSubstr("only 0.0% on the 300 rows of class \"dog\""),
+                                    Not(HasSubstr("sets hold."))));
+  EXPECT_THAT(judged(2, 0), HasSubstr("fall short for some classes"));
+  EXPECT_THAT(judged(10, 0.8), HasSubstr("sets hold."));
+  EXPECT_THAT(judged(300, 0.9, 0.5), AllOf(HasSubstr("unevenly"), Not(HasSubstr("sets hold."))));
+}
+
+TEST(Verdict, NeverPraisesIntervalsThatMissInOneTenth) {
+  const auto judged = [](double coverage) {
+    Trial trial = regression_trial();
+    trial.clean.tenths = {{group_of(0, 360, 0.93), group_of(9, 40, coverage)}};
+    return said_of(trial);
+  };
+  EXPECT_THAT(judged(0.6), AllOf(HasSubstr("only 60.0% on the 40 rows in tenth 10"),
+                                 Not(HasSubstr("are calibrated"))));
+  EXPECT_THAT(judged(0.85), HasSubstr("are calibrated"));
+}
+
+TEST(Verdict, CountsWeightedRowsForWhatTheyTell) {
+  Trial trial = regression_trial();
+  trial.clean.efficiency = 0.25;
+  EXPECT_THAT(said_of(trial), HasSubstr("84.0% to 96.0%"));
+}
+
 TEST(Verdict, JudgesDetectionByEntropyAndNamesABetterMeasure) {
   EXPECT_THAT(said_of(class_trial(), {{"ood_auroc_entropy", 0.55}, {"ood_auroc_epistemic", 0.9}}),
               AllOf(HasSubstr("does not spot the second data set"),
