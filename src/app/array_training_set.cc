@@ -14,7 +14,6 @@
 #include "core/shape.h"
 #include "core/text.h"
 #include "posterior/encoding_learn.h"
-#include "posterior/encoding_survey.h"
 
 namespace dubito {
 namespace {
@@ -30,7 +29,7 @@ InferredTask infer_task(const Arrays& arrays) {
   const Column& column = arrays.y.columns.front();
   const MissingCells missing;
   std::set<double> values;
-  for (Index row = 0; row < column.size() && std::ssize(values) <= most_categories; ++row) {
+  for (Index row = 0; row < column.size() && std::ssize(values) <= most_classes; ++row) {
     if (missing.among_text(column[row])) continue;
     const std::optional<double> number = parse_number(column[row]);
     if (!number) return {Task::classification, "text"};
@@ -43,7 +42,13 @@ InferredTask infer_task(const Arrays& arrays) {
   }
   constexpr Index few = 20;
   if (count <= few) return {Task::classification, "a few whole numbers"};
-  return arrays.y_has_integer_type && count <= std::min(most_categories, column.size() / 10)
+  // Thousands of values are more often prices than labels, unless they leave no gaps.
+  constexpr Index many = 1000;
+  const double first = *values.begin();
+  const bool are_numbered =
+      (first == 0 || first == 1) && *values.rbegin() - first + 1 == static_cast<double>(count);
+  return arrays.y_has_integer_type &&
+                 count <= std::min(are_numbered ? most_classes : many, column.size() / 10)
              ? InferredTask{Task::classification, "integers that repeat"}
              : InferredTask{Task::regression, "many different numbers"};
 }

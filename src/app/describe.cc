@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/amounts.h"
 #include "core/text.h"
 #include "posterior/encoding_cells.h"
 
@@ -15,6 +16,11 @@ std::size_t letters_in(std::string_view text) {
                        [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
 }
 
+std::string describe_unit(const std::string& unit) {
+  if (unit == unit_one) return " with K, M and B multiplied out";
+  return unit.empty() ? "" : " in " + printable(unit);
+}
+
 std::string describe_column(const ColumnEncoding& column) {
   const std::string_view gaps = column.missing_indicator ? "; some missing" : "";
   if (column.kind == ColumnEncoding::Kind::category) {
@@ -22,11 +28,12 @@ std::string describe_column(const ColumnEncoding& column) {
   }
   const NumberFormat format = column.format;
   if (format == NumberFormat::truth) return fmt::format("yes or no, as 1 or 0{}", gaps);
-  return fmt::format("{}, {} to {}{}",
+  return fmt::format("{}{}, {} to {}{}",
                      format == NumberFormat::date   ? "date"
                      : format == NumberFormat::time ? "time"
                                                     : "number",
-                     value_text(column.lowest, format), value_text(column.highest, format), gaps);
+                     describe_unit(column.unit), value_text(column.lowest, format),
+                     value_text(column.highest, format), gaps);
 }
 
 }  // namespace
@@ -61,7 +68,15 @@ std::string describe_kind(Encoding::Kind kind) {
 
 std::string describe_task(const Encoding& encoding) {
   const std::string names = quoted_list(encoding.target_names());
-  if (!encoding.classifies()) return fmt::format("regression of {}", names);
+  if (!encoding.classifies()) {
+    std::string text = fmt::format("regression of {}", names);
+    for (const TargetEncoding& target : encoding.targets) {
+      if (target.unit.empty()) continue;
+      if (encoding.targets.size() > 1) text += "; " + in_quotes(target.name);
+      text += describe_unit(target.unit);
+    }
+    return text;
+  }
   return fmt::format("classification of {} into {}: {}", names,
                      counted(std::ssize(encoding.classes), "class"),
                      quoted_list(encoding.classes, 10));
@@ -74,7 +89,7 @@ std::string describe_columns(const Encoding& encoding, std::span<const LeftOutCo
   Index numbers = 0;
   for (const ColumnEncoding& column : encoding.columns) {
     if (is_wide && column.kind == ColumnEncoding::Kind::number &&
-        column.format < NumberFormat::date) {
+        column.format < NumberFormat::date && column.unit.empty()) {
       ++numbers;
     } else {
       lines.push_back({in_quotes(column.name), describe_column(column)});

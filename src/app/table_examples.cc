@@ -6,6 +6,7 @@
 #include "app/table_columns.h"
 #include "core/column_choice.h"
 #include "core/text.h"
+#include "data/amount_notation.h"
 #include "posterior/encoding_layout.h"
 #include "posterior/encoding_rows.h"
 
@@ -127,7 +128,9 @@ void stream_table(const DataSource& source, Encoding encoding, const ChunkOption
   TableStream stream(encoding, options, console, use);
   if (const Table* table = source.cells.get()) {
     const auto copied = choose_columns(table->names(), options.copied, "--copy", table->source);
-    stream.pass_on(*table, copies(*table, copied));
+    const auto expected = expectations(table->names(), encoding, options.with_targets);
+    stream.pass_on(*with_plain_amounts(source.cells, {.missing = encoding.missing}, expected),
+                   copies(*table, copied));
   } else {
     stream_file(source, encoding, options, console, stream);
   }

@@ -22,6 +22,11 @@ std::optional<double> parse_number(std::string_view cell, DecimalMark mark);
 /// The digits of such a number, with a decimal point and no groups.
 std::string plain_spelling(std::string_view number, DecimalMark mark);
 
+/// Whether it is within a factor of 2 of the range: a safe allowance between 1.234 and 1234.
+inline bool is_near_range(double value, double lowest, double highest) {
+  return value >= std::min(lowest / 2, lowest * 2) && value <= std::max(highest / 2, highest * 2);
+}
+
 /// 1 for yes, y, true or t, and 0 for no, n, false or f, in any case.
 std::optional<double> parse_truth(std::string_view cell);
 

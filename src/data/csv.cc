@@ -62,6 +62,10 @@ TableReader::TableReader(const std::filesystem::path& path, const TableOptions& 
   } else {
     name_by_positions(sample);
     has_looked_ahead_ = true;
+    if (skipped_.titles == 0) {
+      skipped_.empty_rows = records_.line() - sample.start.line;
+      skipped_.first_empty_row = sample.start.line;
+    }
   }
   least_cells_ = up_to_last_filled(names_);
 }
@@ -95,6 +99,12 @@ bool TableReader::next_record() {
   Index empty_rows = 0;
   Index first_empty_row = 0;
   while (records_.next()) {
+    if (columns() == 1) {
+      blank_rows_ = records_.blank_lines();
+    } else {
+      if (empty_rows == 0) first_empty_row = records_.first_blank_line();
+      empty_rows += records_.blank_lines();
+    }
     if (records_.size() == 1 && records_[0] == "```") continue;  // Copied from Markdown.
     // In a table of one column, "" is how a missing cell is written.
     if (up_to_last_filled(records_.cells()) > 0 || (columns() == 1 && records_.size() == 1)) {
@@ -109,6 +119,12 @@ bool TableReader::next_record() {
 
 bool TableReader::next_row() {
   if (!std::exchange(has_looked_ahead_, false) && !next_record()) return false;
+  if (blank_rows_ > 0) {
+    line_ = records_.line() - blank_rows_--;
+    cells_ = {&blank_cell_, 1};
+    has_looked_ahead_ = true;
+    return true;
+  }
   line_ = records_.line();
   cells_ = records_.cells();
   if (holds_totals()) {

@@ -15,7 +15,7 @@ namespace dubito {
 /// The lines of a file that are neither its header nor its rows.
 struct SkippedLines {
   Index titles = 0;
-  Index empty_rows = 0;  ///< Of bare separators, and between rows.
+  Index empty_rows = 0;  ///< Blank or of bare separators, and above a row.
   Index first_empty_row = 0;
   Index totals = 0;  ///< The number of a last line that sums up the others, or 0.
 };
@@ -65,6 +65,10 @@ class TableReader {
 
   Index line_ = 0;
   std::span<const std::string_view> cells_;
+
+  // In a table of one column, blank lines are rows whose cell is missing.
+  Index blank_rows_ = 0;  ///< Still to come before the record.
+  std::string_view blank_cell_;
 
   // A row that may be the totals is copied here, to see if another follows.
   bool has_looked_ahead_ = false;

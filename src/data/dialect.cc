@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/amounts.h"
 #include "core/cells.h"
 #include "core/text.h"
 
@@ -144,6 +145,8 @@ Sample sample_of(const RecordReader& reader, std::optional<char> separator,
 
 CellKind kind_of(std::string_view cell) {
   if (parse_number(cell) || is_formatted_number(cell)) return CellKind::number;
+  const std::optional<Amount> amount = split_amount(cell);
+  if (amount && amount->kind == Amount::Kind::known) return CellKind::number;
   return is_date_or_time(cell) ? CellKind::date : CellKind::text;
 }
 

@@ -56,18 +56,14 @@ NumberEvidence number_evidence(const Column& column, const MissingCells& missing
 }
 
 std::optional<DecimalMark> mark_within(const Column& column, double lowest, double highest) {
-  // The two readings differ by a factor of 1,000, so one of 2 is a safe allowance.
-  const auto is_near = [&](double value) {
-    return value >= std::min(lowest / 2, lowest * 2) && value <= std::max(highest / 2, highest * 2);
-  };
   bool points_fit = false;
   bool commas_fit = false;
   for (Index row = 0; row < column.size(); ++row) {
     const std::optional<double> by_point = parse_number(column[row], DecimalMark::point);
     const std::optional<double> by_comma = parse_number(column[row], DecimalMark::comma);
     if (!by_point || !by_comma || by_point == by_comma) continue;
-    points_fit = points_fit || is_near(*by_point);
-    commas_fit = commas_fit || is_near(*by_comma);
+    points_fit = points_fit || is_near_range(*by_point, lowest, highest);
+    commas_fit = commas_fit || is_near_range(*by_comma, lowest, highest);
   }
   if (points_fit == commas_fit) return std::nullopt;
   return points_fit ? DecimalMark::point : DecimalMark::comma;

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "core/dates.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/amount_notation.h"
 #include "data/date_notation.h"
 #include "data/plain_decimal.h"
 #include "data/splitter.h"
@@ -153,17 +156,30 @@ void PlainValues::append_cell(Column& column, std::optional<DecimalMark> mark,
 void PlainValues::rewrite(Table& table) {
   std::optional<Marks> marks;  // Few tables need them.
   std::vector<Index> dates;
+  std::map<Index, Column> amounts;  // Their digits stand in for them meanwhile.
+  for (Index position = 0; position < std::ssize(states_); ++position) {
+    Column& column = table.columns[position];
+    Expectation& expected = states_[position].expected;
+    if (!is_read_as_amounts(column, expected, missing_)) continue;
+    auto [digits, has_multipliers] = without_units(column, missing_);
+    if (has_multipliers) expected.range.reset();
+    amounts.emplace(position, std::exchange(column, std::move(digits)));
+  }
   for (Index position = 0; position < std::ssize(states_); ++position) {
     if (states_[position].expected.kind == Kind::verbatim || table.columns[position].is_packed()) {
       continue;
     }
-    if (holds_dates(table, position)) {
+    if (!amounts.contains(position) && holds_dates(table, position)) {
       dates.push_back(position);
     } else {
       rewrite_numbers(table, position, marks);
     }
   }
   rewrite_dates(table, dates);
+  for (const auto& [position, column] : amounts) {
+    const DecimalMark mark = states_[position].mark.value_or(DecimalMark::point);
+    table.columns[position] = with_plain_amounts(column, mark, missing_);
+  }
 }
 
 void PlainValues::rewrite_numbers(Table& table, Index position, std::optional<Marks>& marks) {

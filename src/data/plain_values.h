@@ -26,8 +26,8 @@ struct Expectation {
   std::optional<std::pair<double, double>> range{};
 };
 
-/// Rewrites a file's numbers and dates in the one notation that needs no convention, so that
-/// nothing which follows depends on the country of the file. Columns of numbers alone are packed.
+/// Rewrites a file's numbers, amounts and dates in the one notation that needs no convention, so
+/// that nothing which follows depends on the file's country. Columns of numbers alone are packed.
 ///
 /// A column's own cells settle its convention; failing that the options do, or the other columns.
 /// What is still in doubt is refused. Once settled, it holds for the later rows of the file.

@@ -30,15 +30,39 @@ RecordReader::RecordReader(const std::filesystem::path& path) : file_(path) {
 void RecordReader::start_at(TextPosition position, char separator) {
   unread_ = position;
   splitter_ = Splitter(separator);
+  spacing_ = is_double_spaced() ? 2 : 1;
+}
+
+/// Whether every line of the head ends twice. In a few rows that may be chance, unless the ending
+/// is the CR CR LF that Windows makes of CR LF.
+bool RecordReader::is_double_spaced() {
+  constexpr Index least_records = 10;
+  constexpr Index most_records = 200;
+  Index records = 0;
+  Index blank_lines = 0;
+  for (std::size_t at = unread_.offset; at < text_.size() && records < most_records;) {
+    const Splitter::Outcome outcome = splitter_.split(text_, at, has_ended_);
+    at += outcome.bytes;
+    if (outcome.status == Splitter::Status::blank_line) {
+      ++blank_lines;
+      continue;
+    }
+    if (outcome.status != Splitter::Status::record) break;
+    if (records++ > 0 && blank_lines % 2 == 0) return false;
+    blank_lines = 0;
+  }
+  return records >= least_records || text_.find("\r\r\n") != std::string::npos;
 }
 
 bool RecordReader::next() {
+  blank_lines_ = 0;
   while (!has_ended_ || unread_.offset < text_.size()) {
     record_line_ = unread_.line;
     const Splitter::Outcome outcome = splitter_.split(text_, unread_.offset, has_ended_);
     check(outcome);
     unread_ = {unread_.offset + outcome.bytes, unread_.line + outcome.lines};
     if (outcome.status == Splitter::Status::record) return true;
+    if (outcome.status == Splitter::Status::blank_line) ++blank_lines_;
     if (outcome.status == Splitter::Status::incomplete) read_more();
   }
   return false;

@@ -34,11 +34,15 @@ class RecordReader {
 
   [[nodiscard]] const std::string& name() const { return file_.name(); }
   [[nodiscard]] Index line() const { return record_line_; }
+  /// The blank lines just above the record, beyond those of a file that is double-spaced.
+  [[nodiscard]] Index blank_lines() const { return blank_lines_ / spacing_; }
+  [[nodiscard]] Index first_blank_line() const { return record_line_ - blank_lines() * spacing_; }
   [[nodiscard]] std::span<const std::string_view> cells() const { return splitter_.cells(); }
   [[nodiscard]] Index size() const { return std::ssize(cells()); }
   [[nodiscard]] std::string_view operator[](Index cell) const { return cells()[cell]; }
 
  private:
+  [[nodiscard]] bool is_double_spaced();
   void read_more();
   void check(const Splitter::Outcome& outcome) const;
 
@@ -48,6 +52,8 @@ class RecordReader {
   TextPosition unread_;
   bool has_ended_ = false;
   Index record_line_ = 0;
+  Index blank_lines_ = 0;
+  Index spacing_ = 1;
 };
 
 }  // namespace dubito

@@ -38,6 +38,7 @@ struct ColumnEncoding {
 
   std::vector<std::string> categories{};
   Format format = Format::plain;  ///< For numbers.
+  std::string unit{};             ///< Of amounts, as core/amounts.h has it; else empty.
 
   [[nodiscard]] Index feature_count() const;
   bool operator==(const ColumnEncoding&) const = default;
@@ -45,7 +46,8 @@ struct ColumnEncoding {
 
 struct TargetEncoding {
   std::string name;
-  Scaling scaling{};  ///< For regression.
+  Scaling scaling{};   ///< For regression.
+  std::string unit{};  ///< As a column's.
 
   bool operator==(const TargetEncoding&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "posterior/encoding_cells.h"
 
+#include "core/amounts.h"
 #include "core/dates.h"
 #include "core/fail.h"
 #include "core/text.h"
@@ -11,13 +12,15 @@ constexpr double missing_value = std::numeric_limits<double>::quiet_NaN();
 
 /// The cell's number, or NaN if it is missing. `place` gives the start of a message.
 template <class Place>
-double checked_number(std::string_view cell, NumberFormat format, const MissingCells& missing,
-                      const Place& place) {
+double checked_number(std::string_view cell, NumberFormat format, std::string_view unit,
+                      const MissingCells& missing, const Place& place) {
   if (missing.among_numbers(cell)) return missing_value;
-  const std::optional<double> number = parse_value(cell, format);
+  const std::optional<double> number =
+      unit.empty() ? parse_value(cell, format) : parse_amount(cell, unit);
   if (!number) {
     fail("{0}: {1} is not {2}. Fix the cell, or pass --missing {1}.", place(), in_quotes(cell),
-         format == NumberFormat::date   ? "a date such as 2024-03-10"
+         !unit.empty()                  ? describe_amount(unit)
+         : format == NumberFormat::date ? "a date such as 2024-03-10"
          : format == NumberFormat::time ? "a time such as 18:30"
                                         : "a number");
   }
@@ -25,7 +28,17 @@ double checked_number(std::string_view cell, NumberFormat format, const MissingC
     fail("{0}: {1} is infinite or too large (over {2}). Fix the cell, or pass --missing {1}.",
          place(), in_quotes(cell), largest_number);
   }
-  return *number;
+  return !unit.empty() && missing.has_number(*number) ? missing_value : *number;
+}
+
+/// An amount that comes alone has no file to settle its decimal mark.
+std::string plain_amount(std::string_view cell, const ColumnEncoding& column) {
+  const auto mark = mark_of_amount(cell, column.unit, column.lowest, column.highest);
+  if (!mark) {
+    fail("column {}: {} may have a decimal point or a decimal comma. Pass the bare number.",
+         in_quotes(column.name), in_quotes(cell));
+  }
+  return with_plain_digits(cell, *mark);
 }
 
 }  // namespace
@@ -43,12 +56,12 @@ std::string value_text(double value, NumberFormat format) {
 }
 
 double checked_number_in(const Table& table, const Column& column, Index row,
-                         const MissingCells& missing, NumberFormat format) {
+                         const MissingCells& missing, NumberFormat format, std::string_view unit) {
   const auto place = [&] { return table.place(column, row); };
-  if (!column.is_packed()) return checked_number(column[row], format, missing, place);
+  if (!column.is_packed()) return checked_number(column[row], format, unit, missing, place);
   const double number = column.numbers()[row];
   if (std::isnan(number) || missing.has_number(number)) return missing_value;
-  return checked_number(column.spelling(row), NumberFormat::plain, missing, place);
+  return checked_number(column.spelling(row), NumberFormat::plain, unit, missing, place);
 }
 
 CellReader::CellReader(const Encoding& encoding) : encoding_(encoding), missing_(encoding.missing) {
@@ -58,7 +71,9 @@ CellReader::CellReader(const Encoding& encoding) : encoding_(encoding), missing_
 double CellReader::value(Index column, std::string_view text) const {
   const ColumnEncoding& encoded = encoding_.columns[column];
   if (encoded.kind == ColumnEncoding::Kind::number) {
-    return checked_number(text, encoded.format, missing_,
+    const bool is_amount = !encoded.unit.empty() && !missing_.among_numbers(text);
+    return checked_number(is_amount ? plain_amount(text, encoded) : text, encoded.format,
+                          encoded.unit, missing_,
                           [&] { return fmt::format("column {}", in_quotes(encoded.name)); });
   }
   if (missing_.among_text(text)) return missing_value;

@@ -30,16 +30,17 @@ std::string value_text(double value, NumberFormat format);
 
 /// As `number_in`, which calls it for all but the packed numbers that are in order.
 double checked_number_in(const Table& table, const Column& column, Index row,
-                         const MissingCells& missing, NumberFormat format);
+                         const MissingCells& missing, NumberFormat format, std::string_view unit);
 
 /// The cell as a number, or NaN if it is missing. Throws, with its line, if it is neither.
 inline double number_in(const Table& table, const Column& column, Index row,
-                        const MissingCells& missing, NumberFormat format = NumberFormat::plain) {
-  if (column.is_packed()) {
+                        const MissingCells& missing, NumberFormat format = NumberFormat::plain,
+                        std::string_view unit = {}) {
+  if (column.is_packed() && unit.empty()) {
     const double number = column.numbers()[row];
     if (std::abs(number) <= largest_number && !missing.has_number(number)) return number;
   }
-  return checked_number_in(table, column, row, missing, format);
+  return checked_number_in(table, column, row, missing, format, unit);
 }
 
 /// Reads the cells of an encoding's columns, on any number of threads.
@@ -56,7 +57,7 @@ class CellReader {
                              Index row) const {
     const ColumnEncoding& encoded = encoding_.columns[column];
     if (encoded.kind == ColumnEncoding::Kind::number) {
-      return number_in(table, cells, row, missing_, encoded.format);
+      return number_in(table, cells, row, missing_, encoded.format, encoded.unit);
     }
     return cells.is_packed() ? category_of(column, cells.numbers()[row])
                              : value(column, cells[row]);

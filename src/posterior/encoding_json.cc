@@ -39,6 +39,7 @@ Json column_to_json(const ColumnEncoding& column) {
   if (column.format != ColumnEncoding::Format::plain) {
     json["format"] = format_names()[static_cast<std::size_t>(column.format)];
   }
+  if (!column.unit.empty()) json["unit"] = as_utf8(column.unit);
   add_scaling(column.scaling, json);
   json["median"] = column.median;
   json["lowest"] = column.lowest;
@@ -54,6 +55,7 @@ Json target_to_json(const TargetEncoding& target, const Encoding& encoding) {
     json["classes"] = names_to_json(encoding.classes);
   } else {
     json["kind"] = "number";
+    if (!target.unit.empty()) json["unit"] = as_utf8(target.unit);
     add_scaling(target.scaling, json);
   }
   return json;
@@ -125,6 +127,7 @@ ColumnEncoding column_from_json(const Json& json) {
   if (json.contains("format")) {
     column.format = static_cast<ColumnEncoding::Format>(kind_among(json, format_names(), "format"));
   }
+  if (json.contains("unit")) column.unit = text_at(json, "unit");
   column.scaling = scaling_from_json(json);
   column.median = number_at(json, "median");
   column.lowest = number_at(json, "lowest");
@@ -143,6 +146,7 @@ void read_targets(const Json& list, Encoding& encoding) {
       require(encoding.classes.size() >= 2 && are_distinct(encoding.classes),
               "the classes are too few or repeated");
     } else {
+      if (json.contains("unit")) target.unit = text_at(json, "unit");
       target.scaling = scaling_from_json(json);
     }
     encoding.targets.push_back(std::move(target));

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/amount_columns.h"
 #include "core/column_choice.h"
 #include "core/fail.h"
 #include "core/shape.h"
@@ -107,8 +108,9 @@ class Learner {
     if (is_among(choices_.dropped)) return leave_out(column, "dropped");
     if (is_among(choices_.categories)) return learn_categories(column.as_text());
     const Content content = survey(table_, column, missing_);
+    const std::string unit = content == Content::amounts ? unit_of(table_, column, missing_) : "";
     if (is_among(choices_.numbers))
-      return learn_numbers(column, format_of(content), /*is_asked=*/true);
+      return learn_numbers(column, format_of(content), unit, /*is_asked=*/true);
     switch (content) {
       case Content::nothing:
         return leave_out(column, "empty");
@@ -123,10 +125,11 @@ class Learner {
           return leave_out(column, "row numbers or identifiers; --as-number keeps it");
         }
         [[fallthrough]];
+      case Content::amounts:
       case Content::truths:
       case Content::dates:
       case Content::times:
-        return learn_numbers(column, format_of(content), /*is_asked=*/false);
+        return learn_numbers(column, format_of(content), unit, /*is_asked=*/false);
       case Content::codes:
         warn(
             fmt::format("{} mixes numbers and text, so it is read as categories. If the text "
@@ -148,11 +151,11 @@ class Learner {
   }
 
   std::vector<double> numbers_in(const Column& column, std::span<const Index> rows,
-                                 NumberFormat format) const {
+                                 NumberFormat format, std::string_view unit = {}) const {
     std::vector<double> values;
     values.reserve(rows.size());
     for (const Index row : rows) {
-      const double number = number_in(table_, column, row, missing_, format);
+      const double number = number_in(table_, column, row, missing_, format, unit);
       if (!std::isnan(number)) values.push_back(number);
     }
     return values;
@@ -173,16 +176,18 @@ class Learner {
                              : counts_rows(values) || are_serial_numbers(values);
   }
 
-  void learn_numbers(const Column& column, NumberFormat format, bool is_asked) {
-    const std::vector<double> values = numbers_in(column, rows_, format);
+  void learn_numbers(const Column& column, NumberFormat format, std::string_view unit,
+                     bool is_asked) {
+    const std::vector<double> values = numbers_in(column, rows_, format, unit);
     if (values.empty()) return leave_out(column, "empty");
     ColumnEncoding encoded = number_column(column.name(), values, values.size() < rows_.size());
-    if (format != NumberFormat::plain) encoded.format = format;
+    if (format != NumberFormat::plain || !unit.empty()) encoded.format = format;
+    encoded.unit = unit;
     const bool is_constant = encoded.lowest == encoded.highest && !encoded.missing_indicator;
     if (is_constant && !is_asked && !choices_.by_position) return leave_out(column, "constant");
     if (format == NumberFormat::plain) {
       check_placeholder(column.name(), values, encoded.lowest, encoded.highest);
-      if (!is_asked) check_quantity(column, encoded.highest);
+      if (!is_asked && unit.empty()) check_quantity(column, encoded.highest);
     }
     learned_.encoding.columns.push_back(std::move(encoded));
   }

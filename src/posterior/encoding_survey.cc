@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "core/amount_columns.h"
 #include "core/dates.h"
 #include "core/fail.h"
 #include "core/text.h"
@@ -10,7 +12,8 @@
 namespace dubito {
 namespace {
 
-using namespace std::string_view_literals;
+/// As many spellings as tell what sort of cells a column has.
+constexpr Index most_tallied = 1000;
 
 enum class Sort { missing, whole, fraction, formatted, date, time, unread_date, text };
 
@@ -34,7 +37,7 @@ struct Tally {
   void add(Index row, std::string_view cell, Index count) {
     if (cells == 0) first_row = row;
     cells += count;
-    if (distinct() <= most_categories) spellings[cell] += count;
+    if (distinct() <= most_tallied) spellings[cell] += count;
   }
   [[nodiscard]] Index distinct() const { return std::ssize(spellings); }
 };
@@ -69,7 +72,7 @@ Census take_census(const Column& column, const MissingCells& missing) {
   Spellings counts;
   std::vector<Index> first_rows;
   Index row = 0;
-  for (; row < column.size() && std::ssize(counts) <= most_categories; ++row) {
+  for (; row < column.size() && std::ssize(counts) <= most_tallied; ++row) {
     if (counts[column[row]]++ == 0) first_rows.push_back(row);
   }
   Census census;
@@ -91,16 +94,15 @@ bool are_sentences(const Spellings& spellings) {
          3 * singles >= std::ssize(spellings);
 }
 
-/// Whether all are a number and then one and the same unit, as in "72 kg".
-bool share_a_unit(const Spellings& cells) {
-  const auto unit_of = [](std::string_view cell) {
-    const std::size_t end = std::min(cell.find_first_not_of("+-0123456789.,"), cell.size());
-    return end == 0 ? ""sv : cell.substr(end);
-  };
-  const std::string_view unit = unit_of(cells.begin()->first);
-  return !unit.empty() && std::all_of(cells.begin(), cells.end(), [&](const auto& cell) {
-    return unit_of(cell.first) == unit;
-  });
+/// Whether at least a quarter of the cells share their value with another.
+bool repeat_usefully(const Spellings& spellings) {
+  Index cells = 0;
+  Index shared = 0;
+  for (const auto& [spelling, count] : spellings) {
+    cells += count;
+    if (count > 1) shared += count;
+  }
+  return spellings.size() <= 2 || 4 * shared >= cells;
 }
 
 [[noreturn]] void fail_not_a_number(const Table& table, const Column& column, Index row) {
@@ -112,8 +114,8 @@ bool share_a_unit(const Spellings& cells) {
 
 [[noreturn]] void fail_formatted(const Table& table, const Column& column, Index row) {
   fail(
-      "{}: {} is not a plain number. Write the column as in 1234.5, with no unit, currency or "
-      "brackets, or pass --as-category or --drop.",
+      "{}: {} is not a plain number. Write the column as in 1234.5, or all in one unit or "
+      "currency, or pass --as-category or --drop.",
       table.place(column, row), in_quotes(column[row]));
 }
 
@@ -142,33 +144,29 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
     all.insert(numbers.spellings.begin(), numbers.spellings.end());
     if (are_truths(all)) return Content::truths;
   }
+  if (holds_amounts(column, missing)) return Content::amounts;
   if (formatted.cells > 1 && 2 * formatted.cells > text.cells) {
     fail_formatted(table, column, formatted.first_row);
-  }
-  if (text.distinct() > many && share_a_unit(text.spellings)) {
-    fail_formatted(table, column, text.first_row);
   }
 
   if (numbers.cells >= text.cells || numbers.distinct() > std::max<Index>(2, text.distinct())) {
     // Text among numbers is a fault, unless there is too much of it to be one.
     if (distinct <= few && text.cells >= 5 && 20 * text.cells >= cells) return Content::codes;
-    if (!has_fractions && text.distinct() > many && 10 * text.cells >= cells) {
-      return Content::identifiers;
+    if (has_fractions || text.distinct() <= many || 10 * text.cells < cells) {
+      fail_not_a_number(table, column, text.first_row);
     }
-    fail_not_a_number(table, column, text.first_row);
   }
-  if (are_sentences(text.spellings)) return Content::free_text;
-  const bool seldom_repeats = distinct > 2 && 2 * distinct > cells;
-  return seldom_repeats || distinct > most_categories ? Content::identifiers : Content::categories;
+  std::vector<Index> rows(column.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  const Spellings spellings = spellings_in(column, rows, missing);
+  if (are_sentences(spellings)) return Content::free_text;
+  return repeat_usefully(spellings) ? Content::categories : Content::identifiers;
 }
 
 Spellings spellings_in(const Column& column, std::span<const Index> rows,
                        const MissingCells& missing) {
   Spellings spellings;
-  for (const Index row : rows) {
-    ++spellings[column[row]];
-    if (std::ssize(spellings) > 4 * most_categories) break;
-  }
+  for (const Index row : rows) ++spellings[column[row]];
   std::erase_if(spellings, [&](const auto& entry) { return missing.among_text(entry.first); });
   return spellings;
 }

@@ -7,19 +7,20 @@
 /// Deciding what a column holds.
 namespace dubito {
 
-/// The most categories of an input, and the most classes of a target.
+/// The most categories of an input.
 inline constexpr Index most_categories = 1000;
 
 enum class Content {
   nothing,
   numbers,
-  truths,  ///< Yes and no, or true and false.
+  amounts,  ///< Numbers with a currency, a unit or a multiplier; see `unit_of`.
+  truths,   ///< Yes and no, or true and false.
   dates,
   times,
   unread_dates,  ///< Dates or times in a notation that is not plain.
   categories,
   codes,        ///< A few categories of which most are numbers, as in 0, 1, 2, 3+.
-  identifiers,  ///< Text that seldom repeats: names, serial numbers.
+  identifiers,  ///< Text that nearly never repeats: names, serial numbers.
   free_text,    ///< Sentences.
 };
 
@@ -27,8 +28,7 @@ enum class Content {
 /// otherwise pass for categories.
 Content survey(const Table& table, const Column& column, const MissingCells& missing);
 
-/// Of the cells in `rows` that are not missing. It stops once there are over `most_categories`
-/// times four, which leaves room for variants in case. The column must not be packed.
+/// Of the cells in `rows` that are not missing. The column must not be packed.
 Spellings spellings_in(const Column& column, std::span<const Index> rows,
                        const MissingCells& missing);
 

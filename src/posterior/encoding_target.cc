@@ -5,6 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "core/amount_columns.h"
+#include "core/amounts.h"
 #include "core/column_choice.h"
 #include "core/fail.h"
 #include "core/suggest.h"
@@ -46,10 +48,11 @@ std::vector<Index> all_rows_of(const Table& table) {
 
 /// The first spelling of each value, in order of value. It stops once there are more than `most`.
 std::vector<std::string> distinct_numbers(const Table& table, const Column& column,
-                                          const MissingCells& missing, Index most) {
+                                          const MissingCells& missing, Index most,
+                                          std::string_view unit = {}) {
   std::map<double, Index> first_rows;
   for (Index row = 0; row < table.rows() && std::ssize(first_rows) <= most; ++row) {
-    const double number = number_in(table, column, row, missing);
+    const double number = number_in(table, column, row, missing, NumberFormat::plain, unit);
     if (!std::isnan(number)) first_rows.try_emplace(number, row);
   }
   std::vector<std::string> names;
@@ -69,7 +72,11 @@ std::vector<std::string> classes_of(const Table& table, const Column& column,
   return has_text
              ? distinct_names(are_truths(values) && !match_case ? values : spellings, match_case)
                    .names
-             : distinct_numbers(table, column, missing, most_categories);
+             : distinct_numbers(table, column, missing, most_classes);
+}
+
+std::string unit_if_any(const Table& table, const Column& column, const MissingCells& missing) {
+  return holds_amounts(column, missing) ? unit_of(table, column, missing) : "";
 }
 
 Task infer_task(const Table& table, const Column& column, const MissingCells& missing) {
@@ -86,7 +93,8 @@ Task infer_task(const Table& table, const Column& column, const MissingCells& mi
         quoted_list(classes_of(table, column, missing, false)));
   }
   const bool is_quantity =
-      content == Content::numbers && distinct_numbers(table, column, missing, 2).size() > 2;
+      (content == Content::numbers || content == Content::amounts) &&
+      distinct_numbers(table, column, missing, 2, unit_if_any(table, column, missing)).size() > 2;
   return is_quantity ? Task::regression : Task::classification;
 }
 
@@ -99,12 +107,12 @@ void require_learnable(const Table& table, const Column& column,
   if (count == 1) {
     fail("{} is {} in every row, so there is nothing to learn.", target, in_quotes(values[0]));
   }
-  if (count > most_categories || (count > 20 && 2 * count > table.rows())) {
+  if (count > most_classes || (count > 20 && 2 * count > table.rows())) {
     fail(
         "{} has {}{} in {}, too many to be classes. Choose another column, or regression if it "
         "holds numbers.",
-        target, count > most_categories ? "over " : "",
-        counted(std::min(count, most_categories), "different value"), counted(table.rows(), "row"));
+        target, count > most_classes ? "over " : "",
+        counted(std::min(count, most_classes), "different value"), counted(table.rows(), "row"));
   }
 }
 
@@ -116,7 +124,8 @@ Task task_of_several(const Table& table, const Columns& columns, std::optional<T
   }
   for (const Column* column : columns) {
     const Content content = survey(table, *column, missing);
-    if (content == Content::numbers || content == Content::nothing) continue;
+    if (content == Content::numbers || content == Content::amounts || content == Content::nothing)
+      continue;
     fail("{}: the target {} holds text, but several targets must all be numbers. Fit it alone.",
          table.source, in_quotes(column->name()));
   }
@@ -135,7 +144,9 @@ Encoding learn_from(const Table& table, const Columns& columns, const TargetOpti
       encoding.classes = classes_of(table, *column, missing, options.match_case);
       require_learnable(table, *column, encoding.classes);
     } else {
-      require_learnable(table, *column, distinct_numbers(table, *column, missing, 1));
+      const std::string unit = unit_if_any(table, *column, missing);
+      require_learnable(table, *column, distinct_numbers(table, *column, missing, 1, unit));
+      encoding.targets.back().unit = unit;
     }
   }
   if (columns.size() > 1 && rows_with_target(encoding, table).size() < 2) {
@@ -143,6 +154,16 @@ Encoding learn_from(const Table& table, const Columns& columns, const TargetOpti
          quoted_list(encoding.target_names()));
   }
   return encoding;
+}
+
+/// Classes that are amounts were named with plain digits.
+std::optional<Index> class_in(const Column& column, Index row, const NameIndex& classes) {
+  if (column.is_packed()) return classes.find(column.numbers()[row]);
+  std::optional<Index> found = classes.find(column[row]);
+  for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
+    if (!found) found = classes.find(with_plain_digits(column[row], mark));
+  }
+  return found;
 }
 
 const Column& target_column(const TargetEncoding& target, const Table& table) {
@@ -175,7 +196,9 @@ std::vector<Index> rows_with_target(const Encoding& encoding, const Table& table
   for (const TargetEncoding& target : encoding.targets) {
     const Column& column = target_column(target, table);
     std::erase_if(rows, [&](Index row) {
-      if (column.is_packed()) return std::isnan(number_in(table, column, row, missing));
+      if (column.is_packed() || !target.unit.empty()) {
+        return std::isnan(number_in(table, column, row, missing, NumberFormat::plain, target.unit));
+      }
       return holds_numbers ? missing.among_numbers(column[row]) : missing.among_text(column[row]);
     });
   }
@@ -191,10 +214,8 @@ std::vector<double> read_target(const Encoding& encoding, const TargetEncoding& 
   values.reserve(rows.size());
   for (const Index row : rows) {
     if (!encoding.classifies()) {
-      values.push_back(number_in(table, column, row, missing));
-    } else if (const std::optional<Index> found = column.is_packed()
-                                                      ? classes.find(column.numbers()[row])
-                                                      : classes.find(column[row])) {
+      values.push_back(number_in(table, column, row, missing, NumberFormat::plain, target.unit));
+    } else if (const std::optional<Index> found = class_in(column, row, classes)) {
       values.push_back(static_cast<double>(*found));
     } else {
       fail("{}: the class {} was not seen in training.{} The model knows {}.",

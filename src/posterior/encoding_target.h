@@ -11,6 +11,8 @@
 /// The columns to predict: choosing their task, and reading them.
 namespace dubito {
 
+inline constexpr Index most_classes = 20'000;
+
 enum class Task { classification, regression };
 
 struct TargetOptions {

@@ -87,8 +87,8 @@ TEST(LearnColumns, StrayTextAmongNumbersIsAnErrorWithItsLine) {
 }
 
 TEST(LearnColumns, NumbersInAnotherFormatNeverBecomeCategories) {
-  for (const Cells& cells : {spelled("{},5", 3), spelled("{},000.5"), spelled("${}", 5),
-                             spelled("{}%"), spelled("{} kg", 30)}) {
+  for (const Cells& cells :
+       {spelled("{},5", 3), spelled("{},000.5"), spelled("({})", 5), spelled("{}-")}) {
     EXPECT_THAT([&] { learn(cells); }, fails_with("is not a plain number")) << cells[1];
   }
 }
