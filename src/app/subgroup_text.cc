@@ -63,14 +63,19 @@ std::string threshold_lines(const std::vector<OperatingPoint>& points, const std
   return '\n' + aligned(lines);
 }
 
+Json with_coverage_if_any(Json json, const Subgroup& group) {
+  if (!std::isnan(group.coverage)) json["coverage"] = group.coverage;
+  return json;
+}
+
 Json tenths_json(const std::vector<Subgroup>& tenths) {
   Json json = Json::array();
   for (const Subgroup& tenth : tenths) {
-    json.push_back({{"tenth", tenth.index + 1},
-                    {"rows", tenth.rows},
-                    {"mean_prediction", tenth.prediction},
-                    {"mean_actual", tenth.actual},
-                    {"coverage", tenth.coverage}});
+    const Json entry{{"tenth", tenth.index + 1},
+                     {"rows", tenth.rows},
+                     {"mean_prediction", tenth.prediction},
+                     {"mean_actual", tenth.actual}};
+    json.push_back(with_coverage_if_any(entry, tenth));
   }
   return json;
 }
@@ -94,10 +99,9 @@ std::string subgroup_text(const Assessment& assessment, const Names& targets,
 void add_subgroups(Json& json, const Assessment& assessment, const Names& targets,
                    const Names& classes) {
   for (const Subgroup& group : assessment.classes) {
-    json["coverage_by_class"].push_back({{"class", name_in(classes, group.index)},
-                                         {"rows", group.rows},
-                                         {"accuracy", group.actual},
-                                         {"coverage", group.coverage}});
+    const Json entry{
+        {"class", name_in(classes, group.index)}, {"rows", group.rows}, {"accuracy", group.actual}};
+    json["coverage_by_class"].push_back(with_coverage_if_any(entry, group));
   }
   for (Index target = 0; target < std::ssize(assessment.tenths); ++target) {
     Json& owner = assessment.tenths.size() > 1 ? json["targets"][name_in(targets, target)] : json;

@@ -41,7 +41,8 @@ class ScoreTest(unittest.TestCase):
             self.assertEqual(tenth["rows"], len(rows))
             self.assertAlmostEqual(tenth["mean_prediction"], predicted[rows].mean(), places=10)
             self.assertAlmostEqual(tenth["mean_actual"], actual[rows].mean(), places=10)
-            self.assertEqual(tenth["coverage"], None if covered is None else covered[rows].mean())
+            share = None if covered is None else covered[rows].mean()
+            self.assertEqual(tenth.get("coverage"), share)
 
     def test_two_classes(self):
         smooth = special.expit(self.random.normal(-2.5, 1.5, size=900))
