@@ -14,10 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool is_standard_output(const fs::path& path) { return path.empty() || path == "-"; }
+
 /// Where a write would land. Unlike weakly_canonical, it follows a last link that dangles.
 fs::path destination(fs::path path) {
   constexpr int most_links = 40;
-  if (path.empty() || path == "-") return "/dev/stdout";
+  if (is_standard_output(path)) return "/dev/stdout";
   std::error_code error;
   path = fs::absolute(path, error);
   if (!path.has_filename()) path = path.parent_path();
@@ -99,8 +101,9 @@ void require_apart(const std::vector<Output>& outputs) {
       const fs::path one = destination(first->path);
       const fs::path other = destination(second->path);
       if (are_one_file(one, other)) {
-        fail("{} and {} name the same file, {}. Choose another name for one of them.", first->name,
-             second->name, printable(one.string()));
+        fail("{} and {} name the same file, {}. Choose another name for one of them.",
+             is_standard_output(first->path) ? "standard output" : first->name, second->name,
+             printable(other.string()));
       }
       if (lies_in(other, one)) {
         fail("{} lies within {}, which {} names as a file. Choose another name for one of them.",

@@ -73,12 +73,17 @@ bool most_records_have(const Sample& sample, const Test& is_such_a_cell) {
   return 2 * std::ranges::count_if(sample.records, has_one) >= std::ssize(sample.records);
 }
 
+bool is_known_amount(std::string_view cell) {
+  const std::optional<Amount> amount = split_amount(cell);
+  return amount && amount->kind == Amount::Kind::known;
+}
+
 /// Whether spaces separate the columns, although the `rival` splits the lines too: by the one tab
 /// before a name, say, or at each decimal comma.
 bool spaces_win(const Sample& spaces, const Sample& rival) {
   if (regular_records(spaces) == 0 || regular_records(spaces) < regular_records(rival))
     return false;
-  if (regular_records(rival) == 0) return true;
+  if (regular_records(rival) == 0) return !most_records_have(rival, is_known_amount);  // 72 kg
   if (rival.separator == '\t') {
     return most_records_have(rival, [](const std::string& cell) {
       const std::vector<std::string> parts = split(cell, ' ');
@@ -144,9 +149,9 @@ Sample sample_of(const RecordReader& reader, std::optional<char> separator,
 }
 
 CellKind kind_of(std::string_view cell) {
-  if (parse_number(cell) || is_formatted_number(cell)) return CellKind::number;
-  const std::optional<Amount> amount = split_amount(cell);
-  if (amount && amount->kind == Amount::Kind::known) return CellKind::number;
+  if (parse_number(cell) || is_formatted_number(cell) || is_known_amount(cell)) {
+    return CellKind::number;
+  }
   return is_date_or_time(cell) ? CellKind::date : CellKind::text;
 }
 

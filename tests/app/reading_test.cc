@@ -37,8 +37,8 @@ TEST_F(Reading, AmountsPredictAsTheirNumbersDo) {
   const std::string summary = fit("x;y", "{0}.{1}0,50 €;{1},{0} kg");
   EXPECT_THAT(summary, HasSubstr("number in €, 1"));
   EXPECT_THAT(summary, HasSubstr("regression of \"y\" in kg"));
-  for (const char* text :
-       {"x\n2350.5\n4100\n", "x\n2.350,50 €\n4.100 €\n", "x,z\n\"EUR 2,350.50\",a\n€4.1K,b\n"}) {
+  for (const char* text : {"x\n2350.5\n4100\n", "EUR 2350.5\nEUR 4100\n",
+                           "x\n2.350,50 €\n4.100 €\n", "x,z\n\"EUR 2,350.50\",a\n€4.1K,b\n"}) {
     EXPECT_EQ(predictions(text), expected) << text;
   }
   Query in_memory = query_at("frame");
