@@ -67,6 +67,14 @@ int dubito_read_cell(const dubito_model* model, size_t index, const char* text, 
 int dubito_predict(const dubito_model* model, const double* inputs, size_t rows,
                    const dubito_options* options, double* outputs);
 
+/// As dubito_predict, for a regression. For each target in turn, a row of `outputs` has the
+/// quantile at each of `probabilities`, and then P(y > x) for each x of `thresholds`. Either may be
+/// empty.
+int dubito_predict_tails(const dubito_model* model, const double* inputs, size_t rows,
+                         const dubito_options* options, const double* probabilities,
+                         size_t probability_count, const double* thresholds, size_t threshold_count,
+                         double* outputs);
+
 /// Why this thread's last failed call failed. The text lasts until its next failure.
 const char* dubito_last_error(void);
 

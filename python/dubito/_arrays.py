@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dubito import _core
 from dubito.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
@@ -40,7 +41,14 @@ def named_numbers(data: Data | None) -> dict[str, Array]:
     return {name: numbers(name, values) for name, values in data.items()}
 
 
-def prediction_columns(arrays: dict[str, Array], labels: Array | None = None) -> dict[str, Array]:
+def tail_columns(quantiles: ArrayLike = (), above: float | None = None) -> _core.TailColumns:
+    probabilities = numbers("quantiles", quantiles).astype(float).ravel().tolist()
+    return _core.TailColumns(probabilities, above)
+
+
+def prediction_columns(
+    arrays: dict[str, Array], labels: Array | None, tails: _core.TailColumns
+) -> dict[str, Array]:
     """The columns that `dubito predict` writes. `labels` name the classes, in the model's order."""
     arrays = dict(arrays)
     columns: dict[str, Array] = {}
@@ -48,13 +56,12 @@ def prediction_columns(arrays: dict[str, Array], labels: Array | None = None) ->
     def move(*names: str) -> None:
         columns.update({name: arrays.pop(name) for name in names if name in arrays})
 
-    move("mean", "std", "aleatoric_variance", "epistemic_variance", "lower", "upper")
+    move(*_core.regression_columns())
     if "probabilities" in arrays:
         probabilities = arrays["probabilities"]
         labels = np.arange(probabilities.shape[1]) if labels is None else labels
         columns["prediction"] = labels[arrays["prediction"].astype(int)]
-        move("confidence", "entropy", "expected_entropy", "mutual_information")
-        move("aleatoric", "epistemic")
+        move(*_core.class_columns())
         columns |= {f"p_{label}": probabilities[:, k] for k, label in enumerate(labels)}
     if "outside_training" in arrays:
         columns["outside_training"] = arrays["outside_training"].astype(bool)
@@ -64,4 +71,5 @@ def prediction_columns(arrays: dict[str, Array], labels: Array | None = None) ->
         sets = (labels[rank[row[rank]]].tolist() for rank, row in zip(ranks, members, strict=True))
         columns["set"] = np.fromiter(sets, dtype=object, count=len(members))
         columns["set_size"] = members.sum(axis=1)
+    move(*tails.names())
     return columns

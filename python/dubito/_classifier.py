@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
@@ -17,6 +18,7 @@ from dubito._frames import Cells, Inputs, is_gap, spelled
 from dubito._inference import Precision
 from dubito._methods import Option
 from dubito._posterior import Posterior
+from dubito._roles import Role
 from dubito.errors import InputError
 
 
@@ -143,14 +145,29 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     ) -> None:
         self._store(locals())
 
-    def predict(self, X: MatrixLike, *, length: ArrayLike | None = None) -> Array:
+    def predict(
+        self, X: MatrixLike, *, time: Role = None, length: ArrayLike | None = None
+    ) -> Array:
         """The most probable class of each row."""
-        best: Array = self.predict_proba(X, length=length).argmax(axis=1)
+        best: Array = self.predict_proba(X, time=time, length=length).argmax(axis=1)
         return self.classes_[best]
 
-    def predict_proba(self, X: MatrixLike, *, length: ArrayLike | None = None) -> Array:
+    def predict_proba(
+        self, X: MatrixLike, *, time: Role = None, length: ArrayLike | None = None
+    ) -> Array:
         """The probability of each class, averaged over the posterior, as [rows, classes]."""
-        return self._predict(X, length)["probabilities"][:, np.argsort(self._places)]
+        return self._predict(X, length, time=time)["probabilities"][:, np.argsort(self._places)]
+
+    def score(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        time: Role = None,
+    ) -> float:
+        """The accuracy of the most probable class."""
+        return float(accuracy_score(y, self.predict(X, time=time), sample_weight=sample_weight))
 
     def _labels(self) -> Array:
         labels: Array = self.classes_[self._places]

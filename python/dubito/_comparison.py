@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from html import escape
 from os import PathLike
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +16,17 @@ from numpy.typing import ArrayLike
 from dubito import _core
 from dubito._estimator import Estimator, MatrixLike, Shifts, examination, listed
 from dubito._frames import Cells, Inputs, feature_names, read_inputs
+from dubito._roles import INPUT_ROLES, Role, role_cells
 from dubito._running import is_watched, run
 from dubito._scores import Reported
 from dubito.errors import InputError
+
+
+@runtime_checkable
+class Splitter(Protocol):
+    """As scikit-learn's are."""
+
+    def split(self, X: Any, y: Any, groups: Any) -> Iterable[tuple[ArrayLike, ArrayLike]]: ...
 
 
 def _parsed(column: str, cell: str) -> str | int | float:
@@ -48,26 +56,36 @@ class Comparison(Reported):
 
 
 def _like(
-    fitted: Inputs, other: Inputs, targets: dict[str, Cells], as_table: bool
+    fitted: Inputs,
+    other: Inputs,
+    targets: dict[str, Cells],
+    added: dict[str, Cells],
+    as_table: bool,
 ) -> _core.DataSource:
     """Other rows, in the form that the fitted ones take."""
     if not as_table:
-        return other.as_arrays(targets, None)
+        return other.as_arrays(targets, None, added)
     if fitted.names and other.names:
-        return other.as_table(other.names, targets)
+        return other.as_table(other.names, added | targets)
     if other.width != fitted.width:
         raise InputError(f"{other.name} has {other.width} columns, but X has {fitted.width}.")
-    return other.as_table(fitted.names or feature_names(fitted.width), targets)
+    return other.as_table(fitted.names or feature_names(fitted.width), added | targets)
 
 
-def _test_rows(split: Any) -> list[int]:
-    rows = np.asarray(split if not isinstance(split, tuple) or np.isscalar(split[0]) else None)
-    if rows.ndim != 1 or rows.dtype.kind not in "iu":
+def _rows(values: Any) -> list[int]:
+    rows = np.asarray(values)
+    if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
         raise InputError(
-            "each split must list the numbers of its test rows. From a scikit-learn splitter, "
-            "take [test for _, test in splitter.split(X, y)]."
+            "each split must list the numbers of its test rows, or be a (train, test) pair of "
+            "such lists, as a scikit-learn splitter makes."
         )
     return [int(row) for row in rows]
+
+
+def _listed_split(split: Any) -> _core.ListedSplit:
+    if isinstance(split, tuple | list) and len(split) == 2 and not np.isscalar(split[0]):
+        return _core.ListedSplit(_rows(split[0]), _rows(split[1]))
+    return _core.ListedSplit(None, _rows(split))
 
 
 def compare(
@@ -77,13 +95,17 @@ def compare(
     *,
     methods: str | Sequence[str] = (),
     folds: int | None = None,
-    splits: Iterable[ArrayLike] | None = None,
+    splits: Splitter | Iterable[ArrayLike | tuple[ArrayLike, ArrayLike]] | None = None,
     test: tuple[MatrixLike, ArrayLike] | None = None,
     repeats: int = 1,
     shift: Shifts = (),
     ood: MatrixLike | None = None,
     level: float = 0.9,
     bins: int = 15,
+    sample_weight: Role = None,
+    groups: Role = None,
+    time: Role = None,
+    exposure: Role = None,
     length: ArrayLike | None = None,
     folder: str | PathLike[str] | None = None,
 ) -> Comparison:
@@ -93,14 +115,16 @@ def compare(
     ----------
     estimator : Classifier or Regressor
         Gives the task, the network and the options that every fit shares. It is not changed.
-    X, y, length
-        As for its `fit`.
+    X, y, sample_weight, groups, time, exposure, length
+        As for its `fit`. Folds keep each group whole, and with `time` only look forward. To reach
+        the rows of `test` and `ood` too, weights, times and exposures must be columns of X.
     methods : list of str
         Any of `describe_methods()`, and the baselines "plain", "plain-scaled" and "plain-dropout".
         By default, five methods and two baselines.
     folds, splits, test
-        One way to test: so many folds (by default 5); the numbers of each split's test rows, with
-        all the others fitted; or other data, as (X, y).
+        One way to test: so many folds (by default 5); given splits; or other data, as (X, y).
+        Splits are a scikit-learn splitter or (train, test) pairs, which are used exactly, or else
+        the numbers of each split's test rows.
     repeats : int
         Do it all again with the next seeds.
     shift, ood, level, bins
@@ -111,19 +135,31 @@ def compare(
     if estimator.holdout is not None:
         raise InputError("compare makes its own splits, so the estimator must have no holdout.")
     inputs = read_inputs(X, fewest_rows=2)
-    command = estimator._command(inputs, y, length)
+    given = {"sample_weight": sample_weight, "groups": groups, "time": time, "exposure": exposure}
+    command, roles = estimator._command(inputs, y, length, given)
+    beside = {keyword: name for keyword, name in roles.columns.items() if name in roles.added}
+    if (test is not None or ood is not None) and beside.keys() & set(INPUT_ROLES):
+        raise InputError("with test or ood, time and exposure must be names of columns of X.")
     tested = None
     if test is not None:
         names, columns = estimator._named_targets(inputs, y), estimator._targets(test[1], False)
         if len(names) != len(columns):
             raise InputError(f"test has {len(columns)} targets, but y has {len(names)}.")
         targets = dict(zip(names, columns.values(), strict=True))
-        tested = _like(inputs, read_inputs(test[0], "test"), targets, command.reads_table)
+        other = read_inputs(test[0], "test")
+        weight = beside.get("sample_weight")
+        alike: dict[str, Cells] = {weight: np.ones(other.rows)} if weight else {}
+        tested = _like(inputs, other, targets, alike, command.reads_table)
     foreign = (
-        None if ood is None else _like(inputs, read_inputs(ood, "ood"), {}, command.reads_table)
+        None if ood is None else _like(inputs, read_inputs(ood, "ood"), {}, {}, command.reads_table)
     )
     asked = examination(level, bins, shift, foreign)
-    rows = None if splits is None else [_test_rows(split) for split in splits]
+    if isinstance(splits, str):
+        raise InputError("splits must be a splitter or lists of rows, but is text.")
+    if isinstance(splits, Splitter):
+        labels = role_cells("groups", groups, inputs) if isinstance(groups, str) else groups
+        splits = splits.split(X, y, labels)
+    rows = None if splits is None else [_listed_split(split) for split in splits]
     verbose = is_watched() if estimator.verbose is None else estimator.verbose
 
     place: Any = TemporaryDirectory(prefix="dubito-") if folder is None else nullcontext(folder)

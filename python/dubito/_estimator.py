@@ -11,12 +11,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from dubito import _core
-from dubito._arrays import Array, numbers, prediction_columns
+from dubito._arrays import Array, numbers, prediction_columns, tail_columns
 from dubito._frames import Cells, Inputs, feature_names, read_inputs
 from dubito._inference import Precision, fit_options
 from dubito._methods import Option, split_options
 from dubito._posterior import Posterior, fitted
 from dubito._predictive import Predictive
+from dubito._roles import INPUT_ROLES, Role, Roles, free_name, role_cells
 from dubito._running import run
 from dubito._scores import Scores
 from dubito._summaries import Info
@@ -97,7 +98,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self,
         X: MatrixLike,
         y: ArrayLike,
+        sample_weight: Role = None,
         *,
+        groups: Role = None,
+        time: Role = None,
+        exposure: Role = None,
+        censored: Role = None,
         length: ArrayLike | None = None,
         checkpoint: str | PathLike[str] | None = None,
         resume: bool = False,
@@ -111,6 +117,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             [rows, height, width, channels]; or sequences as [rows, time, features].
         y : array
             Rows in which it is missing are skipped, with a warning.
+        sample_weight : array or column name, optional
+            How much each row counts. Like the next four, it has a value for each row, or names
+            the column of X that does.
+        groups : array or column name, optional
+            Rows with one value belong together, and a holdout never parts them.
+        time : array or column name, optional
+            Dates or numbers. A holdout is then the latest rows. It is an input too.
+        exposure : array or column name, optional
+            The mean is proportional to it. If it or `time` is an array here, the methods that
+            predict need such an array too.
+        censored : array or column name, optional
+            True where the real target is at least the recorded one.
         length : array, optional
             The real steps of each padded sequence.
         checkpoint : path, optional
@@ -119,14 +137,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             Go on from that checkpoint.
         """
         inputs = read_inputs(X, fewest_rows=2)
-        command = self._command(inputs, y, length, checkpoint, resume)
+        given = {
+            "sample_weight": sample_weight,
+            "groups": groups,
+            "time": time,
+            "exposure": exposure,
+            "censored": censored,
+        }
+        command, roles = self._command(inputs, y, length, given, checkpoint, resume)
         command.holdout = self.holdout
         command.by_class = self.holdout is not None and getattr(self, "by_class", False)
         core, held_out = run(lambda monitor: _core.fit_network(command, monitor), self.verbose)
         self._adopt(fitted(core), inputs, y)
+        self._role_columns = roles.columns
+        self._added_columns = [name for name in roles.added if name in self._columns]
         if held_out is not None:
             self.holdout_scores_ = Scores(held_out)
-        unused = [name for name in self._names if name.strip() not in self._columns]
+        used = {*self._columns, *roles.columns.values()}
+        unused = [name for name in self._names if name.strip() not in used]
         if unused and inputs.array is None:
             _warn(
                 f"the model does not use the columns {unused}. verbose=True says why.", DataWarning
@@ -134,7 +162,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_uncertainty(
-        self, X: MatrixLike, *, level: float = 0.9, length: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        *,
+        level: float = 0.9,
+        quantiles: ArrayLike = (),
+        above: float | None = None,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
     ) -> dict[str, Array]:
         """The columns that `dubito predict` writes, ready for `pandas.DataFrame`.
 
@@ -144,13 +180,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         "aleatoric_variance", "epistemic_variance", "lower" and "upper", each as [rows, targets]
         if there are several. "outside_training" marks rows with a cell unlike any that was fitted.
 
-        `level` is the probability within each interval or set.
+        `level` is the probability within each interval or set. For a regressor, `quantiles` adds
+        columns such as "q0.1", and `above` adds "p_above", the chance that the target exceeds it.
         """
-        return prediction_columns(self._predict(X, length, level), self._labels())
+        tails = tail_columns(quantiles, above)
+        arrays = self._predict(X, length, level, tails, exposure=exposure, time=time)
+        return prediction_columns(arrays, self._labels(), tails)
 
-    def predict_draws(self, X: MatrixLike, *, length: ArrayLike | None = None) -> Predictive:
+    def predict_draws(
+        self,
+        X: MatrixLike,
+        *,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
+    ) -> Predictive:
         """Each posterior draw's own prediction for each row, in the target's units."""
-        predictor, source = self._predictor(), self._source(X, None, length)
+        predictor = self._predictor()
+        source = self._source(X, None, length, exposure=exposure, time=time)
         parts = run(lambda monitor: predictor.predictives(source, monitor))
         arrays = [part.parameters for part in parts]
         whole = {name: np.concatenate([part[name] for part in arrays]) for name in arrays[0]}
@@ -167,25 +214,40 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         bins: int = 15,
         shift: Shifts = (),
         ood: MatrixLike | None = None,
+        sample_weight: Role = None,
+        exposure: Role = None,
+        time: Role = None,
         length: ArrayLike | None = None,
     ) -> Scores:
         """Every score of the predictions and their uncertainty, as `dubito evaluate` gives them.
 
         `shift` also scores under "noise", "rotation" or both, at every severity. `ood` holds rows
-        of another distribution, to tell from these.
+        of another distribution, to tell from these. `sample_weight` weighs each row's scores.
         """
-        predictor, source = self._predictor(), self._source(X, y, length)
+        predictor = self._predictor()
+        source = self._source(
+            X, y, length, sample_weight=sample_weight, exposure=exposure, time=time
+        )
         foreign = None if ood is None else self._source(ood, None, None, "ood")
         asked = examination(level, bins, shift, foreign)
         return Scores(run(lambda it: predictor.evaluate(source, asked, it), self.verbose))
 
-    def calibrate(self, X: MatrixLike, y: ArrayLike, *, length: ArrayLike | None = None) -> Self:
+    def calibrate(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        *,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
+    ) -> Self:
         """Correct the fitted model's confidence with rows that it has not seen.
 
         This learns a temperature or a stretch, and makes sets and intervals conformal. It replaces
         any earlier calibration.
         """
-        predictor, source = self._predictor(), self._source(X, y, length)
+        predictor = self._predictor()
+        source = self._source(X, y, length, exposure=exposure, time=time)
         by_class = getattr(self, "by_class", False)
         core = run(lambda monitor: predictor.calibrate(source, by_class, monitor), self.verbose)
         self.posterior_ = Posterior(core)
@@ -239,20 +301,23 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         inputs: Inputs,
         y: ArrayLike | None,
         length: ArrayLike | None,
+        given: Mapping[str, Role],
         checkpoint: str | PathLike[str] | None = None,
         resume: bool = False,
-    ) -> _core.FitCommand:
+    ) -> tuple[_core.FitCommand, Roles]:
         if y is None:
             raise InputError("fitting requires y to be passed, but the target y is None.")
         if not isinstance(self.method, str):
             raise InputError("method must be a name. Its options go in method_options.")
         names = inputs.names or feature_names(inputs.width)
         targets = self._named_targets(inputs, y)
-        is_table = inputs.array is None or (inputs.array.ndim == 2 and self.missing is not None)
+        roles = Roles.of(given, inputs, targets)
+        needs_table = self.missing is not None or bool(roles.columns)
+        is_table = inputs.array is None or (inputs.array.ndim == 2 and needs_table)
         if is_table and length is None:
-            source = inputs.as_table(names, targets, listed(self.missing))
+            source = inputs.as_table(names, roles.added | targets, listed(self.missing))
         elif self.missing is None:
-            source = inputs.as_arrays(targets, length)
+            source = inputs.as_arrays(targets, length, roles.added)
         else:
             raise InputError("missing is for tables. In other arrays, NaN marks a missing number.")
         options = fit_options(
@@ -278,17 +343,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             options,
         )
         _set_import(command, self.net_options or {})
-        return command
+        command.set_roles(**roles.columns)
+        return command, roles
 
     def _named_targets(self, inputs: Inputs, y: ArrayLike) -> dict[str, Cells]:
         """Under names that no input has."""
-        taken = {name.strip() for name in inputs.names or feature_names(inputs.width)}
         targets: dict[str, Cells] = {}
         for name, cells in self._targets(y, learning=True).items():
-            free = name.strip() or "y"
-            while free in taken or free in targets:
-                free += "_"
-            targets[free] = cells
+            targets[free_name(name.strip() or "y", {*inputs.keys, *targets})] = cells
         return targets
 
     def _adopt(self, posterior: Posterior, inputs: Inputs | None, y: ArrayLike | None) -> None:
@@ -300,9 +362,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._columns: list[str] = info.get("columns", [])
         self._target_names: list[str] = info["targets"]
         self._is_table = "image_shape" not in info and "sequence_steps" not in info
+        # A file knows the columns that came as arrays only by their names, after those of X.
+        self._role_columns = {
+            it.rstrip("_"): it for it in self._columns if it.rstrip("_") in INPUT_ROLES
+        }
+        self._added_columns = []
         if inputs is None:
-            names = None if self._columns == feature_names(len(self._columns)) else self._columns
-            width = info.get("image_shape", [info.get("sequence_steps", len(self._columns))])[0]
+            own = [name for name in self._columns if name not in self._role_columns.values()]
+            is_array = self._columns[: len(own)] == feature_names(len(own)) and (
+                own or not self._columns
+            )
+            names = None if is_array else self._columns
+            if names is None:
+                self._added_columns = self._columns[len(own) :]
+            width = info.get("image_shape", [info.get("sequence_steps", len(names or own))])[0]
         else:
             names, width = inputs.names, inputs.width
         self.n_features_in_ = width
@@ -312,7 +385,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(names, dtype=object)
 
     def _source(
-        self, X: MatrixLike, y: ArrayLike | None, length: ArrayLike | None, name: str = "X"
+        self,
+        X: MatrixLike,
+        y: ArrayLike | None,
+        length: ArrayLike | None,
+        name: str = "X",
+        *,
+        sample_weight: Role = None,
+        **given: Role,
     ) -> _core.DataSource:
         """New rows. A data frame's columns are found by name if the model's have names."""
         inputs = read_inputs(X, name)
@@ -321,27 +401,58 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             message = f"y has {len(targets)} targets, but the model has {len(self._target_names)}."
             raise InputError(message)
         targets = dict(zip(self._target_names, targets.values(), strict=False))
+        added = self._role_inputs(inputs, given)
+        weight = ""
+        if sample_weight is not None:
+            weight = free_name("sample_weight", {*inputs.keys, *self._names, *targets})
+            added[weight] = role_cells("sample_weight", sample_weight, inputs)
         is_table = inputs.array is None or inputs.array.ndim == 2
-        if not (self._is_table and is_table and length is None):
-            return inputs.as_arrays(targets, length)
+        if self._is_table and is_table and length is None:
+            source = self._table_source(inputs, targets, added)
+        else:
+            source = inputs.as_arrays(targets, length, added)
+        source.weight = weight
+        return source
 
+    def _role_inputs(self, inputs: Inputs, given: Mapping[str, Role]) -> dict[str, Cells]:
+        """The model's columns of time and exposure, where they come beside X."""
+        added: dict[str, Cells] = {}
+        for keyword in INPUT_ROLES:
+            values, column = given.get(keyword), self._role_columns.get(keyword)
+            if values is not None:
+                if column is None:
+                    raise InputError(
+                        f"{keyword} is given, but the model has no input of that name."
+                    )
+                added[column] = role_cells(keyword, values, inputs)
+            elif column in self._added_columns and column not in inputs.keys:
+                raise InputError(
+                    f"the model was fitted with {keyword}=, so it needs the {keyword} of each row "
+                    f"of {inputs.name} too."
+                )
+        return added
+
+    def _table_source(
+        self, inputs: Inputs, targets: dict[str, Cells], added: dict[str, Cells]
+    ) -> _core.DataSource:
         has_names = hasattr(self, "feature_names_in_")
         missing = listed(self.missing)
-        if inputs.names and (has_names or set(self._columns) <= set(inputs.names)):
-            return inputs.as_table(inputs.names, targets, missing, self._columns)
+        if inputs.names and (has_names or set(self._columns) <= {*inputs.names, *added}):
+            return inputs.as_table(inputs.names, added | targets, missing, self._columns)
         if inputs.width != self.n_features_in_:
             raise InputError(
-                f"{name} has {inputs.width} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
+                f"{inputs.name} has {inputs.width} features, but {type(self).__name__} is "
+                f"expecting {self.n_features_in_} features as input."
             )
         if has_names:
             _warn(
-                f"{name} has no column names, so they are taken in the order of feature_names_in_.",
+                f"{inputs.name} has no column names, so they are taken in the order of "
+                "feature_names_in_.",
                 DataWarning,
             )
-        if self._takes_arrays and inputs.array is not None and not missing:
+        if self._takes_arrays and inputs.array is not None and not (missing or added):
             return inputs.as_arrays(targets, None)
-        return inputs.as_table(self._names, targets, missing, self._columns)
+        return inputs.as_table(self._names, added | targets, missing, self._columns)
 
     def _predictor(self) -> _core.Predictor:
         check_is_fitted(self)
@@ -350,7 +461,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         )
 
     def _predict(
-        self, X: MatrixLike, length: ArrayLike | None, level: float | None = None
+        self,
+        X: MatrixLike,
+        length: ArrayLike | None,
+        level: float | None = None,
+        tails: _core.TailColumns | None = None,
+        **given: Role,
     ) -> dict[str, Array]:
-        predictor, source = self._predictor(), self._source(X, None, length)
-        return run(lambda monitor: predictor.predict(source, level, monitor))
+        predictor, source = self._predictor(), self._source(X, None, length, "X", **given)
+        return run(lambda it: predictor.predict(source, level, tails or tail_columns(), it))

@@ -71,18 +71,36 @@ class Inputs:
     def width(self) -> int:
         return len(self.columns) if self.array is None else self.array.shape[1]
 
+    @property
+    def keys(self) -> list[str]:
+        """What a table calls the columns."""
+        return [name.strip() for name in self.names or feature_names(self.width)]
+
+    def column(self, name: str) -> Cells:
+        if name.strip() not in self.keys:
+            raise InputError(f'{self.name} has no column "{name}".')
+        place = self.keys.index(name.strip())
+        return _cells(self.columns[place] if self.array is None else self.array[:, place])
+
     def _numbers_in(self, column: Any) -> Array:
         cells = _cells(column)
         if isinstance(cells, list):
             return numbers(self.name, np.array([cell or None for cell in cells], dtype=object))
         return cells
 
-    def as_arrays(self, targets: Mapping[str, Cells], length: ArrayLike | None) -> _core.DataSource:
+    def as_arrays(
+        self,
+        targets: Mapping[str, Cells],
+        length: ArrayLike | None,
+        beside: Mapping[str, Cells] | None = None,
+    ) -> _core.DataSource:
+        """`beside` holds the columns that roles name."""
         array = self.array
         if array is None:
             array = np.column_stack([self._numbers_in(column) for column in self.columns])
         steps = None if length is None else numbers("length", length)
-        return _core.DataSource.of_arrays(array, steps, _table(self.name, self.rows, targets))
+        y, annotations = (_table(self.name, self.rows, it) for it in (targets, beside or {}))
+        return _core.DataSource.of_arrays(array, steps, y, annotations)
 
     def as_table(
         self,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dubito import _core
-from dubito._arrays import Array, numbers, prediction_columns
+from dubito._arrays import Array, numbers, prediction_columns, tail_columns
 from dubito._running import run
 from dubito.errors import InputError
 
@@ -61,14 +61,25 @@ class Predictive:
         draws = self._core.replicate(seed)
         return draws if self._labels is None else np.sort(self._labels)[draws.astype(int)]
 
-    def uncertainty(self, *, level: float = 0.9, threads: int = 0) -> dict[str, Array]:
+    def uncertainty(
+        self,
+        *,
+        level: float = 0.9,
+        quantiles: ArrayLike = (),
+        above: float | None = None,
+        threads: int = 0,
+    ) -> dict[str, Array]:
         """The columns of `dubito predict`, for Bernoulli, Categorical, Normal or StudentT.
 
         `level` is the probability within intervals and sets, which are conformal if the posterior
-        is calibrated.
+        is calibrated. For a regression, `quantiles` adds columns such as "q0.1", and `above` adds
+        "p_above", the chance that the target exceeds it.
         """
-        arrays = run(lambda _: self._posterior.uncertainty(self._in_model_order, level, threads))
-        return prediction_columns(arrays, self._labels)
+        tails = tail_columns(quantiles, above)
+        arrays = run(
+            lambda _: self._posterior.uncertainty(self._in_model_order, level, threads, tails)
+        )
+        return prediction_columns(arrays, self._labels, tails)
 
     def uncertainty_matrices(self, row: int) -> dict[str, Array]:
         """One row's "aleatoric" and "epistemic" covariance of the classes."""

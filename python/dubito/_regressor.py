@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import check_array
 
 from dubito._arrays import Array, unmasked
@@ -14,6 +15,22 @@ from dubito._estimator import Estimator, MatrixLike
 from dubito._frames import Cells, as_frame
 from dubito._inference import Precision
 from dubito._methods import Option
+from dubito._roles import Role
+
+Likelihood: TypeAlias = Literal[
+    "auto",
+    "student-t",
+    "normal-varying",
+    "normal",
+    "poisson",
+    "negative-binomial",
+    "gamma",
+    "log-normal",
+    "tweedie",
+    "beta",
+    "ordinal",
+    "mixture",
+]
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -36,7 +53,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         *,
         net: str | PathLike[str] | None = None,
         net_options: Mapping[str, Any] | None = None,
-        likelihood: Literal["student-t", "normal-varying", "normal"] | None = None,
+        likelihood: Likelihood | None = None,
         method_options: Mapping[str, Option] | None = None,
         steps: int | None = None,
         warmup: int | None = None,
@@ -60,26 +77,55 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     @overload
     def predict(
-        self, X: MatrixLike, return_std: Literal[False] = False, *, length: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        return_std: Literal[False] = False,
+        *,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
     ) -> Array: ...
 
     @overload
     def predict(
-        self, X: MatrixLike, return_std: Literal[True], *, length: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        return_std: Literal[True],
+        *,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
     ) -> tuple[Array, Array]: ...
 
     def predict(
-        self, X: MatrixLike, return_std: bool = False, *, length: ArrayLike | None = None
+        self,
+        X: MatrixLike,
+        return_std: bool = False,
+        *,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
     ) -> Array | tuple[Array, Array]:
         """The predictive mean, as [rows] or [rows, targets].
 
         With `return_std`, also the standard deviation: that of the noise and of the model's own
         doubt together. For an interval, `predict_uncertainty` is better than a multiple of it.
         """
-        if not return_std:
-            return self._predict(X, length)["mean"]
-        arrays = self._predict(X, length, level=0.9)
-        return arrays["mean"], arrays["std"]
+        arrays = self._predict(X, length, 0.9 if return_std else None, exposure=exposure, time=time)
+        return (arrays["mean"], arrays["std"]) if return_std else arrays["mean"]
+
+    def score(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        exposure: Role = None,
+        time: Role = None,
+    ) -> float:
+        """The coefficient of determination of the predictive mean."""
+        mean = self.predict(X, exposure=exposure, time=time)
+        return float(r2_score(y, mean, sample_weight=sample_weight))
 
     def _targets(self, y: ArrayLike, learning: bool) -> dict[str, Cells]:
         values = check_array(

@@ -29,7 +29,8 @@ _IMPORT_NUMBERS = ("input_mean", "input_std", "target_mean", "target_std")
 _IMPORT_OPTIONS = (*_IMPORT_NUMBERS, "input_scaling", "classes", "random_layers", "prior_width")
 
 # The command line's flags, where the keyword is not simply the same word.
-_KEYWORDS = {"seed": "random_state"} | {name: f'net_options["{name}"]' for name in _IMPORT_OPTIONS}
+_KEYWORDS = {"seed": "random_state", "weight": "sample_weight", "group": "groups"}
+_KEYWORDS |= {name: f'net_options["{name}"]' for name in _IMPORT_OPTIONS}
 
 # What to use for those that have no keyword.
 _SUBSTITUTES = {

@@ -18,6 +18,7 @@
 #include "dubito/fit.h"
 #include "dubito/nn.h"
 #include "posterior/encoding_target.h"
+#include "posterior/output_columns.h"
 
 /// The commands of the program, as functions of plain options. docs/command-line.md is their
 /// reference. Each throws InputError, InferenceError or Cancelled.
@@ -32,6 +33,20 @@ struct DataSource {
   // Data that is in memory already. The path is then only its name.
   std::shared_ptr<const Table> cells{};
   std::shared_ptr<const Arrays> arrays{};
+  std::shared_ptr<const Table> annotations{};  ///< Beside arrays: the columns that roles name.
+
+  std::string weight{};  ///< The column that weighs each row's scores; empty for none.
+};
+
+/// Columns that say something about their rows. Each is a name, else a position from 1, or empty.
+struct ColumnRoles {
+  std::string weight{};
+  std::string group{};     ///< Rows with one value belong together.
+  std::string time{};      ///< The order of rows, where the future is to be predicted.
+  std::string exposure{};  ///< The mean is proportional to it.
+  std::string censored{};  ///< 1 where the true target is at least the recorded one.
+
+  bool operator==(const ColumnRoles&) const = default;
 };
 
 /// What is left unset is chosen to suit the data.
@@ -58,6 +73,7 @@ struct FitCommand {
   Shape image_size{};  ///< [height, width] for a folder of pictures, or empty to suit them.
   ImportOptions import{};
   CheckpointOptions checkpoints{};
+  ColumnRoles roles{};
 };
 
 /// What predict, evaluate and calibrate share.
@@ -73,6 +89,7 @@ struct PredictCommand {
   std::filesystem::path output{};  ///< Empty or "-" for the console.
   std::filesystem::path save_draws{};
   std::vector<std::string> copied{};  ///< Columns of a table to copy to the output.
+  TailColumns tails{};
 };
 
 /// What evaluate and compare try on a model, besides its test rows as they are.

@@ -70,8 +70,10 @@ void run_cell(const CompareCommand& command, const ComparePlan& plan, const Cell
     set = plan.dataset.encode(plan.splits[cell.repeat][cell.split], silent);
     if (is_new) {
       // The fit is not told of the test rows at all.
-      fitted = timed_fit(command.fit, plan.entrants[cell.entrants.front()], cell.repeat,
-                         {set.encoding, set.training}, silent);
+      TrainingSet untested = set;
+      untested.held_out = {};
+      fitted = timed_fit(command.fit, plan.entrants[cell.entrants.front()], cell.repeat, untested,
+                         silent);
     }
   } catch (const Cancelled&) {
     throw;

@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "app/describe.h"
 #include "app/examination.h"
 #include "app/model_choice.h"
 #include "app/paths.h"
-#include "app/test_splits.h"
 #include "core/fail.h"
 #include "core/hash.h"
 #include "core/text.h"
@@ -28,6 +26,9 @@ void check_options(const CompareCommand& command) {
                                                             command.splits};
   if (command.stress.ood == "-" || std::ranges::count(inputs, "-") > 1) {
     fail("standard input can be only one of DATA, --test and --splits.");
+  }
+  if (!fit.roles.censored.empty()) {
+    fail("compare scores rows, and censored ones cannot be scored. Leave out --censored.");
   }
   const auto require_count = [](const char* flag, std::optional<Index> count, Index most) {
     if (!count || (*count >= 1 && *count <= most)) return;
@@ -65,29 +66,41 @@ std::string fingerprint_of(const std::vector<Examples>& chunks) {
     hash = hash_bytes(chunk.inputs.bytes(), hash);
     hash = hash_bytes(std::as_bytes(std::span(chunk.targets)), hash);
     hash = hash_bytes(std::as_bytes(std::span(chunk.lengths)), hash);
+    if (!chunk.weights.empty()) hash = hash_bytes(std::as_bytes(std::span(chunk.weights)), hash);
   }
   return std::to_string(hash);
 }
 
-std::string fingerprint_of(const std::vector<HoldoutSplit>& splits) {
+std::string fingerprint_of(const std::vector<HoldoutSplit>& splits, const Dataset& dataset) {
   std::uint64_t hash = 0;
   for (const HoldoutSplit& split : splits) {
     hash = hash_bytes(std::as_bytes(std::span(split.held_out)), hash);
+    if (split.rows() == std::ssize(dataset.rows)) continue;  // All the others are fitted.
+    hash = hash_bytes(std::as_bytes(std::span(split.training)), hash);
   }
   return std::to_string(hash);
+}
+
+/// The columns, and what they hold that no example does.
+void add_roles(Settings& settings, const ColumnRoles& roles, const Dataset& dataset) {
+  for (const Role& role : every_role) {
+    if (!(roles.*role.column).empty()) settings[role.flag] = roles.*role.column;
+  }
+  const auto text = [](const auto& values) {
+    return std::to_string(hash_bytes(std::as_bytes(std::span(values))));
+  };
+  if (!dataset.times.empty()) settings["their times"] = text(dataset.times);
+  if (dataset.has_group_column) settings["their groups"] = text(dataset.groups());
 }
 
 /// A few repeated rows are usual in real tables.
 void warn_of_fitted_rows(const std::vector<Examples>& test, const Examples& training,
                          const Console& console) {
-  std::unordered_set<std::uint64_t> fitted;
-  for (Index row = 0; row < training.rows(); ++row)
-    fitted.insert(training.slice(row, 1).fingerprint());
+  const FittedRows fitted = fitted_rows_of(training);
   Index seen = 0;
   Index rows = 0;
   for (const Examples& chunk : test) {
-    for (Index row = 0; row < chunk.rows(); ++row)
-      seen += fitted.count(chunk.slice(row, 1).fingerprint());
+    seen += chunk.rows() - std::ssize(unfitted_rows(chunk, fitted));
     rows += chunk.rows();
   }
   if (2 * seen <= rows) return;
@@ -104,7 +117,9 @@ void choose_splits(ComparePlan& plan, const CompareCommand& command, const Given
   if (test.empty() && command.splits.empty() && !command.folds && tests_on_part) test = data.path;
 
   if (!test.empty()) {
-    plan.test = read_all(given.test.value_or(DataSource{test}), command.fit, plan.encoding,
+    DataSource source = given.test.value_or(DataSource{test});
+    source.weight = command.fit.roles.weight;
+    plan.test = read_all(source, command.fit, plan.encoding,
                          /*with_targets=*/true, console);
     std::error_code absent;
     if (!tests_on_part && !given.test && std::filesystem::equivalent(test, data.path, absent)) {
@@ -118,6 +133,10 @@ void choose_splits(ComparePlan& plan, const CompareCommand& command, const Given
                                                      : read_splits(command.splits, plan.dataset));
     plan.design = counted(std::ssize(plan.splits.front()), "given split") + ", the first with " +
                   counted(std::ssize(plan.splits[0][0].held_out), "test row");
+  } else if (!plan.dataset.times.empty()) {
+    const Index folds = command.folds.value_or(5);
+    plan.splits.assign(command.repeats, forward_folds(plan.dataset, folds));
+    plan.design = counted(folds, "fold") + " forward in time";
   } else {
     const Index folds = command.folds.value_or(5);
     const std::span strata =
@@ -126,7 +145,8 @@ void choose_splits(ComparePlan& plan, const CompareCommand& command, const Given
       const Key key = Key(command.fit.seed + repeat).with("folds");
       plan.splits.push_back(random_folds(plan.dataset, folds, strata, key));
     }
-    plan.design = counted(folds, "fold");
+    plan.design =
+        counted(folds, "fold") + (plan.dataset.has_group_column ? " of whole groups" : "");
   }
   if (command.repeats > 1) plan.design += ", " + counted(command.repeats, "repeat");
 }
@@ -156,7 +176,7 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
 
   plan.fitting = {{"their data", fingerprint_of({all.training})},
                   {"their task", describe_task(plan.encoding)},
-                  {"their splits", fingerprint_of(plan.splits.front())},
+                  {"their splits", fingerprint_of(plan.splits.front(), plan.dataset)},
                   {"--net", network_for(fit, all.encoding).name()},
                   {"--likelihood", text_of(fit.likelihood)},
                   {"--steps", text_of(fit.steps)},
@@ -165,6 +185,7 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
                   {"--batch", text_of(fit.batch)},
                   {"--seed", std::to_string(fit.seed)},
                   {"--precision", text_of(std::optional(fit.precision))}};
+  add_roles(plan.fitting, fit.roles, plan.dataset);
   for (const auto& [flag, value] : given_flags(fit.import)) plan.fitting[flag] = value;
   if (imports_network(fit)) {
     const auto network = onnx::import_file(*fit.network, plan.encoding.input_shape());

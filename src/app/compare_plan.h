@@ -4,6 +4,7 @@
 
 #include "app/compare_folder.h"
 #include "app/entrants.h"
+#include "app/test_splits.h"
 #include "app/training_set.h"
 
 namespace dubito {
@@ -12,7 +13,7 @@ namespace dubito {
 struct GivenRows {
   std::optional<DataSource> test{};
   std::optional<DataSource> ood{};
-  std::optional<std::vector<std::vector<Index>>> splits{};  ///< The test rows of each.
+  std::optional<std::vector<ListedSplit>> splits{};
 };
 
 /// A comparison whose options and data have all been read and checked.

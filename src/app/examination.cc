@@ -38,7 +38,8 @@ class ShiftedRows {
     for (Examples chunk : chunks_) {
       console.throw_if_interrupted();
       chunk.inputs = shifted(chunk.inputs, shift, severity, scorecard.rows());
-      scorecard.add(predictor_.predict(chunk), chunk.observed(predictor_.encoding()));
+      scorecard.add(predictor_.predict(chunk), chunk.observed(predictor_.encoding()),
+                    chunk.weights);
     }
     return scorecard.means();
   }
@@ -73,16 +74,37 @@ void add_foreign_rows(Scorecard& scorecard, const Predictor& predictor, const Da
   if (rows == 0) fail("--ood: {} has no rows.", printable(source.path.string()));
 }
 
-std::vector<std::string> scoring_warnings(const Predictor& predictor, std::uint64_t fingerprint,
+/// What is known of the scored rows, to tell whether the model has seen them.
+struct ScoredRows {
+  std::uint64_t fingerprint = 0;
+  Index count = 0;
+  Index matched = 0;  ///< With fitted ones.
+
+  void add(const Examples& chunk, const std::optional<FittedRows>& fitted) {
+    for (Index row = 0; row < chunk.rows(); ++row) {
+      const std::uint64_t own = chunk.fingerprint(row);
+      fingerprint += own;
+      if (fitted && fitted->contains(own)) ++matched;
+    }
+    count += chunk.rows();
+  }
+};
+
+std::vector<std::string> scoring_warnings(const Predictor& predictor, const ScoredRows& rows,
                                           double level) {
   std::vector<std::string> warnings = conformal_warnings(predictor, level);
   const Calibration* calibration = predictor.calibration();
-  const bool fitted =
-      fingerprint == PosteriorContents::of(predictor.posterior()).record.fingerprint;
-  if (fitted || (calibration != nullptr && fingerprint == calibration->fingerprint)) {
+  const PosteriorContents& contents = PosteriorContents::of(predictor.posterior());
+  const bool fitted = rows.fingerprint == contents.record.fingerprint;
+  if (fitted || (calibration != nullptr && rows.fingerprint == calibration->fingerprint)) {
     warnings.push_back(
         fmt::format("the model was {} on these very rows, so they flatter it. Score it on others.",
                     fitted ? "fitted" : "calibrated"));
+  } else if (contents.fitted_rows &&
+             contents.fitted_rows->exceeds_chance(rows.matched, rows.count)) {
+    warnings.push_back(fmt::format(
+        "the model was fitted on {} of these {} rows, so they flatter it. Score it on others.",
+        rows.matched, rows.count));
   }
   return warnings;
 }
@@ -117,10 +139,10 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const Examination&
                      console);
   }
   std::vector<Examples> kept;
-  std::uint64_t fingerprint = 0;
+  ScoredRows scored;
   rows([&](const Examples& chunk) {
-    scorecard.add(predictor.predict(chunk), chunk.observed(encoding));
-    fingerprint += chunk.fingerprint();
+    scorecard.add(predictor.predict(chunk), chunk.observed(encoding), chunk.weights);
+    scored.add(chunk, PosteriorContents::of(predictor.posterior()).fitted_rows);
     if (shows_images || !stress.shifts.empty()) kept.push_back(chunk);
   });
   if (scorecard.rows() == 0) {
@@ -129,7 +151,7 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const Examination&
   }
 
   Trial trial{.warnings = predictor.posterior().warnings(), .clean = scorecard.assess()};
-  for (const std::string& warning : scoring_warnings(predictor, fingerprint, examination.level)) {
+  for (const std::string& warning : scoring_warnings(predictor, scored, examination.level)) {
     trial.warnings.push_back(warning);
     console.warn(warning);
   }

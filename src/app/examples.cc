@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/array_examples.h"
+#include "app/column_roles.h"
 #include "app/describe.h"
 #include "app/image_examples.h"
 #include "app/paths.h"
@@ -14,13 +15,45 @@
 #include "core/text.h"
 
 namespace dubito {
+namespace {
+
+/// As stream_arrays, with the weights that lie beside the arrays.
+void stream_weighted_arrays(const DataSource& source, const Encoding& encoding,
+                            const ChunkOptions& options, const Console& console,
+                            const UseChunk& use) {
+  const Table& beside = *source.annotations;
+  Table y = source.arrays->y;
+  for (std::size_t k = 0; k < std::min(y.columns.size(), encoding.targets.size()); ++k) {
+    y.columns[k].rename(encoding.targets[k].name);
+  }
+  const std::vector<Index> rows = rows_with_target(encoding, y);
+  const Index position = role_position(beside.names(), source.weight, "--weight", beside.source);
+  const std::vector<double> weights =
+      read_weights(beside, beside.columns[position], rows, MissingCells());
+  auto next = rows.begin();
+  stream_arrays(source, encoding, options, console, [&](Examples chunk) {
+    std::vector<Index> counted_rows;
+    for (Index row = 0; row < chunk.rows(); ++row) {
+      if (chunk.weights.emplace_back(weights[*next++]) > 0) counted_rows.push_back(row);
+    }
+    if (!counted_rows.empty()) use(chunk.pick(counted_rows));
+  });
+}
+
+}  // namespace
 
 Examples Examples::slice(Index first, Index count) const {
   const auto part = [&]<class T>(const std::vector<T>& all) {
     const Index width = all.empty() ? 0 : std::ssize(all) / rows();
     return std::vector<T>(all.begin() + first * width, all.begin() + (first + count) * width);
   };
-  return {inputs.rows(first, count), part(targets), part(outside_training), part(lengths)};
+  return {inputs.rows(first, count),
+          part(targets),
+          part(outside_training),
+          part(lengths),
+          {},
+          part(weights),
+          part(censored)};
 }
 
 Examples Examples::pick(std::span<const Index> rows) const {
@@ -32,21 +65,43 @@ Examples Examples::pick(std::span<const Index> rows) const {
     }
     return values;
   };
-  return {view_or_pick_rows(inputs, rows), part(targets), part(outside_training), part(lengths)};
+  return {view_or_pick_rows(inputs, rows),
+          part(targets),
+          part(outside_training),
+          part(lengths),
+          {},
+          part(weights),
+          part(censored)};
 }
 
 Tensor Examples::observed(const Encoding& encoding) const {
   return {concatenated({rows()}, encoding.target_shape()), targets};
 }
 
+std::uint64_t Examples::fingerprint(Index row) const {
+  const Index width = std::ssize(targets) / rows();
+  const auto own = std::as_bytes(std::span(targets).subspan(row * width, width));
+  return hash_bytes(own, hash_bytes(inputs.rows(row, 1).bytes()));
+}
+
 std::uint64_t Examples::fingerprint() const {
   std::uint64_t sum = 0;
-  for (Index row = 0; row < rows(); ++row) {
-    const Index width = std::ssize(targets) / rows();
-    const auto own = std::as_bytes(std::span(targets).subspan(row * width, width));
-    sum += hash_bytes(own, hash_bytes(inputs.rows(row, 1).bytes()));
-  }
+  for (Index row = 0; row < rows(); ++row) sum += fingerprint(row);
   return sum;
+}
+
+FittedRows fitted_rows_of(const Examples& examples) {
+  std::vector<std::uint64_t> fingerprints(examples.rows());
+  for (Index row = 0; row < examples.rows(); ++row) fingerprints[row] = examples.fingerprint(row);
+  return FittedRows::of(fingerprints);
+}
+
+std::vector<Index> unfitted_rows(const Examples& examples, const FittedRows& fitted) {
+  std::vector<Index> rows;
+  for (Index row = 0; row < examples.rows(); ++row) {
+    if (!fitted.contains(examples.fingerprint(row))) rows.push_back(row);
+  }
+  return rows;
 }
 
 Data Examples::graph_inputs(const Encoding& encoding) const {
@@ -62,6 +117,10 @@ void for_each_chunk(const DataSource& source, const Encoding& encoding, const Ch
   const Format format = format_of(source);
   if (!options.copied.empty() && format != Format::table) {
     fail("--copy is for tables, but {} is not one.", printable(source.path.string()));
+  }
+  if (!source.weight.empty() && format != Format::table) {
+    if (source.annotations) return stream_weighted_arrays(source, encoding, options, console, use);
+    fail("--weight is for tables, but {} is not one.", printable(source.path.string()));
   }
   if (format == Format::arrays) return stream_arrays(source, encoding, options, console, use);
   const bool is_folder = format == Format::folder;

@@ -6,6 +6,7 @@
 
 #include "app/commands.h"
 #include "posterior/encoding.h"
+#include "posterior/fitted_rows.h"
 
 namespace dubito {
 
@@ -16,6 +17,8 @@ struct Examples {
   std::vector<std::uint8_t> outside_training{};  ///< For each row, unless the rows are images.
   std::vector<double> lengths{};                 ///< For each row, if the rows are sequences.
   std::vector<Column> copied{};                  ///< What ChunkOptions::copied names, verbatim.
+  std::vector<double> weights{};                 ///< For each row, if they were given. None is 0.
+  std::vector<double> censored{};  ///< For each row, if given: 1 if its target is a lower bound.
 
   [[nodiscard]] Index rows() const { return inputs.shape().front(); }
   [[nodiscard]] Examples slice(Index first, Index count) const;
@@ -27,7 +30,14 @@ struct Examples {
 
   /// A hash of the inputs and targets. Those of any parts add up to that of the whole.
   [[nodiscard]] std::uint64_t fingerprint() const;
+  [[nodiscard]] std::uint64_t fingerprint(Index row) const;
 };
+
+/// What a model keeps of the rows that it is fitted on. Every tie among them is put down to chance.
+FittedRows fitted_rows_of(const Examples& examples);
+
+/// The rows that are not among the fitted ones.
+std::vector<Index> unfitted_rows(const Examples& examples, const FittedRows& fitted);
 
 using UseChunk = std::function<void(const Examples&)>;
 
@@ -35,7 +45,7 @@ using UseChunk = std::function<void(const Examples&)>;
 using Chunks = std::function<void(const UseChunk&)>;
 
 struct ChunkOptions {
-  bool with_targets = false;  ///< Rows that have none are then skipped.
+  bool with_targets = false;  ///< Rows that have none, or weigh 0, are then skipped.
   Index most_rows = 1;
   ElementType type = ElementType::float32;  ///< Of encoded features.
   std::vector<std::string> copied{};        ///< Columns of a table to pass on, for every row.

@@ -15,6 +15,11 @@ void check_holdout(const FitCommand& command) {
   if (command.holdout && !(*command.holdout > 0 && *command.holdout < 1)) {
     fail("--holdout is {}, but must be a fraction between 0 and 1, such as 0.1.", *command.holdout);
   }
+  if (command.holdout && !command.roles.censored.empty()) {
+    fail(
+        "--holdout scores rows, and censored ones cannot be scored. Leave out --holdout or "
+        "--censored.");
+  }
   if (command.by_class && !command.holdout) {
     fail("--by-class calibrates on held-out rows. Add --holdout, as in --holdout 0.1.");
   }
@@ -37,7 +42,7 @@ Method checked_method(const FitCommand& command) {
 TrainingSet read_training_set(const FitCommand& command, const Console& console) {
   const Dataset dataset = read_dataset(command);
   console.throw_if_interrupted();
-  TrainingSet set = dataset.encode(split_for_holdout(dataset.rows, command), console);
+  TrainingSet set = dataset.encode(split_for_holdout(dataset, command), console);
   if (command.by_class) require_classes(set.encoding);
   return set;
 }

@@ -43,6 +43,7 @@ Posterior fit_set(const FitCommand& command, const Method& method, const Trainin
   PosteriorContents contents = fit_network(
       command, method, set, reporting_to(console, fit_options(command)), console, fitter);
   contents.record.fingerprint = set.training.fingerprint() + set.held_out.fingerprint();
+  contents.fitted_rows = set.fitted ? *set.fitted : fitted_rows_of(set.training);
   rescale_health(contents);
   return PosteriorContents::wrap(std::move(contents));
 }

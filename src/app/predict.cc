@@ -58,6 +58,7 @@ std::string chunk_lines(const PredictionFormat& format, const Predictive& predic
 void run(const PredictCommand& command, const Console& console) {
   const Query& query = command.query;
   const Predictor predictor = Predictor::open(query);
+  command.tails.check(predictor.encoding().classifies());
   std::optional<AtomicFile> file;
   if (!command.output.empty() && command.output != "-") {
     require_output(command.output, {query.model, query.data.path});
@@ -73,7 +74,8 @@ void run(const PredictCommand& command, const Console& console) {
     console.warn(warning);
 
   // The header waits for the first rows, so that data which is refused at once prints nothing.
-  const PredictionFormat format{predictor.encoding(), query.level, predictor.calibration()};
+  const PredictionFormat format{predictor.encoding(), query.level, predictor.calibration(),
+                                command.tails};
   bool has_header = false;
   const auto write = [&](const std::string& text) {
     if (file) {

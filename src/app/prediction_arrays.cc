@@ -1,7 +1,6 @@
 #include "app/prediction_arrays.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "app/calibrating.h"
@@ -10,25 +9,6 @@
 
 namespace dubito {
 namespace {
-
-template <class Row>
-using Measure = std::pair<const char*, double Row::*>;
-
-constexpr auto class_measures = std::to_array<Measure<ClassPrediction>>(
-    {{"confidence", &ClassPrediction::confidence},
-     {"entropy", &ClassPrediction::entropy},
-     {"expected_entropy", &ClassPrediction::expected_entropy},
-     {"mutual_information", &ClassPrediction::mutual_information},
-     {"aleatoric", &ClassPrediction::aleatoric},
-     {"epistemic", &ClassPrediction::epistemic}});
-
-constexpr auto regression_measures = std::to_array<Measure<RegressionPrediction>>(
-    {{"mean", &RegressionPrediction::mean},
-     {"std", &RegressionPrediction::std},
-     {"aleatoric_variance", &RegressionPrediction::aleatoric_variance},
-     {"epistemic_variance", &RegressionPrediction::epistemic_variance},
-     {"lower", &RegressionPrediction::lower},
-     {"upper", &RegressionPrediction::upper}});
 
 /// An array that grows by rows.
 struct GrowingArray {
@@ -47,7 +27,8 @@ GrowingArrays class_arrays(const Predictive& predictive, std::optional<double> l
     mixture.select(i);
     const ClassPrediction row = mixture.summary();
     arrays["prediction"].values.push_back(static_cast<double>(row.prediction));
-    for (const auto& [name, measure] : class_measures) arrays[name].values.push_back(row.*measure);
+    for (const auto& column : class_columns)
+      arrays[column.name].values.push_back(row.*column.value);
     probabilities.insert(probabilities.end(), row.probabilities.begin(), row.probabilities.end());
     if (!level || calibration == nullptr) continue;
     GrowingArray& sets = arrays["set"];
@@ -69,30 +50,40 @@ std::vector<RegressionPrediction> means_of(const Predictive& predictive, Index t
 }
 
 GrowingArrays regression_arrays(const Predictive& predictive, std::optional<double> level,
-                                const Calibration* calibration) {
+                                const Calibration* calibration, const TailColumns& tails) {
   const Shape& shape = predictive.parameters.begin()->second.shape();
   const Shape row_shape(shape.begin() + 2, shape.end());
   const Index targets = element_count(row_shape);
+  const std::vector<std::string> tail_names = tails.names();
   GrowingArrays arrays;
   for (Index k = 0; k < targets; ++k) {
     const std::vector<RegressionPrediction> rows =
         level ? summarise_target(predictive, k, *level, calibration) : means_of(predictive, k);
-    for (const auto& [name, measure] : regression_measures) {
-      if (!level && measure != &RegressionPrediction::mean) continue;
+    const auto fill = [&](const std::string& name, const auto& value_of) {
       GrowingArray& array = arrays[name];
       array.row_shape = row_shape;
       array.values.resize(rows.size() * targets);
-      for (Index i = 0; i < std::ssize(rows); ++i) array.values[i * targets + k] = rows[i].*measure;
+      for (Index i = 0; i < std::ssize(rows); ++i) array.values[i * targets + k] = value_of(i);
+    };
+    for (const auto& column : regression_columns) {
+      if (!level && column.value != &RegressionPrediction::mean) continue;
+      fill(column.name, [&](Index i) { return rows[i].*column.value; });
+    }
+    const std::vector<double> answers = tails.values(predictive, k);
+    for (std::size_t j = 0; j < tail_names.size(); ++j) {
+      fill(tail_names[j], [&](Index i) { return answers[i * tail_names.size() + j]; });
     }
   }
   return arrays;
 }
 
 void append_rows(GrowingArrays& all, const Predictive& predictive, std::optional<double> level,
-                 const Calibration* calibration, int threads) {
-  const auto arrays_of = predictive.family == "categorical" ? class_arrays : regression_arrays;
+                 const Calibration* calibration, int threads, const TailColumns& tails) {
+  const bool classifies = predictive.family == "categorical";
+  tails.check(classifies);
   const auto work = [&](const Predictive& block, Index /*first*/, Index /*count*/) {
-    return arrays_of(block, level, calibration);
+    return classifies ? class_arrays(block, level, calibration)
+                      : regression_arrays(block, level, calibration, tails);
   };
   for (const GrowingArrays& block : map_blocks(predictive, threads, work)) {
     for (const auto& [name, part] : block) {
@@ -129,15 +120,16 @@ std::vector<RegressionPrediction> summarise_target(const Predictive& predictive,
 }
 
 Data prediction_arrays(const Predictive& predictive, std::optional<double> level,
-                       const Calibration* calibration, int threads) {
+                       const Calibration* calibration, int threads, const TailColumns& tails) {
   if (level) require_level_flag(*level);
   GrowingArrays arrays;
-  append_rows(arrays, predictive, level, calibration, threads);
+  append_rows(arrays, predictive, level, calibration, threads, tails);
   return finished(std::move(arrays));
 }
 
 Data prediction_arrays(const Predictor& predictor, const DataSource& source,
-                       std::optional<double> level, const Console& console) {
+                       std::optional<double> level, const Console& console,
+                       const TailColumns& tails) {
   if (level) {
     require_level_flag(*level);
     for (const std::string& warning : conformal_warnings(predictor, *level)) console.warn(warning);
@@ -145,7 +137,7 @@ Data prediction_arrays(const Predictor& predictor, const DataSource& source,
   GrowingArrays arrays;
   predictor.chunks(source, /*with_targets=*/false, console)([&](const Examples& chunk) {
     append_rows(arrays, predictor.predict(chunk), level, predictor.calibration(),
-                predictor.draws().threads);
+                predictor.draws().threads, tails);
     for (const std::uint8_t is_outside : chunk.outside_training) {
       arrays["outside_training"].values.push_back(is_outside);
     }

@@ -19,10 +19,11 @@ std::vector<RegressionPrediction> summarise_target(const Predictive& predictive,
 
 /// With no level there are no sets, and a regression has only its "mean", which is much quicker.
 Data prediction_arrays(const Predictive& predictive, std::optional<double> level,
-                       const Calibration* calibration, int threads);
+                       const Calibration* calibration, int threads, const TailColumns& tails = {});
 
 /// Those of all the source's rows, with "outside_training" unless they are images.
 Data prediction_arrays(const Predictor& predictor, const DataSource& source,
-                       std::optional<double> level, const Console& console);
+                       std::optional<double> level, const Console& console,
+                       const TailColumns& tails = {});
 
 }  // namespace dubito

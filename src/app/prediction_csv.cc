@@ -15,7 +15,9 @@
 namespace dubito {
 namespace {
 
-void append_number(std::string& line, double number, int digits = 9) {
+constexpr int usual_digits = 9;
+
+void append_number(std::string& line, double number, int digits = usual_digits) {
   fmt::format_to(std::back_inserter(line), "{:.{}g},", number, digits);
 }
 
@@ -27,40 +29,37 @@ void append_flag(std::string& line, std::span<const std::uint8_t> outside_traini
 /// A timestamp that is known to a second needs more digits than a price that is known to a tenth.
 int digits_to_resolve(const RegressionPrediction& row) {
   const double needed = 7 + std::ceil(std::log10(std::abs(row.mean) / row.std));
-  return needed > 9 ? static_cast<int>(std::min(needed, 17.0)) : 9;
+  return needed > usual_digits ? static_cast<int>(std::min(needed, 17.0)) : usual_digits;
 }
 
-void append_regression(std::string& line, const RegressionPrediction& row) {
-  const int digits = digits_to_resolve(row);
-  append_number(line, row.mean, digits);
-  for (const double spread : {row.std, row.aleatoric_variance, row.epistemic_variance}) {
-    append_number(line, spread);
-  }
-  append_number(line, row.lower, digits);
-  append_number(line, row.upper, digits);
-}
-
-std::string regression_lines(const std::vector<std::vector<RegressionPrediction>>& targets,
+std::string regression_lines(const PredictionFormat& format, const Predictive& predictive,
                              std::span<const std::uint8_t> outside_training) {
+  std::vector<std::vector<RegressionPrediction>> targets;
+  std::vector<std::vector<double>> tails;
+  for (Index k = 0; k < std::ssize(format.encoding.targets); ++k) {
+    targets.push_back(summarise_target(predictive, k, format.level, format.calibration));
+    tails.push_back(format.tails.values(predictive, k));
+  }
+  const Index width = format.tails.tails().size();
   std::string lines;
   for (std::size_t i = 0; i < targets.front().size(); ++i) {
-    for (const std::vector<RegressionPrediction>& rows : targets) append_regression(lines, rows[i]);
+    for (const std::vector<RegressionPrediction>& rows : targets) {
+      const int digits = digits_to_resolve(rows[i]);
+      for (const auto& column : regression_columns) {
+        append_number(lines, rows[i].*column.value, column.is_location ? digits : usual_digits);
+      }
+    }
     append_flag(lines, outside_training, i);
+    for (std::size_t k = 0; k < targets.size(); ++k) {
+      for (Index j = 0; j < width; ++j) {
+        const bool is_quantile = j < std::ssize(format.tails.quantiles);
+        append_number(lines, tails[k][i * width + j],
+                      is_quantile ? digits_to_resolve(targets[k][i]) : usual_digits);
+      }
+    }
     lines.back() = '\n';
   }
   return lines;
-}
-
-std::string regression_header(const Encoding& encoding) {
-  std::vector<std::string> cells;
-  for (const TargetEncoding& target : encoding.targets) {
-    const std::string suffix = encoding.targets.size() > 1 ? '_' + target.name : "";
-    for (const char* column :
-         {"mean", "std", "aleatoric_variance", "epistemic_variance", "lower", "upper"}) {
-      cells.push_back(csv_cell(column + suffix));
-    }
-  }
-  return fmt::format("{}", fmt::join(cells, ","));
 }
 
 /// As "cat|dog". Within a name, a bar or a backslash goes behind a backslash.
@@ -85,10 +84,7 @@ std::string class_lines(const PredictionFormat& format, const Predictive& predic
     mixture.select(i);
     const ClassPrediction row = mixture.summary();
     lines += csv_cell(classes.at(row.prediction)) + ',';
-    for (const double measure : {row.confidence, row.entropy, row.expected_entropy,
-                                 row.mutual_information, row.aleatoric, row.epistemic}) {
-      append_number(lines, measure);
-    }
+    for (const auto& column : class_columns) append_number(lines, row.*column.value);
     for (const double probability : row.probabilities) append_number(lines, probability);
     append_flag(lines, outside_training, i);
     if (format.calibration != nullptr) {
@@ -104,26 +100,28 @@ std::string class_lines(const PredictionFormat& format, const Predictive& predic
 
 std::string prediction_header(const PredictionFormat& format) {
   const Encoding& encoding = format.encoding;
-  std::string header =
-      encoding.classifies()
-          ? "prediction,confidence,entropy,expected_entropy,mutual_information,aleatoric,epistemic"
-          : regression_header(encoding);
-  for (const std::string& name : encoding.classes) {
-    header += fmt::format(",{}", csv_cell(fmt::format("p_{}", name)));
+  std::string header;
+  const auto add = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) header += csv_cell(name) + ',';
+  };
+  if (encoding.classifies()) {
+    add({"prediction"});
+    add(column_names(class_columns));
+    for (const std::string& name : encoding.classes) add({"p_" + name});
+  } else {
+    add(for_each_target(column_names(regression_columns), encoding.target_names()));
   }
-  if (encoding.kind != Encoding::Kind::images) header += ",outside_training";
-  if (encoding.classifies() && format.calibration != nullptr) header += ",set,set_size";
-  return header + '\n';
+  if (encoding.kind != Encoding::Kind::images) add({"outside_training"});
+  if (encoding.classifies() && format.calibration != nullptr) add({"set", "set_size"});
+  add(for_each_target(format.tails.names(), encoding.target_names()));
+  header.back() = '\n';
+  return header;
 }
 
 std::string prediction_lines(const PredictionFormat& format, const Predictive& predictive,
                              std::span<const std::uint8_t> outside_training) {
-  if (format.encoding.classifies()) return class_lines(format, predictive, outside_training);
-  std::vector<std::vector<RegressionPrediction>> targets;
-  for (Index k = 0; k < std::ssize(format.encoding.targets); ++k) {
-    targets.push_back(summarise_target(predictive, k, format.level, format.calibration));
-  }
-  return regression_lines(targets, outside_training);
+  const auto lines_of = format.encoding.classifies() ? class_lines : regression_lines;
+  return lines_of(format, predictive, outside_training);
 }
 
 std::string csv_cell(std::string_view text) {

@@ -8,6 +8,7 @@
 #include "dubito/predictive.h"
 #include "posterior/calibration.h"
 #include "posterior/encoding.h"
+#include "posterior/output_columns.h"
 
 /// The CSV that predict writes. Its columns are a promise: add to their end, and never rename.
 namespace dubito {
@@ -16,6 +17,7 @@ struct PredictionFormat {
   const Encoding& encoding;
   double level = 0.9;
   const Calibration* calibration = nullptr;  ///< Makes the intervals conformal, and adds sets.
+  TailColumns tails{};
 };
 
 std::string prediction_header(const PredictionFormat& format);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "app/column_roles.h"
 #include "app/holdout_split.h"
 #include "app/table_columns.h"
 #include "core/column_choice.h"
+#include "core/fail.h"
 #include "core/text.h"
 #include "data/amount_notation.h"
 #include "posterior/encoding_layout.h"
@@ -31,11 +33,17 @@ class TableStream {
     return std::clamp<Index>(most_cells / width, 1, options_.most_rows);
   }
 
-  /// `copied` has a cell for each of the table's rows.
-  void pass_on(const Table& table, const std::vector<Column>& copied) {
-    const std::vector<Index> all =
+  /// `copied` has a cell for each of the table's rows. `weight` is the position of their weights.
+  void pass_on(const Table& table, const std::vector<Column>& copied, std::optional<Index> weight) {
+    std::vector<Index> all =
         options_.with_targets ? rows_with_target(encoding_, table) : every_row(table.rows());
     skipped_ += table.rows() - std::ssize(all);
+    if (weight) {
+      roles_.weights =
+          read_weights(table, table.columns[*weight], all, MissingCells(encoding_.missing));
+      std::erase_if(all, [&](Index row) { return roles_.weights[row] == 0; });
+      weightless_ = weightless_.value_or(true) && all.empty();
+    }
     const Index size = most_rows(0);
     for (Index first = 0; first < std::ssize(all); first += size) {
       use_(chunk_of(table, std::span(all).subspan(first, std::min(size, std::ssize(all) - first)),
@@ -46,6 +54,7 @@ class TableStream {
   }
 
   void finish() const {
+    if (weightless_.value_or(false)) fail("no row has both a target and a weight above zero.");
     warn_of_skipped_rows(skipped_, encoding_, console_);
     if (const std::string warning = encoder_.warning(); !warning.empty()) console_.warn(warning);
   }
@@ -56,6 +65,7 @@ class TableStream {
     auto [features, outside_training] = encoder_.encode(table, rows);
     Examples chunk{.inputs = std::move(features), .outside_training = std::move(outside_training)};
     if (options_.with_targets) chunk.targets = read_targets(encoding_, table, rows);
+    roles_.annotate(chunk, rows);
     for (const Column& column : copied) {
       Column& copy = chunk.copied.emplace_back(column.name());
       for (const Index row : rows) copy.push_back(column.spelling(row));
@@ -69,6 +79,8 @@ class TableStream {
   const UseChunk& use_;
   RowEncoder encoder_;
   Index skipped_ = 0;
+  RowRoles roles_;                  ///< Of the table that is being passed on.
+  std::optional<bool> weightless_;  ///< If there are weights: whether none so far is above 0.
 };
 
 void rename_columns(Table& table, const std::vector<std::string>& names) {
@@ -84,6 +96,13 @@ std::vector<Column> copies(const Table& table, const std::vector<Index>& positio
   return columns;
 }
 
+std::optional<Index> weight_position(const DataSource& source,
+                                     const std::vector<std::string>& names,
+                                     const std::string& table) {
+  if (source.weight.empty()) return std::nullopt;
+  return role_position(names, source.weight, "--weight", table);
+}
+
 void stream_file(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
                  const Console& console, TableStream& stream) {
   TableOptions table_options = source.table;
@@ -93,8 +112,10 @@ void stream_file(const DataSource& source, const Encoding& encoding, const Chunk
   const std::vector<std::string>& shown = reader.has_header() ? reader.names() : names;
   const std::vector<Index> copied =
       choose_columns(shown, options.copied, "--copy", reader.source());
-  PlainValues values(table_options, reader.separator(),
-                     expectations(names, encoding, options.with_targets));
+  const std::optional<Index> weight = weight_position(source, shown, reader.source());
+  std::vector<Expectation> expected = expectations(names, encoding, options.with_targets);
+  if (weight) expected[*weight].kind = Expectation::Kind::numbers;
+  PlainValues values(table_options, reader.separator(), std::move(expected));
   const Index most_rows = stream.most_rows(reader.columns());
   for (bool more = true; more; console.throw_if_interrupted()) {
     Table table = reader.read(most_rows);
@@ -103,7 +124,7 @@ void stream_file(const DataSource& source, const Encoding& encoding, const Chunk
     const std::vector<Column> verbatim = copies(table, copied);
     rename_columns(table, names);
     values.rewrite(table);
-    stream.pass_on(table, verbatim);
+    stream.pass_on(table, verbatim, weight);
   }
   if (const std::string warning = values.warning(); !warning.empty()) console.warn(warning);
   const SkippedLines& skipped = reader.skipped();
@@ -130,7 +151,7 @@ void stream_table(const DataSource& source, Encoding encoding, const ChunkOption
     const auto copied = choose_columns(table->names(), options.copied, "--copy", table->source);
     const auto expected = expectations(table->names(), encoding, options.with_targets);
     stream.pass_on(*with_plain_amounts(source.cells, {.missing = encoding.missing}, expected),
-                   copies(*table, copied));
+                   copies(*table, copied), weight_position(source, table->names(), table->source));
   } else {
     stream_file(source, encoding, options, console, stream);
   }

@@ -24,6 +24,8 @@ struct Source {
   SkippedLines skipped{};
   ColumnChoices choices{};
   std::vector<std::string> warnings{};
+  std::shared_ptr<const RowRoles> roles{};
+  Index rows_without_target = 0;
 };
 
 ColumnChoices choices_of(const FitCommand& command, const std::vector<std::string>& names,
@@ -68,8 +70,15 @@ Source read_source(const FitCommand& command) {
   ColumnChoices choices = choices_of(command, reader.names(), reader.source());
   std::vector<Index> verbatim = choices.dropped;
   verbatim.insert(verbatim.end(), choices.categories.begin(), choices.categories.end());
+  const ColumnRoles roles = resolve_roles(command.roles, reader.names(), reader.source());
   for (Index position = 0; position < reader.columns(); ++position) {
-    if (reader.names()[position].empty()) verbatim.push_back(position);
+    const std::string& name = reader.names()[position];
+    if (name.empty() || name == roles.group) verbatim.push_back(position);
+    const auto holds_numbers = [&](const Role& role) {
+      return role.column != &ColumnRoles::group && name == roles.*role.column;
+    };
+    if (!name.empty() && std::ranges::any_of(every_role, holds_numbers))
+      std::erase(verbatim, position);
   }
   std::vector<std::string> warnings;
   auto table = std::make_shared<const Table>(load_table(
@@ -141,6 +150,7 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
   const Table& table = *source.table;
   const auto& [training_rows, held_rows] = split;
   LearnedEncoding learned = learn_columns(target, table, training_rows, source.choices);
+  explain_roles(learned.left_out, source.roles->columns);
   Encoding& encoding = learned.encoding;
   suit_network(encoding, command);
   const bool wide = command.precision == Precision::float64;
@@ -156,23 +166,34 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
   set.held_out = {encoder.encode(table, held_rows).features,
                   read_targets(encoding, table, held_rows)};
   say_how_it_was_read(source, learned, command, console);
-  warn_of_skipped_rows(table.rows() - split.rows(), encoding, console);
+  warn_of_skipped_rows(source.rows_without_target, encoding, console);
+  const Index weightless =
+      table.rows() - source.rows_without_target - std::ssize(source.roles->rows);
+  if (weightless > 0) {
+    console.remark(fmt::format("Passed over {} of weight 0.", counted(weightless, "row")));
+  }
   return set;
 }
 
 }  // namespace
 
 Dataset read_table_set(const FitCommand& command) {
-  const Source source = read_source(command);
+  Source source = read_source(command);
   const TableOptions& options = command.data.table;
   const Encoding target = learn_target(*source.table, {.columns = command.targets,
                                                        .task = command.task,
                                                        .missing = options.missing,
                                                        .match_case = options.match_case});
-  return {source.table->rows(), rows_with_target(target, *source.table),
-          [=](const HoldoutSplit& split, const Console& console) {
-            return encode_table(source, target, split, command, console);
-          }};
+  const Table& table = *source.table;
+  std::vector<Index> rows = rows_with_target(target, table);
+  source.rows_without_target = table.rows() - std::ssize(rows);
+  source.roles =
+      std::make_shared<const RowRoles>(read_roles(command, table, target, std::move(rows)));
+  source.choices = with_roles(source.choices, source.roles->columns, table);
+  const auto encode = [=](const HoldoutSplit& split, const Console& console) {
+    return encode_table(source, target, split, command, console);
+  };
+  return with_roles({.all_rows = table.rows(), .encode = encode}, source.roles);
 }
 
 }  // namespace dubito

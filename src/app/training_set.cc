@@ -4,14 +4,45 @@
 #include "app/image_examples.h"
 #include "app/paths.h"
 #include "app/table_training_set.h"
+#include "core/fail.h"
 #include "core/shape.h"
+#include "core/text.h"
 
 namespace dubito {
 
+Dataset with_roles(Dataset dataset, const std::shared_ptr<const RowRoles>& roles) {
+  dataset.rows = roles->rows;
+  dataset.times = roles->times;
+  dataset.has_group_column = !roles->groups.empty();
+  if (dataset.has_group_column) dataset.groups = [roles] { return roles->groups; };
+  dataset.encode = [encode = std::move(dataset.encode), roles](const HoldoutSplit& split,
+                                                               const Console& console) {
+    TrainingSet set = encode(split, console);
+    roles->annotate(set.training, split.training);
+    roles->annotate(set.held_out, split.held_out);
+    return set;
+  };
+  return dataset;
+}
+
 Dataset read_dataset(const FitCommand& command) {
-  const Format format = format_of(command.data);
-  if (format == Format::arrays) return read_array_set(command);
-  return format == Format::folder ? read_image_set(command) : read_table_set(command);
+  const DataSource& data = command.data;
+  const Format format = format_of(data);
+  if (format == Format::table) return read_table_set(command);
+  for (const Role& role : every_role) {
+    const bool may_lie_beside =
+        role.column == &ColumnRoles::weight || role.column == &ColumnRoles::group;
+    if ((command.roles.*role.column).empty() || (may_lie_beside && data.annotations)) continue;
+    fail("{} is for tables, but {} is not one.", role.flag, printable(data.path.string()));
+  }
+  Dataset dataset = format == Format::arrays ? read_array_set(command) : read_image_set(command);
+  if (!data.annotations) return dataset;
+  const auto roles =
+      std::make_shared<const RowRoles>(read_roles(command, *data.annotations, {}, dataset.rows));
+  if (roles->rows.size() < dataset.rows.size()) {
+    fail("a weight of zero is for tables. Leave such rows out of {}.", data.annotations->source);
+  }
+  return with_roles(std::move(dataset), roles);
 }
 
 Data training_data(const TrainingSet& set) {

@@ -1,6 +1,7 @@
 #include "capi/row_summary.h"
 
 #include <algorithm>
+#include <cmath>
 #include <initializer_list>
 #include <limits>
 
@@ -69,17 +70,11 @@ Fields output_fields(const PosteriorContents& posterior) {
   if (classifies) {
     fields.add("prediction", {},
                encoding != nullptr ? encoding->classes : std::span<const std::string>());
-    for (const char* name : {"confidence", "entropy", "expected_entropy", "mutual_information",
-                             "aleatoric", "epistemic"}) {
-      fields.add(name);
-    }
+    for (const auto& column : class_columns) fields.add(column.name);
     for (const std::string& name : names) fields.add("p_" + name);
   } else {
-    for (const std::string& target : names) {
-      for (const char* name :
-           {"mean", "std", "aleatoric_variance", "epistemic_variance", "lower", "upper"}) {
-        fields.add(names.size() > 1 ? fmt::format("{}_{}", name, target) : name);
-      }
+    for (const std::string& name : for_each_target(column_names(regression_columns), names)) {
+      fields.add(name);
     }
   }
   if (flags_rows(encoding)) fields.add("outside_training");
@@ -111,11 +106,20 @@ void RowSummary::write(double level, bool outside_training, double* out) {
   if (classifies_) write_classes(cursor);
   for (Index target = 0; target < std::ssize(targets_); ++target) {
     const RegressionPrediction row = summarise_target(target, level);
-    cursor.put(
-        {row.mean, row.std, row.aleatoric_variance, row.epistemic_variance, row.lower, row.upper});
+    for (const auto& column : regression_columns) cursor.put({row.*column.value});
   }
   if (flags_rows(encoding_)) cursor.put({outside_training ? 1.0 : 0.0});
   if (classifies_ && calibration_ != nullptr) write_set(level, cursor);
+}
+
+void RowSummary::write_tails(double level, const Tails& tails, Index row, double* out) {
+  const Index targets = std::ssize(targets_);
+  for (Index target = 0; target < targets; ++target) {
+    // Summarising a target leaves its mixture on this row.
+    const bool is_valid = !std::isnan(summarise_target(target, level).mean);
+    tails.answer(is_valid ? &targets_[target] : nullptr,
+                 out + (row * targets + target) * tails.size());
+  }
 }
 
 void RowSummary::write_classes(Cursor& out) {
@@ -125,8 +129,8 @@ void RowSummary::write_classes(Cursor& out) {
   }
   classes_.summary(prediction_);
   const ClassPrediction& row = prediction_;
-  out.put({static_cast<double>(row.prediction), row.confidence, row.entropy, row.expected_entropy,
-           row.mutual_information, row.aleatoric, row.epistemic});
+  out.put({static_cast<double>(row.prediction)});
+  for (const auto& column : class_columns) out.put({row.*column.value});
   out.put(row.probabilities);
 }
 

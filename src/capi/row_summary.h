@@ -6,6 +6,7 @@
 #include "capi/fields.h"
 #include "posterior/conformal.h"
 #include "posterior/contents.h"
+#include "posterior/output_columns.h"
 #include "posterior/recalibration.h"
 
 namespace dubito {
@@ -27,6 +28,9 @@ class RowSummary {
   std::vector<double>& parameter(std::size_t index) { return parameters_[index]; }
 
   void write(double level, bool outside_training, double* out);
+
+  /// Fills that row of `out`, which is [rows, targets, tails].
+  void write_tails(double level, const Tails& tails, Index row, double* out);
 
  private:
   struct Cursor;

@@ -49,6 +49,15 @@ T* required(T* pointer, const char* name) {
   return pointer;
 }
 
+void predict(const dubito_model* model, const double* inputs, size_t rows,
+             const dubito_options* options, double* outputs, const dubito::Tails* tails) {
+  if (required(model, "model")->inputs().width() > 0 && rows > 0) required(inputs, "inputs");
+  if (rows > 0) required(outputs, "outputs");
+  if (!std::in_range<dubito::Index>(rows)) dubito::fail("rows is {}, which is too many.", rows);
+  model->predict(inputs, static_cast<dubito::Index>(rows),
+                 options != nullptr ? *options : dubito_options{}, outputs, tails);
+}
+
 constexpr dubito_model* no_model = nullptr;
 constexpr const dubito_field* no_field = nullptr;
 
@@ -100,11 +109,20 @@ int dubito_read_cell(const dubito_model* model, size_t index, const char* text, 
 int dubito_predict(const dubito_model* model, const double* inputs, size_t rows,
                    const dubito_options* options, double* outputs) {
   return guarded(__func__, -1, [&] {
-    if (required(model, "model")->inputs().width() > 0 && rows > 0) required(inputs, "inputs");
-    if (rows > 0) required(outputs, "outputs");
-    if (!std::in_range<dubito::Index>(rows)) dubito::fail("rows is {}, which is too many.", rows);
-    model->predict(inputs, static_cast<dubito::Index>(rows),
-                   options != nullptr ? *options : dubito_options{}, outputs);
+    predict(model, inputs, rows, options, outputs, nullptr);
+    return 0;
+  });
+}
+
+int dubito_predict_tails(const dubito_model* model, const double* inputs, size_t rows,
+                         const dubito_options* options, const double* probabilities,
+                         size_t probability_count, const double* thresholds, size_t threshold_count,
+                         double* outputs) {
+  return guarded(__func__, -1, [&] {
+    if (probability_count > 0) required(probabilities, "probabilities");
+    if (threshold_count > 0) required(thresholds, "thresholds");
+    const dubito::Tails tails{{probabilities, probability_count}, {thresholds, threshold_count}};
+    predict(model, inputs, rows, options, outputs, &tails);
     return 0;
   });
 }

@@ -23,6 +23,7 @@ struct Server::Call {
   Index draws;
   std::uint64_t seed;
   double* outputs;
+  const Tails* tails;
 };
 
 struct Server::Pool {
@@ -116,6 +117,10 @@ class Server::PoolOf : public Pool {
         const T* draws = workspace.results[i] + lane * size;
         workspace.summary.parameter(i).assign(draws, draws + size);
       }
+      if (call.tails != nullptr) {
+        workspace.summary.write_tails(call.level, *call.tails, first + lane, call.outputs);
+        continue;
+      }
       workspace.summary.write(call.level, workspace.outside_training[lane],
                               call.outputs + (first + lane) * server_.outputs_.width());
     }
@@ -165,16 +170,21 @@ double Server::read_cell(std::size_t input, std::string_view text) const {
 }
 
 void Server::predict(const double* inputs, Index rows, const dubito_options& options,
-                     double* outputs) const {
+                     double* outputs, const Tails* tails) const {
   if (std::ranges::any_of(options.reserved, [](std::uint64_t value) { return value != 0; })) {
     fail("the reserved options are not zero. Start from dubito_options options = {{0}}.");
   }
   const double level = options.level == 0 ? 0.9 : options.level;
   require_level(level);
+  if (tails != nullptr) {
+    tails->check(PosteriorContents::of(posterior_).outcome->family == "categorical",
+                 "probabilities");
+  }
   const auto draws = static_cast<Index>(std::min<std::uint64_t>(options.draws, most_draws_));
   Pool& several = rows <= kernels::lane_multiple ? *narrow_ : *wide_;
   Pool& pool = rows == 1 ? *single_ : several;
-  pool.predict({inputs, rows, level, draws == 0 ? usual_draws_ : draws, options.seed, outputs});
+  pool.predict(
+      {inputs, rows, level, draws == 0 ? usual_draws_ : draws, options.seed, outputs, tails});
 }
 
 }  // namespace dubito

@@ -6,6 +6,7 @@
 #include "capi/fields.h"
 #include "dubito/posterior.h"
 #include "posterior/encoding_cells.h"
+#include "posterior/output_columns.h"
 
 namespace dubito {
 
@@ -21,8 +22,10 @@ class Server {
   [[nodiscard]] const Fields& outputs() const { return outputs_; }
 
   [[nodiscard]] double read_cell(std::size_t input, std::string_view text) const;
-  void predict(const double* inputs, Index rows, const dubito_options& options,
-               double* outputs) const;
+
+  /// With `tails`, a row of outputs holds only their answers, for each target in turn.
+  void predict(const double* inputs, Index rows, const dubito_options& options, double* outputs,
+               const Tails* tails = nullptr) const;
 
  private:
   struct Call;

@@ -68,7 +68,9 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
   InfoCommand info;
   add(fit, "fit", "Fit a model to a table, images or sequences",
       fmt::format("{}\n{}", describe_methods(), help::fit));
-  add(predict, "predict", "Predict new rows, with uncertainty", help::predict);
+  add(predict, "predict", "Predict new rows, with uncertainty",
+      fmt::format(help::predict, fmt::join(column_names(regression_columns), ", "),
+                  fmt::join(column_names(class_columns), ", ")));
   add(evaluate, "evaluate", "Score a model on rows whose target is known", help::evaluate);
   add(calibrate, "calibrate", "Correct a model's confidence with rows that it has not seen",
       help::calibrate);

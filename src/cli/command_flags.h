@@ -19,6 +19,7 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
   flags.data(fit.data, "Of a folder of images: train or test [train]");
   declare_table(flags, fit.data.table);
   declare_table_columns(flags, fit.data.table);
+  declare_roles(flags, fit.roles);
   flags.option(
       "--image-size", "N|HxW", "Resize PNG and JPEG files to this [their own, at most 64]",
       [&fit](const std::string& value) { fit.image_size = size_value("--image-size", value); });
@@ -112,12 +113,20 @@ inline void declare(Flags flags, FitCommand& fit) {
 inline void declare(Flags flags, PredictCommand& predict) {
   flags.text("-o,--output", "FILE", predict.output, "The file to write [standard output]");
   flags.text("--save-draws", "FILE", predict.save_draws, "Also write every draw, as .npy");
+  flags.option("--quantiles", "A,B", "Add these quantiles of a regression, as q0.1",
+               [&predict](const std::string& value) {
+                 for (const std::string& part : split(value, ',')) {
+                   predict.tails.quantiles.push_back(number_value("--quantiles", part));
+                 }
+               });
+  flags.number("--above", predict.tails.above, "Add p_above, the chance that the target exceeds X");
   declare_table_output(flags, predict);
   declare_prediction(flags, predict.query);
 }
 
 inline void declare(Flags flags, EvaluateCommand& evaluate) {
   declare_results(flags, evaluate.json, evaluate.report);
+  flags.text("--weight", "COLUMN", evaluate.query.data.weight, "How much each row counts");
   declare_stress(flags, evaluate.stress);
   declare_bins(flags, evaluate.bins);
   declare_prediction(flags, evaluate.query);

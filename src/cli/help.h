@@ -28,13 +28,15 @@ Examples:
   dubito fit cells.npz --net conv:32:3,pool:2,conv:64:3,avgpool:all,dense:64 -o cells.dubito
   dubito fit signals.npz --net gru:32 --method dropout -o signals.dubito)";
 
+/// To be filled with the columns of a regression, and those of a classifier.
 inline constexpr const char* predict = R"(Writes CSV, one row for each input row, in order:
-  regression      mean, std, aleatoric_variance, epistemic_variance, lower, upper
-  classification  prediction, confidence, entropy, expected_entropy, mutual_information,
-                  aleatoric, epistemic, and p_<class> for each class
+  regression      {}
+  classification  prediction, p_<class> for each class, and between them
+                  {}
 With several targets, each regression column appears once for each, as mean_<target>.
 Tables and sequences end in outside_training: 1 if a cell is unlike any that the fit saw.
 A calibrated model's intervals are conformal, and a calibrated classifier adds set and set_size.
+The columns of --quantiles and --above come last.
 
 Examples:
   dubito predict houses.dubito new.csv --level 0.95 -o prices.csv

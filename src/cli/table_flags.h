@@ -27,6 +27,16 @@ inline void declare_table_columns(Flags& flags, TableOptions& table) {
   flags.toggle("--match-case", table.match_case, "Tell apart names such as \"a\" and \"A\"");
 }
 
+/// For fit and compare alone.
+inline void declare_roles(Flags& flags, ColumnRoles& roles) {
+  flags.text("--weight", "COLUMN", roles.weight, "How much each row counts");
+  flags.text("--group", "COLUMN", roles.group, "Rows that belong together, and are never split");
+  flags.text("--time", "COLUMN", roles.time, "The order of rows: splits then only look forward");
+  flags.text("--exposure", "COLUMN", roles.exposure, "The mean is proportional to it");
+  flags.text("--censored", "COLUMN", roles.censored,
+             "1 where the true target is at least the recorded one");
+}
+
 /// For predict alone.
 inline void declare_table_output(Flags& flags, PredictCommand& predict) {
   flags.texts("--copy", "A,B", predict.copied, "Copy these columns to the front of the output");

@@ -10,6 +10,7 @@
 #include "dubito/value.h"
 #include "posterior/calibration.h"
 #include "posterior/encoding.h"
+#include "posterior/fitted_rows.h"
 #include "posterior/health.h"
 
 namespace dubito {
@@ -53,6 +54,8 @@ struct PosteriorContents {
   // Of a variational fit.
   std::map<std::string, std::string> estimators{};
   std::optional<double> elbo{};
+
+  std::optional<FittedRows> fitted_rows{};  ///< If the fit command made it.
 
   [[nodiscard]] Index stored_rows() const;
   [[nodiscard]] ElementType precision() const;

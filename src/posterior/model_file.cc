@@ -89,6 +89,7 @@ TensorFile pack(const PosteriorContents& contents) {
   if (contents.encoding) file.metadata["encoding"] = encoding_to_json(*contents.encoding);
   if (contents.health) file.metadata["health"] = health_to_json<Json>(*contents.health).dump();
   if (contents.calibration) pack_calibration(*contents.calibration, file);
+  if (contents.fitted_rows) pack_fitted_rows(*contents.fitted_rows, file);
   if (!contents.estimators.empty()) file.metadata["estimators"] = Json(contents.estimators).dump();
   if (contents.elbo) file.metadata["elbo"] = Json(*contents.elbo).dump();
   return file;
@@ -196,6 +197,7 @@ PosteriorContents unpack(const TensorFile& file) {
     contents.health = health_from_json(json("health"));
   }
   contents.calibration = unpack_calibration(file, contents.outcome);
+  contents.fitted_rows = unpack_fitted_rows(file);
   if (file.metadata.contains("estimators")) {
     json("estimators").get_to(contents.estimators);
   }

@@ -130,6 +130,11 @@ double RegressionMixture::mass(Side side, double x) const {
   return sum / static_cast<double>(components_.size());
 }
 
+double RegressionMixture::quantile(double probability) const {
+  return probability < 0.5 ? quantile(Side::below, probability)
+                           : quantile(Side::above, 1 - probability);
+}
+
 double RegressionMixture::quantile(Side side, double tail) const {
   // Mirrored so that the tail lies above. The mixture's quantile is among those of its components,
   // each of which is bracketed by doubling.

@@ -55,8 +55,11 @@ class RegressionMixture {
   /// The probability on that side of `x`.
   [[nodiscard]] double mass(Side side, double x) const;
 
+  /// The point that has `probability`, which is between 0 and 1, below it.
+  [[nodiscard]] double quantile(double probability) const;
+
  private:
-  /// The point that has `tail`, which is less than a half, on that side of it.
+  /// The point that has `tail`, which is at most a half, on that side of it.
   [[nodiscard]] double quantile(Side side, double tail) const;
 
   Tensor locations_;

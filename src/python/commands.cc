@@ -53,14 +53,20 @@ DataSource table_source(Table& table, Words categories, Words missing) {
           .cells = std::make_shared<const Table>(std::move(table))};
 }
 
-DataSource array_source(const TensorView& x, const std::optional<Tensor>& length, Table& targets) {
+DataSource array_source(const TensorView& x, const std::optional<Tensor>& length, Table& targets,
+                        Table& annotations) {
   Arrays arrays = arrays_of(targets.source, x.tensor, length);
   arrays.y = std::move(targets);
   // As an .npz file's targets are.
   for (Column& column : arrays.y.columns) {
     if (column.is_packed()) column = column.as_text();
   }
-  return {.path = arrays.source, .arrays = std::make_shared<const Arrays>(std::move(arrays))};
+  DataSource source{.path = arrays.source,
+                    .arrays = std::make_shared<const Arrays>(std::move(arrays))};
+  if (!annotations.columns.empty()) {
+    source.annotations = std::make_shared<const Table>(std::move(annotations));
+  }
+  return source;
 }
 
 void bind_data(nb::module_& core) {
@@ -73,7 +79,8 @@ void bind_data(nb::module_& core) {
       .def("add_text", add_text);
   nb::class_<DataSource>(core, "DataSource")
       .def_static("of_table", table_source)
-      .def_static("of_arrays", array_source, "x"_a, "length"_a.none(), "targets"_a);
+      .def_static("of_arrays", array_source, "x"_a, "length"_a.none(), "targets"_a, "annotations"_a)
+      .def_rw("weight", &DataSource::weight);
   core.def("reads_as_missing",
            [](const std::string& cell) { return MissingCells().among_text(trimmed(cell)); });
 }
@@ -188,7 +195,7 @@ Report score_arrays(const std::map<std::string, TensorView>& arrays, const std::
 
 Report compare_methods(FitCommand fit, const Words& methods, const std::filesystem::path& folder,
                        const std::optional<DataSource>& test,
-                       const std::optional<std::vector<std::vector<Index>>>& splits,
+                       const std::optional<std::vector<ListedSplit>>& splits,
                        std::optional<Index> folds, Index repeats, std::optional<Index> draws,
                        const Examination& examination, const Monitor& monitor) {
   fit.output = folder;
@@ -211,10 +218,10 @@ void bind_predictor(nb::module_& core) {
       .def(
           "predict",
           [](const Predictor& self, const DataSource& data, std::optional<double> level,
-             const Monitor& monitor) {
-            return prediction_arrays(self, data, level, monitor.console());
+             const TailColumns& tails, const Monitor& monitor) {
+            return prediction_arrays(self, data, level, monitor.console(), tails);
           },
-          "data"_a, "level"_a.none(), "monitor"_a, WithoutGil())
+          "data"_a, "level"_a.none(), "tails"_a, "monitor"_a, WithoutGil())
       .def(
           "predictives",
           [](const Predictor& self, const DataSource& data, const Monitor& monitor) {
@@ -257,8 +264,20 @@ void bind_commands(nb::module_& core) {
       .def("set_import", set_import, "input_scaling"_a.none(), "input_mean"_a, "input_std"_a,
            "target_mean"_a, "target_std"_a, "classes"_a, "random_layers"_a.none(),
            "prior_width"_a.none())
+      .def(
+          "set_roles",
+          [](FitCommand& command, std::string weight, std::string group, std::string time,
+             std::string exposure, std::string censored) {
+            command.roles = {std::move(weight), std::move(group), std::move(time),
+                             std::move(exposure), std::move(censored)};
+          },
+          "sample_weight"_a = "", "groups"_a = "", "time"_a = "", "exposure"_a = "",
+          "censored"_a = "")
       .def_rw("holdout", &FitCommand::holdout, nb::arg().none())
       .def_rw("by_class", &FitCommand::by_class);
+  nb::class_<ListedSplit>(core, "ListedSplit")
+      .def(nb::init<std::optional<std::vector<Index>>, std::vector<Index>>(), "training"_a.none(),
+           "tested"_a);
   core.def("fit_network", fit_network, WithoutGil());
   core.def("score", score_arrays, WithoutGil());
   core.def("compare", compare_methods, "fit"_a, "methods"_a, "folder"_a, "test"_a.none(),

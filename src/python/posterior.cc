@@ -60,11 +60,13 @@ Tensor element_log_probs(const Predictive& predictive, const Tensor& observed) {
   return compute(distribution_named(predictive.family, parameters).log_prob(Value(observed)));
 }
 
-Data uncertainty_of(const Posterior& posterior, Predictive predictive, double level, int threads) {
+Data uncertainty_of(const Posterior& posterior, Predictive predictive, double level, int threads,
+                    const TailColumns& tails) {
   if (predictive.family == "bernoulli")
     predictive = {"categorical", {{"logits", class_logits(predictive)}}};
   const std::optional<Calibration>& calibration = PosteriorContents::of(posterior).calibration;
-  return prediction_arrays(predictive, level, calibration ? &*calibration : nullptr, threads);
+  return prediction_arrays(predictive, level, calibration ? &*calibration : nullptr, threads,
+                           tails);
 }
 
 PredictiveCheck check_with(const Posterior& posterior, const Data& data,
@@ -77,6 +79,11 @@ PredictiveCheck check_with(const Posterior& posterior, const Data& data,
 }
 
 void bind_predictive(nb::module_& core) {
+  core.def("class_columns", [] { return column_names(class_columns); });
+  core.def("regression_columns", [] { return column_names(regression_columns); });
+  nb::class_<TailColumns>(core, "TailColumns")
+      .def(nb::init<std::vector<double>, std::optional<double>>(), "quantiles"_a, "above"_a.none())
+      .def("names", &TailColumns::names);
   nb::class_<Predictive>(core, "Predictive")
       .def(nb::init<std::string, Data>())
       .def_ro("family", &Predictive::family)

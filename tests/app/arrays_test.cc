@@ -133,7 +133,9 @@ TEST_F(NpzCommands, ImagesAreTheSameAsInAFolder) {
   fit.data.path = folder_.path();
   output_of(fit);
   EXPECT_EQ(evaluate(array_query(images(6))), from_arrays);
-  EXPECT_EQ(warnings_, "");
+  EXPECT_EQ(warnings_,
+            "warning: the model was fitted on 6 of these 6 rows, so they flatter it. Score it on "
+            "others.\n");
 
   Numbers faint(12 * 12);
   faint[0] = 1;

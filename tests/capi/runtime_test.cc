@@ -93,6 +93,32 @@ class Runtime : public Commands {
   dubito_model* served_ = nullptr;
 };
 
+TEST_F(Runtime, GivesTheQuantilesAndChancesThatTheCommandDoes) {
+  FitCommand fit = table_fit(houses_csv(90, 1), "price,area", 30);
+  fit.holdout = 0.3;
+  serve(fit);
+  const Numbers probabilities{0.1, 0.5};
+  const double above = 100;
+  const Table table = parse_csv(output_of(
+      PredictCommand{.query = query(houses_csv(20, 2)), .tails = {probabilities, above}}));
+  const std::span added = std::span(table.columns).last(6);
+  EXPECT_EQ(added.front().name(), "q0.1_price");
+  EXPECT_EQ(added.back().name(), "p_above_area");
+
+  const Numbers inputs = read_cells(houses_csv(20, 2));
+  Numbers outputs(20 * added.size());
+  ASSERT_EQ(dubito_predict_tails(served_, inputs.data(), 20, nullptr, probabilities.data(), 2,
+                                 &above, 1, outputs.data()),
+            0);
+  for (Index i = 0; i < std::ssize(outputs); ++i) {
+    EXPECT_NEAR(outputs[i], std::stod(added[i % 6].spelling(i / 6)), 1e-8 * std::abs(outputs[i]));
+  }
+  EXPECT_EQ(dubito_predict_tails(served_, inputs.data(), 1, nullptr, &above, 1, nullptr, 0,
+                                 outputs.data()),
+            -1);
+  EXPECT_THAT(dubito_last_error(), HasSubstr("between 0 and 1"));
+}
+
 TEST_F(Runtime, PredictsARegressionAsTheCommandDoes) {
   const std::string few = "place,area\ntown,80\nmoon,1e6\nNA,\n";
   for (const char* method : {"recast-adaptive", "vi", "dropout"}) {

@@ -98,7 +98,8 @@ def test_predicts_several_targets(houses):
     estimator = db.Regressor(**QUICK).fit(X, targets)
     assert estimator.predict_uncertainty(X)["upper"].shape == (200, 2)
     assert estimator.score(X, targets) > 0.9
-    assert list(estimator.evaluate(X[:50], targets[:50])["targets"]) == ["price", "debt"]
+    with pytest.warns(db.DataWarning, match="fitted on 50 of these 50 rows"):
+        assert list(estimator.evaluate(X[:50], targets[:50])["targets"]) == ["price", "debt"]
     with pytest.raises(db.InputError, match="y has 1 targets, but the model has 2"):
         estimator.evaluate(X, y)
 

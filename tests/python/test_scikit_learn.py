@@ -12,10 +12,17 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import dubito as db
 from samples import QUICK, make_blobs
 
+UNMET = {
+    "check_sample_weight_equivalence_on_dense_data": "the fit is stochastic and weights are "
+    "relative, so a whole weight does not give exactly the fit of so many repeats"
+}
+
 
 @pytest.mark.filterwarnings("ignore::dubito.DataWarning")
-@parametrize_with_checks([db.Classifier(**QUICK), db.Regressor(**QUICK)])
-def test_passes_every_check_of_check_estimator(estimator, check):
+@parametrize_with_checks(
+    [db.Classifier(**QUICK), db.Regressor(**QUICK)], expected_failed_checks=lambda _: UNMET
+)
+def test_passes_the_checks_of_check_estimator(estimator, check):
     check(estimator)
 
 

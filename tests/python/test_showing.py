@@ -45,7 +45,8 @@ def test_a_users_text_stays_text(houses):
         page = Page(shown._repr_html_())
         assert "script" not in page.tags
         assert HOSTILE in page.text
-    assert "accuracy" in Page(estimator.evaluate(X[:50], y[:50])._repr_html_()).text
+    with pytest.warns(db.DataWarning, match="fitted on 50 of these 50 rows"):
+        assert "accuracy" in Page(estimator.evaluate(X[:50], y[:50])._repr_html_()).text
 
     frame = Page(db.compare(estimator, X, y, methods="map", folds=2)._repr_html_())
     assert list(frame.tags) == ["iframe"]
