@@ -12,7 +12,7 @@ function(dubito_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "ON;LIBRARIES")
   list(TRANSFORM layer_ON PREPEND dubito_)
 
-  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/(main|mpi_module)\\.cc$")
   add_library(dubito_${name} STATIC ${sources})
   target_include_directories(dubito_${name} PUBLIC include src)

@@ -19,7 +19,7 @@ target_precompile_headers(dubito_test_headers PRIVATE <gmock/gmock.h> <filesyste
 # tests/LAYER becomes the program LAYER_tests.
 add_custom_target(layer_tests)
 foreach(layer IN LISTS dubito_layers)
-  file(GLOB sources CONFIGURE_DEPENDS tests/${layer}/*.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS tests/${layer}/*.cc)
   if(sources)
     add_executable(${layer}_tests ${sources})
     target_link_libraries(${layer}_tests PRIVATE dubito_${layer} dubito_testing)

@@ -116,7 +116,7 @@ def shared_types(text: str) -> Iterator[str]:
 def clashes(root: Path) -> Iterator[str]:
     """Two types of one name link without a word, and then share their inline functions."""
     homes: dict[str, Path] = {}
-    for path in sorted([*root.glob("include/**/*.h"), *root.glob("src/*/*")]):
+    for path in sorted([*root.glob("include/**/*.h"), *root.glob("src/**/*.*")]):
         for name in shared_types(path.read_text(encoding="utf-8")):
             file = path.relative_to(root)
             if (home := homes.setdefault(name, file)) != file:

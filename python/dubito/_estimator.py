@@ -344,6 +344,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         )
         _set_import(command, self.net_options or {})
         command.set_roles(**roles.columns)
+        if command.reads_table and roles.columns.get("groups") in roles.added:
+            command.drop(roles.columns["groups"])  # New rows have no such column.
         return command, roles
 
     def _named_targets(self, inputs: Inputs, y: ArrayLike) -> dict[str, Cells]:

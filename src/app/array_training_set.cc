@@ -9,6 +9,7 @@
 #include "app/describe.h"
 #include "app/image_examples.h"
 #include "app/network.h"
+#include "app/tables/prepare.h"
 #include "core/fail.h"
 #include "core/pick_rows.h"
 #include "core/shape.h"
@@ -82,6 +83,14 @@ void learn_inputs(const Arrays& arrays, std::span<const Index> rows, Encoding& e
   encoding.columns = learn_features(features_in(arrays), rows);
 }
 
+/// The arrays must outlive them.
+TableRows rows_of(const Arrays& arrays, const Encoding& encoding, const std::vector<Index>& rows) {
+  const auto read = [array = features_in(arrays)](Index row, Index k) {
+    return array.number(row, 0, k);
+  };
+  return {{read, rows}, read_targets(encoding, arrays.y, rows)};
+}
+
 TrainingSet encode_arrays(const Arrays& arrays, const Encoding& target, const HoldoutSplit& split,
                           const FitCommand& command, const Console& console) {
   const auto& [training_rows, held_rows] = split;
@@ -93,9 +102,14 @@ TrainingSet encode_arrays(const Arrays& arrays, const Encoding& target, const Ho
   suit_network(encoding, command);
   console.throw_if_interrupted();
 
-  const bool wide = command.precision == Precision::float64;
-  ArrayEncoder encoder(arrays, encoding, wide ? ElementType::float64 : ElementType::float32);
-  set.training = encoder.encode(training_rows);
+  const ElementType type =
+      command.precision == Precision::float64 ? ElementType::float64 : ElementType::float32;
+  const bool is_table = encoding.kind == Encoding::Kind::table;
+  if (is_table)
+    set = prepare_table(encoding, rows_of(arrays, encoding, training_rows),
+                        {type, imports_network(command)});
+  ArrayEncoder encoder(arrays, encoding, type);
+  if (!is_table) set.training = encoder.encode(training_rows);
   set.held_out = encoder.encode(held_rows);
 
   console.remark(fmt::format("Read {} from {}, with these inputs:\n{}Task: {}.",
@@ -105,6 +119,7 @@ TrainingSet encode_arrays(const Arrays& arrays, const Encoding& target, const Ho
     console.remark(fmt::format("  Inferred because y holds {}; --task overrides this.",
                                infer_task(arrays).reason));
   }
+  for (const std::string& remark : set.remarks) console.remark(remark);
   warn_of_skipped_rows(arrays.rows() - split.rows(), encoding, console);
   for (const std::string& warning : arrays.warnings) console.warn(warning);
   return set;
@@ -129,10 +144,17 @@ Dataset read_array_set(const FitCommand& command) {
   }
   const Encoding target =
       learn_all_as_targets(arrays.y, command.task.value_or(infer_task(arrays).task));
-  return {arrays.rows(), rows_with_target(target, arrays.y),
-          [=](const HoldoutSplit& split, const Console& console) {
-            return encode_arrays(*shared, target, split, command, console);
-          }};
+  Dataset dataset{arrays.rows(), rows_with_target(target, arrays.y),
+                  [=](const HoldoutSplit& split, const Console& console) {
+                    return encode_arrays(*shared, target, split, command, console);
+                  }};
+  if (kind_of(arrays, command) != Encoding::Kind::table) return dataset;
+  dataset.groups = once([shared, target, rows = dataset.rows] {
+    Encoding encoding = target;
+    learn_inputs(*shared, rows, encoding);
+    return related_rows(encoding, rows_of(*shared, encoding, rows), shared->rows());
+  });
+  return dataset;
 }
 
 }  // namespace dubito

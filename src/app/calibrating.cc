@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "criticism/calibrator.h"
+#include "ops/special_functions.h"
 #include "posterior/conformal.h"
 
 namespace dubito {
@@ -36,6 +37,22 @@ std::vector<std::string> few_rows_warnings(const Calibration& calibration, const
                       quoted_list(rare))};
 }
 
+/// The last stretch of time, or a few units, are one draw of what the future holds however many
+/// rows they have. They can show that the model is too sure, but not that it doubts too much.
+void keep_own_doubt(Calibration& calibration, bool classifies) {
+  for (std::size_t k = 0; k < calibration.factors.size(); ++k) {
+    const double factor =
+        std::exchange(calibration.factors[k], std::max(calibration.factors[k], 1.0));
+    if (classifies) return;
+    std::vector<double>& scores = calibration.scores[k];
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+      const double level = static_cast<double>(i + 1) / static_cast<double>(scores.size() + 1);
+      scores[i] =
+          std::max(scores[i] * factor, normal_quantile((1 + level) / 2)) / calibration.factors[k];
+    }
+  }
+}
+
 }  // namespace
 
 void require_classes(const Encoding& encoding) {
@@ -57,6 +74,8 @@ Posterior calibrate_on(const Predictor& predictor, const Chunks& rows, bool by_c
   }
   Calibration calibration = calibrator.finish();
   calibration.fingerprint = fingerprint;
+  if (!encoding.time.empty() || !encoding.units.keys.empty())
+    keep_own_doubt(calibration, encoding.classifies());
   for (const std::string& warning : few_rows_warnings(calibration, encoding, Query{}.level)) {
     console.warn(warning);
   }

@@ -147,7 +147,10 @@ ColumnChoices with_roles(ColumnChoices choices, const ColumnRoles& resolved, con
       fail("--exposure needs {} as a number, so --drop and --as-category cannot name it.",
            in_quotes(name));
     }
-    if (name != resolved.time && name != resolved.exposure) {
+    if (name == resolved.group && name != resolved.time && !choices.by_position) {
+      if (std::ranges::count(choices.dropped, position) == 0)
+        choices.categories.push_back(position);
+    } else if (name != resolved.time && name != resolved.exposure) {
       choices.dropped.push_back(position);
     } else if (!is_no_number) {
       choices.numbers.push_back(position);

@@ -57,7 +57,8 @@ RowRoles read_roles(const FitCommand& command, const Table& table, const Encodin
 std::vector<double> read_weights(const Table& table, const Column& column,
                                  std::span<const Index> rows, const MissingCells& missing);
 
-/// Leaves out the columns that are no inputs, and keeps the time and the exposure as numbers.
+/// Leaves out the columns that are no inputs, and keeps the time and the exposure as numbers, and
+/// the group as a category.
 ColumnChoices with_roles(ColumnChoices choices, const ColumnRoles& resolved, const Table& table);
 
 /// Gives a column's role as the reason that it was left out.

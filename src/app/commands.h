@@ -56,7 +56,7 @@ struct FitCommand {
   std::vector<std::string> targets{};  ///< As TargetOptions::columns.
   std::optional<Task> task{};
   std::optional<std::string> network{};
-  std::optional<nn::Likelihood> likelihood{};
+  std::string likelihood = "auto";
   std::string method = Method().name();
   std::map<std::string, double> method_options{};
   std::map<std::string, std::string> method_choices{};

@@ -34,7 +34,8 @@ Predictor predictor_for(const Entrant& entrant, const Posterior& posterior,
                         const DrawOptions& draws, const TrainingSet& set, const Console& console) {
   Predictor predictor(posterior, draws);
   if (entrant.use != Entrant::Use::calibrated) return predictor;
-  const Examples rows = set.training.pick(left_out_rows(PosteriorContents::of(posterior).record));
+  const Examples rows =
+      set.training.pick(left_out_rows(PosteriorContents::of(posterior).record, set.groups));
   return {calibrate_on(predictor, predictor.chunks(rows, console), /*by_class=*/false, console),
           draws};
 }
@@ -70,10 +71,10 @@ void run_cell(const CompareCommand& command, const ComparePlan& plan, const Cell
     set = plan.dataset.encode(plan.splits[cell.repeat][cell.split], silent);
     if (is_new) {
       // The fit is not told of the test rows at all.
-      TrainingSet untested = set;
-      untested.held_out = {};
-      fitted = timed_fit(command.fit, plan.entrants[cell.entrants.front()], cell.repeat, untested,
-                         silent);
+      Examples test_rows = std::exchange(set.held_out, {});
+      fitted =
+          timed_fit(command.fit, plan.entrants[cell.entrants.front()], cell.repeat, set, silent);
+      set.held_out = std::move(test_rows);
     }
   } catch (const Cancelled&) {
     throw;

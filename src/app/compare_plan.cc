@@ -6,7 +6,7 @@
 
 #include "app/describe.h"
 #include "app/examination.h"
-#include "app/model_choice.h"
+#include "app/likelihood_choice.h"
 #include "app/paths.h"
 #include "core/fail.h"
 #include "core/hash.h"
@@ -46,6 +46,7 @@ void check_options(const CompareCommand& command) {
   require_level_flag(command.level);
   require_bins_flag(command.bins);
   check_network(fit);
+  named_likelihood(fit);
 }
 
 std::vector<Examples> read_all(const DataSource& source, const FitCommand& fit,
@@ -170,7 +171,14 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
       .entrants = choose_entrants(command), .dataset = read_dataset(fit), .ood = given.ood};
   const TrainingSet all = plan.dataset.encode({.training = plan.dataset.rows}, console);
   plan.encoding = all.encoding;
-  if (!imports_network(fit)) choose_model(fit, all, network_for(fit, all.encoding), console);
+  check_likelihood(fit, all.encoding);
+  if (!imports_network(fit)) {
+    // What no split could fit is refused now. Each of them chooses a likelihood for itself.
+    const LikelihoodSpec* named = named_likelihood(fit);
+    const bool is_open = named == nullptr && !all.encoding.classifies();
+    pose_problem(all, network_for(fit, all.encoding),
+                 is_open ? &likelihood_named("normal") : named);
+  }
   check_stress(command.stress, plan.encoding);
   choose_splits(plan, command, given, all.training, console);
 
@@ -178,7 +186,7 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
                   {"their task", describe_task(plan.encoding)},
                   {"their splits", fingerprint_of(plan.splits.front(), plan.dataset)},
                   {"--net", network_for(fit, all.encoding).name()},
-                  {"--likelihood", text_of(fit.likelihood)},
+                  {"--likelihood", fit.likelihood},
                   {"--steps", text_of(fit.steps)},
                   {"--warmup", text_of(fit.warmup)},
                   {"--keep", text_of(fit.keep)},

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/amounts.h"
 #include "core/text.h"
+#include "posterior/columns/column_encoder.h"
 #include "posterior/encoding_cells.h"
 
 namespace dubito {
@@ -16,24 +16,8 @@ std::size_t letters_in(std::string_view text) {
                        [](unsigned char byte) { return (byte & 0xC0U) != 0x80; });
 }
 
-std::string describe_unit(const std::string& unit) {
-  if (unit == unit_one) return " with K, M and B multiplied out";
-  return unit.empty() ? "" : " in " + printable(unit);
-}
-
 std::string describe_column(const ColumnEncoding& column) {
-  const std::string_view gaps = column.missing_indicator ? "; some missing" : "";
-  if (column.kind == ColumnEncoding::Kind::category) {
-    return fmt::format("category, {}{}", quoted_list(column.categories, 4), gaps);
-  }
-  const NumberFormat format = column.format;
-  if (format == NumberFormat::truth) return fmt::format("yes or no, as 1 or 0{}", gaps);
-  return fmt::format("{}{}, {} to {}{}",
-                     format == NumberFormat::date   ? "date"
-                     : format == NumberFormat::time ? "time"
-                                                    : "number",
-                     describe_unit(column.unit), value_text(column.lowest, format),
-                     value_text(column.highest, format), gaps);
+  return encoder_of(column).describe(column) + (column.missing_indicator ? "; some missing" : "");
 }
 
 }  // namespace

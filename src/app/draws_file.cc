@@ -9,6 +9,9 @@
 #include "core/shape.h"
 #include "core/text.h"
 #include "posterior/class_mixture.h"
+#include "posterior/likelihoods/likelihood.h"
+#include "posterior/regression_mixture.h"
+#include "posterior/replicate.h"
 
 namespace dubito {
 namespace {
@@ -26,24 +29,69 @@ Tensor probabilities_of(const Predictive& predictive) {
   return {predictive.parameters.at("logits").shape(), std::move(values)};
 }
 
+/// Any other family has each draw's mean and standard deviation first, as a normal does.
+constexpr Index first_own_parameter = 3;
+
 Tensor stacked_parameters(const Predictive& predictive) {
-  const Tensor& location = predictive.parameters.at("location");
-  const Index count = std::ssize(predictive.parameters);
-  std::vector<double> values(location.size() * count);
-  for (Index k = 0; k < count; ++k) {
-    const Tensor& parameter = predictive.parameters.at(parameter_names.at(k));
-    for (Index i = 0, size = location.size(); i < size; ++i) values[i * count + k] = parameter[i];
+  const LikelihoodSpec& likelihood = *likelihood_of(predictive);
+  const Shape& shape = location_of(predictive)->shape();
+  const Index size = element_count(shape);
+  const auto constant = [&](double value) { return Tensor(shape, std::vector(size, value)); };
+  std::vector<Tensor> columns;
+  if (!likelihood.is_symmetric) {
+    const Tensor variances = predictive_variances(predictive);
+    std::vector<double> deviations(size);
+    for (Index i = 0; i < size; ++i) deviations[i] = std::sqrt(variances[i]);
+    columns = {predictive_means(predictive), Tensor(shape, std::move(deviations)),
+               constant(static_cast<double>(&likelihood - likelihoods().data()))};
   }
-  return {concatenated(location.shape(), std::array{count}), std::move(values)};
+  for (const LikelihoodParameter& parameter : layout_of(likelihood, predictive)) {
+    if (parameter.usual && likelihood.is_symmetric) continue;
+    const auto found = predictive.parameters.find(parameter.name);
+    columns.push_back(found != predictive.parameters.end() ? found->second
+                                                           : constant(*parameter.usual));
+  }
+
+  const Index count = std::ssize(columns);
+  std::vector<double> values(size * count);
+  for (Index k = 0; k < count; ++k) {
+    for (Index i = 0; i < size; ++i) values[i * count + k] = columns[k][i];
+  }
+  return {concatenated(shape, std::array{count}), std::move(values)};
+}
+
+/// The names along the last axis, for a draw of so many numbers. Empty if it is of no likelihood.
+std::vector<std::string> names_in(std::span<const double> draw, std::string& family) {
+  family = draw.size() == 2 ? "normal" : "student-t";
+  if (draw.size() <= first_own_parameter)
+    return {parameter_names.begin(), parameter_names.begin() + draw.size()};
+  const double number = draw[first_own_parameter - 1];
+  if (!(number >= 0 && number < static_cast<double>(likelihoods().size()) &&
+        number == std::floor(number)))
+    return {};
+  const LikelihoodSpec& likelihood = likelihoods()[static_cast<std::size_t>(number)];
+  family = likelihood.family;
+  std::vector<std::string> names(first_own_parameter);
+  std::size_t planned = names.size() + likelihood.parameters.size();
+  const auto has_room = [&](const std::string& /*name*/) {
+    return (planned += likelihood.numbered.size()) <= draw.size();
+  };
+  for (const LikelihoodParameter& parameter : likelihood.layout(has_room))
+    names.push_back(parameter.name);
+  return names.size() == draw.size() && !likelihood.is_symmetric ? names
+                                                                 : std::vector<std::string>();
 }
 
 Predictive unstacked_parameters(const std::vector<double>& values, const Shape& shape,
                                 Index count) {
-  Predictive predictive{.family = count == 2 ? "normal" : "student-t", .parameters = {}};
+  Predictive predictive;
+  const std::vector<std::string> names =
+      names_in(std::span(values).first(count), predictive.family);
   for (Index k = 0; k < count; ++k) {
+    if (names[k].empty()) continue;
     std::vector<double> own(element_count(shape));
     for (Index i = 0; i < std::ssize(own); ++i) own[i] = values[i * count + k];
-    predictive.parameters[parameter_names.at(k)] = Tensor(shape, std::move(own));
+    predictive.parameters[names[k]] = Tensor(shape, std::move(own));
   }
   return predictive;
 }
@@ -64,7 +112,8 @@ DrawsReader::DrawsReader(NpyReader file, Task task, bool logits)
     fail("{} has shape {}, but must be [draws, rows, classes] or [rows, classes].", file_.name(),
          to_string(shape));
   }
-  if (task == Task::regression && (axes < 2 || axes > 4 || width_ < 2 || width_ > 3)) {
+  if (task == Task::regression &&
+      (axes < 2 || axes > 4 || width_ < 2 || (width_ > 3 && !names_likelihood()))) {
     fail(
         "{} has shape {}, but must be [draws, rows, 2] or [rows, 2]: each mean and standard "
         "deviation.",
@@ -79,6 +128,14 @@ DrawsReader::DrawsReader(NpyReader file, Task task, bool logits)
   if (axes == 4) targets_ = shape[2];
 }
 
+bool DrawsReader::names_likelihood() {
+  if (file_.shape().size() < 3 || element_count(file_.shape()) == 0) return false;
+  const Tensor row = file_.read(1, 0, 1);
+  std::vector<double> draw(width_);
+  for (Index k = 0; k < width_; ++k) draw[k] = row[k];
+  return !names_in(draw, family_).empty();
+}
+
 Index DrawsReader::classes() const {
   return task_ == Task::regression ? 0 : std::max<Index>(width_, 2);
 }
@@ -88,6 +145,8 @@ Index DrawsReader::chunk_rows() const { return divide_up(1 << 20, draws_ * targe
 std::string DrawsReader::description() const {
   std::string what = width_ == 2 ? "a mean and a standard deviation"
                                  : "a Student-t's location, scale and degrees of freedom";
+  if (width_ > first_own_parameter)
+    what = fmt::format("the parameters of a {} likelihood", family_);
   if (task_ == Task::classification) {
     what = fmt::format("{} of {}", logits_ ? "logits" : "probabilities",
                        width_ == 1 ? "class 1" : counted(width_, "class"));
@@ -148,6 +207,12 @@ void DrawsReader::append_logits(std::span<const double> values, Index draw, Inde
 }
 
 void DrawsReader::check_parameters(std::span<const double> values, Index draw, Index row) const {
+  if (width_ > first_own_parameter) {
+    if (values[first_own_parameter - 1] ==
+        static_cast<double>(&likelihood_named(family_) - likelihoods().data()))
+      return;
+    fail("{} is not of the {} likelihood, as the first draw is.", place(draw, row), family_);
+  }
   for (Index k = 0; k < width_; ++k) {
     if ((k == 0 || values[k] > 0) && (k == 2 || std::isfinite(values[k]))) continue;
     fail("{} has the {} {}, which must be {}.", place(draw, row), parameter_names.at(k), values[k],

@@ -8,8 +8,9 @@
 #include "dubito/predictive.h"
 
 /// Draws as an .npy file of [draws, rows, classes] probabilities, or [draws, rows, parameters]: a
-/// location, a scale and for Student-t the degrees of freedom. Several targets are an axis before
-/// the parameters. Both classes hold only some rows at a time.
+/// location, a scale and for Student-t the degrees of freedom. Another likelihood has the mean,
+/// the standard deviation, its own number and then its parameters. Several targets are an axis
+/// before the parameters. Both classes hold only some rows at a time.
 namespace dubito {
 
 class DrawsWriter {
@@ -45,6 +46,8 @@ class DrawsReader {
   [[nodiscard]] bool looked_like_probabilities() const { return all_probabilities_; }
 
  private:
+  /// Whether the first draw is one of another likelihood, whose family it then keeps.
+  bool names_likelihood();
   [[nodiscard]] std::string place(Index draw, Index row) const;
   void append_logits(std::span<const double> values, Index draw, Index row,
                      std::vector<double>& logits);
@@ -57,6 +60,7 @@ class DrawsReader {
   Index draws_ = 1;
   Index targets_ = 1;
   Index width_ = 1;  ///< Classes or parameters.
+  std::string family_;
   bool all_probabilities_ = true;
 };
 

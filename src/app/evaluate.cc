@@ -38,8 +38,8 @@ Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query
 void present(const Report& report, bool json, const std::filesystem::path& page,
              const Console& console) {
   const Trial& trial = report.contenders.front().trials.front();
-  console.print(json ? trial_json(trial, report.targets)
-                     : trial_text(trial, report.targets, report.level));
+  console.print(json ? trial_json(trial, report.targets, report.classes)
+                     : trial_text(trial, report.targets, report.level, report.classes));
   if (!page.empty()) write_file(page, html_page(report));
 }
 

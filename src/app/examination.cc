@@ -16,9 +16,10 @@ namespace {
 std::vector<bool> numeric_features(const Encoding& encoding) {
   std::vector<bool> is_number;
   for (const ColumnEncoding& column : encoding.columns) {
-    is_number.push_back(column.kind == ColumnEncoding::Kind::number);
-    is_number.resize(is_number.size() + column.feature_count() - 1);
+    for (Index i = 0; i < column.feature_count(); ++i)
+      is_number.push_back(i == 0 && !column.reads_categories());
   }
+  is_number.resize(encoding.input_shape().back());
   return is_number;
 }
 

@@ -78,10 +78,14 @@ Tensor Examples::observed(const Encoding& encoding) const {
   return {concatenated({rows()}, encoding.target_shape()), targets};
 }
 
+std::uint64_t row_fingerprint(std::span<const std::byte> input, std::span<const double> targets) {
+  return hash_bytes(std::as_bytes(targets), hash_bytes(input));
+}
+
 std::uint64_t Examples::fingerprint(Index row) const {
   const Index width = std::ssize(targets) / rows();
-  const auto own = std::as_bytes(std::span(targets).subspan(row * width, width));
-  return hash_bytes(own, hash_bytes(inputs.rows(row, 1).bytes()));
+  return row_fingerprint(inputs.rows(row, 1).bytes(),
+                         std::span(targets).subspan(row * width, width));
 }
 
 std::uint64_t Examples::fingerprint() const {

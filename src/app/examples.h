@@ -33,6 +33,9 @@ struct Examples {
   [[nodiscard]] std::uint64_t fingerprint(Index row) const;
 };
 
+/// The hash of one row, from the bytes of its input.
+std::uint64_t row_fingerprint(std::span<const std::byte> input, std::span<const double> targets);
+
 /// What a model keeps of the rows that it is fitted on. Every tie among them is put down to chance.
 FittedRows fitted_rows_of(const Examples& examples);
 

@@ -24,7 +24,8 @@ Posterior use_held_out(const Posterior& posterior, const FitCommand& command,
   const Chunks rows = predictor.chunks(held_out, console);
   const Trial trial = examine(predictor, rows, {}, console);
   console.print(fmt::format("Scores on the held-out rows, before calibration:\n{}",
-                            trial_text(trial, predictor.encoding().target_names(), Query{}.level)));
+                            trial_text(trial, predictor.encoding().target_names(), Query{}.level,
+                                       predictor.encoding().classes)));
   return calibrate_on(predictor, rows, command.by_class, console);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/calibrating.h"
+#include "app/likelihood_choice.h"
 #include "app/network.h"
 #include "core/fail.h"
 #include "core/threads.h"
@@ -34,6 +35,7 @@ Method checked_method(const FitCommand& command) {
          method.name());
   }
   check_network(command);
+  named_likelihood(command);
   thread_count(command.threads);
   check_holdout(command);
   return method;

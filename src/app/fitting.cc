@@ -42,9 +42,10 @@ Posterior fit_set(const FitCommand& command, const Method& method, const Trainin
                   const Console& console, const Fitter& fitter) {
   PosteriorContents contents = fit_network(
       command, method, set, reporting_to(console, fit_options(command)), console, fitter);
-  contents.record.fingerprint = set.training.fingerprint() + set.held_out.fingerprint();
+  contents.record.fingerprint = (set.fingerprint ? *set.fingerprint : set.training.fingerprint()) +
+                                set.held_out.fingerprint();
   contents.fitted_rows = set.fitted ? *set.fitted : fitted_rows_of(set.training);
-  rescale_health(contents);
+  rescale_health(contents, set.training.targets);
   return PosteriorContents::wrap(std::move(contents));
 }
 

@@ -6,19 +6,26 @@
 
 #include "app/describe.h"
 #include "core/shape.h"
+#include "posterior/likelihoods/likelihood.h"
 
 namespace dubito {
 
-void rescale_health(PosteriorContents& contents) {
-  if (contents.encoding->classifies()) return;
-  // A density is divided by the scale of each target.
-  const Shape shape = concatenated({1, 1}, contents.outcome->parameters.at("scale").shape());
-  const Tensor ones(shape, std::vector(element_count(shape), 1.0));
-  const Tensor scales =
-      in_target_units(*contents.encoding, {.family = "normal", .parameters = {{"scale", ones}}})
-          .parameters.at("scale");
+void rescale_health(PosteriorContents& contents, std::span<const double> targets) {
+  constexpr Index most_rows = 5'000;
+  const Encoding& encoding = *contents.encoding;
+  if (encoding.classifies()) return;
+  // A density is divided by the slope of each target against what the graph saw.
+  const LikelihoodSpec& likelihood = *likelihood_of(*contents.outcome);
+  const Index width = std::ssize(encoding.targets);
+  const Index rows = std::ssize(targets) / width;
+  double total = 0;
+  double count = 0;
+  for (Index row = 0; row < rows; row += 1 + rows / most_rows, ++count) {
+    for (Index k = 0; k < width; ++k)
+      total += likelihood.observed(encoding.targets[k], targets[row * width + k], false).log_slope;
+  }
   for (Health::Measure* nll : {&contents.health->nll, &contents.health->baseline_nll}) {
-    for (Index i = 0; i < scales.size() && *nll; ++i) **nll += std::log(scales[i]);
+    if (*nll) **nll += total / count;
   }
 }
 

@@ -9,7 +9,7 @@
 #include "app/describe.h"
 #include "app/frozen_rows.h"
 #include "app/import_check.h"
-#include "app/model_choice.h"
+#include "app/likelihood_choice.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "dubito/ops.h"
@@ -25,9 +25,9 @@ bool frees_last_alone(const FitCommand& command) {
 
 /// The network gives the mean. The noise has one scale for each target, which starts at its RMSE.
 void add_regression(Model& model, const Value& means, const Encoding& encoding,
-                    const std::vector<double>& errors, nn::Likelihood likelihood) {
+                    const std::vector<double>& errors, const std::string& likelihood) {
   constexpr double least_scale = 1e-6;  // float32 cannot place a standardised target more finely.
-  if (likelihood == nn::Likelihood::normal_varying) {
+  if (likelihood != "auto" && likelihood != "normal" && likelihood != "student-t") {
     fail("an imported network gives only a mean, so --likelihood must be normal or student-t.");
   }
   std::vector<double> centres;
@@ -47,7 +47,7 @@ void add_regression(Model& model, const Value& means, const Encoding& encoding,
   const Value log_scale = model.random(name + ".log_scale", Normal(Value(start), 1), shape,
                                        {.spread = 0, .trained = start});
   const Value scale = exp(log_scale) + least_scale;
-  model.random(name, likelihood == nn::Likelihood::normal
+  model.random(name, likelihood != "student-t"
                          ? Normal(location, scale)
                          : StudentT(nn::degrees_of_freedom(model, name, shape), location, scale));
 }
@@ -66,8 +66,7 @@ Model model_of(const onnx::Network& network, const FitCommand& command, const Tr
   if (encoding.classifies()) {
     model.random(Encoding::target_site, Categorical(prediction));
   } else {
-    add_regression(model, prediction, encoding, check.errors,
-                   command.likelihood.value_or(nn::Likelihood::normal));
+    add_regression(model, prediction, encoding, check.errors, command.likelihood);
   }
   return model;
 }
@@ -90,7 +89,7 @@ std::string describe_outputs(const onnx::Network& network, const Encoding& encod
 PosteriorContents fit_last_layer(const Model& model, Index row_work, const Method& method,
                                  const TrainingSet& set, const FitOptions& options,
                                  const Console& console, const Fitter& fitter) {
-  const Remainder rest = without_fixed_work(model);
+  Remainder rest = without_fixed_work(model);
   Data data{{Encoding::target_site, training_data(set).at(Encoding::target_site)}};
   const Index rows = set.training.rows();
   for (const auto& [name, value] : rest.inputs) {
@@ -103,6 +102,7 @@ PosteriorContents fit_last_layer(const Model& model, Index row_work, const Metho
     data[name] =
         frozen_rows(value, set.encoding.input_name(), set.training.inputs, row_work, options, tell);
   }
+  add_row_inputs(set, rest.model, data);
   PosteriorContents contents = PosteriorContents::of(fitter(rest.model, data, method, options));
   for (auto& [name, value] : contents.outcome->parameters) {
     value = substitute({&value, 1}, rest.inputs)[0];
@@ -110,11 +110,21 @@ PosteriorContents fit_last_layer(const Model& model, Index row_work, const Metho
   return contents;
 }
 
+PosteriorContents fit_all_layers(Model model, const Method& method, const TrainingSet& set,
+                                 const FitOptions& options, const Fitter& fitter) {
+  Data data = training_data(set);
+  add_row_inputs(set, model, data);
+  return PosteriorContents::of(fitter(model, data, method, options));
+}
+
 }  // namespace
 
 PosteriorContents fit_imported(const FitCommand& command, const Method& method,
                                const TrainingSet& set, const FitOptions& options,
                                const Console& console, const Fitter& fitter) {
+  if (!command.roles.exposure.empty() || !command.roles.censored.empty()) {
+    fail("an imported network gives only a mean, so it takes no --exposure or --censored.");
+  }
   check_likelihood(command, set.encoding);
   const std::string name = network_for(command, set.encoding).name();
   const onnx::Network network = onnx::import_file(*command.network, set.encoding.input_shape());
@@ -135,7 +145,7 @@ PosteriorContents fit_imported(const FitCommand& command, const Method& method,
                              counted(set.training.rows(), "row"), method.name()));
   PosteriorContents contents =
       last ? fit_last_layer(model, network.row_work, method, set, options, console, fitter)
-           : PosteriorContents::of(fitter(model, training_data(set), method, options));
+           : fit_all_layers(model, method, set, options, fitter);
   if (console.hide_progress) console.hide_progress();
   contents.encoding = set.encoding;
   contents.record.network = fmt::format("{} on {}", name, scaling);

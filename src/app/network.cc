@@ -11,7 +11,9 @@
 #include "core/suggest.h"
 #include "core/text.h"
 #include "dubito/ops.h"
+#include "nn/heads.h"
 #include "onnx/network.h"
+#include "posterior/likelihoods/fitting_family.h"
 
 namespace dubito {
 namespace {
@@ -146,6 +148,10 @@ std::string Network::name() const {
   return text;
 }
 
+Network network_for(const FitCommand& command, const Encoding& encoding) {
+  return command.network ? Network::parse(*command.network) : Network::default_for(encoding.kind);
+}
+
 bool imports_network(const FitCommand& command) {
   return command.network && Network::parse(*command.network).kind == Network::Kind::imported;
 }
@@ -171,7 +177,8 @@ void suit_network(Encoding& encoding, const FitCommand& command) {
   if (imports_network(command)) suit_import(encoding, *command.network, command.import);
 }
 
-Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood) {
+Model build_model(const Encoding& encoding, const Network& network,
+                  const LikelihoodSpec* likelihood, bool has_censored) {
   Model model;
   Value input = model.input(encoding.input_name(), encoding.input_shape());
   if (encoding.kind == Encoding::Kind::images) {
@@ -179,13 +186,31 @@ Model build_model(const Encoding& encoding, const Network& network, nn::Likeliho
   }
   std::optional<Value> length;
   if (encoding.kind == Encoding::Kind::sequences) length = model.input(Encoding::length_input);
-  const Value features = hidden_layers(model, input, network, length);
-  if (encoding.classifies()) {
-    nn::classification_head(model, Encoding::target_site, features, std::ssize(encoding.classes));
-  } else {
-    nn::regression_head(model, Encoding::target_site, features, likelihood,
-                        std::ssize(encoding.targets));
+
+  nn::HeadOptions head{.targets = encoding.targets};
+  const Index classes = std::ssize(encoding.classes);
+  if (encoding.kind == Encoding::Kind::table && encoding.column_features() < input.shape()[0]) {
+    const Index columns = encoding.column_features();
+    const auto feature = [&](Index position) { return reshape(slice(input, position, 1), {}); };
+    if (encoding.has_exposure()) head.log_exposure = feature(columns);
+    if (!encoding.units.keys.empty()) {
+      head.effect =
+          nn::unit_effect(model, feature(input.shape()[0] - 1), std::ssize(encoding.units.keys),
+                          classes > 0 ? Shape{classes} : encoding.target_shape());
+    }
+    // With an exposure alone there is only a rate to learn.
+    input = columns > 0 ? slice(input, 0, columns) : 0 * slice(input, 0, 1);
   }
+
+  const Value features = hidden_layers(model, input, network, length);
+  if (likelihood == nullptr) {
+    nn::class_head(model, Encoding::target_site, features, classes, head.effect);
+    return model;
+  }
+  for (const std::string& name : observation_inputs(*likelihood, has_censored)) {
+    head.observations.push_back(model.input(name, encoding.target_shape()));
+  }
+  nn::likelihood_head(model, Encoding::target_site, features, *likelihood, head);
   return model;
 }
 

@@ -10,6 +10,8 @@
 
 namespace dubito {
 
+struct LikelihoodSpec;
+
 /// A network, as --net names it.
 struct Network {
   enum class Kind { gated, mlp, lenet5, layers, imported };
@@ -29,6 +31,9 @@ struct Network {
   }
 };
 
+/// The one that the command names, or the usual one for such data.
+Network network_for(const FitCommand& command, const Encoding& encoding);
+
 bool imports_network(const FitCommand& command);
 
 /// Throws what is wrong with the command's network, as far as that shows without the data.
@@ -41,6 +46,8 @@ std::optional<Shape> network_image_shape(const FitCommand& command);
 void suit_network(Encoding& encoding, const FitCommand& command);
 
 /// A stock network between the encoding's inputs and its target.
-Model build_model(const Encoding& encoding, const Network& network, nn::Likelihood likelihood);
+/// A classifier takes no likelihood.
+Model build_model(const Encoding& encoding, const Network& network,
+                  const LikelihoodSpec* likelihood, bool has_censored = false);
 
 }  // namespace dubito

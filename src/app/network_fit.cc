@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "app/import_fit.h"
-#include "app/model_choice.h"
+#include "app/likelihood_choice.h"
+#include "app/tables/unknowns.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -15,15 +16,22 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
   if (network.kind == Network::Kind::imported) {
     return fit_imported(command, method, set, options, console, fitter);
   }
-  const Model model = choose_model(command, set, network, console);
+  const NetworkProblem problem = choose_problem(command, set, network, options, console);
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
                              counted(set.training.rows(), "row"), method.name()));
-  PosteriorContents contents =
-      PosteriorContents::of(fitter(model, training_data(set), method, options));
+  PosteriorContents contents = problem.adopt(fitter(problem.model, problem.data, method, options));
   if (console.hide_progress) console.hide_progress();
-  contents.encoding = set.encoding;
   contents.record.network = network.name();
+  if (set.encoding.imputes) {
+    const LikelihoodSpec* likelihood = problem.likelihood;
+    const bool shows_location = likelihood != nullptr && likelihood->parameters[0].units ==
+                                                             LikelihoodParameter::Units::location;
+    allow_for_unknowns(contents, set.training.inputs,
+                       shows_location ? problem.data.at(Encoding::target_site).values<double>()
+                                      : std::span<const double>(),
+                       options.threads);
+  }
   return contents;
 }
 

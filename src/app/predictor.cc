@@ -8,6 +8,7 @@
 #include "core/threads.h"
 #include "criticism/calibration_error.h"
 #include "posterior/contents.h"
+#include "posterior/likelihoods/likelihood.h"
 
 namespace dubito {
 
@@ -57,7 +58,10 @@ const Calibration* Predictor::calibration() const {
 Index Predictor::chunk_rows() const {
   constexpr Index most_values = Index{1} << 22;
   constexpr Index most_rows = 1 << 14;
-  constexpr Index regression_parameters = 3;
+  const Outcome& outcome = *PosteriorContents::of(posterior_).outcome;
+  const LikelihoodSpec* likelihood = likelihood_of(outcome);
+  const Index regression_parameters =
+      likelihood != nullptr ? std::ssize(layout_of(*likelihood, outcome)) : 0;
   const Index draws = std::max<Index>(PosteriorContents::of(posterior_).draw_count(draws_), 1);
   const Index width = std::max<Index>(std::ssize(encoding().classes),
                                       regression_parameters * std::ssize(encoding().targets));

@@ -23,7 +23,7 @@ bool gates_columns(const PosteriorContents& contents) {
       !latents.contains(weight_site)) {
     return false;
   }
-  const Shape features = contents.encoding->input_shape();
+  const Shape features{contents.encoding->column_features()};
   const Shape& matrix = latents.at(weight_site).shape();
   return latents.at(gate_site).shape() == features && matrix.size() == 2 &&
          matrix[0] == features[0];
@@ -79,7 +79,8 @@ std::vector<Relevance> rank_inputs(const Posterior& posterior) {
   auto power = powers.begin();
   for (const ColumnEncoding& column : contents.encoding->columns) {
     // Each feature counts by about its variance: 1 for a number, and 1/k for one of k indicators.
-    const bool is_number = column.kind == ColumnEncoding::Kind::number;
+    if (column.feature_count() == 0) continue;
+    const bool is_number = column.kind != ColumnEncoding::Kind::category;
     const double indicators = is_number ? 4 : static_cast<double>(column.feature_count());
     double variance = 0;
     for (Index i = 0; i < column.feature_count(); ++i) {

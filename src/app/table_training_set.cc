@@ -7,10 +7,11 @@
 #include "app/describe.h"
 #include "app/network.h"
 #include "app/table_examples.h"
+#include "app/tables/prepare.h"
 #include "core/column_choice.h"
 #include "core/fail.h"
-#include "core/resources.h"
 #include "core/text.h"
+#include "data/amount_notation.h"
 #include "data/table_load.h"
 #include "posterior/encoding_learn.h"
 #include "posterior/encoding_rows.h"
@@ -65,7 +66,9 @@ std::vector<std::string> expected_names(const FitCommand& command) {
 Source read_source(const FitCommand& command) {
   const DataSource& data = command.data;
   if (data.cells)
-    return {data.cells, {}, choices_of(command, data.cells->names(), data.cells->source)};
+    return {with_plain_amounts(data.cells, data.table),
+            {},
+            choices_of(command, data.cells->names(), data.cells->source)};
   TableReader reader(data.path, data.table, expected_names(command));
   ColumnChoices choices = choices_of(command, reader.names(), reader.source());
   std::vector<Index> verbatim = choices.dropped;
@@ -145,27 +148,66 @@ void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
   for (const std::string& warning : learned.warnings) console.warn(warning);
 }
 
+/// The plain encoding of some rows, with the roles of its columns.
+LearnedEncoding learn_plain(const Source& source, const Encoding& target,
+                            std::span<const Index> rows) {
+  const ColumnRoles& roles = source.roles->columns;
+  LearnedEncoding learned = learn_columns(target, *source.table, rows, source.choices);
+  explain_roles(learned.left_out, roles);
+  learned.encoding.time = roles.time;
+  for (ColumnEncoding& column : learned.encoding.columns) {
+    column.is_optional = column.name == roles.group && column.reads_categories();
+    if (column.name == roles.exposure) column.kind = ColumnEncoding::Kind::exposure;
+  }
+  return learned;
+}
+
+/// Text is read once. Packed numbers stay where they are, to spare the memory.
+TableRows rows_of(const Source& source, const Encoding& encoding, const std::vector<Index>& rows) {
+  const Table& table = *source.table;
+  const CellReader reader(encoding);
+  const MissingCells missing(encoding.missing);
+  const auto read = std::make_shared<std::vector<std::vector<double>>>(encoding.columns.size());
+  std::vector<const double*> columns;
+  for (Index k = 0; k < std::ssize(encoding.columns); ++k) {
+    const ColumnEncoding& column = encoding.columns[k];
+    const Column& cells = *table.find(column.name);
+    const auto is_as_read = [&](Index row) { return !missing.has_number(cells.numbers()[row]); };
+    if (cells.is_packed() && !column.reads_categories() && column.unit.empty() &&
+        std::ranges::all_of(rows, is_as_read)) {
+      columns.push_back(cells.numbers().data());
+      continue;
+    }
+    std::vector<double>& values = (*read)[k];
+    values.resize(table.rows());
+    for (const Index row : rows) values[row] = reader.value(k, table, cells, row);
+    columns.push_back(values.data());
+  }
+  return {{[columns, read](Index row, Index k) { return columns[k][row]; }, rows},
+          read_targets(encoding, table, rows),
+          source.roles.get()};
+}
+
 TrainingSet encode_table(const Source& source, const Encoding& target, const HoldoutSplit& split,
                          const FitCommand& command, const Console& console) {
   const Table& table = *source.table;
   const auto& [training_rows, held_rows] = split;
-  LearnedEncoding learned = learn_columns(target, table, training_rows, source.choices);
-  explain_roles(learned.left_out, source.roles->columns);
+  LearnedEncoding learned = learn_plain(source, target, training_rows);
   Encoding& encoding = learned.encoding;
   suit_network(encoding, command);
-  const bool wide = command.precision == Precision::float64;
-  const Index features = encoding.input_shape().front();
-  require_memory(
-      static_cast<double>(split.rows() * features) * (wide ? 8 : 4),
-      fmt::format("encoding {} as {}", counted(split.rows(), "row"), counted(features, "feature")),
-      "Use fewer rows, or --drop the columns that have the most categories.");
-  RowEncoder encoder(encoding, wide ? ElementType::float64 : ElementType::float32);
-  TrainingSet set{.encoding = encoding};
-  set.training = {encoder.encode(table, training_rows).features,
-                  read_targets(encoding, table, training_rows)};
-  set.held_out = {encoder.encode(table, held_rows).features,
-                  read_targets(encoding, table, held_rows)};
+
+  const ElementType type =
+      command.precision == Precision::float64 ? ElementType::float64 : ElementType::float32;
+  TrainingSet set = prepare_table(encoding, rows_of(source, encoding, training_rows),
+                                  {type, imports_network(command), source.choices.match_case});
+  encoding = set.encoding;
+  if (!held_rows.empty()) {
+    set.held_out = {RowEncoder(encoding, type).encode(table, held_rows).features,
+                    read_targets(encoding, table, held_rows)};
+  }
+
   say_how_it_was_read(source, learned, command, console);
+  for (const std::string& remark : set.remarks) console.remark(remark);
   warn_of_skipped_rows(source.rows_without_target, encoding, console);
   const Index weightless =
       table.rows() - source.rows_without_target - std::ssize(source.roles->rows);
@@ -193,7 +235,13 @@ Dataset read_table_set(const FitCommand& command) {
   const auto encode = [=](const HoldoutSplit& split, const Console& console) {
     return encode_table(source, target, split, command, console);
   };
-  return with_roles({.all_rows = table.rows(), .encode = encode}, source.roles);
+  const auto groups = [=] {
+    const std::vector<Index>& all = source.roles->rows;
+    const Encoding encoding = learn_plain(source, target, all).encoding;
+    return related_rows(encoding, rows_of(source, encoding, all), source.table->rows());
+  };
+  return with_roles({.all_rows = table.rows(), .encode = encode, .groups = once(groups)},
+                    source.roles);
 }
 
 }  // namespace dubito

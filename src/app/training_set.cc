@@ -1,24 +1,49 @@
 #include "app/training_set.h"
 
+#include <future>
+
 #include "app/array_training_set.h"
 #include "app/image_examples.h"
 #include "app/paths.h"
 #include "app/table_training_set.h"
+#include "app/tables/cell_values.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
 
 namespace dubito {
 
+std::vector<double> evidence_of_groups(std::span<const Index> groups) {
+  std::vector<double> sizes(groups.size());
+  for (const Index group : groups) ++sizes[group];
+  std::vector<double> evidence;
+  evidence.reserve(groups.size());
+  for (const Index group : groups) evidence.push_back(1 / sizes[group]);
+  return evidence;
+}
+
+std::function<std::vector<Index>()> once(std::function<std::vector<Index>()> find) {
+  return
+      [found = std::async(std::launch::deferred, std::move(find)).share()] { return found.get(); };
+}
+
 Dataset with_roles(Dataset dataset, const std::shared_ptr<const RowRoles>& roles) {
   dataset.rows = roles->rows;
   dataset.times = roles->times;
   dataset.has_group_column = !roles->groups.empty();
-  if (dataset.has_group_column) dataset.groups = [roles] { return roles->groups; };
+  if (dataset.has_group_column && !dataset.groups)
+    dataset.groups = [roles] { return roles->groups; };
   dataset.encode = [encode = std::move(dataset.encode), roles](const HoldoutSplit& split,
                                                                const Console& console) {
     TrainingSet set = encode(split, console);
-    roles->annotate(set.training, split.training);
+    const std::vector<Index>& rows = set.rows.empty() ? split.training : set.rows;
+    roles->annotate(set.training, rows);
+    if (!roles->groups.empty() && set.encoding.kind != Encoding::Kind::table) {
+      const std::vector<Index> own = picked(roles->groups, rows);
+      const Levels groups = levels_of(std::vector<double>(own.begin(), own.end()));
+      set.groups.assign(groups.codes.begin(), groups.codes.end());
+      set.evidence = evidence_of_groups(set.groups);
+    }
     roles->annotate(set.held_out, split.held_out);
     return set;
   };

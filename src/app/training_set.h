@@ -12,8 +12,22 @@ struct TrainingSet {
   Encoding encoding{};
   Examples training{};
   Examples held_out{};
-  std::optional<FittedRows> fitted{};  ///< By default, fitted_rows_of the training rows.
+  std::vector<Index>
+      rows{};  ///< The dataset's number of each training row, if some were passed over.
+
+  // For each training row, unless all are independent.
+  std::vector<Index> groups{};     ///< From 0, with no gaps.
+  std::vector<double> evidence{};  ///< How much of a row it counts for.
+
+  // Where the training features are not those that prediction would give the same rows.
+  std::optional<FittedRows> fitted{};
+  std::optional<std::uint64_t> fingerprint{};  ///< Of all the training rows, copies too.
+
+  std::vector<std::string> remarks{};  ///< On how the rows depend on each other.
 };
+
+/// Weights by which each group counts as one row.
+std::vector<double> evidence_of_groups(std::span<const Index> groups);
 
 /// Data that has been read, and can be split in many ways.
 struct Dataset {
@@ -31,6 +45,9 @@ struct Dataset {
   std::function<std::vector<Index>()> groups{};
   bool has_group_column = false;  ///< The user named the groups, so they bind every kind of split.
 };
+
+/// A function that calls `find` at most once, however many threads ask.
+std::function<std::vector<Index>()> once(std::function<std::vector<Index>()> find);
 
 /// The dataset with the rows, times and groups of the roles, and with examples that they annotate.
 Dataset with_roles(Dataset dataset, const std::shared_ptr<const RowRoles>& roles);

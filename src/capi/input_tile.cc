@@ -62,6 +62,8 @@ InputTile::InputTile(const PosteriorContents& posterior, const Fields& fields, I
       fields_(fields),
       missing_(encoding_ != nullptr ? encoding_->missing : std::span<const std::string>()) {
   if (encoding_ != nullptr) {
+    features_.emplace(*encoding_);
+    values_.resize(encoding_->columns.size());
     add_buffer(encoding_->input_name(), encoding_->input_shape(), rows);
     if (encoding_->kind == Encoding::Kind::sequences) add_buffer(Encoding::length_input, {}, rows);
     return;
@@ -97,20 +99,22 @@ bool InputTile::fill(Index lane, const double* values, Index row) {
   return false;
 }
 
-bool InputTile::encode_step(const double* values, Index row, double* features) const {
-  bool outside = false;
-  for (const ColumnEncoding& column : encoding_->columns) {
+bool InputTile::encode_step(const double* values, Index row, double* features) {
+  for (std::size_t i = 0; const ColumnEncoding& column : encoding_->columns) {
     double value = *values++;
     // A position, a date or a time is not the number that a cell would spell.
-    const bool is_plain = column.kind == ColumnEncoding::Kind::number &&
-                          column.format != NumberFormat::date &&
+    const bool is_plain = !column.reads_categories() && column.format != NumberFormat::date &&
                           column.format != NumberFormat::time;
     if (is_plain && missing_.has_number(value)) value = std::numeric_limits<double>::quiet_NaN();
     check_cell(column, value, row);
-    outside = !encode_value(column, value, features) || outside;
-    features += column.feature_count();
+    values_[i++] = value;
   }
-  return outside;
+  try {
+    features_->encode(values_, features);
+  } catch (const InputError& error) {
+    fail("row {}: {}", row, error.what());
+  }
+  return features_->lies_outside(values_);
 }
 
 bool InputTile::encode_sequence(Index lane, const double* values, Index row) {

@@ -7,6 +7,7 @@
 #include "capi/fields.h"
 #include "core/cells.h"
 #include "posterior/contents.h"
+#include "posterior/encoding_features.h"
 
 namespace dubito {
 
@@ -32,12 +33,14 @@ class InputTile {
   };
 
   void add_buffer(const std::string& name, const Shape& shape, Index rows);
-  bool encode_step(const double* values, Index row, double* features) const;
+  bool encode_step(const double* values, Index row, double* features);
   bool encode_sequence(Index lane, const double* values, Index row);
 
   const Encoding* encoding_;  ///< Null if the numbers reach the graph as they are.
   const Fields& fields_;
   MissingCells missing_;
+  std::optional<RowFeatures> features_;
+  std::vector<double> values_;
   std::vector<Buffer> buffers_;
   Data data_;
 };

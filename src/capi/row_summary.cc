@@ -40,14 +40,18 @@ std::vector<std::string> names_of(const PosteriorContents& posterior) {
 std::vector<Value> summarised_parameters(const PosteriorContents& posterior) {
   if (!posterior.outcome) fail("the model observed no site row by row, so it predicts nothing.");
   const auto& [site, family, parameters] = *posterior.outcome;
-  std::vector<std::string> names{"location", "scale"};
+  std::vector<std::string> names;
   if (family == "categorical") {
     names = {"logits"};
-  } else if (family == "student-t") {
-    names.emplace_back("degrees_of_freedom");
-  } else if (family != "normal") {
-    fail("the C runtime serves categorical, normal and student-t outcomes, but {} is {}.",
-         in_quotes(site), printable(family));
+  } else if (const LikelihoodSpec* likelihood = likelihood_of(*posterior.outcome)) {
+    for (const LikelihoodParameter& parameter : layout_of(*likelihood, *posterior.outcome)) {
+      if (!parameter.usual) names.push_back(parameter.name);
+    }
+  } else {
+    fail(
+        "the C runtime serves categorical, normal and student-t outcomes, and the likelihoods that "
+        "fit offers, but {} is {}.",
+        in_quotes(site), printable(family));
   }
   std::vector<Value> values;
   for (const std::string& name : names) {
@@ -97,9 +101,13 @@ RowSummary::RowSummary(const PosteriorContents& posterior)
       calibration_(pointer_to(posterior.calibration)),
       classifies_(posterior.outcome->family == "categorical"),
       width_(width_of(posterior)),
-      parameters_(summarised_parameters(posterior).size()),
-      targets_(classifies_ ? 0 : width_),
-      of_target_(3) {}
+      parameters_(summarised_parameters(posterior).size()) {
+  if (classifies_) return;
+  const LikelihoodSpec& likelihood = *likelihood_of(*posterior.outcome);
+  layout_ = layout_of(likelihood, *posterior.outcome);
+  for (Index target = 0; target < width_; ++target)
+    targets_.emplace_back(likelihood, std::ssize(layout_));
+}
 
 void RowSummary::write(double level, bool outside_training, double* out) {
   Cursor cursor{out};
@@ -143,24 +151,27 @@ void RowSummary::write_set(double level, Cursor& out) {
 }
 
 RegressionPrediction RowSummary::summarise_target(Index target, double level) {
-  for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    of_target_[i].resize(parameters_[i].size() / width_);
-    for (Index draw = 0; double& value : of_target_[i]) {
-      value = parameters_[i][draw++ * width_ + target];
+  static const TargetEncoding unscaled;
+  const TargetEncoding& own = encoding_ != nullptr ? encoding_->targets[target] : unscaled;
+  const Index count = std::ssize(layout_);
+  const Index draws = std::ssize(parameters_[0]) / width_;
+  of_target_.resize(draws * count);
+  auto given = parameters_.begin();
+  for (Index i = 0; i < count; ++i) {
+    const LikelihoodParameter& parameter = layout_[i];
+    const double* values = parameter.usual ? nullptr : (given++)->data() + target;
+    const double constant = parameter.usual ? parameter.constant_of(own) : 0;
+    for (Index draw = 0; draw < draws; ++draw) {
+      of_target_[draw * count + i] =
+          values == nullptr ? constant : parameter.in_units(values[draw * width_], own.scaling);
     }
   }
-  std::vector<double>& locations = of_target_[0];
-  std::vector<double>& scales = of_target_[1];
-  if (encoding_ != nullptr) {
-    const auto [centre, scale] = encoding_->targets[target].scaling;
-    for (double& value : locations) value = value * scale + centre;
-    for (double& value : scales) value *= scale;
-  }
-  if (calibration_ != nullptr) stretch(locations, scales, calibration_->factors[target]);
 
   RegressionMixture& mixture = targets_[target];
+  if (calibration_ != nullptr && mixture.is_symmetric())
+    stretch(of_target_, count, calibration_->factors[target]);
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-  if (!mixture.assign(locations, scales, of_target_[2])) return {nan, nan, nan, nan, nan, nan};
+  if (!mixture.assign(of_target_)) return {nan, nan, nan, nan, nan, nan};
   RegressionPrediction row = mixture.summary(level);
   if (calibration_ != nullptr) {
     const Interval interval = conformal_interval(*calibration_, mixture, level, target);

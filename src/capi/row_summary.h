@@ -6,13 +6,14 @@
 #include "capi/fields.h"
 #include "posterior/conformal.h"
 #include "posterior/contents.h"
+#include "posterior/likelihoods/likelihood.h"
 #include "posterior/output_columns.h"
 #include "posterior/recalibration.h"
 
 namespace dubito {
 
-/// The logits, or else the location, the scale and any degrees of freedom. Throws InputError for a
-/// posterior that predicts something else.
+/// The logits, or else the graph's parameters of a likelihood. Throws InputError for a posterior
+/// that predicts something else.
 std::vector<Value> summarised_parameters(const PosteriorContents& posterior);
 
 /// Those of the predict command, and in its order, but for a conformal set's members.
@@ -51,7 +52,8 @@ class RowSummary {
   ConformalSet set_;
 
   std::vector<RegressionMixture> targets_;
-  std::vector<std::vector<double>> of_target_;  ///< One target's part of each parameter.
+  std::vector<LikelihoodParameter> layout_;
+  std::vector<double> of_target_;  ///< One target's [draws, layout], in its own units.
 };
 
 }  // namespace dubito

@@ -26,9 +26,7 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
   flags.text("--net", "NET", fit.network,
              "See fit --help [gated:50,50; images: lenet5; sequences: lstm:64]");
   declare_import(flags, fit.import);
-  flags.choice<nn::Likelihood>("--likelihood", "NAME", fit.likelihood,
-                               {"student-t", "normal-varying", "normal"},
-                               "student-t, normal-varying or normal [student-t, unless many tie]");
+  flags.text("--likelihood", "NAME", fit.likelihood, "Of a regression; see fit --help [auto]");
   flags.count("--steps", fit.steps, "Steps of each chain [depends on the method and the data]");
   flags.count("--warmup", fit.warmup, "Steps before the first kept draw [depends on the method]");
   flags.count("--keep", fit.keep, "Draws to store from each chain [depends on the method]");

@@ -21,6 +21,10 @@ inline constexpr const char* fit = R"(Networks:
 A window, stride or pad is N or HEIGHTxWIDTH. An act is relu, leaky-relu, elu, gelu, silu, tanh,
 sigmoid, softplus or none.
 
+Likelihoods:
+  auto takes student-t for symmetric noise, and mixture for skew, humps, zeros, counts or bounds.
+  Others: normal-varying, normal, poisson, negative-binomial, gamma, log-normal, tweedie, beta, ordinal.
+
 Examples:
   dubito fit houses.csv --target price -o houses.dubito
   dubito fit wine.csv --target quality --task classification --holdout 0.2 -o wine.dubito
@@ -34,7 +38,7 @@ inline constexpr const char* predict = R"(Writes CSV, one row for each input row
   classification  prediction, p_<class> for each class, and between them
                   {}
 With several targets, each regression column appears once for each, as mean_<target>.
-Tables and sequences end in outside_training: 1 if a cell is unlike any that the fit saw.
+Tables and sequences end in outside_training: 1 if the row is unlike those that the fit saw.
 A calibrated model's intervals are conformal, and a calibrated classifier adds set and set_size.
 The columns of --quantiles and --above come last.
 

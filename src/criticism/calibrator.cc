@@ -53,7 +53,8 @@ void Calibrator::add(const Predictive& predictive, const Tensor& observed) {
     for (Index k = 0; k < std::ssize(targets_); ++k) add_target(predictive, observed, k);
   }
   rows_ += observed.shape().front();
-  draws_ = predictive.parameters.at(targets_.empty() ? "logits" : "location").shape()[1];
+  draws_ =
+      (targets_.empty() ? predictive.parameters.at("logits") : *location_of(predictive)).shape()[1];
 }
 
 void Calibrator::add_classes(const Predictive& predictive, const Tensor& labels) {
@@ -73,9 +74,11 @@ void Calibrator::add_target(const Predictive& predictive, const Tensor& targets,
   nll.resize(2 * grid_middle + 1);
   for (Index row = 0; row < mixture.rows(); ++row) {
     if (!mixture.select(row)) fail_on_row(rows_ + row);
+    const double actual = targets[row * std::ssize(targets_) + target];
+    scores.push_back(mixture.nonconformity(actual));
+    if (!mixture.is_symmetric()) continue;  // A stretch would move its mean or leave its support.
     const double mean = mixture.mean();
-    const double error = targets[row * std::ssize(targets_) + target] - mean;
-    scores.push_back(std::abs(error) / mixture.spread());
+    const double error = actual - mean;
     // Stretched by s, the density is f(mean + error / s) / s.
     for (Index i = 0; i < std::ssize(nll); ++i) {
       nll[i] += grid_point(i) - mixture.log_density(mean + error * std::exp(-grid_point(i)));
@@ -126,6 +129,7 @@ Calibration Calibrator::finish() const {
 Posterior with_calibration(const Posterior& posterior, std::optional<Calibration> calibration) {
   PosteriorContents contents = PosteriorContents::of(posterior);
   contents.calibration = std::move(calibration);
+  contents.format_version = PosteriorContents::newest_format;
   return PosteriorContents::wrap(std::move(contents));
 }
 

@@ -5,7 +5,7 @@
 namespace dubito {
 
 /// The continuous ranked probability score of the selected row: the integral over x of
-/// (F(x) - [x >= target])^2, to about 1e-4 of itself.
-double crps(const RegressionMixture& mixture, double target);
+/// (F(x) - [x >= target])^2, to about 1e-4 of itself for a symmetric family, and 3e-3 for another.
+double crps(const RegressionMixture& row, double target);
 
 }  // namespace dubito

@@ -1,10 +1,12 @@
 #include "criticism/row_scores.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "core/fail.h"
+#include "core/key.h"
 #include "core/shape.h"
 #include "criticism/crps.h"
 #include "posterior/conformal.h"
@@ -32,12 +34,18 @@ double brier_score(const std::vector<double>& probabilities, Index label) {
   return sum;
 }
 
-/// The level above which a row's interval holds `actual`.
+/// The level above which a row's interval holds `actual`. A value with a probability of its own has
+/// a stretch of ranks, and `share` picks one, so that a calibrated model's levels are uniform.
 double least_level(const RegressionMixture& mixture, double actual, Index target,
-                   const Calibration* calibration) {
-  if (calibration == nullptr) return std::abs(2 * mixture.mass(Side::below, actual) - 1);
+                   const Calibration* calibration, double share) {
+  if (calibration == nullptr) {
+    const double rank = mixture.mass(Side::below, actual);
+    return std::abs(
+        2 * (mixture.is_symmetric() ? rank : std::lerp(mixture.mass_under(actual), rank, share)) -
+        1);
+  }
   const std::vector<double>& scores = calibration->scores[target];
-  const double score = std::abs(actual - mixture.mean()) / mixture.spread();
+  const double score = mixture.nonconformity(actual);
   const auto smaller = std::ranges::lower_bound(scores, score) - scores.begin();
   return static_cast<double>(smaller) / static_cast<double>(scores.size() + 1);
 }
@@ -45,10 +53,8 @@ double least_level(const RegressionMixture& mixture, double actual, Index target
 }  // namespace
 
 Index target_count(const Predictive& predictive) {
-  const auto location = predictive.parameters.find("location");
-  const bool several =
-      location != predictive.parameters.end() && location->second.shape().size() == 3;
-  return several ? location->second.shape()[2] : 1;
+  const Tensor* location = location_of(predictive);
+  return location != nullptr && location->shape().size() == 3 ? location->shape()[2] : 1;
 }
 
 void require_labels(const Predictive& predictive, const Tensor& labels) {
@@ -64,9 +70,8 @@ void require_labels(const Predictive& predictive, const Tensor& labels) {
 
 void require_targets(const Predictive& predictive, const Tensor& targets) {
   const Index count = target_count(predictive);
-  const auto location = predictive.parameters.find("location");
-  const bool has_axis =
-      location != predictive.parameters.end() && location->second.shape().size() == 3;
+  const Tensor* location = location_of(predictive);
+  const bool has_axis = location != nullptr && location->shape().size() == 3;
   const Index rows = RegressionMixture(has_axis ? select_target(predictive, 0) : predictive).rows();
   require_shape("targets", targets, has_axis ? Shape{rows, count} : Shape{rows});
   for (Index i = 0; i < targets.size(); ++i) {
@@ -125,7 +130,9 @@ std::vector<RegressionRow> score_regression_rows(const Predictive& predictive,
     row.crps = crps(mixture, actual);
     row.covered = row.lower <= actual && actual <= row.upper ? 1 : 0;
     row.interval_width = row.upper - row.lower;
-    row.least_level = least_level(mixture, actual, target, options.calibration);
+    row.least_level = least_level(
+        mixture, actual, target, options.calibration,
+        std::ldexp(static_cast<double>(Key(std::bit_cast<std::uint64_t>(row.mean)).bits()), -64));
     rows[i] = row;
   }
   return rows;

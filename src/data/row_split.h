@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/key.h"
@@ -15,6 +16,8 @@ struct RowSplit {
 
 /// Sets `validation` rows aside at random. With `resample`, the training rows are instead `rows`
 /// draws with replacement, and the validation rows up to that many of those never drawn.
-RowSplit split_rows(Index rows, Index validation, bool resample, Key key);
+/// Rows that share a number of `groups`, which count from 0, are set aside and drawn as one.
+RowSplit split_rows(Index rows, Index validation, bool resample, Key key,
+                    std::span<const Index> groups = {});
 
 }  // namespace dubito

@@ -178,7 +178,10 @@ std::vector<Part> parts_of(const FinishedFit& fit, const Probe& probe) {
 
 void check_parts(const FinishedFit& fit, const Probe& probe, Health& health) {
   const std::vector<Part> parts = parts_of(fit, probe);
-  if (parts.size() < 2 || !probe.uses_inputs || !health.baseline_nll) return;
+  constexpr Index fewest_rows = 30;  // A sound part can learn fewer by heart.
+  if (parts.size() < 2 || fit.joint.rows < fewest_rows || !probe.uses_inputs ||
+      !health.baseline_nll)
+    return;
 
   // A member never saw some of these rows, and one wild miss is not a collapse.
   const double worst_loss = *health.baseline_nll + 10;

@@ -102,7 +102,7 @@ void linearise(Outcome& outcome, const Mode& mode, const Data& table) {
   std::vector<Value> values;
   for (const auto& [name, value] : outcome.parameters) {
     const bool locates = name == "location" || name == "logits" || name == "logit" ||
-                         name == "log_rate" || name == "log_mean";
+                         name == "log_rate" || name == "log_mean" || name == "latent_location";
     const Tangent change = locates ? tangents({&value, 1}, steps)[0] : std::nullopt;
     values.push_back(change ? value + *change : value);
   }

@@ -17,8 +17,9 @@ inline Index left_out_count(double share, Index rows) {
 }
 
 /// Those of a fit by map, with one chain.
-inline std::vector<Index> left_out_rows(const FitRecord& record) {
+inline std::vector<Index> left_out_rows(const FitRecord& record, std::vector<Index> groups) {
   Recipe recipe;
+  recipe.groups = std::move(groups);
   recipe.validation_rows = left_out_count(record.options.at("validation"), record.rows);
   return chain_rows(recipe, record.rows, chain_key({.seed = record.seed}, 0)).validation;
 }

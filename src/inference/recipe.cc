@@ -74,6 +74,10 @@ Recipe make_recipe(const Method& method, const Request& request) {
   recipe.options = method.options();
   recipe.choices = method.choices();
   recipe.asked_guide = method.guide();
+  if (const auto groups = request.data.find(group_input); groups != request.data.end()) {
+    for (Index row = 0; row < groups->second.size(); ++row)
+      recipe.groups.push_back(static_cast<Index>(groups->second[row]));
+  }
   if (recipe.options.contains("temperature")) recipe.temperature = recipe.options.at("temperature");
   if (method.name() != Method().name()) recipe.advice = ", or the method " + Method().name();
 

@@ -63,7 +63,8 @@ struct Recipe {
 
   /// Each chain leaves out this many rows, and stores the position that predicts them best.
   Index validation_rows = 0;
-  bool resamples = false;  ///< Each chain draws its own rows, with replacement.
+  std::vector<Index> groups;  ///< Of each row, if the model has that input.
+  bool resamples = false;     ///< Each chain draws its own rows, with replacement.
 
   /// Turns the driver's result into the method's, if they differ.
   std::function<void(PosteriorContents&, const Request&)> finish;
@@ -104,7 +105,8 @@ inline Key chain_key(const FitOptions& options, Index chain) {
 
 /// The rows that the chain with this key fits and validates on.
 inline RowSplit chain_rows(const Recipe& recipe, Index rows, Key key) {
-  return split_rows(rows, recipe.validation_rows, recipe.resamples, key.with("rows"));
+  return split_rows(rows, recipe.validation_rows, recipe.resamples, key.with("rows"),
+                    recipe.groups);
 }
 
 /// Throws InputError if the options leave nothing to run or to keep.

@@ -163,8 +163,12 @@ LeastSquares least_squares(const Model& model, const Data& data, const Observati
       latents.push_back(&site);
     }
     if (!residual) continue;
-    if (is_term) problem.location_terms.push_back(*residual);
-    if (varies) problem.spread_terms.push_back(unchecked_log_prob(site.distribution, site.value));
+    const auto weighted = [&](const Value& term) {
+      return observations.weight && term.per_row() ? sqrt(*observations.weight) * term : term;
+    };
+    if (is_term) problem.location_terms.push_back(weighted(*residual));
+    if (varies)
+      problem.spread_terms.push_back(weighted(unchecked_log_prob(site.distribution, site.value)));
   }
   for (std::size_t i = 0; i < latents.size(); ++i) {
     problem.unknowns[i].locates = moves(*latents[i], problem.location_terms);

@@ -154,7 +154,8 @@ LogJoint log_joint(const Model& model, const Observations& observations, const B
       fail("site \"{}\" has a value for each row, so the data must give those rows.", site.name);
     }
     if (observed != observations.values.end()) {
-      summands.add(total_log_prob(site.distribution, value));
+      const Value term = total_log_prob(site.distribution, value);
+      summands.add(observations.weight && term.per_row() ? *observations.weight * term : term);
       continue;
     }
     const StandIn stand_in = guide.stand_in(site);

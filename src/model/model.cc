@@ -7,6 +7,7 @@
 #include "core/shape.h"
 #include "distributions/family.h"
 #include "graph/leaves.h"
+#include "model/observations.h"
 #include "ops/broadcast.h"
 #include "ops/compute.h"
 
@@ -78,6 +79,7 @@ Value Model::random(const std::string& name, const Distribution& distribution, c
 }
 
 void Model::require_unused(const std::string& name) const {
+  if (name == weight_input || name == group_input) return;
   // Guides name their parameters "site:role".
   if (name.empty() || name.find(':') != std::string::npos) {
     fail("\"{}\" cannot name an input or a site: a name is not empty and has no colon.", name);

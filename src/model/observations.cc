@@ -99,6 +99,7 @@ Observations observe(const Model& model, const Data& data) {
 
   Bindings known = observations.values;
   for (const Value& input : model.inputs()) known.emplace(Node::of(input).attributes.label, input);
+  if (known.contains(weight_input)) observations.weight = known.at(weight_input);
   for (const Site& site : model.sites()) {
     require_indices(site, model, data);
     if (data.contains(site.name)) require_allowed(site, known.at(site.name), known, data);

@@ -25,6 +25,9 @@ Value where(const Value& condition, const Value& a, const Value& b);
 Value exact_log(const Value& x);
 Value exact_log_complement(const Value& x);
 
+/// log(Phi(upper) - Phi(lower)). It serves in fitting, and no file may hold it.
+Value log_normal_mass(const Value& lower, const Value& upper);
+
 /// The constant 0, 1, ..., count - 1.
 Value counting_numbers(Index count);
 

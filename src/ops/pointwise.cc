@@ -89,6 +89,18 @@ struct Erf : Pointwise<Erf> {
   }
 };
 
+struct LogNormalMass : Pointwise<LogNormalMass, 2> {
+  static constexpr std::string_view name = "log_normal_mass";
+  static double at(double lower, double upper) { return log_normal_mass(lower, upper); }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    // phi(z) / mass. Far out, rounding could make the difference of the logarithms overflow.
+    const auto slope = [&](const Value& z) {
+      return dy * exp(minimum(-0.5 * square(z) - y - std::log(2 * std::numbers::pi) / 2, 12));
+    };
+    return {-slope(argument(y)), slope(argument(y, 1))};
+  }
+};
+
 /// For the ends of chains of derivatives.
 template <class Self, Index arity>
 struct LastDerivative : Pointwise<Self, arity> {
@@ -170,6 +182,10 @@ Value is_whole(const Value& x) { return equal(x, apply<Floor>({x})); }
 
 Value log_gamma_quantile(const Value& concentration, const Value& probability) {
   return apply_broadcast<LogGammaQuantile>({concentration, probability});
+}
+
+Value log_normal_mass(const Value& lower, const Value& upper) {
+  return apply_broadcast<LogNormalMass>({lower, upper});
 }
 
 Value poisson_quantile(const Value& rate, const Value& probability) {

@@ -1,6 +1,7 @@
 #include "ops/special_functions.h"
 
 #include <algorithm>
+#include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/special_functions/trigamma.hpp>
@@ -73,14 +74,43 @@ double trigamma(double x) {
   return x > 0 ? 0 : not_a_number;
 }
 
-// By bisection, since no hot loop calls it.
 double normal_quantile(double probability) {
-  double middle = 0;
-  for (int halving = 0; halving < 60; ++halving) {
-    const bool low = std::erfc(-middle / std::numbers::sqrt2) / 2 < probability;
-    middle += std::ldexp(low ? 8 : -8, -halving);
+  const double inner = std::clamp(probability, 1e-57, 1 - 0x1p-53);
+  return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * inner, Quiet());
+}
+
+double normal_cdf(double z) {
+  if (z > 9 || z < -39) return z > 0 ? 1 : 0;
+  return std::erfc(-z / std::numbers::sqrt2) / 2;
+}
+
+double log_normal_mass(double lower, double upper) {
+  if (lower + upper > 0) return log_normal_mass(-upper, -lower);
+  if (lower < -9 && upper > 9) return 0;
+  if (upper > -30) return std::log(std::max(normal_cdf(upper) - normal_cdf(lower), 1e-300));
+  // Mills' ratio: Phi(z) = phi(z) (1 - 1 / z^2) / |z|.
+  const auto log_tail = [](double z) {
+    return -z * z / 2 - std::log(-z * std::sqrt(2 * std::numbers::pi)) - 1 / (z * z);
+  };
+  const double share = -std::expm1(log_tail(lower) - log_tail(upper));
+  return log_tail(upper) + std::log(std::max(share, 1e-300));
+}
+
+double gamma_mass(double concentration, double x, bool above) {
+  if (x <= 0 || std::isinf(x)) return above == (x <= 0) ? 1 : 0;
+  if (concentration > nearly_normal) {  // Wilson and Hilferty's cube root.
+    const double variance = 1 / (9 * concentration);
+    const double z = (std::cbrt(x / concentration) - 1 + variance) / std::sqrt(variance);
+    return normal_cdf(above ? -z : z);
   }
-  return middle;
+  return above ? boost::math::gamma_q(concentration, x, Quiet())
+               : boost::math::gamma_p(concentration, x, Quiet());
+}
+
+double beta_mass(double alpha, double beta, double x, bool above) {
+  if (x <= 0 || x >= 1) return above == (x <= 0) ? 1 : 0;
+  return above ? boost::math::ibetac(alpha, beta, x, Quiet())
+               : boost::math::ibeta(alpha, beta, x, Quiet());
 }
 
 double log_gamma_quantile(double concentration, double probability) {

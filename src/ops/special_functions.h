@@ -7,6 +7,14 @@ double log_gamma(double x);
 double digamma(double x);
 double trigamma(double x);
 double normal_quantile(double probability);
+double normal_cdf(double z);
+
+/// log(Phi(upper) - Phi(lower)), which stays finite far out in either tail.
+double log_normal_mass(double lower, double upper);
+
+/// The regularised incomplete gamma and beta functions: the mass below x, or else above it.
+double gamma_mass(double concentration, double x, bool above);
+double beta_mass(double alpha, double beta, double x, bool above);
 
 /// The logarithm of a quantile of Gamma(concentration, 1).
 double log_gamma_quantile(double concentration, double probability);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "posterior/likelihoods/likelihood.h"
 #include "posterior/parameters.h"
 #include "posterior/recalibration.h"
 
@@ -31,19 +32,18 @@ void stretch_rows(Predictive& predictive, std::span<const double> factors) {
   const Index targets = std::ssize(factors);
   std::vector<double> locations(location.size());
   std::vector<double> scales(scale.size());
-  std::vector<double> own_locations(draws);
-  std::vector<double> own_scales(draws);
+  std::vector<double> own(2 * draws);
   for (Index row = 0; row < location.shape()[0]; ++row) {
     for (Index target = 0; target < targets; ++target) {
       const auto at = [&](Index draw) { return (row * draws + draw) * targets + target; };
       for (Index draw = 0; draw < draws; ++draw) {
-        own_locations[draw] = location[at(draw)];
-        own_scales[draw] = scale[at(draw)];
+        own[2 * draw] = location[at(draw)];
+        own[2 * draw + 1] = scale[at(draw)];
       }
-      stretch(own_locations, own_scales, factors[target]);
+      stretch(own, 2, factors[target]);
       for (Index draw = 0; draw < draws; ++draw) {
-        locations[at(draw)] = own_locations[draw];
-        scales[at(draw)] = own_scales[draw];
+        locations[at(draw)] = own[2 * draw];
+        scales[at(draw)] = own[2 * draw + 1];
       }
     }
   }
@@ -62,7 +62,7 @@ void temper(std::span<double> log_probabilities, double temperature) {
 Predictive recalibrated(const Calibration& calibration, Predictive predictive) {
   if (predictive.family == "categorical") {
     predictive.parameters.at("logits") = tempered_logits(predictive, calibration.factors.front());
-  } else {
+  } else if (likelihood_of(predictive)->is_symmetric) {
     stretch_rows(predictive, calibration.factors);
   }
   return predictive;

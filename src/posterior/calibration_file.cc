@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "posterior/json.h"
+#include "posterior/likelihoods/likelihood.h"
 
 namespace dubito {
 namespace {
@@ -33,12 +34,13 @@ void check_against(const Calibration& calibration, const std::optional<Outcome>&
     return outcome->parameters.at(name).shape();
   };
   const std::optional<Shape> logits = shape_of("logits");
-  const std::optional<Shape> location = shape_of("location");
+  const LikelihoodSpec* likelihood = outcome ? likelihood_of(*outcome) : nullptr;
+  const std::optional<Shape> location =
+      likelihood != nullptr ? shape_of(likelihood->parameters[0].name.c_str()) : std::nullopt;
   if (logits && outcome->family == "categorical") {
     check_calibration(calibration, element_count(*logits), 1);
   } else {
-    const bool locates =
-        location && location == shape_of("scale") && outcome->family != "categorical";
+    const bool locates = location && (!likelihood->is_symmetric || location == shape_of("scale"));
     check_calibration(calibration, 0, locates ? element_count(*location) : 0);
   }
 }

@@ -109,8 +109,7 @@ std::vector<Index> conformal_set(const Calibration& calibration, const ClassMixt
 Interval conformal_interval(const Calibration& calibration, const RegressionMixture& mixture,
                             double level, Index target) {
   const double threshold = conformal_threshold(calibration.scores[target], level);
-  const double reach = (threshold + slack) * mixture.spread();
-  return {mixture.mean() - reach, mixture.mean() + reach};
+  return mixture.within(threshold + slack);
 }
 
 std::vector<std::vector<Index>> conformal_sets(const Posterior& posterior,

@@ -35,7 +35,7 @@ struct ConformalSet {
   void find(const Calibration& calibration, const ClassMixture& mixture, double level);
 };
 
-/// The values whose score, |y - mean| / spread, is within the threshold.
+/// The values whose score, RegressionMixture::nonconformity, is within the threshold.
 Interval conformal_interval(const Calibration& calibration, const RegressionMixture& mixture,
                             double level, Index target);
 

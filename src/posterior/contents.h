@@ -57,6 +57,10 @@ struct PosteriorContents {
 
   std::optional<FittedRows> fitted_rows{};  ///< If the fit command made it.
 
+  /// Each version only adds to the last. One that was loaded keeps its own until it changes.
+  static constexpr int newest_format = 2;
+  int format_version = newest_format;
+
   [[nodiscard]] Index stored_rows() const;
   [[nodiscard]] ElementType precision() const;
 

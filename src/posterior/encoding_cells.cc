@@ -70,7 +70,7 @@ CellReader::CellReader(const Encoding& encoding) : encoding_(encoding), missing_
 
 double CellReader::value(Index column, std::string_view text) const {
   const ColumnEncoding& encoded = encoding_.columns[column];
-  if (encoded.kind == ColumnEncoding::Kind::number) {
+  if (!encoded.reads_categories()) {
     const bool is_amount = !encoded.unit.empty() && !missing_.among_numbers(text);
     return checked_number(is_amount ? plain_amount(text, encoded) : text, encoded.format,
                           encoded.unit, missing_,

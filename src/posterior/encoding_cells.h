@@ -12,7 +12,7 @@
 #include "posterior/encoding.h"
 #include "posterior/encoding_names.h"
 
-/// From one cell to its value, and from that to its features. The value of a category is its
+/// From one cell to its value. The value of a category is its
 /// position, or -1 if it is new; that of a missing cell is NaN. Text is in plain notation: decimal
 /// points, no groups of thousands, and dates that need no order.
 namespace dubito {
@@ -56,7 +56,7 @@ class CellReader {
   [[nodiscard]] double value(Index column, const Table& table, const Column& cells,
                              Index row) const {
     const ColumnEncoding& encoded = encoding_.columns[column];
-    if (encoded.kind == ColumnEncoding::Kind::number) {
+    if (!encoded.reads_categories()) {
       return number_in(table, cells, row, missing_, encoded.format, encoded.unit);
     }
     return cells.is_packed() ? category_of(column, cells.numbers()[row])
@@ -70,30 +70,5 @@ class CellReader {
   MissingCells missing_;
   std::vector<NameIndex> categories_;
 };
-
-/// Beyond 4 standard deviations z grows only as a logarithm, so no outlier swamps the network.
-inline double compressed(double z) {
-  const double size = std::min(std::abs(z), std::numeric_limits<double>::max());
-  return size <= 4 ? z : std::copysign(4 + std::log(size - 3), z);
-}
-
-/// Fills the column's zeroed features, and says whether the value is like those in training.
-template <class Real>
-bool encode_value(const ColumnEncoding& column, double value, Real* features) {
-  const bool is_missing = std::isnan(value);
-  if (column.kind == ColumnEncoding::Kind::number) {
-    const auto [centre, scale] = column.scaling;
-    features[0] =
-        static_cast<Real>(compressed(((is_missing ? column.median : value) - centre) / scale));
-    if (!is_missing) return value >= column.lowest && value <= column.highest;
-  } else if (!is_missing) {
-    const bool is_known = value >= 0 && value < static_cast<double>(column.categories.size()) &&
-                          value == std::floor(value);
-    if (is_known) features[static_cast<Index>(value)] = 1;
-    return is_known;
-  }
-  if (column.missing_indicator) features[column.feature_count() - 1] = 1;
-  return column.missing_indicator;
-}
 
 }  // namespace dubito

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "posterior/contents.h"
+#include "posterior/likelihoods/likelihood.h"
 
 namespace dubito {
 
@@ -14,8 +15,16 @@ inline void check_encoding(const Encoding& encoding, const std::optional<Outcome
            outcome->parameters.at(name).shape() == wanted;
   };
   const Shape shape = encoding.target_shape();
-  if (!(encoding.classifies() ? has("logits", {std::ssize(encoding.classes)})
-                              : has("location", shape) && has("scale", shape))) {
+  const LikelihoodSpec* likelihood = outcome ? likelihood_of(*outcome) : nullptr;
+  const auto is_given = [&](const LikelihoodParameter& parameter) {
+    return parameter.usual ? !outcome->parameters.contains(parameter.name)
+                           : has(parameter.name, shape);
+  };
+  const auto has_the_shape = [&](const auto& entry) { return entry.second.shape() == shape; };
+  if (!(encoding.classifies()
+            ? has("logits", {std::ssize(encoding.classes)})
+            : likelihood != nullptr && std::ranges::all_of(outcome->parameters, has_the_shape) &&
+                  std::ranges::all_of(layout_of(*likelihood, *outcome), is_given))) {
     fail("its graph does not predict the target that its encoding describes.");
   }
 }

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
+#include "posterior/columns/column_encoder.h"
 #include "posterior/encoding.h"
 #include "posterior/json.h"
 
@@ -26,16 +28,24 @@ void add_scaling(const Scaling& scaling, Json& json) {
 /// In the order of ColumnEncoding::Format.
 std::vector<std::string> format_names() { return {"plain", "truth", "date", "time"}; }
 
+constexpr auto column_flags = std::to_array<std::pair<const char*, bool ColumnEncoding::*>>(
+    {{"few_gaps", &ColumnEncoding::has_few_gaps},
+     {"expects_new", &ColumnEncoding::expects_new},
+     {"optional", &ColumnEncoding::is_optional}});
+
 Json column_to_json(const ColumnEncoding& column) {
   Json json;
   json["name"] = as_utf8(column.name);
   json["missing_indicator"] = column.missing_indicator;
-  if (column.kind == ColumnEncoding::Kind::category) {
-    json["kind"] = "category";
+  json["kind"] = encoder_of(column).kind;
+  if (!column.arrays.empty()) json["arrays"] = column.arrays;
+  for (const auto& [key, flag] : column_flags) {
+    if (column.*flag) json[key] = true;
+  }
+  if (column.reads_categories()) {
     json["categories"] = names_to_json(column.categories);
     return json;
   }
-  json["kind"] = "number";
   if (column.format != ColumnEncoding::Format::plain) {
     json["format"] = format_names()[static_cast<std::size_t>(column.format)];
   }
@@ -56,6 +66,7 @@ Json target_to_json(const TargetEncoding& target, const Encoding& encoding) {
   } else {
     json["kind"] = "number";
     if (!target.unit.empty()) json["unit"] = as_utf8(target.unit);
+    if (!target.constants.empty()) json["constants"] = target.constants;
     add_scaling(target.scaling, json);
   }
   return json;
@@ -90,6 +101,19 @@ std::vector<std::string> names_at(const Json& object, const char* key) {
   return names;
 }
 
+std::vector<double> numbers_at(const Json& object, const char* key) {
+  std::vector<double> numbers;
+  for (const Json& number : member(object, key, &Json::is_array)) {
+    require(number.is_number(), "a list of numbers holds something else");
+    numbers.push_back(number.get<double>());
+  }
+  return numbers;
+}
+
+bool flag_at(const Json& object, const char* key) {
+  return object.contains(key) && member(object, key, &Json::is_boolean).get<bool>();
+}
+
 bool are_distinct(const std::vector<std::string>& names) {
   return std::set(names.begin(), names.end()).size() == names.size();
 }
@@ -117,8 +141,16 @@ Scaling scaling_from_json(const Json& json) {
 ColumnEncoding column_from_json(const Json& json) {
   ColumnEncoding column{.name = text_at(json, "name")};
   column.missing_indicator = member(json, "missing_indicator", &Json::is_boolean).get<bool>();
-  if (kind_among(json, {"category", "number"}) == 0) {
-    column.kind = ColumnEncoding::Kind::category;
+  std::vector<std::string> kinds;
+  for (const ColumnEncoder& encoder : column_encoders()) kinds.emplace_back(encoder.kind);
+  column.kind = static_cast<ColumnEncoding::Kind>(kind_among(json, kinds));
+  for (const auto& [key, flag] : column_flags) column.*flag = flag_at(json, key);
+  if (json.contains("arrays")) {
+    for (const auto& item : member(json, "arrays", &Json::is_object).items()) {
+      column.arrays[item.key()] = numbers_at(json["arrays"], item.key().c_str());
+    }
+  }
+  if (column.reads_categories()) {
     column.categories = names_at(json, "categories");
     require(!column.categories.empty() && are_distinct(column.categories),
             "a column's categories are absent or repeated");
@@ -147,6 +179,11 @@ void read_targets(const Json& list, Encoding& encoding) {
               "the classes are too few or repeated");
     } else {
       if (json.contains("unit")) target.unit = text_at(json, "unit");
+      if (json.contains("constants")) {
+        for (const auto& item : member(json, "constants", &Json::is_object).items()) {
+          target.constants[item.key()] = number_at(json["constants"], item.key().c_str());
+        }
+      }
       target.scaling = scaling_from_json(json);
     }
     encoding.targets.push_back(std::move(target));
@@ -159,9 +196,61 @@ void read_columns(const Json& json, Encoding& encoding) {
   std::vector<std::string> names = encoding.target_names();
   for (const Json& column : member(json, "columns", &Json::is_array)) {
     encoding.columns.push_back(column_from_json(column));
-    names.push_back(encoding.columns.back().name);
+    const ColumnEncoding& added = encoding.columns.back();
+    const auto is_sound = encoder_of(added).is_sound;
+    require(is_sound == nullptr || is_sound(added), "a column lacks what its kind needs");
+    names.push_back(added.name);
   }
   require(!encoding.columns.empty() && are_distinct(names), "the columns are absent or repeated");
+}
+
+std::vector<Index> columns_at(const Json& json, const Encoding& encoding) {
+  std::vector<Index> columns;
+  for (const double number : numbers_at(json, "columns")) {
+    require(number >= 0 && number < static_cast<double>(encoding.columns.size()),
+            "a column is out of range");
+    columns.push_back(static_cast<Index>(number));
+  }
+  return columns;
+}
+
+void add_table(const Encoding& encoding, Json& json) {
+  json["missing"] = names_to_json(encoding.missing);
+  if (encoding.imputes) json["imputes"] = true;
+  if (!encoding.time.empty()) json["time"] = as_utf8(encoding.time);
+  if (const Units& units = encoding.units; !units.keys.empty()) {
+    json["units"] = {{"columns", units.columns}, {"keys", units.keys}};
+  }
+  if (const Novelty& novelty = encoding.novelty; novelty != Novelty()) {
+    json["novelty"] = {{"margin", novelty.margin},
+                       {"columns", novelty.columns},
+                       {"cholesky", novelty.cholesky},
+                       {"centres", novelty.centres},
+                       {"most_mahalanobis", novelty.most_mahalanobis},
+                       {"most_from_centre", novelty.most_from_centre}};
+  }
+}
+
+void read_table(const Json& json, Encoding& encoding) {
+  encoding.missing = names_at(json, "missing");
+  encoding.imputes = flag_at(json, "imputes");
+  if (json.contains("time")) encoding.time = text_at(json, "time");
+  if (json.contains("units")) {
+    encoding.units.columns = columns_at(json["units"], encoding);
+    for (const Json& key : member(json["units"], "keys", &Json::is_array)) {
+      require(key.is_number_unsigned(), "a unit's key is no whole number");
+      encoding.units.keys.push_back(key.get<std::uint64_t>());
+    }
+  }
+  if (!json.contains("novelty")) return;
+  const Json& own = json["novelty"];
+  encoding.novelty = {number_at(own, "margin"),           columns_at(own, encoding),
+                      numbers_at(own, "cholesky"),        numbers_at(own, "centres"),
+                      number_at(own, "most_mahalanobis"), number_at(own, "most_from_centre")};
+  const std::size_t count = encoding.novelty.columns.size();
+  require(encoding.novelty.cholesky.size() == count * (count + 1) / 2 &&
+              (count == 0 || encoding.novelty.centres.size() % count == 0),
+          "the measures of novelty do not suit their columns");
 }
 
 Index positive_size(const Json& json) {
@@ -189,7 +278,7 @@ std::string encoding_to_json(const Encoding& encoding) {
   for (const ColumnEncoding& column : encoding.columns) {
     json["columns"].push_back(column_to_json(column));
   }
-  if (encoding.kind == Encoding::Kind::table) json["missing"] = names_to_json(encoding.missing);
+  if (encoding.kind == Encoding::Kind::table) add_table(encoding, json);
   if (!encoding.layout.empty()) json["layout"] = names_to_json(encoding.layout);
   if (encoding.kind == Encoding::Kind::sequences) json["steps"] = encoding.steps;
   if (encoding.kind == Encoding::Kind::images) {
@@ -209,7 +298,7 @@ Encoding encoding_from_json(std::string_view json) {
   } else {
     read_columns(parsed, encoding);
   }
-  if (encoding.kind == Encoding::Kind::table) encoding.missing = names_at(parsed, "missing");
+  if (encoding.kind == Encoding::Kind::table) read_table(parsed, encoding);
   if (parsed.contains("layout")) encoding.layout = names_at(parsed, "layout");
   require(are_distinct(encoding.layout), "the layout repeats a column");
   if (encoding.kind == Encoding::Kind::sequences) {

@@ -85,6 +85,25 @@ bool is_identifier_name(const std::string& name) {
   return is_name_of_keys(words) || is_name_of_a_counter(name, words);
 }
 
+bool is_name_of_units(const std::string& name) {
+  static constexpr std::array units{"patient"sv,  "subject"sv,   "participant"sv, "person"sv,
+                                    "user"sv,     "customer"sv,  "client"sv,      "student"sv,
+                                    "animal"sv,   "household"sv, "individual"sv,  "respondent"sv,
+                                    "employee"sv, "specimen"sv};
+  const std::vector<std::string> words = words_of(name);
+  return is_name_of_keys(words) || (words.size() == 1 && holds(units, words[0]));
+}
+
+bool are_repeated_keys(const std::string& name, std::span<const double> values) {
+  if (values.empty() || !is_name_of_units(name) || !are_whole(values)) return false;
+  // Under a name such as "Sample Number", runs that count up are the rows of files that were
+  // joined.
+  const bool counts_up = share_of_steps(values, [](double step) { return step == 1; }) > 0.97;
+  if (counts_up && words_of(name).size() > 1 && words_of(name).back() != "id") return false;
+  const double distinct = share_of_distinct(values);
+  return distinct <= 0.75 && distinct * static_cast<double>(values.size()) > 2.5;
+}
+
 bool counts_rows(std::span<const double> values) {
   const auto breaks_count = [](double a, double b) { return b != a + 1; };
   return values.size() > 2 && (values[0] == 0 || values[0] == 1) &&

@@ -10,6 +10,12 @@ namespace dubito {
 /// Whether the name is one that people give to a row number or a key, as "id" or "PassengerId".
 bool is_identifier_name(const std::string& name);
 
+/// Whether it is that of a key, or of something that is measured again and again, as "patient".
+bool is_name_of_units(const std::string& name);
+
+/// Whether they are whole numbers under the name of a key, of which many come in several rows.
+bool are_repeated_keys(const std::string& name, std::span<const double> values);
+
 /// Whether the values count 0, 1, 2... or 1, 2, 3...
 bool counts_rows(std::span<const double> values);
 

@@ -121,6 +121,10 @@ class Learner {
       case Content::free_text:
         return leave_out(column, "free text; --as-category keeps it");
       case Content::numbers:
+        if (!choices_.by_position && table_.has_header && is_name_of_units(column.name()) &&
+            are_repeated_keys(column.name(), all_numbers_in(column))) {
+          return learn_categories(column.as_text());
+        }
         if (holds_keys(position)) {
           return leave_out(column, "row numbers or identifiers; --as-number keeps it");
         }
@@ -211,10 +215,10 @@ class Learner {
   void learn_categories(const Column& column) {
     ColumnEncoding encoded{.name = column.name(), .kind = ColumnEncoding::Kind::category};
     encoded.categories = names_in(column, &encoded.missing_indicator);
-    if (std::ssize(encoded.categories) > most_categories) {
+    if (choices_.by_position && std::ssize(encoded.categories) > most_categories) {
       fail(
-          "{}: column {} has over {} different values, too many for categories. Group the rare "
-          "ones.",
+          "{}: column {} has over {} different values, too many for an imported network. Group the "
+          "rare ones.",
           table_.source, in_quotes(column.name()), most_categories);
     }
     if (encoded.feature_count() == 1) {

@@ -1,5 +1,7 @@
 #include "posterior/encoding_names.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,6 +9,7 @@
 #include <tuple>
 
 #include "core/cells.h"
+#include "core/hash.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -55,6 +58,17 @@ DistinctNames distinct_names(const Spellings& spellings, bool match_case) {
   return distinct;
 }
 
+std::string masked_name(std::string_view name, bool match_case) {
+  // By value too, but for codes with leading zeros or more digits than a double holds.
+  const bool is_plain = !name.empty() && name.size() <= 15 &&
+                        !(name.size() > 1 && name[0] == '0' && is_digit(name[1]));
+  const std::optional<double> number = is_plain ? parse_number(name) : std::nullopt;
+  const std::string text = number       ? fmt::format("{}", *number)
+                           : match_case ? std::string(name)
+                                        : folded(name);
+  return fmt::format("#{:016x}", hash_bytes(std::as_bytes(std::span(text))));
+}
+
 NameIndex::NameIndex(std::span<const std::string> names) {
   Spellings spellings;
   for (const std::string& name : names) spellings[name] = 1;
@@ -62,6 +76,10 @@ NameIndex::NameIndex(std::span<const std::string> names) {
   for (Index position = 0; position < std::ssize(names); ++position) {
     const std::string& name = names[position];
     by_text_.emplace(name, position);
+    if (name.size() == 17 && name[0] == '#') {
+      has_masked_ = true;
+      continue;
+    }
     const auto [entry, is_new] = by_folded_.emplace(folded(name), position);
     if (!is_new) entry->second.reset();
     std::optional<double> value = are_truths_ ? truth_or_number(name) : parse_number(name);
@@ -73,6 +91,10 @@ NameIndex::NameIndex(std::span<const std::string> names) {
 
 std::optional<Index> NameIndex::find(std::string_view cell) const {
   if (const auto found = by_text_.find(cell); found != by_text_.end()) return found->second;
+  for (const bool match_case : {true, false}) {
+    const auto found = has_masked_ ? by_text_.find(masked_name(cell, match_case)) : by_text_.end();
+    if (found != by_text_.end()) return found->second;
+  }
   if (const auto found = by_folded_.find(folded(cell)); found != by_folded_.end()) {
     return found->second;
   }
@@ -86,7 +108,10 @@ std::optional<Index> NameIndex::find(std::string_view cell) const {
 
 std::optional<Index> NameIndex::find(double number) const {
   const auto found = std::isnan(number) ? by_value_.end() : by_value_.find(number);
-  return found == by_value_.end() ? std::nullopt : std::optional(found->second);
+  if (found != by_value_.end()) return found->second;
+  const auto masked =
+      has_masked_ ? by_text_.find(masked_name(fmt::format("{}", number), true)) : by_text_.end();
+  return masked == by_text_.end() ? std::nullopt : std::optional(masked->second);
 }
 
 }  // namespace dubito

@@ -28,6 +28,10 @@ struct DistinctNames {
 /// alike, are one name. It takes the commonest of them.
 DistinctNames distinct_names(const Spellings& spellings, bool match_case);
 
+/// What a model stores in place of a name that may be personal: "#" and 16 hexadecimal digits of a
+/// hash. NameIndex finds it as it would the name, in any case unless `match_case` is set.
+std::string masked_name(std::string_view name, bool match_case);
+
 /// Finds a cell among names. Failing its very text, it may differ in case or spaces if only one
 /// name comes as close, or match by value, since one program writes 1 where another has 1,0 or yes.
 class NameIndex {
@@ -46,6 +50,7 @@ class NameIndex {
   std::map<std::string, std::optional<Index>> by_folded_;
   std::map<double, Index> by_value_;
   bool are_truths_ = false;
+  bool has_masked_ = false;
 };
 
 }  // namespace dubito

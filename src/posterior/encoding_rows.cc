@@ -15,7 +15,7 @@ namespace {
 
 template <class Cells, class Cell>
 std::string describe_outside(const ColumnEncoding& column, const Cells& cells, const Cell& cell) {
-  if (column.kind == ColumnEncoding::Kind::category) {
+  if (column.reads_categories()) {
     return cells.found(cell) + ", which training never had." +
            suggestion(cells.text(cell), column.categories);
   }
@@ -40,14 +40,17 @@ struct RowEncoder::TableCells {
 
   static Index length(Index /*row*/) { return 1; }
   [[nodiscard]] double value(const Cell& cell) const {
+    if (columns[cell.input] == nullptr) return std::numeric_limits<double>::quiet_NaN();
     return reader.value(cell.input, table, *columns[cell.input], cell.row);
   }
   [[nodiscard]] std::string text(const Cell& cell) const {
     return columns[cell.input]->spelling(cell.row);
   }
+  [[nodiscard]] std::string place(Index row) const {
+    return fmt::format("{} {}", table.line_word, table.lines[row]);
+  }
   [[nodiscard]] std::string found(const Cell& cell) const {
-    return fmt::format("{} {} has {}", table.line_word, table.lines[cell.row],
-                       in_quotes(text(cell)));
+    return fmt::format("{} has {}", place(cell.row), in_quotes(text(cell)));
   }
 };
 
@@ -59,17 +62,18 @@ struct RowEncoder::ArrayCells {
     return array.number(cell.row, cell.step, cell.input);
   }
   static std::string text(const Cell& /*cell*/) { return {}; }
+  static std::string place(Index row) { return fmt::format("x[{}]", row); }
   [[nodiscard]] std::string found(const Cell& cell) const {
     return fmt::format("{} is {:.12g}", array.place(cell.row, cell.step, cell.input), value(cell));
   }
 };
 
 RowEncoder::RowEncoder(const Encoding& encoding, ElementType type)
-    : encoding_(encoding), type_(type), reader_(encoding) {
-  for (const ColumnEncoding& column : encoding.columns) {
-    states_.push_back({.features = column.feature_count()});
-  }
-}
+    : encoding_(encoding),
+      type_(type),
+      reader_(encoding),
+      features_(encoding),
+      states_(encoding.columns.size()) {}
 
 std::vector<const Column*> RowEncoder::find_columns(const Table& table) const {
   std::map<std::string_view, const Column*> unused;
@@ -79,6 +83,8 @@ std::vector<const Column*> RowEncoder::find_columns(const Table& table) const {
   for (const ColumnEncoding& wanted : encoding_.columns) {
     if (const auto entry = unused.extract(wanted.name)) {
       found.push_back(entry.mapped());
+    } else if (wanted.is_optional) {
+      found.push_back(nullptr);
     } else {
       absent.push_back(wanted.name);
     }
@@ -98,18 +104,29 @@ EncodedRows RowEncoder::encode_as(const Cells& cells, std::span<const Index> row
   const Index row_size = element_count(encoding_.input_shape());
   std::vector<Real> features(element_count(shape));
   std::vector<std::uint8_t> outside_training(rows.size());
+  std::vector<double> values(states_.size());
+  std::vector<double> own(features_.width());
   for (Index i = 0; i < std::ssize(rows); ++i, ++rows_) {
-    Real* next = &features[i * row_size];
     for (Index step = 0; step < cells.length(rows[i]); ++step) {
-      for (Index input = 0; input < std::ssize(states_); ++input) {
-        const Cell cell{rows[i], step, input};
-        const ColumnEncoding& column = encoding_.columns[input];
-        const bool is_familiar = encode_value(column, cells.value(cell), next);
+      for (Index input = 0; input < std::ssize(values); ++input)
+        values[input] = cells.value({rows[i], step, input});
+      try {
+        features_.encode(values, own.data());
+      } catch (const InputError& error) {
+        fail("{}: {}", cells.place(rows[i]), error.what());
+      }
+      std::ranges::transform(own, &features[i * row_size + step * features_.width()],
+                             [](double x) { return static_cast<Real>(x); });
+      if (!features_.lies_outside(values)) continue;
+      outside_training[i] = 1;
+      if (features_.unfamiliar().empty() && combinations_.rows_outside++ == 0) {
+        combinations_.first_outside = cells.place(rows[i]);
+      }
+      for (const Index input : features_.unfamiliar()) {
         ColumnState& state = states_[input];
-        next += state.features;
-        if (is_familiar || std::exchange(state.last_outside, rows_) == rows_) continue;
-        outside_training[i] = 1;
-        if (state.rows_outside++ == 0) state.first_outside = describe_outside(column, cells, cell);
+        if (std::exchange(state.last_outside, rows_) == rows_ || state.rows_outside++ > 0) continue;
+        state.first_outside =
+            describe_outside(encoding_.columns[input], cells, Cell{rows[i], step, input});
       }
     }
     rows_outside_ += outside_training[i];
@@ -149,6 +166,10 @@ std::string RowEncoder::warning() const {
   }
   if (inputs.size() > most_listed) {
     text += fmt::format("\n  and {}.", counted(std::ssize(inputs) - most_listed, "more column"));
+  }
+  if (combinations_.rows_outside > 0) {
+    text += fmt::format("\n  numbers that training never had together, {}: the first is {}.",
+                        counted(combinations_.rows_outside, "row"), combinations_.first_outside);
   }
   return text;
 }

@@ -8,14 +8,14 @@
 #include "posterior/encoding.h"
 #include "posterior/encoding_arrays.h"
 #include "posterior/encoding_cells.h"
+#include "posterior/encoding_features.h"
 
 namespace dubito {
 
 struct EncodedRows {
   Tensor features{};  ///< [rows, features], or [rows, steps, features] padded with zeros.
 
-  /// 1 for each row that has a cell unlike any in training: a number beyond the range, a new
-  /// category, or a gap in a column that had none.
+  /// 1 for each row that is unlike those of training, as docs/data.md defines it.
   std::vector<std::uint8_t> outside_training{};
 };
 
@@ -40,12 +40,12 @@ class RowEncoder {
   struct ArrayCells;
 
   struct ColumnState {
-    Index features = 0;
     Index rows_outside = 0;
     Index last_outside = -1;  ///< Counting the rows that were encoded.
     std::string first_outside{};
   };
 
+  /// Null for an optional one that is absent.
   [[nodiscard]] std::vector<const Column*> find_columns(const Table& table) const;
 
   // `Cells` gives the length of a row, and the value, text and place of a cell.
@@ -56,7 +56,9 @@ class RowEncoder {
   const Encoding& encoding_;
   ElementType type_;
   CellReader reader_;
+  RowFeatures features_;
   std::vector<ColumnState> states_;
+  ColumnState combinations_;  ///< The rows whose cells are each familiar, but not together.
   Index rows_ = 0;
   Index rows_outside_ = 0;
 };

@@ -7,7 +7,7 @@
 /// Deciding what a column holds.
 namespace dubito {
 
-/// The most categories of an input.
+/// The most categories of an imported network's input, and the most spellings that a survey counts.
 inline constexpr Index most_categories = 1000;
 
 enum class Content {

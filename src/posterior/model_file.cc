@@ -25,7 +25,6 @@ namespace {
 using Json = nlohmann::json;
 using NamedValues = std::map<std::string, Value>;
 
-constexpr std::string_view format_version = "1";
 constexpr std::string_view draws_prefix = "draws/";
 
 constexpr std::size_t most_nodes = 1'000'000;
@@ -83,7 +82,7 @@ TensorFile pack(const PosteriorContents& contents) {
   if (!contents.fresh_draws.empty()) graph["fresh_draws"] = writer.add(contents.fresh_draws);
   graph["nodes"] = writer.nodes();
   file.metadata = {{"format", "dubito"},
-                   {"format_version", std::string(format_version)},
+                   {"format_version", std::to_string(contents.format_version)},
                    {"graph", graph.dump()},
                    {"fit", Json(contents.record).dump()}};
   if (contents.encoding) file.metadata["encoding"] = encoding_to_json(*contents.encoding);
@@ -165,13 +164,16 @@ PosteriorContents unpack(const TensorFile& file) {
   };
   if (!file.metadata.contains("format") || field("format") != "dubito")
     fail("it is a safetensors file of another kind.");
-  if (field("format_version") != format_version) {
-    fail("it has format version {}, and this dubito reads version {}. Upgrade dubito.",
-         field("format_version"), format_version);
+  PosteriorContents contents;
+  while (contents.format_version > 0 &&
+         field("format_version") != std::to_string(contents.format_version))
+    --contents.format_version;
+  if (contents.format_version == 0) {
+    fail("it has format version {}, and this dubito reads up to version {}. Upgrade dubito.",
+         field("format_version"), PosteriorContents::newest_format);
   }
   field("checksum");  // Verified on reading, if it is there.
 
-  PosteriorContents contents;
   for (const auto& [name, tensor] : file.tensors) {
     if (name.starts_with(draws_prefix)) contents.table[name.substr(draws_prefix.size())] = tensor;
   }

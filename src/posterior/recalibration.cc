@@ -53,11 +53,14 @@ void Tempering::move_mean() {
   }
 }
 
-void stretch(std::span<double> locations, std::span<double> scales, double factor) {
+void stretch(std::span<double> draws, Index width, double factor) {
+  const Index count = std::ssize(draws) / width;
   double mean = 0;
-  for (const double location : locations) mean += location / std::ssize(locations);
-  for (double& location : locations) location = mean + factor * (location - mean);
-  for (double& scale : scales) scale *= factor;
+  for (Index i = 0; i < count; ++i) mean += draws[i * width] / count;
+  for (Index i = 0; i < count; ++i) {
+    draws[i * width] = mean + factor * (draws[i * width] - mean);
+    draws[i * width + 1] *= factor;
+  }
 }
 
 }  // namespace dubito

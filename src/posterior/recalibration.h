@@ -25,6 +25,7 @@ class Tempering {
 };
 
 /// Stretches a whole mixture about its mean, so both variances grow alike.
-void stretch(std::span<double> locations, std::span<double> scales, double factor);
+/// Each of the `draws` has `width` parameters, and starts with its location and its scale.
+void stretch(std::span<double> draws, Index width, double factor);
 
 }  // namespace dubito

@@ -1,24 +1,19 @@
 #include "posterior/regression_mixture.h"
 
 #include <algorithm>
-#include <boost/math/tools/toms748_solve.hpp>
 #include <cmath>
-#include <cstdint>
-#include <limits>
-#include <string>
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "ops/special_functions.h"
+#include "posterior/likelihoods/likelihood.h"
 #include "posterior/parameters.h"
 
 namespace dubito {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-namespace policies = boost::math::policies;
-using NoThrow = policies::policy<policies::domain_error<policies::ignore_error>,
-                                 policies::evaluation_error<policies::ignore_error>>;
+/// Past this normal score a tail is too small to resolve, and the distance counts in spreads.
+constexpr double furthest_score = 5;
 
 }  // namespace
 
@@ -28,145 +23,157 @@ void require_level(double level) {
   }
 }
 
-RegressionMixture::RegressionMixture(const Predictive& predictive) {
-  if (predictive.family != "normal" && predictive.family != "student-t") {
-    fail("regression measures need a normal or student-t predictive, but this one is \"{}\".",
-         predictive.family);
-  }
-  const std::vector<std::string> axes{"rows", "draws"};
-  locations_ = parameter_of(predictive, "location", axes);
-  const auto matching = [&](const std::string& name) {
-    const Tensor& parameter = parameter_of(predictive, name, axes);
-    if (parameter.shape() != locations_.shape()) {
-      fail("the parameter \"{}\" has shape {}, but \"location\" has {}.", name,
-           to_string(parameter.shape()), to_string(locations_.shape()));
-    }
-    return parameter;
-  };
-  scales_ = matching("scale");
-  if (predictive.family == "student-t") degrees_of_freedom_ = matching("degrees_of_freedom");
+const Tensor* location_of(const Predictive& predictive) {
+  const LikelihoodSpec* likelihood = likelihood_of(predictive);
+  if (likelihood == nullptr) return nullptr;
+  const auto found = predictive.parameters.find(likelihood->parameters[0].name);
+  return found == predictive.parameters.end() ? nullptr : &found->second;
 }
+
+RegressionMixture::RegressionMixture(const LikelihoodSpec& likelihood, Index width)
+    : likelihood_(&likelihood), width_(width), draws_(likelihood.draws()) {}
+
+RegressionMixture::RegressionMixture(const Predictive& predictive)
+    : likelihood_(likelihood_of(predictive)) {
+  if (likelihood_ == nullptr) {
+    fail(
+        "regression measures need a normal or student-t predictive, or one of a likelihood that "
+        "fit offers, but this one is \"{}\".",
+        predictive.family);
+  }
+  const std::vector<LikelihoodParameter> layout = layout_of(*likelihood_, predictive);
+  for (const LikelihoodParameter& parameter : layout) {
+    if (parameter.usual && !predictive.parameters.contains(parameter.name)) {
+      tensors_.emplace_back(Shape{}, std::vector{*parameter.usual});
+      continue;
+    }
+    const Shape& shape =
+        tensors_.emplace_back(parameter_of(predictive, parameter.name, {"rows", "draws"})).shape();
+    if (shape != tensors_.front().shape()) {
+      fail("the parameter \"{}\" has shape {}, but \"{}\" has {}.", parameter.name,
+           to_string(shape), layout.front().name, to_string(tensors_.front().shape()));
+    }
+  }
+  width_ = std::ssize(layout);
+  draws_ = likelihood_->draws();
+}
+
+bool RegressionMixture::is_symmetric() const { return likelihood_->is_symmetric; }
 
 bool RegressionMixture::select(Index row) {
-  std::vector<double> locations;
-  std::vector<double> scales;
-  copy_row(locations_, row, locations);
-  copy_row(scales_, row, scales);
-  std::vector<double> nus;
-  if (degrees_of_freedom_) copy_row(*degrees_of_freedom_, row, nus);
-  return assign(locations, scales, nus);
+  const Index count = tensors_.front().shape()[1];
+  parameters_.resize(count * width_);
+  for (Index i = 0; i < width_; ++i) {
+    if (tensors_[i].shape().empty()) {
+      column_.assign(count, tensors_[i][0]);
+    } else {
+      copy_row(tensors_[i], row, column_);
+    }
+    for (Index draw = 0; draw < count; ++draw) parameters_[draw * width_ + i] = column_[draw];
+  }
+  return adopt();
 }
 
-bool RegressionMixture::assign(std::span<const double> locations, std::span<const double> scales,
-                               std::span<const double> degrees_of_freedom) {
-  components_.resize(locations.size());
-  for (std::size_t draw = 0; draw < components_.size(); ++draw) {
-    const double nu = degrees_of_freedom.empty() ? infinity : degrees_of_freedom[draw];
-    const bool valid =
-        std::isfinite(locations[draw]) && std::isfinite(scales[draw]) && scales[draw] > 0 && nu > 0;
-    if (!valid) return false;
-    auto& [location, scale, standard] = components_[draw];
-    location = locations[draw];
-    scale = scales[draw];
-    // A table usually serves a draw for every row, and for a normal serves every draw too.
-    if (standard && standard->degrees_of_freedom() == nu) continue;
-    if (standard.use_count() == 1) {
-      *standard = StandardT(nu);
-    } else if (draw > 0 && components_[draw - 1].standard->degrees_of_freedom() == nu) {
-      standard = components_[draw - 1].standard;
-    } else {
-      standard = std::make_shared<StandardT>(nu);
-    }
+bool RegressionMixture::select(Index row, Index draw) {
+  parameters_.clear();
+  for (const Tensor& tensor : tensors_) {
+    parameters_.push_back(tensor[tensor.shape().empty() ? 0 : row * tensor.shape()[1] + draw]);
   }
-  return true;
+  return adopt();
+}
+
+bool RegressionMixture::assign(std::span<const double> parameters) {
+  parameters_.assign(parameters.begin(), parameters.end());
+  return adopt();
+}
+
+bool RegressionMixture::adopt() {
+  moments_.clear();
+  moments_.reserve(parameters_.size() / width_);
+  return draws_->assign(parameters_, width_);
+}
+
+std::span<const DrawMoments> RegressionMixture::moments() const {
+  for (Index draw = std::ssize(moments_); draw * width_ < std::ssize(parameters_); ++draw) {
+    moments_.push_back(draws_->moments(draw));
+  }
+  return moments_;
 }
 
 // Summed as offsets from one draw, so that equal draws have exactly no spread.
-double RegressionMixture::mean() const {
-  const double origin = components_.front().location;
+double RegressionMixture::mean_location() const {
+  const double origin = moments().front().mean;
   double sum = 0;
-  for (const Component& component : components_) sum += component.location - origin;
-  return origin + sum / static_cast<double>(components_.size());
+  for (const DrawMoments& own : moments()) sum += own.mean - origin;
+  return origin + sum / static_cast<double>(moments_.size());
+}
+
+double RegressionMixture::mean() const {
+  const TargetSupport support = draws_->support();
+  return std::clamp(mean_location(), support.lowest, support.highest);
 }
 
 double RegressionMixture::spread() const {
-  const double centre = mean();
+  const double centre = mean_location();
   double sum = 0;
-  for (const auto& [location, scale, standard] : components_) {
-    sum += scale * scale + (location - centre) * (location - centre);
+  for (Index draw = 0; const auto& [location, variance] : moments()) {
+    const double scale = is_symmetric() ? parameters_[draw++ * width_ + 1] : 0;
+    sum += (is_symmetric() ? scale * scale : variance) + (location - centre) * (location - centre);
   }
-  return std::sqrt(sum / static_cast<double>(components_.size()));
+  return std::sqrt(sum / static_cast<double>(moments_.size()));
 }
 
 RegressionPrediction RegressionMixture::summary(double level) const {
-  const auto draws = static_cast<double>(components_.size());
+  const double centre = mean_location();
+  const auto count = static_cast<double>(moments_.size());
   RegressionPrediction result{.mean = mean()};
-  for (const auto& [location, scale, standard] : components_) {
-    result.aleatoric_variance += scale * scale * standard->variance() / draws;
-    result.epistemic_variance += (location - result.mean) * (location - result.mean) / draws;
+  for (const auto& [location, variance] : moments()) {
+    result.aleatoric_variance += variance / count;
+    result.epistemic_variance += (location - centre) * (location - centre) / count;
   }
   result.std = std::sqrt(result.aleatoric_variance + result.epistemic_variance);
-  result.lower = quantile(Side::below, (1 - level) / 2);
-  result.upper = std::max(quantile(Side::above, (1 - level) / 2), result.lower);
+  result.lower = draws_->quantile(Side::below, (1 - level) / 2);
+  result.upper = std::max(draws_->quantile(Side::above, (1 - level) / 2), result.lower);
   return result;
 }
 
 std::vector<double> RegressionMixture::log_densities(double x) const {
-  std::vector<double> each;
-  each.reserve(components_.size());
-  for (const auto& [location, scale, standard] : components_) {
-    each.push_back(standard->log_density((x - location) / scale) - std::log(scale));
-  }
+  std::vector<double> each(parameters_.size() / width_);
+  for (Index draw = 0; draw < std::ssize(each); ++draw) each[draw] = draws_->log_density(draw, x);
   return each;
 }
 
 double RegressionMixture::log_density(double x) const { return log_mean_exp(log_densities(x)); }
 
-double RegressionMixture::mass(Side side, double x) const {
-  double sum = 0;
-  for (const auto& [location, scale, standard] : components_) {
-    sum += standard->survival(sign_of(side) * (x - location) / scale);
-  }
-  return sum / static_cast<double>(components_.size());
+double RegressionMixture::mass_under(double x) const {
+  const double step = draws_->support().step;
+  return mass(Side::below, step > 0 ? x - step / 100 : std::nextafter(x, -unbounded));
 }
 
 double RegressionMixture::quantile(double probability) const {
-  return probability < 0.5 ? quantile(Side::below, probability)
-                           : quantile(Side::above, 1 - probability);
+  return probability < 0.5 ? draws_->quantile(Side::below, probability)
+                           : draws_->quantile(Side::above, 1 - probability);
 }
 
-double RegressionMixture::quantile(Side side, double tail) const {
-  // Mirrored so that the tail lies above. The mixture's quantile is among those of its components,
-  // each of which is bracketed by doubling.
-  const double sign = sign_of(side);
-  double inner = infinity;
-  double outer = -infinity;
-  double narrowest = infinity;
-  for (const auto& [location, scale, standard] : components_) {
-    double z = 1;
-    while (standard->survival(z) > tail) z *= 2;
-    inner = std::min(inner, sign * location + (z > 1 ? scale * z / 2 : 0));
-    outer = std::max(outer, sign * location + scale * z);
-    narrowest = std::min(narrowest, scale);
-  }
-  // The fourth root straightens a tail, so the solver's interpolation needs fewer steps.
-  const auto straightened = [](double probability) { return std::sqrt(std::sqrt(probability)); };
-  const auto excess = [&](double x) {
-    return straightened(mass(side, sign * x)) - straightened(tail);
-  };
-  const double at_inner = excess(inner);
-  const double at_outer = excess(outer);
-  // Rounding can close the bracket, and overflow can open it.
-  if (at_inner <= 0) return sign * inner;
-  if (at_outer >= 0 || std::isinf(outer)) return sign * outer;
+double RegressionMixture::nonconformity(double x) const {
+  if (is_symmetric()) return std::abs(x - mean()) / spread();
+  const double score = -normal_quantile(std::min(mass(Side::below, x), 1 - mass_under(x)));
+  if (score < furthest_score) return std::max(score, 0.0);
+  const auto [lower, upper] = within(furthest_score);
+  return furthest_score + std::max({lower - x, x - upper, 0.0}) / (spread() + 1e-300);
+}
 
-  const auto close_enough = [narrowest](double a, double b) {
-    return std::abs(b - a) <= 1e-8 * narrowest + 1e-15 * std::abs(a);
-  };
-  std::uintmax_t iterations = 500;
-  const auto [a, b] = boost::math::tools::toms748_solve(excess, inner, outer, at_inner, at_outer,
-                                                        close_enough, iterations, NoThrow());
-  return sign * (a + (b - a) / 2);
+Interval RegressionMixture::within(double distance) const {
+  Interval inner{mean(), mean()};
+  if (!is_symmetric()) {
+    const double tail = normal_cdf(-std::min(distance, furthest_score));
+    inner = {draws_->quantile(Side::below, tail), draws_->quantile(Side::above, tail)};
+    distance -= furthest_score;
+  }
+  const double reach = distance > 0 ? distance * (spread() + 1e-300) : 0;
+  const TargetSupport support = draws_->support();
+  return {std::max(inner.lower - reach, support.lowest),
+          std::min(std::max(inner.lower, inner.upper) + reach, support.highest)};
 }
 
 }  // namespace dubito

@@ -1,71 +1,80 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "dubito/calibration.h"
 #include "dubito/uncertainty.h"
-#include "posterior/standard_t.h"
+#include "posterior/likelihoods/draw_set.h"
 
 namespace dubito {
+
+struct LikelihoodSpec;
 
 /// Throws InputError unless `level` can be the probability of an interval.
 void require_level(double level);
 
-enum class Side { below = -1, above = 1 };
+/// The tensor [rows, draws] or [rows, draws, targets] that locates a regression's predictive, or
+/// null if it has none.
+const Tensor* location_of(const Predictive& predictive);
 
-constexpr double sign_of(Side side) { return static_cast<int>(side); }
-
-/// The predictive distribution of one row at a time: an equal mixture of normal or Student-t draws.
+/// The predictive distribution of one row at a time: the equal mixture of its draws.
 class RegressionMixture {
  public:
-  struct Component {
-    double location = 0;
-    double scale = 1;
-    std::shared_ptr<StandardT> standard;
-  };
+  /// With no rows: `assign` gives it one, of so many parameters.
+  RegressionMixture(const LikelihoodSpec& likelihood, Index width);
 
-  /// With no rows: `assign` gives it one.
-  RegressionMixture() = default;
-
-  /// Throws InputError unless `predictive` is a well-formed normal or Student-t one.
+  /// Throws InputError unless `predictive` is a well-formed one of a likelihood.
   explicit RegressionMixture(const Predictive& predictive);
 
-  [[nodiscard]] Index rows() const { return locations_.shape()[0]; }
+  [[nodiscard]] Index rows() const { return tensors_.front().shape()[0]; }
+  [[nodiscard]] bool is_symmetric() const;
 
   /// Chooses the row that the functions below describe. If any of its draws is no distribution
   /// (NaN, an infinite location, a scale of 0), it returns false and they must not be called.
   [[nodiscard]] bool select(Index row);
+  /// Likewise, for one of its draws alone.
+  [[nodiscard]] bool select(Index row, Index draw);
+  /// Likewise, for a row's [draws, width] parameters, in the likelihood's order.
+  [[nodiscard]] bool assign(std::span<const double> parameters);
 
-  /// Likewise, for a row's draws. They are normal if `degrees_of_freedom` is empty.
-  [[nodiscard]] bool assign(std::span<const double> locations, std::span<const double> scales,
-                            std::span<const double> degrees_of_freedom);
+  [[nodiscard]] const DrawSet& draws() const { return *draws_; }
 
-  [[nodiscard]] std::span<const Component> components() const { return components_; }
   [[nodiscard]] RegressionPrediction summary(double level) const;
   [[nodiscard]] double mean() const;
-
-  /// The standard deviation if every draw were normal, which is finite however heavy the tails.
+  /// The standard deviation, taking a Student-t for a normal, so that it is always finite.
   [[nodiscard]] double spread() const;
-
   [[nodiscard]] double log_density(double x) const;
   [[nodiscard]] std::vector<double> log_densities(double x) const;  ///< Of each draw.
 
-  /// The probability on that side of `x`.
-  [[nodiscard]] double mass(Side side, double x) const;
+  /// P(Y <= x) or P(Y > x).
+  [[nodiscard]] double mass(Side side, double x) const { return draws_->mass(side, x); }
+  /// P(Y < x).
+  [[nodiscard]] double mass_under(double x) const;
 
-  /// The point that has `probability`, which is between 0 and 1, below it.
+  /// The least point that has `probability`, which is between 0 and 1, at or below it.
   [[nodiscard]] double quantile(double probability) const;
 
- private:
-  /// The point that has `tail`, which is at most a half, on that side of it.
-  [[nodiscard]] double quantile(Side side, double tail) const;
+  /// How far out `x` lies, in what would be standard deviations for a normal. A symmetric family
+  /// measures from its mean in units of the spread. Any other takes the normal score of the tail
+  /// that holds x, and so follows its own skew.
+  [[nodiscard]] double nonconformity(double x) const;
+  /// The values in the support that lie at most so far out.
+  [[nodiscard]] Interval within(double distance) const;
 
-  Tensor locations_;
-  Tensor scales_;
-  std::optional<Tensor> degrees_of_freedom_;
-  std::vector<Component> components_;
+ private:
+  [[nodiscard]] bool adopt();
+  [[nodiscard]] std::span<const DrawMoments> moments() const;
+  [[nodiscard]] double mean_location() const;
+
+  const LikelihoodSpec* likelihood_;
+  Index width_ = 0;
+  std::vector<Tensor> tensors_;
+  std::vector<double> parameters_;
+  std::vector<double> column_;
+  std::unique_ptr<DrawSet> draws_;
+  mutable std::vector<DrawMoments> moments_;  ///< Of each draw, once they are asked for.
 };
 
 }  // namespace dubito

@@ -10,9 +10,17 @@
 #include "graph/leaves.h"
 #include "ops/compute.h"
 #include "posterior/evaluate.h"
+#include "posterior/likelihoods/likelihood.h"
+#include "posterior/regression_mixture.h"
 
 namespace dubito {
 namespace {
+
+void require_observed_shape(const Tensor& observed, const Shape& shape) {
+  if (observed.shape() == shape) return;
+  fail("the observations have shape {}, but the predictive is of {}.", to_string(observed.shape()),
+       to_string(shape));
+}
 
 /// A Predictive as one distribution, whose graph has a row for each pair of a row and a draw.
 class Pairs {
@@ -24,10 +32,7 @@ class Pairs {
   /// A variable that holds each row of `observed` for each of its draws.
   Value observe(const Tensor& observed) {
     const Shape site = draw_type(distribution_).shape;
-    if (observed.shape() != concatenated({rows_}, site)) {
-      fail("the observations have shape {}, but the predictive is of {}.",
-           to_string(observed.shape()), to_string(concatenated({rows_}, site)));
-    }
+    require_observed_shape(observed, concatenated({rows_}, site));
     const Index size = element_count(site);
     std::vector<double> repeated(rows_ * draws_ * size);
     for (Index i = 0; i < std::ssize(repeated); ++i) {
@@ -72,25 +77,79 @@ class Pairs {
   Distribution distribution_;
 };
 
+/// Whether its family is a likelihood's own, which no graph can draw from.
+bool is_numerical(const Predictive& predictive) {
+  const LikelihoodSpec* likelihood = likelihood_of(predictive);
+  return likelihood != nullptr && likelihood->log_prob != nullptr;
+}
+
+/// measure(one draw of one target, its place in [rows, targets], the draw), as the location is
+/// shaped.
+template <class Measure>
+Tensor of_each_draw(const Predictive& predictive, const Measure& measure) {
+  const Shape& shape = location_of(predictive)->shape();
+  const Index targets = shape.size() == 3 ? shape[2] : 1;
+  std::vector<double> values(element_count(shape), std::numeric_limits<double>::quiet_NaN());
+  for (Index k = 0; k < targets; ++k) {
+    RegressionMixture one(select_target(predictive, k));
+    for (Index row = 0; row < shape[0]; ++row) {
+      for (Index draw = 0; draw < shape[1]; ++draw) {
+        if (one.select(row, draw))
+          values[(row * shape[1] + draw) * targets + k] = measure(one, row * targets + k, draw);
+      }
+    }
+  }
+  return {shape, std::move(values)};
+}
+
 }  // namespace
 
 Tensor replicate(const Predictive& predictive, std::uint64_t seed) {
+  if (is_numerical(predictive)) {
+    return draws_first(
+        of_each_draw(predictive, [&](const RegressionMixture& one, Index place, Index draw) {
+          const auto bits = static_cast<double>(Key(seed).with(place).with(draw).bits() >> 32U);
+          return one.quantile(std::ldexp(bits + 0.5, -32));
+        }));
+  }
   const Pairs pairs(predictive);
   const Value draw = draw_from(pairs.distribution(), "replicate", {.per_row = true});
   return draws_first(pairs.numbers_of(draw, Key(seed)));
 }
 
 Tensor predictive_means(const Predictive& predictive) {
+  if (is_numerical(predictive)) {
+    return of_each_draw(predictive,
+                        [](const RegressionMixture& one, Index, Index) { return one.mean(); });
+  }
   const Pairs pairs(predictive);
   return pairs.numbers_of(pairs.distribution().mean());
 }
 
 Tensor predictive_variances(const Predictive& predictive) {
+  if (is_numerical(predictive)) {
+    return of_each_draw(predictive, [](const RegressionMixture& one, Index, Index) {
+      return one.draws().moments(0).variance;
+    });
+  }
   const Pairs pairs(predictive);
   return pairs.numbers_of(pairs.distribution().variance());
 }
 
 Tensor predictive_log_probs(const Predictive& predictive, const Tensor& observed) {
+  if (is_numerical(predictive)) {
+    Shape shape = location_of(predictive)->shape();
+    if (shape.size() > 1) shape.erase(shape.begin() + 1);
+    require_observed_shape(observed, shape);
+    const Tensor each =
+        of_each_draw(predictive, [&](const RegressionMixture& one, Index place, Index) {
+          return one.draws().log_density(0, observed[place]);
+        });
+    const Index targets = shape.size() == 2 ? shape[1] : 1;
+    std::vector<double> sums(each.size() / targets);
+    for (Index i = 0; i < each.size(); ++i) sums[i / targets] += each[i];
+    return {{each.shape()[0], each.shape()[1]}, std::move(sums)};
+  }
   Pairs pairs(predictive);
   const Value x = pairs.observe(observed);
   return pairs.numbers_of(sum(pairs.distribution().log_prob(x)));

@@ -97,10 +97,12 @@ void bind_report(nb::module_& core) {
              return scores;
            })
       .def("scores_json",
-           [](const Report& report) { return trial_json(only_trial(report), report.targets); })
+           [](const Report& report) {
+             return trial_json(only_trial(report), report.targets, report.classes);
+           })
       .def("scores_text",
            [](const Report& report) {
-             return trial_text(only_trial(report), report.targets, report.level);
+             return trial_text(only_trial(report), report.targets, report.level, report.classes);
            })
       .def("results_csv", [](const Report& report) { return results_csv(report.contenders); })
       .def("results_text", summary_table)
@@ -113,24 +115,23 @@ void make_fit_command(FitCommand* self, const DataSource& data, Words targets,
                       const std::optional<std::string>& likelihood, std::string method,
                       std::map<std::string, double> numbers,
                       std::map<std::string, std::string> choices, const FitOptions& options) {
-  new (self) FitCommand{
-      .data = data,
-      .targets = data.cells ? std::move(targets) : Words(),
-      .task = task_named(task),
-      .network = std::move(network),
-      .likelihood = likelihood ? std::optional(likelihood_named(*likelihood)) : std::nullopt,
-      .method = std::move(method),
-      .method_options = std::move(numbers),
-      .method_choices = std::move(choices),
-      .steps = options.steps,
-      .warmup = options.warmup,
-      .keep = options.keep,
-      .batch = options.batch,
-      .chains = options.chains,
-      .seed = options.seed,
-      .precision = options.precision,
-      .threads = options.threads,
-      .checkpoints = options.checkpoints};
+  new (self) FitCommand{.data = data,
+                        .targets = data.cells ? std::move(targets) : Words(),
+                        .task = task_named(task),
+                        .network = std::move(network),
+                        .likelihood = likelihood.value_or("auto"),
+                        .method = std::move(method),
+                        .method_options = std::move(numbers),
+                        .method_choices = std::move(choices),
+                        .steps = options.steps,
+                        .warmup = options.warmup,
+                        .keep = options.keep,
+                        .batch = options.batch,
+                        .chains = options.chains,
+                        .seed = options.seed,
+                        .precision = options.precision,
+                        .threads = options.threads,
+                        .checkpoints = options.checkpoints};
 }
 
 using Numbers = std::vector<double>;
@@ -273,6 +274,7 @@ void bind_commands(nb::module_& core) {
           },
           "sample_weight"_a = "", "groups"_a = "", "time"_a = "", "exposure"_a = "",
           "censored"_a = "")
+      .def("drop", [](FitCommand& command, const std::string& column) { command.data.table.dropped.push_back(column); })
       .def_rw("holdout", &FitCommand::holdout, nb::arg().none())
       .def_rw("by_class", &FitCommand::by_class);
   nb::class_<ListedSplit>(core, "ListedSplit")

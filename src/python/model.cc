@@ -145,7 +145,8 @@ void bind_layers(nb::module_ layers) {
       "regression_head",
       [](Model& model, const std::string& name, const Value& features,
          const std::string& likelihood, Index targets) {
-        return nn::regression_head(model, name, features, likelihood_named(likelihood), targets);
+        return nn::regression_head(model, name, features, head_likelihood_named(likelihood),
+                                   targets);
       },
       "model"_a, "name"_a, "features"_a, nb::kw_only(), "likelihood"_a = "student-t",
       "targets"_a = 1,

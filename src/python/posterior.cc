@@ -17,6 +17,7 @@
 #include "dubito/simulate.h"
 #include "posterior/contents.h"
 #include "posterior/encoding_arrays.h"
+#include "posterior/likelihoods/likelihood.h"
 #include "posterior/replicate.h"
 #include "python/bindings.h"
 
@@ -49,6 +50,9 @@ Index sampled_chains(const Posterior& posterior) {
 std::optional<std::pair<std::string, Shape>> predicted_site(const Posterior& posterior) {
   const std::optional<Outcome>& outcome = PosteriorContents::of(posterior).outcome;
   if (!outcome) return std::nullopt;
+  if (const LikelihoodSpec* likelihood = likelihood_of(*outcome)) {
+    return std::pair(outcome->site, outcome->parameters.at(likelihood->parameters[0].name).shape());
+  }
   return std::pair(outcome->site,
                    draw_type(distribution_named(outcome->family, outcome->parameters)).shape);
 }

@@ -11,7 +11,7 @@
 /// Options that Python gives as words. Each throws InputError for a word that is not its own.
 namespace dubito::python {
 
-inline nn::Likelihood likelihood_named(const std::string& word) {
+inline nn::Likelihood head_likelihood_named(const std::string& word) {
   return static_cast<nn::Likelihood>(
       choice_value("likelihood", word, {"student-t", "normal-varying", "normal"}));
 }

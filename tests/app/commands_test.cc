@@ -130,12 +130,12 @@ TEST_F(SlowCommands, FitsSeveralTargets) {
               2 * scores["crps"].get<double>(), 1e-9);
 }
 
-TEST_F(Commands, TiesInTheTargetChooseAGaussian) {
+TEST_F(Commands, TiesInTheTargetChooseTheMixture) {
   std::string text = "x,quality\n";
   for (int row = 0; row < 60; ++row) text += fmt::format("{},{}\n", row % 7, 3 + row % 4);
-  EXPECT_THAT(output_of(table_fit(text, "quality")), HasSubstr("normal-varying"));
+  EXPECT_THAT(output_of(table_fit(text, "quality")), HasSubstr("mixture, because one value fills"));
   EXPECT_EQ(info()["task"], "regression");
-  EXPECT_EQ(info()["family"], "normal");
+  EXPECT_EQ(info()["family"], "mixture");
 }
 
 TEST_F(Commands, TheModelRemembersSpellingsOfMissing) {
@@ -156,7 +156,7 @@ TEST_F(Commands, FitRefusesTheMethodsOfSmallModels) {
 TEST_F(Commands, InfoDescribesTheFit) {
   FitCommand fit = table_fit(houses_csv(100, 1), "price");
   fit.network = "mlp:4";
-  fit.likelihood = nn::Likelihood::normal;
+  fit.likelihood = "normal";
   fit.method_options = {{"temperature", 0.5}};
   fit.holdout = 0.25;
   fit.precision = Precision::float64;

@@ -163,7 +163,7 @@ TEST_F(Compare, ThePlainNetworkIsScaledOnRowsThatItDidNotLearn) {
     if (learnt[i] == 0) unlearnt.push_back(i);
   }
   EXPECT_EQ(unlearnt.size(), 5);
-  EXPECT_THAT(left_out_rows(PosteriorContents::of(posterior).record),
+  EXPECT_THAT(left_out_rows(PosteriorContents::of(posterior).record, {}),
               ::testing::UnorderedElementsAreArray(unlearnt));
 }
 

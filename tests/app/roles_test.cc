@@ -37,7 +37,7 @@ TEST_F(Roles, AnnotateTheRowsAndChooseTheInputs) {
   const FitCommand fit = fit_with({"w", "4", "id", "years", "open"});
   const Dataset dataset = read_dataset(fit);
   EXPECT_THAT(dataset.rows, ElementsAre(0, 2, 4, 5));
-  EXPECT_THAT(dataset.groups(), ElementsAre(0, 0, 1, 2, 0, 3));
+  EXPECT_THAT(dataset.groups(), ElementsAre(0, 1, 2, 3, 0, 5));
   EXPECT_EQ(dataset.times[4], 2);
 
   std::ostringstream said;
@@ -47,7 +47,7 @@ TEST_F(Roles, AnnotateTheRowsAndChooseTheInputs) {
   EXPECT_THAT(set.held_out.weights, ElementsAre(3));
   std::vector<std::string> inputs;
   for (const ColumnEncoding& column : set.encoding.columns) inputs.push_back(column.name);
-  EXPECT_THAT(inputs, ElementsAre("id", "x", "years"));
+  EXPECT_THAT(inputs, ElementsAre("id", "x", "unit", "years"));
   EXPECT_THAT(said.str(), HasSubstr("the rows' weights"));
   EXPECT_THAT(said.str(), HasSubstr("skipped 1 row"));
 }

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "dubito/dubito.h"
 #include "support/commands.h"
+#include "support/made_tables.h"
 #include "support/npz_bytes.h"
 
 namespace dubito {
@@ -92,6 +93,20 @@ class Runtime : public Commands {
 
   dubito_model* served_ = nullptr;
 };
+
+TEST_F(Runtime, GivesWhatTheCommandDoesForEveryKindOfColumnAndLikelihood) {
+  const std::string rows = made_csv(20, "test", strange_row);
+  for (const std::string likelihood : {"mixture", "student-t", "tweedie", "ordinal", "poisson"}) {
+    SCOPED_TRACE(likelihood);
+    FitCommand fit = table_fit(made_csv(300, "train", everything_row), "y", 30);
+    fit.keep = 4;
+    fit.likelihood = likelihood;
+    if (likelihood == "mixture") fit.holdout = 0.25;
+    if (likelihood == "poisson") fit.roles.exposure = "days";
+    serve(fit);
+    expect_as_command(query(rows), read_cells(rows));
+  }
+}
 
 TEST_F(Runtime, GivesTheQuantilesAndChancesThatTheCommandDoes) {
   FitCommand fit = table_fit(houses_csv(90, 1), "price,area", 30);
@@ -265,10 +280,10 @@ TEST_F(Runtime, SaysWhyEachCallFailed) {
   EXPECT_EQ(dubito_predict(served_, nullptr, 0, nullptr, nullptr), 0);
 
   Model counts;
-  counts.random("y", Poisson(exp(counts.input("x") * counts.random("w", Normal(0, 1)))));
+  counts.random("y", Exponential(exp(counts.input("x") * counts.random("w", Normal(0, 1)))));
   const Tensor one({1}, Numbers{1});
   fit(counts, {{"x", one}, {"y", one}}, Method(), {.steps = 10}).save(model_);
-  expect_failure(dubito_open(model_.c_str()) == nullptr, "but \"y\" is poisson");
+  expect_failure(dubito_open(model_.c_str()) == nullptr, "but \"y\" is exponential");
 }
 
 TEST(Allocations, AreCounted) {

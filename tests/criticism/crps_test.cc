@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/key.h"
+#include "posterior/likelihoods/likelihood.h"
 #include "support/predictives.h"
 
 namespace dubito {
@@ -40,6 +41,28 @@ double normal_mixture_crps(const std::vector<RegressionDraw>& draws, double targ
 
 /// From -1 to 1.
 double uniform(Key key) { return std::ldexp(static_cast<double>(key.bits()), -63) - 1; }
+
+TEST(Crps, OfOtherFamiliesIsTheIntegralThatDefinesIt) {
+  const std::vector<std::pair<const char*, std::vector<double>>> rows{
+      {"log-normal", {0.2, 0.8}},
+      {"poisson", {1.5}},
+      {"tweedie", {0.1, -1, 1.5}},
+      {"ordinal", {0.4, 1, -1, 2, 0.2, 4}},
+      {"mixture", {5, -3, 0, 4, 0.1, 0.3, 0.2, 0, -1, 0.5, 0, 0, 0, 0, unbounded, 0}}};
+  for (const auto& [word, parameters] : rows) {
+    RegressionMixture row(likelihood_named(word), std::ssize(parameters));
+    ASSERT_TRUE(row.assign(parameters));
+    for (const double target : {0.0, 2.0, 30.0}) {
+      constexpr double width = 0.02;
+      double integral = 0;
+      for (int i = 0; i < 3'000; ++i) {
+        const double x = (i + 0.5) * width;
+        integral += width * std::pow(row.mass(x < target ? Side::below : Side::above, x), 2);
+      }
+      EXPECT_NEAR(crps(row, target) / integral, 1, 3e-3) << word << ' ' << target;
+    }
+  }
+}
 
 TEST(Crps, MatchesTheClosedFormOfNormalMixtures) {
   for (const int count : {1, 2, 5, 40}) {

@@ -57,5 +57,20 @@ TEST(SplitRows, NeverValidatesOnATrainingRow) {
   }
 }
 
+TEST(RowSplit, KeepsGroupsWhole) {
+  std::vector<Index> groups(200);
+  for (Index row = 0; row < 200; ++row) groups[row] = row * 7 % 40;
+  for (const bool resample : {false, true}) {
+    const RowSplit split = split_rows(200, 20, resample, Key(1), groups);
+    EXPECT_EQ(split.validation.size(), 20);
+    EXPECT_EQ(split.training.size(), resample ? 200 : 180);
+    for (const Index left_out : split.validation) {
+      EXPECT_EQ(std::ranges::count(split.training, groups[left_out],
+                                   [&](Index row) { return groups[row]; }),
+                0);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace dubito

@@ -137,8 +137,8 @@ auto loading_graph_with(const std::string& from, const std::string& to) {
 
 TEST(ModelFile, IsRefusedByNameWhenItMakesNoSense) {
   EXPECT_THAT(
-      loading_edited([](TensorFile& file) { file.metadata["format_version"] = "2"; }),
-      fails_with("edited.dubito cannot be opened as a dubito model: it has format version 2"));
+      loading_edited([](TensorFile& file) { file.metadata["format_version"] = "3"; }),
+      fails_with("edited.dubito cannot be opened as a dubito model: it has format version 3"));
   EXPECT_THAT(loading_edited([](TensorFile& file) { file.metadata.clear(); }),
               fails_with("a safetensors file of another kind"));
   EXPECT_THAT(loading_edited([](TensorFile& file) { file.tensors.erase("draws/hidden1.bias"); }),

@@ -119,6 +119,10 @@ TEST(LearnColumns, LeavesOutWhatCannotHelpAndSaysWhy) {
   }
 }
 
+TEST(LearnColumns, AKeyThatRepeatsIsACategory) {
+  EXPECT_EQ(learn(spelled("{}", 20, "patient_id")).encoding.columns[0].categories.size(), 20);
+}
+
 TEST(LearnColumns, KeepsRealWholeNumbers) {
   for (const Cells& cells :
        {spelled("{}", rows, "day"), spelled("{}", 4, "store_id"), spelled("{}", rows, "ACID"),
@@ -197,7 +201,7 @@ TEST(LearnColumns, APackedColumnIsLearnedAsItsTextWouldBe) {
   EXPECT_THAT(learned(packed).columns[1].categories, ElementsAre("2", "10"));
 }
 
-TEST(LearnColumns, TooManyCategoriesAreRefused) {
+TEST(LearnColumns, TooManyCategoriesAreRefusedForAnImportedNetwork) {
   const auto counting = [](const char* name) {
     return column_of(name, 1001, [](int row) { return row; });
   };
@@ -205,7 +209,7 @@ TEST(LearnColumns, TooManyCategoriesAreRefused) {
   EXPECT_THAT(
       [&] {
         learn_columns(learn_target(table, {.columns = {"y"}}), table, all_rows(table),
-                      {.categories = {0}});
+                      {.categories = {0}, .by_position = true});
       },
       fails_with("has over 1000 different values"));
 }

@@ -87,11 +87,6 @@ TEST_F(RowEncoding, OneCellAtATime) {
   EXPECT_EQ(reader.value(1, "TOWN"), 1);
   EXPECT_EQ(reader.value(1, "1,0"), 0);
   EXPECT_EQ(reader.value(1, "moon"), -1);
-  std::vector<float> features(2);
-  for (const double unknown : {-1.0, 0.5, 2.0, 1e300}) {
-    EXPECT_FALSE(encode_value(encoding_.columns[1], unknown, features.data()));
-  }
-  EXPECT_THAT(features, ElementsAre(0, 0));
 }
 
 TEST_F(RowEncoding, ReadsTargets) {

@@ -22,8 +22,9 @@ def test_a_role_is_an_array_or_a_column():
     estimator = db.Regressor(holdout=0.35, **TINY)
     from_arrays = estimator.fit(frame, y, amounts, groups=groups).predict(frame)
     wide = frame.assign(w=amounts, unit=groups)
-    assert np.array_equal(estimator.fit(wide, y, "w", groups="unit").predict(wide), from_arrays)
-    assert estimator.summary()["columns"] == ["a", "b"]
+    assert np.array_equal(estimator.fit(wide, y, "w", groups="unit").predict(frame), from_arrays)
+    assert not np.array_equal(estimator.predict(wide), from_arrays), "known units have their effect"
+    assert estimator.summary()["columns"] == ["a", "b", "unit"]
     assert estimator.holdout_scores_["rows"] in (18, 21)
 
 

@@ -73,7 +73,7 @@ void add_fits() {
   }
   FitCommand targets = price;
   targets.targets = {"price", "area"};
-  targets.likelihood = nn::Likelihood::normal_varying;
+  targets.likelihood = "normal-varying";
   targets.precision = Precision::float64;
   targets.holdout = 0.5;
   add_fit("calibrated-targets", targets);

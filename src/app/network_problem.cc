@@ -1,0 +1,94 @@
+#include "app/network_problem.h"
+
+#include <numeric>
+
+#include "core/shape.h"
+#include "model/observations.h"
+#include "posterior/likelihoods/fitting_family.h"
+
+namespace dubito {
+namespace {
+
+/// Only the ratios of the user's weights count. They are scaled to Kish's effective number of rows,
+/// (sum of w)^2 / (sum of w^2), so that weighting never makes the model surer.
+std::vector<double> row_weights(const TrainingSet& set) {
+  std::vector<double> weights = set.training.weights;
+  if (weights.empty()) return set.evidence;
+  const double largest = std::ranges::max(weights);
+  for (double& weight : weights) weight /= largest;
+  const double factor = std::reduce(weights.begin(), weights.end()) /
+                        std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    weights[i] *= factor * (set.evidence.empty() ? 1 : set.evidence[i]);
+  return weights;
+}
+
+void add_targets(const TrainingSet& set, const Encoding& encoding, const LikelihoodSpec& likelihood,
+                 Data& data) {
+  const Examples& rows = set.training;
+  const std::size_t targets = encoding.targets.size();
+  std::vector<double> values;
+  std::vector<double> lower;
+  std::vector<double> upper;
+  for (std::size_t i = 0; i < rows.targets.size(); ++i) {
+    const bool is_censored = !rows.censored.empty() && rows.censored[i] != 0;
+    const ObservedTarget observed =
+        likelihood.observed(encoding.targets[i % targets], rows.targets[i], is_censored);
+    values.push_back(observed.value);
+    if (likelihood.observe == nullptr) continue;
+    lower.push_back(observed.lower);
+    upper.push_back(observed.upper);
+  }
+  const Shape shape = concatenated({rows.rows()}, encoding.target_shape());
+  data[Encoding::target_site] = Tensor(shape, std::move(values));
+  const std::vector<std::string> names = observation_inputs(likelihood, !rows.censored.empty());
+  if (names.size() == 1) data[names[0]] = Tensor(shape, rows.censored);
+  if (names.size() < 2) return;
+  data[names[0]] = Tensor(shape, std::move(lower));
+  data[names[1]] = Tensor(shape, std::move(upper));
+}
+
+}  // namespace
+
+PosteriorContents NetworkProblem::adopt(const Posterior& fitted) const {
+  PosteriorContents contents = PosteriorContents::of(fitted);
+  contents.encoding = encoding;
+  if (likelihood != nullptr) drop_observations(*contents.outcome, *likelihood);
+  return contents;
+}
+
+std::vector<double> target_values(const TrainingSet& set, Index target) {
+  std::vector<double> values(set.training.rows());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = set.training.targets[i * set.encoding.targets.size() + target];
+  return values;
+}
+
+void add_row_inputs(const TrainingSet& set, Model& model, Data& data) {
+  const auto add = [&](const char* name, std::vector<double> values) {
+    if (values.empty()) return;
+    model.input(name);
+    data[name] = Tensor({set.training.rows()}, std::move(values));
+  };
+  add(weight_input, row_weights(set));
+  add(group_input, {set.groups.begin(), set.groups.end()});
+}
+
+NetworkProblem pose_problem(const TrainingSet& set, const Network& network,
+                            const LikelihoodSpec* likelihood) {
+  NetworkProblem problem{.encoding = set.encoding, .likelihood = likelihood};
+  Encoding& encoding = problem.encoding;
+  if (likelihood == nullptr) {
+    problem.data = training_data(set);
+  } else {
+    for (Index k = 0; k < std::ssize(encoding.targets); ++k)
+      likelihood->learn(encoding.targets[k], target_values(set, k));
+    problem.data = set.training.graph_inputs(encoding);
+    add_targets(set, encoding, *likelihood, problem.data);
+  }
+  problem.model = build_model(encoding, network, likelihood, !set.training.censored.empty());
+  add_row_inputs(set, problem.model, problem.data);
+  return problem;
+}
+
+}  // namespace dubito

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "posterior/contents.h"
+
+namespace dubito {
+
+/// Rewrites a fitted table's outcome so that what the model does not know sets its draws apart.
+/// Each draw imputes an unknown cell or unit differently, and takes its own path beyond the
+/// training range. An ordinary row's prediction stays as it is.
+///
+/// `training` is the fitted features, and `observed` is as `extrapolate` takes it.
+void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
+                        std::span<const double> observed, int threads);
+
+}  // namespace dubito
