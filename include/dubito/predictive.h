@@ -17,7 +17,7 @@ namespace dubito {
 ///   "student-t"    "degrees_of_freedom", "location", "scale" [rows, draws]
 ///
 /// A regression of several targets has the shape [rows, draws, targets] instead.
-/// docs/distributions.md lists the parameters of the other families.
+/// docs/likelihoods.md and docs/distributions.md list the parameters of the other families.
 struct Predictive {
   std::string family;
   std::map<std::string, Tensor> parameters;

@@ -178,7 +178,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         "mutual_information", "aleatoric", "epistemic" and "p_<class>", and once it is calibrated
         a conformal "set" and its "set_size". A regressor gives "mean", "std",
         "aleatoric_variance", "epistemic_variance", "lower" and "upper", each as [rows, targets]
-        if there are several. "outside_training" marks rows with a cell unlike any that was fitted.
+        if there are several. "outside_training" marks rows unlike those that were fitted.
 
         `level` is the probability within each interval or set. For a regressor, `quantiles` adds
         columns such as "q0.1", and `above` adds "p_above", the chance that the target exceeds it.

@@ -69,7 +69,7 @@ class Predictive:
         above: float | None = None,
         threads: int = 0,
     ) -> dict[str, Array]:
-        """The columns of `dubito predict`, for Bernoulli, Categorical, Normal or StudentT.
+        """The columns of `dubito predict`, for classes or any likelihood of a Regressor.
 
         `level` is the probability within intervals and sets, which are conformal if the posterior
         is calibrated. For a regression, `quantiles` adds columns such as "q0.1", and `above` adds

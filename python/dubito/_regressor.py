@@ -40,9 +40,11 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    likelihood : "student-t", "normal-varying" or "normal", optional
-        The first two have a scale that varies with the input. The default is "student-t", unless
-        many rows share one target.
+    likelihood : str, optional
+        The shape of the noise. The default, "auto", takes "student-t" where that is symmetric, and
+        "mixture" for skew, humps, zeros, counts or bounds. The others are "normal-varying",
+        "normal", "poisson", "negative-binomial", "gamma", "log-normal", "tweedie", "beta" and
+        "ordinal".
     """
 
     _task = "regression"
