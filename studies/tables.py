@@ -15,17 +15,17 @@ import os
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import study
-from simulated_tables import DISCRETE, TRAITS, Cells, Design
+from simulated_tables import DISCRETE, TRAITS, Design
 from study import Row
 
 
-def write_rows(path: Path, rows: Iterable[Cells] | Iterable[Row]) -> None:
+def write_rows(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
     listed = list(rows)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(listed[0]))

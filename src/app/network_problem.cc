@@ -1,6 +1,7 @@
 #include "app/network_problem.h"
 
 #include <numeric>
+#include <set>
 
 #include "core/shape.h"
 #include "model/observations.h"
@@ -21,6 +22,21 @@ std::vector<double> row_weights(const TrainingSet& set) {
   for (std::size_t i = 0; i < weights.size(); ++i)
     weights[i] *= factor * (set.evidence.empty() ? 1 : set.evidence[i]);
   return weights;
+}
+
+/// Rows that were cut off at one value, as at the end of a study, show no pile or bound there.
+void learn_likelihood(const LikelihoodSpec& likelihood, const TrainingSet& set, Index k,
+                      TargetEncoding& target) {
+  const std::vector<double>& censored = set.training.censored;
+  std::vector<double> values;
+  std::set<double> cuts;
+  for (std::size_t i = 0; const double y : target_values(set, k)) {
+    if (censored.empty() || censored[i++] == 0 || cuts.insert(y).second) values.push_back(y);
+  }
+  likelihood.learn(target, values);
+  const auto highest = target.constants.find("highest");
+  if (highest != target.constants.end() && cuts.lower_bound(highest->second) != cuts.end())
+    target.constants.erase(highest);
 }
 
 void add_targets(const TrainingSet& set, const Encoding& encoding, const LikelihoodSpec& likelihood,
@@ -82,7 +98,7 @@ NetworkProblem pose_problem(const TrainingSet& set, const Network& network,
     problem.data = training_data(set);
   } else {
     for (Index k = 0; k < std::ssize(encoding.targets); ++k)
-      likelihood->learn(encoding.targets[k], target_values(set, k));
+      learn_likelihood(*likelihood, set, k, encoding.targets[k]);
     problem.data = set.training.graph_inputs(encoding);
     add_targets(set, encoding, *likelihood, problem.data);
   }

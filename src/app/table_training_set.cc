@@ -123,6 +123,12 @@ void warn_of_sums(const Table& table, const Console& console) {
   }
 }
 
+/// Only a regression has an exposure or censoring, even if its counts happen to be all 0 or 1.
+std::optional<Task> task_of(const FitCommand& command) {
+  const bool regresses = !command.roles.exposure.empty() || !command.roles.censored.empty();
+  return !command.task && regresses ? Task::regression : command.task;
+}
+
 void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
                          const FitCommand& command, const Console& console) {
   const Table& table = *source.table;
@@ -138,7 +144,7 @@ void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
   console.remark(fmt::format(
       "Read {} from {}, with these inputs:\n{}Task: {}.", counted(table.rows(), "row"),
       table.source, describe_columns(encoding, learned.left_out), describe_task(encoding)));
-  if (!command.task && encoding.targets.size() == 1) {
+  if (!task_of(command) && encoding.targets.size() == 1) {
     console.remark(fmt::format("  Inferred because the target holds {}; --task overrides this.",
                                why_inferred(encoding)));
   }
@@ -223,7 +229,7 @@ Dataset read_table_set(const FitCommand& command) {
   Source source = read_source(command);
   const TableOptions& options = command.data.table;
   const Encoding target = learn_target(*source.table, {.columns = command.targets,
-                                                       .task = command.task,
+                                                       .task = task_of(command),
                                                        .missing = options.missing,
                                                        .match_case = options.match_case});
   const Table& table = *source.table;

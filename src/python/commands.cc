@@ -274,7 +274,8 @@ void bind_commands(nb::module_& core) {
           },
           "sample_weight"_a = "", "groups"_a = "", "time"_a = "", "exposure"_a = "",
           "censored"_a = "")
-      .def("drop", [](FitCommand& command, const std::string& column) { command.data.table.dropped.push_back(column); })
+      .def("drop", [](FitCommand& command,
+                      const std::string& column) { command.data.table.dropped.push_back(column); })
       .def_rw("holdout", &FitCommand::holdout, nb::arg().none())
       .def_rw("by_class", &FitCommand::by_class);
   nb::class_<ListedSplit>(core, "ListedSplit")

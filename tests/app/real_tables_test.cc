@@ -84,6 +84,61 @@ TEST_F(SlowRealTables, ScansOfOnePatientAreOneLabel) {
   EXPECT_LT(evaluate(new_rows(scans(1)))["nll"], 0.58);  // The truth has 0.5.
 }
 
+TEST_F(SlowRealTables, LevelsKeepSlopesAndNoiseOfTheirOwn) {
+  for (const auto& [name, levels] : {std::pair{"store_id", 14}, {"product", 120}}) {
+    const auto make = [name = name, levels = levels](MadeRow& row) {
+      const Index level = row.number % levels;
+      row.cells[name] = fmt::format("n{}", level);
+      row.set("y", row.input("x") * sample_normal(Key(level)) + 0.3 * row.normal("noise"));
+    };
+    output_of(default_fit(3'000, make));
+    EXPECT_LT(evaluate(new_rows(make))["rmse"], 0.42) << name;
+  }
+  const auto noisy = [](Index stride) {
+    return [stride](MadeRow& row) {
+      const Index level = row.number * stride % 120;
+      row.cells["gauge"] = fmt::format("n{}", level);
+      row.set("y", row.input("x") + (level % 6 == 0 ? 2 : 0.2) * row.normal("noise"));
+    };
+  };
+  output_of(default_fit(3'000, noisy(1)));
+  EXPECT_GT(evaluate(new_rows(noisy(6)))["coverage"], 0.83);
+}
+
+TEST_F(SlowRealTables, AFewGapsThatMeanSomethingAreLearnt) {
+  output_of(default_fit(900, [](MadeRow& row) {
+    const bool is_gap = row.number % 60 == 0;
+    row.set("y", row.input("x") + (is_gap ? -4 : 0) + 0.3 * row.normal("noise"));
+    row.input("z");
+    if (is_gap) row.cells["z"] = "";
+  }));
+  EXPECT_NEAR(numbers_of(predict(query("x,z\n0,\n")), "mean")[0], -4, 0.5);
+}
+
+TEST_F(SlowRealTables, APlaceholderDateCostsNoCycle) {
+  const auto make = [](MadeRow& row) {
+    row.cells["day"] = date_text(18'000 + static_cast<double>(row.number));
+    row.set("y", (row.number % 7 < 2 ? 10 : 0) + row.normal("noise"));
+  };
+  output_of(default_fit(500, [&](MadeRow& row) {
+    make(row);
+    if (row.number == 40) row.cells["day"] = "1900-01-01";
+  }));
+  EXPECT_LT(evaluate(new_rows(make, 500))["rmse"], 1.3);
+}
+
+TEST_F(SlowRealTables, GrowthThatCompoundsIsCovered) {
+  const auto from = [](double first) {
+    return [first](MadeRow& row) {
+      const double day = first + static_cast<double>(row.number);
+      row.cells["day"] = date_text(18'000 + day);
+      row.set("y", row.poisson(2 * std::exp(day / 170)));
+    };
+  };
+  output_of(default_fit(560, from(0)));
+  EXPECT_GT(evaluate(new_rows(from(560), 100))["coverage"], 0.8);
+}
+
 TEST_F(SlowRealTables, DatesGiveTheirCyclesAndTheirTrend) {
   const auto sales = [](double first) {
     return [first](MadeRow& row) {

@@ -46,6 +46,7 @@ TEST_F(Roles, AnnotateTheRowsAndChooseTheInputs) {
   EXPECT_THAT(set.training.slice(1, 2).censored, ElementsAre(1, 1));
   EXPECT_THAT(set.held_out.weights, ElementsAre(3));
   std::vector<std::string> inputs;
+  inputs.reserve(set.encoding.columns.size());
   for (const ColumnEncoding& column : set.encoding.columns) inputs.push_back(column.name);
   EXPECT_THAT(inputs, ElementsAre("id", "x", "unit", "years"));
   EXPECT_THAT(said.str(), HasSubstr("the rows' weights"));
@@ -64,8 +65,10 @@ TEST_F(Roles, NameTheCellThatIsWrong) {
   EXPECT_THAT(reading({.group = "y"}, "1"), fails_with("--group and --target both"));
   EXPECT_THAT([&] { read_dataset(fit_with({.weight = "r"}, "x,r,y\n1,0,1\n2,0,2\n3,0,4\n")); },
               fails_with("every weight"));
-  EXPECT_THAT([&] { read_dataset(fit_with({.exposure = "x"}, "x,y\n1,a\n2,b\n")); },
-              fails_with("regression of one target"));
+  FitCommand classes = fit_with({.exposure = "x"}, "x,y\n1,a\n2,b\n");
+  EXPECT_THAT([&] { read_dataset(classes); }, fails_with("line 2, column \"y\""));
+  classes.task = Task::classification;
+  EXPECT_THAT([&] { read_dataset(classes); }, fails_with("regression of one target"));
   FitCommand fit = fit_with({.censored = "open"});
   EXPECT_THAT([&] { output_of(CompareCommand{fit}); }, fails_with("cannot be scored"));
   fit.holdout = 0.3;

@@ -150,6 +150,52 @@ TEST_F(SlowTargets, CensoredRowsSayOnlyThatTheTargetIsLarger) {
   }
 }
 
+TEST_F(SlowTargets, TheEndOfAStudyIsNoBound) {
+  FitCommand fit = default_fit(1'500, [](MadeRow& row) {
+    const double life = 20 + 4 * row.input("x") + 2 * row.normal("noise");
+    row.set("y", std::min(life, 22.0));
+    row.set("alive", life > 22 ? 1 : 0);
+  });
+  fit.roles.censored = "alive";
+  output_of(fit);
+  EXPECT_NEAR(numbers_of(predict(query("x\n1\n")), "mean")[0], 24, 0.8);
+}
+
+TEST_F(SlowTargets, ARareGroupOfLargeValuesIsNoError) {
+  output_of(default_fit(2'000, [](MadeRow& row) {
+    const bool is_firm = row.number % 80 == 0;
+    row.input("x");
+    row.cells["buyer"] = is_firm ? "firm" : "person";
+    row.set("y", is_firm ? std::round(900 + 40 * row.normal("noise")) : row.poisson(4));
+  }));
+  const std::vector<double> means =
+      numbers_of(predict(query("x,buyer\n0,firm\n0,person\n")), "mean");
+  EXPECT_NEAR(means[0], 900, 90);
+  EXPECT_NEAR(means[1], 4, 1);
+}
+
+TEST_F(SlowTargets, TheLargestWholeNumberSeenIsNoCeiling) {
+  output_of(default_fit(900, [](MadeRow& row) {
+    row.input("x");
+    const double boxes = row.set("boxes", static_cast<double>(1 + row.number % 9));
+    row.set("y", 6 * boxes + std::floor(2 * row.uniform("spare")));
+  }));
+  const Table table = predict(query("x,boxes\n0,11\n"));
+  EXPECT_NEAR(numbers_of(table, "mean")[0], 66.5, 4);
+  EXPECT_GE(numbers_of(table, "upper")[0], 67);
+}
+
+TEST_F(Targets, AnExposureMakesCountsOfZeroAndOneARegression) {
+  FitCommand fit = table_fit(made_csv(60, "train",
+                                      [](MadeRow& row) {
+                                        row.set("years", 1 + row.uniform("years"));
+                                        row.set("y", row.input("x") > 1 ? 1 : 0);
+                                      }),
+                             "y");
+  fit.roles.exposure = "years";
+  EXPECT_THAT(output_of(fit), HasSubstr("Likelihood: negative-binomial"));
+}
+
 TEST_F(SlowTargets, WeightsMoveTheMeanAndOnlyTheirRatiosCount) {
   std::vector<double> doubts;
   for (const double unit : {1.0, 1e4}) {

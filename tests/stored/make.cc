@@ -1,7 +1,7 @@
 // Adds to a folder each stored model that it lacks, with what this release predicts from it. It
-// never replaces one.
+// never replaces one. The folder is named after the format's version.
 //
-//   build/release/make_stored_models tests/stored/1
+//   build/release/make_stored_models tests/stored/2
 
 #include <iostream>
 
@@ -9,7 +9,9 @@
 #include "app/paths.h"
 #include "dubito/dubito.h"
 #include "onnx/onnx_bytes.h"
+#include "posterior/likelihoods/likelihood.h"
 #include "posterior/safetensors.h"
+#include "support/made_tables.h"
 #include "support/npz_bytes.h"
 #include "support/random_graph.h"
 #include "support/snapshot.h"
@@ -59,7 +61,10 @@ void add_fit(const std::string& kind, FitCommand fit) {
   fit.steps = fit.steps.value_or(200);
   const Console console{.out = std::cout, .err = std::cerr, .quiet = true};
   run(fit, console);
-  run(PredictCommand{{.model = fit.output, .data = fit.data, .draws = {.draws = 4}}, name + ".csv"},
+  run(
+      PredictCommand{
+          {.model = fit.output, .data = {fit.data.path.filename()}, .draws = {.draws = 4}},
+          name + ".csv"},
       console);
 }
 
@@ -94,6 +99,39 @@ void add_fits() {
   add_fit("lstm", {.data = {"sequences.npz"}, .network = "lstm:2", .method = "map"});
 }
 
+/// Each likelihood, and a table with a calendar, many levels, units and gaps. Its new rows lie
+/// beyond the training rows.
+void add_table_fits() {
+  const ScratchFolder folder;
+  const fs::path training = folder.write("visits.csv", made_csv(240, "train", everything_row));
+  add_file("visits.csv", made_csv(24, "test", strange_row));
+  const FitCommand visits{.data = {training},
+                          .targets = {"y"},
+                          .task = Task::regression,
+                          .network = "mlp:3",
+                          .keep = 4};
+  for (const char* likelihood : {"mixture", "poisson", "negative-binomial", "tweedie", "ordinal"}) {
+    FitCommand fit = visits;
+    fit.likelihood = likelihood;
+    if (likelihood_named(likelihood).has_log_link) fit.roles.exposure = "days";
+    add_fit(likelihood, fit);
+  }
+  FitCommand calibrated = visits;
+  calibrated.holdout = 0.3;
+  add_fit("calibrated", calibrated);
+
+  add_file("shares.csv", made_csv(24, "train", [](MadeRow& row) {
+             row.set("y", 1 / (1 + std::exp(row.input("x") + row.normal("noise"))));
+           }));
+  for (const char* likelihood : {"gamma", "log-normal", "beta"}) {
+    add_fit(likelihood, {.data = {"shares.csv"},
+                         .targets = {"y"},
+                         .network = "mlp:3",
+                         .likelihood = likelihood,
+                         .keep = 4});
+  }
+}
+
 void add_posterior(const std::string& name, const Posterior& posterior, const Data& rows) {
   if (fs::exists(name + ".dubito")) return;
   posterior.save(name + ".dubito");
@@ -123,6 +161,7 @@ int main(int count, char** words) {
     std::filesystem::current_path(count == 2 ? words[1] : "");
     dubito::add_data();
     dubito::add_fits();
+    dubito::add_table_fits();
     dubito::add_programs();
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\nUsage: make_stored_models FOLDER\n";

@@ -27,6 +27,14 @@ Index phases_in(std::span<const double> values, double period, double parts) {
   return std::ssize(phases);
 }
 
+/// Unlike the range, it takes no notice of a placeholder such as 1970-01-01.
+double interquartile_range(std::span<const double> values) {
+  Series sorted(values.begin(), values.end());
+  std::erase_if(sorted, [](double value) { return std::isnan(value); });
+  std::ranges::sort(sorted);
+  return sorted[3 * sorted.size() / 4] - sorted[sorted.size() / 4];
+}
+
 /// The errors of exponential smoothing, which are white if the series is a wandering level in
 /// noise.
 Series innovations(Series series, double gain) {
@@ -114,8 +122,8 @@ void learn_cycles(ColumnEncoding& column, std::span<const double> values,
   }
   if (span >= 2) add(1, phases_in(values, 1, 24), affordable);
   // Dates a month apart fall on every weekday, to no purpose.
-  const bool has_many_days =
-      phases_in(values, 31, 31) > 10 && span < 14 * static_cast<double>(values.size());
+  const bool has_many_days = phases_in(values, 31, 31) > 10 &&
+                             interquartile_range(values) < 7 * static_cast<double>(values.size());
   if (span >= 2 * days_in_a_week - 1 && has_many_days)
     add(days_in_a_week, phases_in(values, days_in_a_week, 7), 3);
   const auto is_seasonal = [&](const Series& response) { return has_seasons(values, response); };

@@ -9,7 +9,7 @@
 namespace dubito {
 namespace {
 
-/// A copy in another of the user's groups is a row of its own.
+/// A copy with another group, weight or mark of censoring is a row of its own.
 std::vector<Index> originals_of(const Encoding& encoding, const TableRows& rows) {
   std::vector<ColumnEncoding> columns;
   std::vector<Index> numbers;
@@ -21,12 +21,16 @@ std::vector<Index> originals_of(const Encoding& encoding, const TableRows& rows)
   const CellValues cells{[&](Index row, Index k) { return rows.cells.read(row, numbers[k]); },
                          rows.cells.rows};
   std::vector<Index> originals = find_originals(columns, cells, rows.targets);
-  if (rows.roles == nullptr || rows.roles->groups.empty()) return originals;
-  const auto group_of = [&](Index i) { return rows.roles->groups[cells.rows[i]]; };
-  std::map<std::pair<Index, Index>, Index> firsts;
+  if (rows.roles == nullptr) return originals;
+  const auto roles_of = [&](Index i) {
+    const auto own = [&](const auto& all) { return all.empty() ? 0 : all[cells.rows[i]]; };
+    return std::tuple(originals[i], own(rows.roles->groups), own(rows.roles->weights),
+                      own(rows.roles->censored));
+  };
+  std::map<decltype(roles_of(0)), Index> firsts;
   for (Index i = 0; i < cells.size(); ++i) {
-    if (group_of(i) != group_of(originals[i]))
-      originals[i] = firsts.try_emplace({originals[i], group_of(i)}, i).first->second;
+    if (roles_of(i) != roles_of(originals[i]))
+      originals[i] = firsts.try_emplace(roles_of(i), i).first->second;
   }
   return originals;
 }
@@ -52,8 +56,8 @@ bool fixes_target(const Levels& units, const std::vector<double>& target) {
 
 }  // namespace
 
-Dependence find_dependence(const Encoding& encoding, const TableRows& rows) {
-  Dependence found{.originals = originals_of(encoding, rows)};
+RowDependence find_dependence(const Encoding& encoding, const TableRows& rows) {
+  RowDependence found{.originals = originals_of(encoding, rows)};
   std::vector<double> first_target;
   for (Index i = 0; i < rows.cells.size(); ++i) {
     if (found.originals[i] != i) continue;
@@ -62,8 +66,8 @@ Dependence find_dependence(const Encoding& encoding, const TableRows& rows) {
   }
   const CellValues cells = rows.cells.pick(found.distinct);
   const bool is_given = rows.roles != nullptr && !rows.roles->groups.empty();
-  found.units =
-      is_given ? given_units(encoding, cells, *rows.roles) : find_units(encoding.columns, cells);
+  found.units = is_given ? given_units(encoding, cells, *rows.roles)
+                         : find_units(encoding.columns, cells, first_target);
   if (!found.units) return found;
   found.fixes_target = fixes_target(found.units->levels, first_target);
 
@@ -77,7 +81,7 @@ Dependence find_dependence(const Encoding& encoding, const TableRows& rows) {
 }
 
 std::vector<Index> related_rows(const Encoding& encoding, const TableRows& rows, Index all_rows) {
-  const Dependence found = find_dependence(encoding, rows);
+  const RowDependence found = find_dependence(encoding, rows);
   const std::vector<Index>& numbers = rows.cells.rows;
   std::vector<Index> groups = every_row(all_rows);
   std::vector<Index> firsts(found.units ? found.units->levels.size() : 0, -1);

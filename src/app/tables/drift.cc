@@ -54,6 +54,37 @@ std::array<double, 2> trend_of(const std::vector<Period>& periods) {
   return {slope / spread, variance / (spread * spread)};
 }
 
+/// The slope at the last time of a parabola that leaves only noise, where the line clearly does
+/// not.
+std::optional<double> slope_of_curve(const std::vector<Period>& periods, double trend) {
+  const auto count = static_cast<double>(periods.size());
+  Period mean;
+  double mean_square = 0;
+  std::vector<Period> squares = periods;
+  for (Period& square : squares) {
+    mean.time += square.time / count;
+    mean.level += square.level / count;
+    mean.error += square.error / count;
+    square.level = square.time * square.time;
+    mean_square += square.level / count;
+  }
+  const double tilt = trend_of(squares)[0];
+  double basis = 0;
+  double product = 0;
+  double rest = 0;
+  for (const auto& [rows, time, level, error] : periods) {
+    const double bend = time * time - mean_square - tilt * (time - mean.time);
+    const double residual = level - mean.level - trend * (time - mean.time);
+    basis += bend * bend;
+    product += bend * residual;
+    rest += residual * residual;
+  }
+  const double explained = product * product / basis;
+  if (explained < 25 * mean.error || rest - explained > 2 * (count - 3) * mean.error)
+    return std::nullopt;
+  return trend + product / basis * (2 - tilt);
+}
+
 }  // namespace
 
 std::optional<Drift> estimate_drift(std::span<const double> times, std::span<const double> levels) {
@@ -82,6 +113,9 @@ std::optional<Drift> estimate_drift(std::span<const double> times, std::span<con
   // A trend counts as far as it stands out from what such a walk does by chance.
   const double doubt = 1.2 * wander + trend_error;
   const double kept = trend * std::max(1 - 3 * doubt / (trend * trend + 1e-300), 0.0);
+
+  if (const std::optional<double> last = slope_of_curve(periods, trend))
+    return Drift{*last, wander, doubt + std::pow(*last - trend, 2) / 2};
 
   // Steps that follow each other, beyond the 1/4 that averaging gives, show a trend that bends.
   const double persistence = std::clamp((lagged / (squares + 1e-300) - 0.45) / 0.45, 0.0, 1.0);

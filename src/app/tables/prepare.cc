@@ -8,6 +8,7 @@
 #include "app/tables/categories.h"
 #include "app/tables/cycles.h"
 #include "app/tables/dependence.h"
+#include "app/tables/interactions.h"
 #include "app/tables/level_effects.h"
 #include "app/tables/novelty.h"
 #include "core/key.h"
@@ -25,6 +26,19 @@ using Kind = ColumnEncoding::Kind;
 constexpr Index most_units = 5'000;
 constexpr Index most_rows_with_units = 200'000;
 constexpr Index most_classes_with_units = 20;
+
+/// Whether the gaps are many, or the target of their rows is three standard errors from its mean.
+bool gaps_can_teach(std::span<const double> values, const Responses& responses) {
+  constexpr Index enough_gaps = 30;
+  const auto gaps = std::ranges::count_if(values, [](double value) { return std::isnan(value); });
+  if (gaps >= enough_gaps || 10 * gaps >= std::ssize(values)) return true;
+  return gaps >= 3 && std::ranges::any_of(responses, [&](const std::vector<double>& response) {
+           double sum = 0;
+           for (std::size_t i = 0; i < values.size(); ++i)
+             sum += std::isnan(values[i]) ? response[i] : 0;
+           return sum * sum > 9 * static_cast<double>(gaps);
+         });
+}
 
 class Preparation {
  public:
@@ -93,6 +107,7 @@ class Preparation {
     }
 
     std::vector<std::string> names;
+    names.reserve(units.columns.size());
     for (const Index k : units.columns) names.push_back(encoding_.columns[k].name);
     set_.remarks.push_back(fmt::format(
         "The rows measure {}{}. Splits keep each one whole{}.", counted(levels.size(), "unit"),
@@ -129,7 +144,6 @@ class Preparation {
   }
 
   void learn_columns() {
-    constexpr Index enough_gaps = 30;
     encoding_.imputes = true;
     for (Index k = 0; k < std::ssize(encoding_.columns); ++k) {
       ColumnEncoding& column = encoding_.columns[k];
@@ -137,14 +151,15 @@ class Preparation {
                               column.format == ColumnEncoding::Format::time;
       if (!column.missing_indicator && !column.reads_categories() && !has_cycles) continue;
       const std::vector<double> values = cells_.column(k);
-      const auto gaps =
-          std::ranges::count_if(values, [](double value) { return std::isnan(value); });
-      column.has_few_gaps =
-          column.missing_indicator && gaps < enough_gaps && 10 * gaps < cells_.size();
+      column.has_few_gaps = column.missing_indicator && !gaps_can_teach(values, responses());
       if (has_cycles) learn_cycles(column, values, responses());
       if (!column.reads_categories()) continue;
       learn_category(column, values, options_.match_case);
       column.expects_new |= column.kind == Kind::label;
+      if (column.kind == Kind::category) continue;
+      std::vector<double> levels =
+          interacting_levels(encoding_.columns, k, cells_, responses(), encoding_.classifies());
+      if (!levels.empty()) column.arrays["common"] = std::move(levels);
     }
     if (std::ranges::count(encoding_.columns, Kind::effects, &ColumnEncoding::kind) > 0)
       learn_effects();
@@ -229,7 +244,7 @@ class Preparation {
   Encoding& encoding_;
   TableRows all_;
   const PrepareOptions& options_;
-  Dependence dependence_;
+  RowDependence dependence_;
   CellValues cells_;  ///< The distinct rows.
 
   Responses responses_;

@@ -123,10 +123,34 @@ std::optional<FoundUnits> units_from(Index seed, const std::vector<Levels>& all,
   return std::nullopt;
 }
 
+/// Whether two measurements, which do not follow from the parts' own values, hardly change in rank
+/// within them. Rows are compared with their part's first, since neighbours in time are alike too.
+bool holds_near_copies(const Levels& parts, const std::vector<Levels>& all,
+                       std::span<const ColumnEncoding> columns) {
+  if (parts.size() < 20 || parts.repeated_share() < least_repeated_share) return false;
+  std::vector<Index> firsts(parts.size());
+  for (Index i = std::ssize(parts.codes) - 1; i >= 0; --i) firsts[parts.codes[i]] = i;
+  const Index repeats = std::ssize(parts.codes) - parts.size();
+  Index steady = 0;
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    const Levels& column = all[k];
+    if (encoder_of(columns[k]).reads_categories || column.size() <= parts.size() ||
+        column.collision_rate() > 0.05)
+      continue;
+    Index changes = 0;
+    for (std::size_t i = 0; i < parts.codes.size(); ++i) {
+      const Index first = firsts[parts.codes[i]];
+      changes += std::abs(column.codes[i] - column.codes[first]) > column.size() / 16 ? 1 : 0;
+    }
+    if (5 * changes < repeats && !is_computed_from(column, parts)) ++steady;
+  }
+  return repeats >= 20 && steady >= 2;
+}
+
 }  // namespace
 
 std::optional<FoundUnits> find_units(std::span<const ColumnEncoding> columns,
-                                     const CellValues& cells) {
+                                     const CellValues& cells, std::span<const double> target) {
   constexpr Index most_seeds = 6;
   constexpr Index most_cells = 4'000'000;
   if (std::optional<FoundUnits> named = named_units(columns, cells)) return named;
@@ -148,6 +172,7 @@ std::optional<FoundUnits> find_units(std::span<const ColumnEncoding> columns,
   });
   for (const Index seed : std::span(seeds).first(std::min(std::ssize(seeds), most_seeds))) {
     std::optional<FoundUnits> units = units_from(seed, all, columns);
+    if (!units && holds_near_copies(all[seed], all, columns)) units = {{}, {seed}};
     if (!units) continue;
     for (bool is_first = true; const Index k : units->columns) {
       const Levels own = levels_of(cells.column(k));
@@ -155,7 +180,8 @@ std::optional<FoundUnits> find_units(std::span<const ColumnEncoding> columns,
     }
     return units;
   }
-  return std::nullopt;
+  if (!holds_near_copies(levels_of(target.first(searched)), all, columns)) return std::nullopt;
+  return FoundUnits{levels_of(target)};
 }
 
 }  // namespace dubito

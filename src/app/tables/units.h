@@ -15,8 +15,9 @@ struct FoundUnits {
 };
 
 /// The units of a column that is named as an identifier. Failing that, those that show
-/// as several columns which stay the same together, far more often than chance would have it.
+/// as several columns which stay the same together, far more often than chance would have it, or
+/// as measurements that hardly change while one column, or the target, stays the same.
 std::optional<FoundUnits> find_units(std::span<const ColumnEncoding> columns,
-                                     const CellValues& cells);
+                                     const CellValues& cells, std::span<const double> target);
 
 }  // namespace dubito

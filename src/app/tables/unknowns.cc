@@ -31,6 +31,7 @@ std::vector<double> donors_of(const Encoding& encoding, const Tensor& training, 
   shuffle(every_row(rows), Key().with("donors"), order);
 
   std::vector<Index> sizes;
+  sizes.reserve(width);
   for (const ColumnEncoding& column : encoding.columns) sizes.push_back(column.feature_count());
   sizes.resize(sizes.size() + width - encoding.column_features(), 1);
   std::vector<double> donors(count * width);
@@ -103,7 +104,7 @@ std::vector<double> normal_deviates(Index count, Index outputs) {
 
 /// Where the location is a logarithm, it is the doubt as a share of the target that grows with the
 /// distance. Else the mean of a row far away would be astronomical.
-Value in_logarithms(const Value& doubt, const Encoding& encoding,
+Value in_logarithms(const Value& doubt, const Value& shift, const Encoding& encoding,
                     const LikelihoodSpec& likelihood) {
   if (likelihood.has_log_link) return minimum(log1p(doubt), 2);
   std::vector<double> scales;
@@ -115,7 +116,8 @@ Value in_logarithms(const Value& doubt, const Encoding& encoding,
   if (std::ranges::max(warped) == 0) return doubt;
   const Value scale(Tensor(doubt.shape(), scales));
   // Past the training values the warp is a line, where a logarithm alone would grow too slowly.
-  const Value in_logs = doubt * scale;
+  // Growth by s in logarithms may also go on compounding, which that line misses by about s^2.
+  const Value in_logs = doubt * scale + square(relu(shift * scale));
   return where(Value(Tensor(doubt.shape(), warped)),
                (log1p(in_logs) + relu(sqrt(in_logs) - 4)) / scale, doubt);
 }
@@ -182,7 +184,7 @@ void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
   for (auto next = values.begin(); auto& [name, value] : parameters) value = *next++;
 
   if (const LikelihoodSpec* likelihood = likelihood_of(*contents.outcome)) {
-    doubt = in_logarithms(doubt, encoding, *likelihood);
+    doubt = in_logarithms(doubt, shift, encoding, *likelihood);
     if (likelihood->has_log_link) shift = minimum(maximum(shift, -10), 10);
   }
   Value& location = parameters.at(probe.parameter());

@@ -1,4 +1,5 @@
-// A category of few levels, with an indicator for each. A label only names a row's unit.
+// A category of few levels, with an indicator for each. A label names a row's unit, and has
+// an indicator only for the levels that "common" lists.
 
 #include <fmt/format.h>
 
@@ -20,14 +21,18 @@ ColumnEncoder category_encoder() {
 }
 
 ColumnEncoder label_encoder() {
-  return {.kind = "label",
-          .reads_categories = true,
-          .features = [](const ColumnEncoding& /*column*/) { return Index{0}; },
-          .encode = [](const ColumnEncoding& /*column*/, double /*value*/, double* /*features*/) {},
-          .describe =
-              [](const ColumnEncoding& column) {
-                return "labels of " + counted(std::ssize(column.categories), "unit");
-              }};
+  return {
+      .kind = "label",
+      .reads_categories = true,
+      .features = [](const ColumnEncoding& column) { return std::ssize(column.array("common")); },
+      .encode =
+          [](const ColumnEncoding& column, double value, double* features) {
+            for (const double level : column.array("common")) *features++ = level == value ? 1 : 0;
+          },
+      .describe =
+          [](const ColumnEncoding& column) {
+            return "labels of " + counted(std::ssize(column.categories), "unit");
+          }};
 }
 
 }  // namespace dubito

@@ -1,5 +1,5 @@
 // A category of many levels. Each looks up its line of the array "effects": its shrunken effects on
-// the target, and then their uncertainty. The few levels that "common" lists also get an indicator,
+// the target, and then their uncertainty. The levels that "common" lists also get an indicator,
 // so that they can act otherwise than by adding.
 
 #include <fmt/format.h>

@@ -76,11 +76,19 @@ bool SymmetricDraws::assign(std::span<const double> parameters, Index width) {
     const DrawParameters p = parameters.subspan(draw * width, width);
     if (!mixture_.set(draw, p[0], p[1], width == normal_width ? unbounded : p[2], 1)) return false;
   }
-  // The bounds are a guess from the training rows. Draws that lie far past one have left those.
-  for (const auto& [location, scale, weight, standard] : mixture_.components()) {
-    if (location + 5 * scale < support_.lowest) support_.lowest = -unbounded;
-    if (location - 5 * scale > support_.highest) support_.highest = unbounded;
-  }
+  // The bounds are a guess from the training rows. It fails where a draw lies far past one, or
+  // where most lie a little past one that is not 0.
+  const auto check = [&](double& bound, Side side) {
+    const auto draws_past = [&](double scales) {
+      return std::ranges::count_if(mixture_.components(), [&](const auto& draw) {
+        return sign_of(side) * (draw.location - bound) > scales * draw.scale;
+      });
+    };
+    if (draws_past(5) > 0 || (bound != 0 && 2 * draws_past(0.5) > draws))
+      bound = sign_of(side) * unbounded;
+  };
+  check(support_.lowest, Side::below);
+  check(support_.highest, Side::above);
   return support_.lowest <= support_.highest;
 }
 

@@ -39,13 +39,15 @@ std::optional<double> best_shift(std::span<const double> values, const TargetSha
   std::vector<double> inner;
   for (Index i = 0; i < std::ssize(values); i += 1 + std::ssize(values) / most_values) {
     if (values[i] > shape.support.lowest)
-      inner.push_back(std::clamp(values[i], shape.least, shape.greatest));
+      inner.push_back(std::clamp(values[i], shape.least, shape.top_of_bulk));
   }
   // About the skewness of a normal that has lost its lower tail to the pile at the bound.
   const double piled =
       static_cast<double>(std::ranges::count(values, shape.support.lowest)) / std::ssize(values);
   const double wanted = 1.45 * std::sqrt(piled);
-  if (inner.size() < 10 || skewness_of(inner) < std::max(wanted, 0.5)) return std::nullopt;
+  const bool leans =
+      shape.top_of_bulk < shape.greatest || skewness_of(inner) >= std::max(wanted, 0.5);
+  if (inner.size() < 10 || !leans) return std::nullopt;
 
   // The logarithm's pole stays clear of the values, or the least of them would become outliers.
   std::ranges::sort(inner);
@@ -53,7 +55,7 @@ std::optional<double> best_shift(std::span<const double> values, const TargetSha
                                      1e-9 * (shape.greatest - shape.least)}) /
                            4;
   std::vector<double> logs(inner.size());
-  double gap = shape.greatest - shape.least;
+  double gap = shape.top_of_bulk - shape.least;
   for (; gap > clearance; gap /= 1.25) {
     std::ranges::transform(inner, logs.begin(),
                            [&](double y) { return std::log(y - shape.least + gap); });
@@ -69,7 +71,12 @@ double start_of_tail(std::span<const double> values, const TargetShape& shape) {
   std::erase_if(inner, [&](double y) { return y <= shape.least; });
   const auto start = inner.begin() + std::ssize(inner) * 99 / 100;
   std::ranges::nth_element(inner, start);
-  return std::min(*start, shape.greatest);
+  double beyond_bulk = shape.greatest;
+  for (const double y : inner) {
+    if (y > shape.top_of_bulk) beyond_bulk = std::min(beyond_bulk, y);
+  }
+  return std::min(shape.top_of_bulk < shape.greatest ? std::max(*start, beyond_bulk) : *start,
+                  shape.greatest);
 }
 
 struct Constants {

@@ -24,14 +24,15 @@ std::vector<Run> runs_of(std::span<const double> sorted) {
   return runs;
 }
 
-/// The outermost value on one side that no great gap parts from the bulk.
-double edge_of(std::span<const double> sorted, Side side) {
+/// The outermost value on one side that no great gap parts from the bulk, of which up to `most`
+/// values, and 2%, are no part.
+double edge_of(std::span<const double> sorted, Side side, Index most) {
   const Index last = std::ssize(sorted) - 1;
   const auto from_edge = [&](Index rank) {
     return sorted[side == Side::below ? rank : last - rank];
   };
   const double median = sorted[last / 2];
-  const Index most_outliers = std::min(1 + last / 50, last / 4);
+  const Index most_outliers = std::min({1 + last / 50, last / 4, most});
   const double bulk = sorted[last - most_outliers] - sorted[most_outliers];
   // Where the edge of the bulk is a pile, as of zeros, the values beyond it are the signal.
   if (from_edge(most_outliers) == median) return from_edge(0);
@@ -65,11 +66,15 @@ double step_of(std::span<const Run> runs, double range, Index rows) {
   return range >= 1 && range < most_steps && divides(1) ? 1 : 0;
 }
 
-/// Whether the values from `first` on stop short at it, where a tail would thin out.
+/// Whether the values from `first` on stop short at it. Many rows share it, and more than share the
+/// next; at the end of a scale of marks, it is enough that they do not thin out as a tail would.
 template <class Iterator>
-bool piles_up(Iterator first, Index rows) {
-  const Index count = first->count;
-  return count >= fewest_ties && 100 * count >= rows && 5 * count >= std::next(first)->count;
+bool piles_up(Iterator first, Index rows, bool are_marks) {
+  if (first->count < fewest_ties || 100 * first->count < rows) return false;
+  const auto count = static_cast<double>(first->count);
+  const auto next = static_cast<double>(std::next(first)->count);
+  return are_marks ? 5 * count >= next
+                   : count - next > std::min(3 * std::sqrt(count + next), 3 * next);
 }
 
 TargetSupport support_of(std::span<const Run> runs, const TargetShape& shape, Index rows) {
@@ -89,9 +94,9 @@ TargetSupport support_of(std::span<const Run> runs, const TargetShape& shape, In
     if (lowest >= 0 && highest <= end && is_near) support.highest = end;
   }
 
-  // Off a grid, any value that many rows share is a limit. On one, the next must not dwarf it.
-  if (piles_up(runs.begin(), rows)) support.lowest = lowest;
-  if (piles_up(runs.rbegin(), rows)) support.highest = highest;
+  const bool are_marks = support.step > 0 && lowest >= -10 && highest <= 10;
+  if (piles_up(runs.begin(), rows, are_marks)) support.lowest = lowest;
+  if (piles_up(runs.rbegin(), rows, are_marks)) support.highest = highest;
   return support;
 }
 
@@ -118,8 +123,10 @@ TargetShape shape_of_target(std::span<const double> values) {
   const std::vector<Run> runs = runs_of(sorted);
   const Index rows = std::ssize(sorted);
 
-  TargetShape shape{.least = edge_of(sorted, Side::below),
-                    .greatest = edge_of(sorted, Side::above)};
+  constexpr Index most_errors = 2;
+  TargetShape shape{.least = edge_of(sorted, Side::below, most_errors),
+                    .greatest = edge_of(sorted, Side::above, most_errors)};
+  shape.top_of_bulk = std::min(edge_of(sorted, Side::above, rows), shape.greatest);
   shape.support = support_of(runs, shape, rows);
   double spike_share = 0.02;
   for (const auto [value, count] : runs) {

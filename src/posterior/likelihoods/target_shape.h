@@ -11,9 +11,11 @@ namespace dubito {
 struct TargetShape {
   TargetSupport support{};
 
-  /// The range of the values, less any few that stand ten times further out than all the rest.
+  /// The range of the values, less one or two that stand ten times further out than all the rest.
   double least = 0;
   double greatest = 0;
+  /// Less than `greatest` if a rare group of values stands that far above the others.
+  double top_of_bulk = 0;
 
   /// The share of the rows that the commonest value fills, if it has at least five.
   double commonest_share = 0;

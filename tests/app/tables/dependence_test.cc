@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "app/column_roles.h"
 #include "app/holdout_split.h"
 #include "support/sample_data.h"
 
@@ -15,7 +16,7 @@ double die(Index row, const char* name, int sides) {
   return std::floor(sides * sample_uniform(Key(row).with(name)));
 }
 
-Dependence dependence_of(Index rows, const std::vector<Cell>& inputs, const Cell& target) {
+RowDependence dependence_of(Index rows, const std::vector<Cell>& inputs, const Cell& target) {
   Encoding encoding{.targets = {{"y"}}};
   for (std::size_t k = 0; k < inputs.size(); ++k)
     encoding.columns.push_back({"x" + std::to_string(k)});
@@ -24,12 +25,52 @@ Dependence dependence_of(Index rows, const std::vector<Cell>& inputs, const Cell
   return find_dependence(encoding, table);
 }
 
+Cell jittered(const char* name) {
+  return [name](Index row) {
+    return noise(row / 6, name) + 0.02 * sample_normal(Key(row).with(name).with("jitter"));
+  };
+}
+
+TEST(Units, ShowAsNearCopiesWithOneTarget) {
+  const RowDependence found = dependence_of(600, {jittered("a"), jittered("b"), jittered("c")},
+                                            [](Index row) { return noise(row / 6, "y"); });
+  EXPECT_EQ(found.units.value_or(FoundUnits()).levels.size(), 100);
+  EXPECT_TRUE(found.fixes_target);
+}
+
+TEST(Units, ShowAsACodeWhoseRowsHardlyDiffer) {
+  const Cell code = [](Index row) { return 3 * std::floor(static_cast<double>(row) / 6); };
+  const RowDependence found = dependence_of(600, {jittered("a"), code, jittered("b")},
+                                            [](Index row) { return noise(row, "y"); });
+  EXPECT_EQ(found.units.value_or(FoundUnits()).columns, std::vector<Index>{1});
+}
+
+TEST(Units, AreNotRowsWhoseRoundedTargetFollowsTheirInputs) {
+  const auto copy = [](double factor) {
+    return [factor](Index row) { return factor * noise(row, "a"); };
+  };
+  const Cell rounded = [](Index row) { return std::round(20 * noise(row, "a")); };
+  EXPECT_FALSE(dependence_of(600, {copy(1), copy(-2)}, rounded).units);
+}
+
+TEST(Copies, WithAnotherWeightKeepIt) {
+  const Encoding encoding{.columns = {{"x"}}, .targets = {{"y"}}};
+  RowRoles roles;
+  TableRows table{
+      {[](Index row, Index) { return noise(row % 50, "x"); }, every_row(150)}, {}, &roles};
+  for (Index row = 0; row < 150; ++row) {
+    table.targets.push_back(noise(row % 50, "y"));
+    roles.weights.push_back(row < 100 ? 1 : 20);
+  }
+  EXPECT_EQ(find_dependence(encoding, table).distinct.size(), 100);
+}
+
 TEST(Copies, OfMeasurementsCountOnce) {
   const auto original = [](Index row) { return row < 300 ? row : row % 7; };
-  const Dependence found = dependence_of(900,
-                                         {[&](Index i) { return noise(original(i), "a"); },
-                                          [&](Index i) { return die(original(i), "b", 3); }},
-                                         [&](Index i) { return noise(original(i), "y"); });
+  const RowDependence found = dependence_of(900,
+                                            {[&](Index i) { return noise(original(i), "a"); },
+                                             [&](Index i) { return die(original(i), "b", 3); }},
+                                            [&](Index i) { return noise(original(i), "y"); });
   EXPECT_EQ(found.distinct, every_row(300));
   EXPECT_EQ(found.originals[899], 899 % 7);
 }
@@ -70,7 +111,7 @@ TEST(Units, ShowAsCoarseColumnsThatStayTogetherInAnyOrder) {
   const auto rounded = [](const char* name, double spread) -> Cell {
     return [=](Index i) { return std::round(spread * noise(i % 120, name)); };
   };
-  const Dependence found =
+  const RowDependence found =
       dependence_of(720,
                     {rounded("age", 12), [](Index i) { return noise(i, "dose"); },
                      rounded("height", 9), rounded("weight", 14), rounded("site", 1)},
@@ -85,7 +126,7 @@ TEST(Units, MayEachHaveOneTarget) {
   const auto shared = [](const char* name) -> Cell {
     return [=](Index i) { return noise(i / 5, name); };
   };
-  const Dependence found =
+  const RowDependence found =
       dependence_of(500, {shared("a"), shared("b"), [](Index i) { return noise(i, "scan"); }},
                     [](Index i) { return die(i / 5, "y", 2); });
   ASSERT_TRUE(found.units);
