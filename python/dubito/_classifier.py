@@ -92,7 +92,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     holdout : float, optional
         The share of the rows to set aside, to score and then to calibrate on.
     by_class : bool
-        Calibration makes conformal sets hold their level within every class.
+        A class with too few held-out rows for a threshold of its own is in every set.
     missing : value or list, optional
         More marks of a missing cell, such as -999.
     draws : int, optional

@@ -174,7 +174,7 @@ class Posterior:
     ) -> "Posterior":
         """A posterior whose confidence is corrected by rows that it was not fitted on.
 
-        Its intervals and sets are conformal; with `by_class`, within every class.
+        Its intervals and sets are conformal. With `by_class`, very rare classes are in every set.
         """
         options = _core.DrawOptions(draws, seed, threads)
         arrays = named_numbers(held_out)

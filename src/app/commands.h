@@ -109,7 +109,7 @@ struct EvaluateCommand {
 struct CalibrateCommand {
   Query query{};
   std::filesystem::path output{};
-  bool by_class = false;  ///< Conformal sets then hold their level within every class.
+  bool by_class = false;  ///< Classes too rare for a threshold are in every set.
 };
 
 /// Each path but the report's is of an .npy file.

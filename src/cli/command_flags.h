@@ -58,7 +58,7 @@ inline void declare_bins(Flags& flags, Index& bins) {
 }
 
 inline void declare_by_class(Flags& flags, bool& by_class) {
-  flags.toggle("--by-class", by_class, "Make conformal sets hold their level within every class");
+  flags.toggle("--by-class", by_class, "Put classes too rare to calibrate in every conformal set");
 }
 
 inline void declare_results(Flags& flags, bool& json, std::filesystem::path& report) {
