@@ -6,14 +6,15 @@
 #include <span>
 #include <string>
 
-struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
-
 namespace dubito {
 
 /// The bytes of a file, or of standard input for "-". Gzip is recognised by content and undone.
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
+  InputFile(InputFile&& other) noexcept;
+  InputFile& operator=(InputFile&& other) noexcept;
+  ~InputFile();
 
   /// The name to print in a message.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -22,13 +23,10 @@ class InputFile {
   std::size_t read(std::span<std::byte> bytes);
 
  private:
-  struct Close {
-    void operator()(gzFile_s* file) const;
-  };
+  class Stream;
 
   std::string name_;
-  std::unique_ptr<gzFile_s, Close> file_;
-  std::size_t unpacked_ = 0;
+  std::unique_ptr<Stream> stream_;
 };
 
 }  // namespace dubito

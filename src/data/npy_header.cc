@@ -108,6 +108,10 @@ NpyHeader parse_npy_header(std::string_view file, const std::string& name) {
     fail("{} is cut short: it has the shape {}, but holds {}.", name, to_string(header.shape),
          counted(present, "value"));
   }
+  const Index end = header.data_offset + element_count(header.shape) * header.item_size;
+  if (file.substr(end).starts_with("\x93NUMPY")) {
+    fail("{} holds several arrays, one after another. Join them, and save them as one.", name);
+  }
   return header;
 }
 

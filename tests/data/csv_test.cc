@@ -134,11 +134,24 @@ TEST(Csv, EachBadFileGetsItsOwnError) {
       {idx_bytes({1}, "x"), "Pass the folder"},
       {packed.substr(0, packed.size() - 3), "gzip data is cut short"},
       {damaged, "gzip data is damaged"},
+      {packed + "100,town,5\n", "other bytes follow the end of its gzip data"},
+      {packed + "\0\0x"s, "other bytes follow the end of its gzip data"},
+      {packed + packed.substr(0, 5), "gzip data is cut short"},
       {std::string(100'001, ','), "over 100,000 cells"},
       {std::string("a,b\n\"").append(17U << 20U, 'x'), "line 2: the row is over 16 MiB long"},
   };
   for (const auto& bad : cases) EXPECT_THAT([&] { read_text(bad.first); }, fails_with(bad.second));
   EXPECT_THAT([] { read_table("absent.csv"); }, fails_with("cannot read absent.csv: No such file"));
+}
+
+TEST(Csv, ReadsEveryMemberOfAGzipFileWhereverItStarts) {
+  const std::string first = gzipped("a,b\n1,") + gzipped("");
+  for (const std::size_t start : {first.size(), std::size_t{65'535}, std::size_t{65'536}}) {
+    std::string file = first;
+    file.resize(start);
+    file += gzipped("2\n3,4\n") + "\0\0\0"s;
+    EXPECT_EQ(cells_of(read_text(file)), (std::vector<Cells>{{"a", "1", "3"}, {"b", "2", "4"}}));
+  }
 }
 
 TEST(SlowCsv, RefusesAFileThatUnpacksBeyondReason) {

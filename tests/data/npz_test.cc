@@ -154,7 +154,9 @@ TEST_F(Npz, RefusesArraysThatDoNotAgree) {
            {{{"length", npy_doubles({1}, {1})}}, "length has shape [1], but must be [2]"},
            {{{"length", npy_doubles({2}, {1, 4})}}, "length[1] is 4, but must be a whole number"},
            {{{"length", npy_doubles({2}, {0, 1})}}, "length[0] is 0"},
-           {{{"length", npy_doubles({2}, {1.5, 1})}}, "length[0] is 1.5"}}) {
+           {{{"length", npy_doubles({2}, {1.5, 1})}}, "length[0] is 1.5"},
+           {{{"y", npy_doubles({2}, {1, 2}) + npy_doubles({2}, {3, 4})}},
+            "holds several arrays"}}) {
     const std::string file = npz_bytes(with(changes));
     EXPECT_THAT([&] { read(file); }, fails_with(message));
   }
