@@ -12,30 +12,11 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/exif.h"
 #include "data/raster.h"
 
 namespace dubito {
 namespace {
-
-/// Tag 0x0112 of the first directory of a TIFF structure. It is 1, upright, if absent or damaged.
-int exif_orientation(std::string_view tiff) {
-  const bool little_endian = tiff.starts_with("II");
-  const auto number = [&](std::size_t start, std::size_t size) {
-    std::size_t value = 0;
-    for (std::size_t i = 0; i < size && start + size <= tiff.size(); ++i) {
-      value =
-          value * 256 + static_cast<std::uint8_t>(tiff[start + (little_endian ? size - 1 - i : i)]);
-    }
-    return value;
-  };
-  const std::size_t directory = number(4, 4);
-  for (std::size_t i = 0; i < number(directory, 2); ++i) {
-    const std::size_t entry = directory + 2 + 12 * i;
-    const std::size_t value = number(entry + 8, 2);
-    if (number(entry, 2) == 0x0112 && value >= 1 && value <= 8) return static_cast<int>(value);
-  }
-  return 1;
-}
 
 /// In place. Such files store each ink inverted, as Adobe's programs write them.
 void cmyk_to_rgb(Raster& raster) {
@@ -72,10 +53,9 @@ class JpegReader {
     const int channels = jpeg_.num_components;
     if (channels != 1 && channels != 3 && channels != 4) fail("it has {} channels.", channels);
     Raster raster{.height = jpeg_.image_height, .width = jpeg_.image_width, .channels = channels};
-    constexpr std::string_view exif("Exif\0\0", 6);
     for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
       const std::string_view text(reinterpret_cast<const char*>(marker->data), marker->data_length);
-      if (text.starts_with(exif)) raster.orientation = exif_orientation(text.substr(exif.size()));
+      if (text.starts_with(exif_prefix)) raster.orientation = exif_orientation(text);
     }
     return raster;
   }

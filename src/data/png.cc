@@ -7,6 +7,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/exif.h"
 #include "data/raster.h"
 
 namespace dubito {
@@ -82,12 +83,30 @@ class PngReader {
   Index passes_ = 1;
 };
 
+/// The data of the eXIf chunk, or nothing. It may follow the pixels, where libpng would reach it
+/// only by unpacking them.
+std::string_view exif_chunk(std::span<const std::byte> bytes) {
+  constexpr std::size_t signature = 8;
+  constexpr std::size_t frame = 12;  // A chunk's length and type, and after its data a CRC.
+  std::string_view rest(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  rest.remove_prefix(signature);
+  while (rest.size() >= frame) {
+    const std::size_t length = png_get_uint_32(reinterpret_cast<png_const_bytep>(rest.data()));
+    const std::string_view type = rest.substr(4, 4);
+    if (type == "IEND" || length > rest.size() - frame) break;
+    if (type == "eXIf") return rest.substr(8, length);
+    rest.remove_prefix(frame + length);
+  }
+  return {};
+}
+
 }  // namespace
 
 Raster decode_png(std::span<const std::byte> bytes, Index least_side) {
   PngReader reader(bytes);
   Raster raster = reader.read_header();
   raster.check_size();
+  raster.orientation = exif_orientation(exif_chunk(bytes));
   if (least_side > 0) reader.read_samples(raster);
   return raster;
 }

@@ -1,6 +1,7 @@
 #include "data/picture.h"
 
 #include <gmock/gmock.h>
+#include <zlib.h>
 
 #include "core/shape.h"
 #include "support/errors.h"
@@ -82,6 +83,14 @@ TEST(Picture, ReadsGreyColourAndInkedJpegs) {
               ElementsAre(51, 20, 0));
 }
 
+std::string png_chunk(const std::string& type, const std::string& data) {
+  std::string chunk = "size" + type + data + "hash";
+  auto* bytes = reinterpret_cast<png_bytep>(chunk.data());
+  png_save_uint_32(bytes, data.size());
+  png_save_uint_32(bytes + chunk.size() - 4, crc32(0, bytes + 4, chunk.size() - 8));
+  return chunk;
+}
+
 TEST(Picture, StandsAPhotographUpright) {
   const Samples stored = blocks(2, 3, 8, {10, 20, 30, 40, 50, 60});
   const std::vector<Samples> shown{{10, 20, 30, 40, 50, 60}, {30, 20, 10, 60, 50, 40},
@@ -89,14 +98,22 @@ TEST(Picture, StandsAPhotographUpright) {
                                    {10, 40, 20, 50, 30, 60}, {40, 10, 50, 20, 60, 30},
                                    {60, 30, 50, 20, 40, 10}, {30, 60, 20, 50, 10, 40}};
   for (char turn = 1; turn <= 8; ++turn) {
-    const std::string file = jpeg_bytes(16, 24, stored, exif_with_orientation(turn, turn % 2 == 0));
-    const PictureHeader header = read_picture_header(std::as_bytes(std::span(file)));
-    const int down = turn < 5 ? 2 : 3;
-    ASSERT_EQ(header.height, 8 * down);
-    const Samples expected = blocks(down, 5 - down, 8, shown[turn - 1]);
-    EXPECT_EQ(pixels_of(file, {header.height, header.width, 1}),
-              Pixels(expected.begin(), expected.end()))
-        << int{turn};
+    const std::string exif = exif_with_orientation(turn, turn % 2 == 0);
+    const auto png_with = [&](const std::string& data, const char* before) {
+      std::string png = png_bytes(16, 24, stored);
+      return png.insert(png.find(before) - 4, png_chunk("eXIf", data));
+    };
+    for (const std::string& file :
+         {jpeg_bytes(16, 24, stored, exif), png_with(exif.substr(6), "IDAT"),
+          png_with(exif.substr(6), "IEND"), png_with(exif, "IDAT")}) {
+      const PictureHeader header = read_picture_header(std::as_bytes(std::span(file)));
+      const int down = turn < 5 ? 2 : 3;
+      ASSERT_EQ(header.height, 8 * down);
+      const Samples expected = blocks(down, 5 - down, 8, shown[turn - 1]);
+      EXPECT_EQ(pixels_of(file, {header.height, header.width, 1}),
+                Pixels(expected.begin(), expected.end()))
+          << int{turn};
+    }
   }
 }
 
