@@ -52,6 +52,19 @@ void on_signal(int /*signal*/) {
   }
 }
 
+/// The system raises SIGBUS on a read from a page that a mapped file no longer has.
+void on_lost_page(int signal, siginfo_t* cause, void* /*context*/) {
+  if (cause->si_code != BUS_ADRERR) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+    return;
+  }
+  constexpr std::string_view message =
+      "dubito: a file was overwritten or lost while it was in use. Run the command again.\n";
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+  _exit(static_cast<int>(Status::bad_input));
+}
+
 /// Without SA_RESTART, a signal also ends a wait for standard input.
 void catch_signals() {
   struct sigaction action {};
@@ -61,6 +74,10 @@ void catch_signals() {
   struct sigaction hangup {};
   sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // Unless under nohup.
+  struct sigaction lost_page {};
+  lost_page.sa_sigaction = on_lost_page;
+  lost_page.sa_flags = SA_SIGINFO;
+  sigaction(SIGBUS, &lost_page, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // A write over the size limit then fails like any other.
 }
 

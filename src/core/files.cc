@@ -6,13 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 #include <system_error>
 #include <utility>
 
 #include "core/fail.h"
 #include "core/key.h"
+#include "core/mappings.h"
 
 namespace dubito {
 namespace {
@@ -38,39 +37,6 @@ fs::path temporary_for(const fs::path& target, int number) {
   const Key name = Key().with(target.filename().string());
   return folder_of(target) / fmt::format(".dubito-{:016x}-{}.tmp", name.bits(), number);
 }
-
-/// The bytes of every MappedFile. Dropping the pages of any other memory would erase it.
-class Mappings {
- public:
-  /// Never destroyed, since a posterior with static storage may outlive it.
-  static Mappings& all() {
-    static auto& mappings = *new Mappings;
-    return mappings;
-  }
-
-  void add(std::span<const std::byte> bytes) {
-    const std::lock_guard lock(mutex_);
-    starts_[std::to_address(bytes.end())] = bytes.data();
-  }
-
-  void remove(std::span<const std::byte> bytes) {
-    const std::lock_guard lock(mutex_);
-    starts_.erase(std::to_address(bytes.end()));
-  }
-
-  void drop_pages(std::span<const std::byte> bytes) {
-    const std::lock_guard lock(mutex_);
-    const auto found = starts_.lower_bound(std::to_address(bytes.end()));
-    if (found == starts_.end() || std::less()(bytes.data(), found->second)) return;
-    const auto into_page = (bytes.data() - found->second) % ::sysconf(_SC_PAGESIZE);
-    ::madvise(const_cast<std::byte*>(bytes.data() - into_page), bytes.size() + into_page,
-              MADV_DONTNEED);
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<const std::byte*, const std::byte*> starts_;  ///< By their ends.
-};
 
 }  // namespace
 
@@ -185,11 +151,11 @@ MappedFile::MappedFile(const Descriptor& file, const fs::path& path) {
   size_ = status.st_size;
   start_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.number(), 0);
   if (start_ == MAP_FAILED) fail_to("read", path);
-  Mappings::all().add(bytes());
+  add_mapping(bytes());
 }
 
 MappedFile::~MappedFile() {
-  Mappings::all().remove(bytes());
+  remove_mapping(bytes());
   ::munmap(start_, size_);
 }
 
@@ -199,8 +165,9 @@ void for_each_stretch(std::span<const std::byte> bytes,
   for (std::size_t at = 0; at < bytes.size(); at += stretch) {
     const std::span part = bytes.subspan(at, std::min(stretch, bytes.size() - at));
     use(part);
-    if (bytes.size() > stretch) Mappings::all().drop_pages(part);
+    if (bytes.size() > stretch) drop_mapped_pages(part);
   }
+  require_unchanged(bytes);
 }
 
 }  // namespace dubito

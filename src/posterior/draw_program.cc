@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/mappings.h"
 #include "graph/passes.h"
 #include "ops/streamline.h"
 #include "posterior/evaluate.h"
@@ -55,6 +56,8 @@ void DrawProgram<T>::run(Executor<T>& executor, Index rows, Index draws, std::ui
       }
     }
   }
+  // One file holds all the columns.
+  if (!columns_.empty()) require_unchanged(std::as_bytes(std::span(columns_.front().rows, 1)));
 }
 
 template class DrawProgram<float>;

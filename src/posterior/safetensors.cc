@@ -16,6 +16,7 @@
 #include "core/aligned.h"
 #include "core/fail.h"
 #include "core/files.h"
+#include "core/mappings.h"
 #include "core/shape.h"
 
 namespace dubito {
@@ -223,6 +224,15 @@ void write_pieces(const TensorFile& file, const std::string& name, const Write& 
   for (const std::span<const std::byte> block : blocks) write(block);
 }
 
+Held copy_of(std::span<const std::byte> bytes) {
+  const auto copy = std::make_shared<AlignedVector<std::byte>>();
+  copy->reserve(bytes.size());
+  for_each_stretch(bytes, [&](std::span<const std::byte> part) {
+    copy->insert(copy->end(), part.begin(), part.end());
+  });
+  return {*copy, copy};
+}
+
 }  // namespace
 
 void write_safetensors(const std::filesystem::path& path, const TensorFile& file) {
@@ -241,16 +251,18 @@ std::vector<std::byte> safetensors_bytes(const TensorFile& file) {
 
 TensorFile read_safetensors(const std::filesystem::path& path) {
   const auto mapped = std::make_shared<const MappedFile>(path);
+  // A copy is safe from whatever befalls the file, but a large file need not fit in memory.
+  constexpr std::size_t most_copied = std::size_t{64} << 20U;
+  const std::span bytes = mapped->bytes();
+  const bool is_copied = bytes.size() <= most_copied;
+  if (!is_copied) watch_mapping(bytes, path);
   try {
-    return read_held({mapped->bytes(), mapped});
+    return read_held(is_copied ? copy_of(bytes) : Held{bytes, mapped});
   } catch (const InputError& error) {
     fail("cannot read {}: {}", path.string(), error.what());
   }
 }
 
-TensorFile parse_safetensors(std::span<const std::byte> bytes) {
-  const auto copy = std::make_shared<const AlignedVector<std::byte>>(bytes.begin(), bytes.end());
-  return read_held({*copy, copy});
-}
+TensorFile parse_safetensors(std::span<const std::byte> bytes) { return read_held(copy_of(bytes)); }
 
 }  // namespace dubito

@@ -19,8 +19,9 @@ struct TensorFile {
 /// hash of everything else. Names and metadata must be UTF-8.
 void write_safetensors(const std::filesystem::path& path, const TensorFile& file);
 
-/// The tensors are views of the mapped file, which they keep open. A checksum is verified if there
-/// is one, and stays in the metadata so that a caller can require it.
+/// The tensors are views of a copy of the file, or over 64 MiB of the mapped file, which they keep
+/// open; see require_unchanged. A checksum is verified if there is one, and stays in the metadata
+/// so that a caller can require it.
 TensorFile read_safetensors(const std::filesystem::path& path);
 
 // The same, in memory. The tensors are views of a copy of the bytes.
