@@ -1,7 +1,9 @@
 #include "app/calibrate.h"
 
 #include "app/calibrating.h"
+#include "app/command_files.h"
 #include "app/commands.h"
+#include "app/held_results.h"
 #include "app/paths.h"
 #include "core/fail.h"
 #include "core/text.h"
@@ -60,7 +62,11 @@ Posterior calibrate_afresh(const Predictor& predictor, const DataSource& data, b
 void run(const CalibrateCommand& command, const Console& console) {
   const DataSource& data = command.query.data;
   const Predictor opened = Predictor::open(command.query);
-  require_model_output(command.output, data.path);
+  require_model_name(command.output);
+  require_usable({.inputs = {{"DATA", data.path}},
+                  .outputs = {{"-o", command.output}},
+                  .updated = {"MODEL", command.query.model},
+                  .prints = !console.quiet});
   if (has_parts(data) && !data.part) {
     fail(
         "{} has a training part, which a model has seen, and a test part, which calibration would "
@@ -68,7 +74,9 @@ void run(const CalibrateCommand& command, const Console& console) {
         printable(data.path.string()));
   }
 
-  calibrate_afresh(opened, data, command.by_class, console).save(command.output);
+  HeldResults results(console);
+  calibrate_afresh(opened, data, command.by_class, results.console()).save(command.output);
+  results.print();
   console.remark(fmt::format("Saved {}.", printable(command.output.string())));
 }
 

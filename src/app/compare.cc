@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/command_files.h"
 #include "app/compare_cells.h"
 #include "app/compare_letters.h"
 #include "app/compare_tables.h"
@@ -9,6 +10,7 @@
 #include "app/paths.h"
 #include "app/ranked_commands.h"
 #include "core/fail.h"
+#include "core/files.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "ranks/follower.h"
@@ -58,6 +60,21 @@ void require_files(const CompareCommand& command) {
   }
 }
 
+CommandFiles files_of(const CompareCommand& command) {
+  const std::filesystem::path& folder = command.fit.output;
+  CommandFiles files{.inputs = inputs_of(command.fit),
+                     .outputs = {{"results.csv", folder / "results.csv"},
+                                 {"associations.csv", folder / "associations.csv"},
+                                 {"report.html", folder / "report.html"}},
+                     .folders = {{"-o", folder / "state", {"lock", "*.cbor"}},
+                                 {"-o", folder / "models", {"*.dubito"}},
+                                 {"-o", folder / "figures", {"*.svg"}}}};
+  files.inputs.insert(
+      files.inputs.end(),
+      {{"--test", command.test}, {"--splits", command.splits}, {"--ood", command.stress.ood}});
+  return files;
+}
+
 std::string declaration_of(const ComparePlan& plan) {
   std::string text = encoding_to_json(plan.encoding);
   for (const Settings& settings : {plan.fitting, plan.scoring}) {
@@ -74,14 +91,10 @@ Report comparison_of(const CompareCommand& command, const GivenRows& given, cons
   const ComparePlan plan = plan_comparison(command, given, console);
   if (lead != nullptr) lead->require_same_input(declaration_of(plan));
   const std::filesystem::path& output = command.fit.output;
+  const CommandFiles files = files_of(command);
+  require_apart(files);
   const CompareFolder folder(output, plan.fitting);
-  std::vector<Output> outputs;
-  for (const char* name : {"results.csv", "associations.csv", "report.html"}) {
-    require_output(output / name,
-                   {command.fit.data.path, command.test, command.splits, command.stress.ood});
-    outputs.push_back({name, output / name});
-  }
-  require_apart(outputs);
+  for (const NamedPath& file : files.outputs) require_writable(file.path);
   for (const Entrant& entrant : plan.entrants) {
     folder.require_same(entrant.fit_name, method_settings(entrant));
   }

@@ -1,11 +1,11 @@
 #include "app/evaluate.h"
 
 #include "app/calibrating.h"
+#include "app/command_files.h"
 #include "app/commands.h"
 #include "app/describe.h"
 #include "app/paths.h"
 #include "app/trial_text.h"
-#include "core/fail.h"
 
 namespace dubito {
 
@@ -37,20 +37,20 @@ Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query
 
 void present(const Report& report, bool json, const std::filesystem::path& page,
              const Console& console) {
+  // The page comes first, since a reader of the text may have gone away.
+  if (!page.empty()) write_file(page, html_page(report));
   const Trial& trial = report.contenders.front().trials.front();
   console.print(json ? trial_json(trial, report.targets, report.classes)
                      : trial_text(trial, report.targets, report.level, report.classes));
-  if (!page.empty()) write_file(page, html_page(report));
 }
 
 void run(const EvaluateCommand& command, const Console& console) {
   const Query& query = command.query;
   const Predictor predictor = Predictor::open(query);
-  if (query.data.path == "-" && command.stress.ood == "-") {
-    fail("DATA and --ood cannot both be standard input.");
-  }
+  require_usable(
+      {.inputs = {{"MODEL", query.model}, {"DATA", query.data.path}, {"--ood", command.stress.ood}},
+       .outputs = {{"--report", command.report}}});
   const bool reports = !command.report.empty();
-  if (reports) require_output(command.report, {query.model, query.data.path, command.stress.ood});
 
   const Report report =
       evaluation_of(predictor, predictor.chunks(query.data, /*with_targets=*/true, console), query,

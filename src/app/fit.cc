@@ -1,9 +1,11 @@
 #include "app/calibrating.h"
+#include "app/command_files.h"
 #include "app/commands.h"
 #include "app/examination.h"
 #include "app/fit_request.h"
 #include "app/fitting.h"
 #include "app/health.h"
+#include "app/held_results.h"
 #include "app/paths.h"
 #include "app/ranked_commands.h"
 #include "app/trial_text.h"
@@ -49,38 +51,32 @@ void tell_health(const Posterior& posterior, const Console& console) {
 }
 
 /// The output is written once, so that it is always the earlier model or the finished one.
-void fit_and_save(const FitCommand& command, const Method& method, const TrainingSet& set,
-                  const Console& console, const Fitter& fitter) {
-  Posterior posterior = fit_set(command, method, set, console, fitter);
-  if (!command.holdout) {
-    posterior.save(command.output);
-    return tell_health(posterior, console);
-  }
-  try {
-    tell_health(posterior, console);
-    posterior = use_held_out(posterior, command, set.held_out, console);
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const std::exception&) {
-    posterior.save(command.output);
-    console.warn("the model is saved, but without calibration.");
-    throw;
-  }
+void finish_and_save(Posterior posterior, const FitCommand& command, const TrainingSet& set,
+                     const Console& console) {
+  tell_health(posterior, console);
+  if (command.holdout) posterior = use_held_out(posterior, command, set.held_out, console);
   posterior.save(command.output);
 }
 
 void run_with(const FitCommand& command, const Console& console, const Fitter& fitter) {
   // What can be refused without the data is refused before reading it.
   const Method method = checked_method(command);
-  require_model_output(command.output, command.data.path);
+  require_model_name(command.output);
   FitCommand resumable = command;
   resumable.checkpoints = checkpoints_for(command);
   const std::filesystem::path& folder = resumable.checkpoints.folder;
-  if (!folder.empty()) require_apart({{"-o", command.output}, {"--checkpoint", folder}});
+  require_usable({.inputs = inputs_of(command),
+                  .outputs = {{"-o", command.output}},
+                  .folders = {{"--checkpoint",
+                               folder,
+                               {"fit.lock", "fit-*.state", "fit-*.draws", "fit-*.returned"}}},
+                  .prints = !console.quiet || command.holdout.has_value()});
 
   const TrainingSet set = read_training_set(command, console);
+  HeldResults results(console);
   try {
-    fit_and_save(resumable, method, set, console, fitter);
+    finish_and_save(fit_set(resumable, method, set, console, fitter), command, set,
+                    results.console());
   } catch (const Cancelled&) {
     if (CheckpointFolder::holds_any(folder)) {
       console.note("To go on from the checkpoint, repeat the command with --resume.");
@@ -92,6 +88,7 @@ void run_with(const FitCommand& command, const Console& console, const Fitter& f
          error.what(), folder.string());
   }
   CheckpointFolder::release(folder);
+  results.print();
   console.remark(fmt::format("Saved {}.", printable(command.output.string())));
 }
 

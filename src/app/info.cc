@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/calibrating.h"
+#include "app/command_files.h"
 #include "app/commands.h"
 #include "app/describe.h"
 #include "app/describe_json.h"
@@ -121,6 +122,7 @@ std::string info_json(const Posterior& posterior) {
 }
 
 void run(const InfoCommand& command, const Console& console) {
+  require_apart({.inputs = {{"MODEL", command.model}}});
   const Posterior posterior = Posterior::load(command.model);
   console.print(command.json ? info_json(posterior) : info_text(posterior));
 }

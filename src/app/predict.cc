@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "app/calibrating.h"
+#include "app/command_files.h"
 #include "app/commands.h"
 #include "app/draws_file.h"
-#include "app/paths.h"
 #include "app/prediction_csv.h"
 #include "core/fail.h"
 #include "core/files.h"
@@ -59,17 +59,15 @@ void run(const PredictCommand& command, const Console& console) {
   const Query& query = command.query;
   const Predictor predictor = Predictor::open(query);
   command.tails.check(predictor.encoding().classifies());
+  const bool prints = command.output.empty() || command.output == "-";
+  require_usable(
+      {.inputs = {{"MODEL", query.model}, {"DATA", query.data.path}},
+       .outputs = {{"-o", prints ? "" : command.output}, {"--save-draws", command.save_draws}},
+       .prints = prints});
   std::optional<AtomicFile> file;
-  if (!command.output.empty() && command.output != "-") {
-    require_output(command.output, {query.model, query.data.path});
-    file.emplace(command.output);
-  }
+  if (!prints) file.emplace(command.output);
   std::optional<DrawsWriter> draws;
-  if (!command.save_draws.empty()) {
-    require_apart({{"-o", command.output}, {"--save-draws", command.save_draws}});
-    require_output(command.save_draws, {query.model, query.data.path});
-    draws.emplace(command.save_draws);
-  }
+  if (!command.save_draws.empty()) draws.emplace(command.save_draws);
   for (const std::string& warning : conformal_warnings(predictor, query.level))
     console.warn(warning);
 

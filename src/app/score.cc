@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/command_files.h"
 #include "app/draws_file.h"
 #include "app/evaluate.h"
 #include "app/paths.h"
@@ -102,9 +103,9 @@ Report scores_of(const ScoreCommand& command, const OpenArray& open, const Conso
 }
 
 void run(const ScoreCommand& command, const Console& console) {
-  if (!command.report.empty()) {
-    require_output(command.report, {command.draws, command.labels, command.ood});
-  }
+  require_usable(
+      {.inputs = {{"DRAWS", command.draws}, {"LABELS", command.labels}, {"--ood", command.ood}},
+       .outputs = {{"--report", command.report}}});
   const Report report = scores_of(
       command, [](const std::filesystem::path& path) { return NpyReader(path); }, console);
   present(report, command.json, command.report, console);
