@@ -1,7 +1,6 @@
 """Running the library's long calls, with progress, warnings and Ctrl-C.
 
-Each call gets a thread of its own. The caller stays in Python, where signals are handled. And
-OpenMP's workers end with that thread, so a process that forks later does not hang on them.
+Each call gets a thread of its own. The caller stays in Python, where signals are handled.
 """
 
 import contextvars
@@ -75,8 +74,10 @@ class _Display:
 
 def _started(work: Callable[[_core.Monitor], T], monitor: _core.Monitor) -> Future[T]:
     future: Future[T] = Future()
+    threads = _core.default_threads()
 
     def settle() -> None:
+        _core.set_default_threads(threads)
         try:
             future.set_result(work(monitor))
         except BaseException as error:

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <limits>
 
+#include "core/control_groups.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -26,38 +27,14 @@ double number_in(const fs::path& path, std::string_view key, double otherwise) {
   return file >> number ? number : otherwise;
 }
 
-/// Version 2 of Linux's control groups, and then version 1.
-struct GroupFiles {
-  const char* mount;
-  const char* limit;
-  const char* used;  ///< The key in memory.stat of what cannot be dropped, as cached files can.
-};
-constexpr GroupFiles unified{"sys/fs/cgroup", "memory.max", "anon"};
-constexpr GroupFiles legacy{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"};
-
-/// A container may see its own group at the mount, under a path that it cannot see.
-double group_room(const fs::path& root, const GroupFiles& files, const fs::path& group) {
-  double room = unlimited;
-  for (fs::path level = group.relative_path();; level = level.parent_path()) {
-    const fs::path folder = root / files.mount / level;
-    room = std::min(room, number_in(folder / files.limit, "", unlimited) -
-                              number_in(folder / "memory.stat", files.used, 0));
-    if (level.empty()) return room;
-  }
-}
-
-/// Each line is "number:controllers:path", with no controllers in version 2.
+/// What is used leaves out what can be dropped, as cached files can.
 double groups_room(const fs::path& root) {
   double room = unlimited;
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const std::size_t first = line.find(':') + 1;
-    const std::size_t last = line.find(':', first);
-    if (last == std::string::npos) continue;
-    const std::vector<std::string> controllers = split(line.substr(first, last - first), ',');
-    if (first != last && std::ranges::count(controllers, "memory") == 0) continue;
-    room =
-        std::min(room, group_room(root, first == last ? unified : legacy, line.substr(last + 1)));
+  for (const auto& [folder, is_unified] : control_groups(root, "memory")) {
+    const double limit =
+        number_in(folder / (is_unified ? "memory.max" : "memory.limit_in_bytes"), "", unlimited);
+    const double used = number_in(folder / "memory.stat", is_unified ? "anon" : "total_rss", 0);
+    room = std::min(room, limit - used);
   }
   return room;
 }

@@ -5,10 +5,9 @@
 #include <exception>
 #include <mutex>
 
+#include "core/cores.h"
 #include "core/fail.h"
-
-// From the OpenMP runtime, whose header not every tool that reads this file has.
-extern "C" int omp_get_num_procs();
+#include "core/thread_pool.h"
 
 namespace dubito {
 
@@ -17,7 +16,7 @@ int thread_count(int requested) {
   if (requested < 0 || requested > limit) {
     fail("threads is {}, but must be from 1 to {}, or 0 for every core.", requested, limit);
   }
-  return requested > 0 ? requested : omp_get_num_procs();
+  return requested > 0 ? requested : default_threads();
 }
 
 void parallel_for(Index count, int threads, const std::function<void(Index, int)>& task) {
@@ -30,8 +29,7 @@ void parallel_for(Index count, int threads, const std::function<void(Index, int)
   std::mutex mutex;
   std::exception_ptr failure;
   Index failed_index = count;
-#pragma omp parallel for num_threads(workers) schedule(static, 1)
-  for (int worker = 0; worker < workers; ++worker) {
+  share_work(workers, [&](int worker) {
     for (Index index = next++; index < count; index = next++) {
       try {
         task(index, worker);
@@ -44,7 +42,7 @@ void parallel_for(Index count, int threads, const std::function<void(Index, int)
         }
       }
     }
-  }
+  });
   if (failure) std::rethrow_exception(failure);
 }
 

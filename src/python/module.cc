@@ -1,4 +1,5 @@
 #include "cli/program.h"
+#include "core/cores.h"
 #include "dubito/error.h"
 #include "python/bindings.h"
 #include "python/monitor.h"
@@ -57,6 +58,8 @@ void bind_module(nb::module_& core) {
   nb::register_exception_translator(translate_error);
   core.attr("version") = DUBITO_VERSION;
   core.def("run_program", run_arguments, "arguments"_a);
+  core.def("default_threads", [] { return default_threads(); });
+  core.def("set_default_threads", set_default_threads, "threads"_a);
   bind_monitor(core);
   bind_ops(core.def_submodule("ops"));
   bind_distributions(core.def_submodule("distributions"));

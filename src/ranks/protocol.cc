@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-#include "core/threads.h"
+#include "core/cores.h"
 #include "dubito/error.h"
 #include "posterior/safetensors.h"
 
@@ -59,6 +59,6 @@ std::exception_ptr failure_in(const Mail& mail) {
   return nullptr;
 }
 
-int own_cores(const Ranks& ranks) { return std::max(thread_count(0) / ranks.sharers(), 1); }
+int own_cores(const Ranks& ranks) { return default_threads(ranks.sharers()); }
 
 }  // namespace dubito

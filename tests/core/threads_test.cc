@@ -1,8 +1,11 @@
 #include "core/threads.h"
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <latch>
 #include <string>
 #include <thread>
 #include <vector>
@@ -51,6 +54,25 @@ TEST_P(ParallelFor, RethrowsTheErrorOfTheLowestIndex) {
     if (index >= 7) throw InputError("task " + std::to_string(index) + " failed");
   };
   EXPECT_THAT([&] { parallel_for(100, GetParam(), task); }, fails_with("task 7 failed"));
+}
+
+TEST_P(ParallelFor, HasAllItsThreadsInAForkedChild) {
+  const auto meet = [] {
+    std::latch all(GetParam());
+    parallel_for(GetParam(), GetParam(),
+                 [&](Index /*index*/, int /*worker*/) { all.arrive_and_wait(); });
+  };
+  meet();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);  // Ends a child that hangs.
+    meet();
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  meet();
 }
 
 INSTANTIATE_TEST_SUITE_P(Threads, ParallelFor, testing::Values(1, 2, 5));

@@ -113,15 +113,61 @@ def test_threads_share_one_estimator():
     assert all(np.array_equal(each, estimator.predict_proba(X)) for each in results)
 
 
-def test_a_process_may_fork_after_a_threaded_fit():
-    code = f"""{START}
+def assert_works_again_in_a_forked_child(code):
+    code += """
 import multiprocessing
-def fit():
-    db.fit(*line(), "nuts", steps=50, threads=2).sample("w", threads=2)
-fit()
-child = multiprocessing.get_context("fork").Process(target=fit, daemon=True)
+work()
+child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
 child.start()
 child.join(60)
 print(child.exitcode)
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).stdout == b"0\n"
+
+
+def test_a_process_may_fork_after_a_threaded_fit():
+    code = f"""{START}
+def work():
+    db.fit(*line(), "nuts", steps=50, threads=2).sample("w", threads=2)
+"""
+    assert_works_again_in_a_forked_child(code)
+
+
+def test_a_child_may_use_threads_that_its_parent_has_used():
+    """Stepping by hand keeps its workers between calls. The barrier needs two at once."""
+    code = f"""{START}
+import threading, time
+def work():
+    meeting, calls = threading.Barrier(2, timeout=30), []
+    def draw(latents, random):
+        calls.append(None)
+        time.sleep(0.05)  # A quick step gets no threads.
+        return meeting.wait() if len(calls) > 2 else 0
+    inference = db.Inference(*normal_mean(), db.Conditional(draw=draw), chains=2, threads=2)
+    for _ in range(3):
+        inference.step()
+"""
+    assert_works_again_in_a_forked_child(code)
+
+
+@pytest.mark.parametrize(
+    ("environment", "limit"), [({"OMP_NUM_THREADS": "1"}, None), ({}, 1)], ids=["variable", "pool"]
+)
+def test_the_default_obeys_a_limit_on_threads_and_a_number_overrides_it(environment, limit):
+    code = f"""{START}
+import threading, threadpoolctl, time
+def threads_used(threads):
+    seen = set()
+    def draw(latents, random):
+        seen.add(threading.get_native_id())
+        time.sleep(0.02)
+        return 0.0
+    db.fit(*normal_mean(), db.Conditional(draw=draw), steps=20, chains=2, threads=threads)
+    return len(seen)
+with threadpoolctl.threadpool_limits({limit}):
+    print(threads_used(0), threads_used(2))
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, env=os.environ | environment
+    )
+    assert done.stdout == b"1 2\n", done.stderr
