@@ -8,6 +8,7 @@
 
 #include "core/shape.h"
 #include "criticism/calibration_error.h"
+#include "criticism/doubts.h"
 #include "criticism/ranking.h"
 #include "criticism/subgroups.h"
 
@@ -52,13 +53,6 @@ std::vector<Guess> guesses_of(const std::vector<ClassRow>& rows) {
   return guesses;
 }
 
-/// One measure of doubt about each row.
-struct Doubt {
-  std::string name;
-  Values own;
-  Values foreign;
-};
-
 /// Judges each measure by the order in which it puts the rows. A loss above `tolerated` is an
 /// error, and `as_risk` turns a mean loss into what is reported.
 void add_rankings(Assessment& assessment, const std::vector<Doubt>& doubts, const Values& losses,
@@ -93,13 +87,15 @@ void add_discrimination(Assessment& assessment, const std::vector<ClassRow>& row
   std::vector<RankedRow> ranked;
   ranked.reserve(rows.size());
   for (const ClassRow& row : rows) ranked.push_back({row.positive, row.label == 1, row.weight});
+  for (const double threshold : thresholds) {
+    assessment.thresholds.push_back(operating_point(ranked, threshold));
+  }
+  const Values tied = positive_probabilities(rows);
+  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].score = tied[i];
   assessment.scores.insert(assessment.scores.end(),
                            {{"auroc", auroc(ranked)},
                             {"average_precision", average_precision(ranked)},
                             {"baseline_average_precision", weighted_mean(rows, &ClassRow::label)}});
-  for (const double threshold : thresholds) {
-    assessment.thresholds.push_back(operating_point(ranked, threshold));
-  }
 }
 
 double target_mean(const std::vector<RegressionRow>& rows) {
@@ -191,17 +187,9 @@ void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
   assessment.classes = by_class(rows);
   assessment.tenths = {by_tenth(rows)};
 
-  const auto doubt = [&](const char* name, const auto& field) {
-    return Doubt{name, column(rows, field), column(foreign, field)};
-  };
-  add_rankings(
-      assessment,
-      {doubt("confidence", [](const ClassRow& row) { return -row.confidence; }),
-       doubt("entropy", &ClassRow::entropy), doubt("expected_entropy", &ClassRow::expected_entropy),
-       doubt("mutual_information", &ClassRow::mutual_information),
-       doubt("aleatoric", &ClassRow::aleatoric), doubt("epistemic", &ClassRow::epistemic)},
-      column(rows, [](const ClassRow& row) { return 1 - row.right; }),
-      column(rows, &ClassRow::weight), /*tolerated=*/0, [](double rate) { return rate; });
+  add_rankings(assessment, doubts_of(rows, foreign),
+               column(rows, [](const ClassRow& row) { return 1 - row.right; }),
+               column(rows, &ClassRow::weight), /*tolerated=*/0, [](double rate) { return rate; });
   if (!std::isnan(rows.front().positive)) add_discrimination(assessment, rows);
 }
 
@@ -226,14 +214,7 @@ void add_findings(Assessment& assessment, const std::vector<std::vector<Regressi
   const Values losses = column(rows, &RegressionRow::squared_error);
   Values sorted = losses;
   std::ranges::sort(sorted);
-  const auto doubt = [&](const char* name, double RegressionRow::*field) {
-    return Doubt{name, column(rows, field), column(foreign, field)};
-  };
-  add_rankings(assessment,
-               {doubt("std", &RegressionRow::std),
-                doubt("aleatoric_variance", &RegressionRow::aleatoric_variance),
-                doubt("epistemic_variance", &RegressionRow::epistemic_variance)},
-               losses, column(rows, &RegressionRow::weight),
+  add_rankings(assessment, doubts_of(rows, foreign), losses, column(rows, &RegressionRow::weight),
                /*tolerated=*/sorted[(sorted.size() - 1) * 9 / 10],
                [](double mean_square) { return std::sqrt(mean_square); });
 }

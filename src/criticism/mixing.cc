@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "criticism/autocovariance.h"
 #include "ops/special_functions.h"
 
 namespace dubito {
@@ -46,18 +47,25 @@ class Sequences {
   }
 
   /// Sums the autocorrelations in pairs, while these stay positive, and never lets a pair rise
-  /// (Geyer's initial monotone sequence). The lags are capped, as each costs a pass.
+  /// (Geyer's initial monotone sequence). Each lag costs a pass, so a slow chain's are found all at
+  /// once.
   [[nodiscard]] double ess() const {
-    constexpr Index most_lags = 1'000;
+    constexpr Index most_passes = 200;
     if (!varies()) return 1;
     double time = -1;
     double pair = 2;
-    for (Index lag = 0; lag + 1 < std::min(length_, most_lags); lag += 2) {
+    const auto count = static_cast<double>(deviations_.size());
+    std::vector<double> products;
+    const auto autocorrelation = [&](Index lag) {
+      const double covariance = products.empty() ? autocovariance(lag) : products[lag] / count;
+      return lag == 0 ? 1 : 1 - (within_ - covariance) / total_;
+    };
+    for (Index lag = 0; lag + 1 < length_; lag += 2) {
+      if (lag == most_passes) products = lagged_products(deviations_, length_);
       pair = std::min(pair, autocorrelation(lag) + autocorrelation(lag + 1));
       if (pair <= 0) break;
       time += 2 * pair;
     }
-    const auto count = static_cast<double>(deviations_.size());
     return count / std::max(time, 1 / std::log10(count));
   }
 
@@ -68,10 +76,6 @@ class Sequences {
       sum = std::inner_product(start + lag, start + length_, start, sum);
     }
     return sum / static_cast<double>(deviations_.size());
-  }
-
-  [[nodiscard]] double autocorrelation(Index lag) const {
-    return lag == 0 ? 1 : 1 - (within_ - autocovariance(lag)) / total_;
   }
 
   std::vector<double> deviations_;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
+#include <utility>
 
 namespace dubito {
 namespace {
@@ -38,6 +40,21 @@ std::vector<Tally> sweep(std::vector<RankedRow> rows) {
 }
 
 }  // namespace
+
+std::vector<double> with_ties(std::span<const Rounded> values) {
+  std::vector<double> tied(values.size());
+  std::ranges::transform(values, tied.begin(), &Rounded::value);
+  std::vector<std::size_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](std::size_t i) { return !std::isfinite(tied[i] + values[i].error); });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(tied[i], -values[i].error); });
+  for (std::size_t k = 1; k < order.size(); ++k) {
+    const auto [value, error] = values[order[k]];
+    const double least = tied[order[k - 1]];
+    if (value - least <= error || value == values[order[k - 1]].value) tied[order[k]] = least;
+  }
+  return tied;
+}
 
 double auroc(std::vector<RankedRow> rows) {
   const std::vector<Tally> steps = sweep(std::move(rows));

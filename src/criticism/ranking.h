@@ -14,6 +14,16 @@ struct RankedRow {
   double weight = 1;
 };
 
+/// A computed value, and how far rounding may have moved it.
+struct Rounded {
+  double value = 0;
+  double error = 0;
+};
+
+/// The values, with those that only rounding parts made equal. Each run takes its least value, and
+/// holds those that lie within their error of it, so that near neighbours never form a chain.
+std::vector<double> with_ties(std::span<const Rounded> values);
+
 /// The chance that a positive exceeds a negative, a tie counting a half. NaN if either side is
 /// empty or holds NaN.
 double auroc(std::vector<RankedRow> rows);

@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numbers>
 
+#include "criticism/autocovariance.h"
 #include "support/graphs.h"
 
 namespace dubito {
@@ -52,6 +54,22 @@ TEST(Ess, MatchesThatOfAnAutoregression) {
     for (std::size_t i = 1; i < draws.size(); ++i) draws[i] += phi * draws[i - 1];
     EXPECT_NEAR(mixing_of(draws, 4).ess / (40'000 * (1 - phi) / (1 + phi)), 1, 0.15) << phi;
   }
+}
+
+// A sine's autocorrelation is a cosine, whose sum up to the first zero is period / pi. The ranks'
+// normal scores lower that by a few percent.
+TEST(Ess, CountsEveryLagOfASlowChain) {
+  constexpr double period = 20'000;
+  std::vector<double> draws(400'000);
+  for (Index i = 0; i < std::ssize(draws); ++i) {
+    draws[i] = std::sin(2 * std::numbers::pi * static_cast<double>(i) / period);
+  }
+  EXPECT_NEAR(mixing_of(draws, 1).ess / (400'000 * std::numbers::pi / period), 1, 0.15);
+}
+
+TEST(LaggedProducts, StayWithinEachSequence) {
+  EXPECT_THAT(lagged_products(std::vector<double>{1, 2, 3, 4, -5, 6}, 3),
+              testing::Pointwise(testing::DoubleNear(1e-12), {91.0, -42.0, 27.0}));
 }
 
 }  // namespace

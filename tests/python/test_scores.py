@@ -97,3 +97,38 @@ def test_compares_on_given_splits_or_other_rows(houses, tmp_path):
 def test_refuses_a_design_that_cannot_be(options, message):
     with pytest.raises(db.InputError, match=message):
         db.compare(db.Classifier(**QUICK), *make_blobs(30), **options)
+
+
+def test_rounding_breaks_no_tie_among_classes():
+    """Each row has the same draws, in an order of its own and with its classes in another."""
+    random = np.random.default_rng(2)
+    for count in (1, 7):
+        draws = random.dirichlet(np.ones(5), count)
+        rows = np.stack(
+            [random.permutation(draws)[:, random.permutation(5)] for _ in range(300)], 1
+        )
+        scores = db.score(rows[:, :200], np.zeros(200), ood=rows[:, 200:])
+        assert {scores[key] for key in scores if "_auroc_" in key} == {0.5}
+        assert scores["aurc"] == pytest.approx(1 - scores["accuracy"])
+
+
+def test_draws_that_agree_have_no_epistemic_doubt_to_rank_by():
+    random = np.random.default_rng(2)
+    rows = np.stack([random.dirichlet(np.ones(4), 300)] * 3)
+    scores = db.score(rows, random.integers(4, size=300))
+    assert scores["error_auroc_mutual_information"] == scores["error_auroc_epistemic"] == 0.5
+
+
+def test_rounding_breaks_no_tie_in_a_regression_or_between_two_classes():
+    random = np.random.default_rng(2)
+    draws = random.uniform(0.1, 0.9, (9, 2))
+    rows = np.stack([random.permutation(draws) for _ in range(200)], 1)
+    shifted = rows + np.stack([random.normal(0, 1e4, 200), np.zeros(200)], 1)
+    scores = db.score(shifted, random.normal(size=200), task="regression")
+    assert {scores[key] for key in scores if "_auroc_" in key} == {0.5}
+    assert db.score(rows / rows.sum(2, keepdims=True), np.arange(200) % 2)["auroc"] == 0.5
+
+
+def test_the_surest_rows_keep_their_order():
+    logits = np.column_stack([np.arange(50.0, 150), np.zeros(100)])
+    assert db.score(logits, np.arange(100) < 30, logits=True)["error_auroc_entropy"] == 1
