@@ -17,7 +17,7 @@ namespace dubito {
 
 // One struct for each method. An option left unset takes the default in docs/options.md.
 
-/// Cosine restarts on preconditioned SGHMC. The default: it needs no tuning.
+/// Cosine restarts on preconditioned SGHMC. The default for networks: it needs no tuning.
 struct RecastAdaptive {
   std::optional<double> rate{};
   std::optional<Index> cycle{};
@@ -56,7 +56,8 @@ struct Hmc {
 struct Nuts {
   std::optional<double> acceptance{};
   std::optional<Index> depth{};
-  std::optional<std::string> mass{};  ///< "auto", "dense" or "diagonal".
+  std::optional<std::string> mass{};       ///< "auto", "dense" or "diagonal".
+  std::optional<std::string> hierarchy{};  ///< "as-written" or "non-centred".
 };
 
 /// Random-walk Metropolis-Hastings on all the rows. It needs no gradient.
@@ -120,8 +121,11 @@ struct CustomMethod;
 /// Any of the types above, or a method and its options by their command-line names.
 class Method {
  public:
+  /// RecastAdaptive, unless `fit` finds that an exact sampler suits the model: see docs/methods.md.
+  Method();
+
   // NOLINTBEGIN(google-explicit-constructor)
-  Method(const RecastAdaptive& options = {});
+  Method(const RecastAdaptive& options);
   Method(const Recast& options);
   Method(const Sgld& options);
   Method(const Sghmc& options);
@@ -150,6 +154,9 @@ class Method {
   [[nodiscard]] const std::map<std::string, std::string>& choices() const { return choices_; }
   [[nodiscard]] const Guide& guide() const { return guide_; }
 
+  /// False for `Method()`, which leaves the choice to `fit`.
+  [[nodiscard]] bool is_named() const { return is_named_; }
+
  private:
   friend struct CustomMethod;
   explicit Method(std::shared_ptr<const CustomMethod> custom);
@@ -159,6 +166,7 @@ class Method {
   std::map<std::string, double> options_;
   std::map<std::string, std::string> choices_;
   Guide guide_;
+  bool is_named_ = true;
 };
 
 struct Progress {
@@ -167,7 +175,8 @@ struct Progress {
   double loss = 0;  ///< The recent mean negative log-likelihood of a training row.
 };
 
-enum class Precision { float32, float64 };
+/// Automatic is float32 for a network, and float64 for any other model.
+enum class Precision { float32, float64, automatic };
 
 /// Lets a fit that was cancelled or killed go on, to the very result of an unbroken one. See
 /// docs/checkpoints.md.
@@ -190,7 +199,7 @@ struct FitOptions {
   std::optional<Index> chains{};  ///< Also an ensemble's members.
   std::uint64_t seed = 0;
   int threads = 0;  ///< 0 is every core that the process may use. Results do not depend on it.
-  Precision precision = Precision::float32;
+  Precision precision = Precision::automatic;
 
   /// Called every few steps, by one thread at a time. Returning false makes fit throw Cancelled.
   std::function<bool(const Progress&)> progress{};

@@ -21,7 +21,7 @@ Precision: TypeAlias = Literal["float32", "float64"]
 
 
 def fit_options(
-    precision: str, checkpoint: str | PathLike[str] | None, resume: bool, **counts: Any
+    precision: str | None, checkpoint: str | PathLike[str] | None, resume: bool, **counts: Any
 ) -> _core.FitOptions:
     """`counts` are steps, warmup, keep, batch, chains, seed and threads."""
     for name, count in counts.items():
@@ -39,7 +39,7 @@ def fit_options(
 def fit(
     model: Model,
     data: Data | None = None,
-    method: MethodLike = "recast-adaptive",
+    method: MethodLike | None = None,
     *,
     steps: int | None = None,
     warmup: int | None = None,
@@ -48,7 +48,7 @@ def fit(
     chains: int | None = None,
     seed: int = 0,
     threads: int = 0,
-    precision: Precision = "float32",
+    precision: Precision | None = None,
     checkpoint: str | PathLike[str] | None = None,
     resume: bool = False,
     verbose: bool | None = None,
@@ -65,7 +65,9 @@ def fit(
     data : mapping of arrays
         By the name of the input or site that each fills. The first axis counts the rows.
     method : str, Method, list of Block, Conditional, MetropolisHastings or Sampler
-        "nuts" suits up to some thousands of latents; the default suits networks and many rows.
+        By default "nuts", with "gibbs" for discrete sites. If that diverges or mixes slowly, it
+        is tuned and run again. A network, or a `batch` of fewer than all the rows, gets
+        "recast-adaptive".
     steps, warmup, keep : int, optional
         For each chain: its steps, those before the first kept draw, and the most draws to store.
     batch : int, optional
@@ -76,7 +78,8 @@ def fit(
         The same seed gives the same posterior, on any number of threads.
     threads : int
         0 is every core.
-    precision : "float32" or "float64"
+    precision : "float32" or "float64", optional
+        By default float64, unless the model is a network.
     checkpoint : path, optional
         A folder in which the fit saves its state every minute, and when it is interrupted.
     resume : bool
@@ -161,7 +164,7 @@ class Inference:
         self,
         model: Model,
         data: Data | None = None,
-        method: MethodLike = "recast-adaptive",
+        method: MethodLike | None = None,
         *,
         steps: int | None = None,
         warmup: int | None = None,
@@ -170,7 +173,7 @@ class Inference:
         chains: int | None = None,
         seed: int = 0,
         threads: int = 0,
-        precision: Precision = "float32",
+        precision: Precision | None = None,
         **options: Option,
     ) -> None:
         chosen, arrays, own = core_method(method, options), named_numbers(data), model.__copy__()

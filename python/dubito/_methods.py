@@ -204,8 +204,14 @@ def _sampler(sampler: Sampler) -> _core.Method:
     )
 
 
-def core_method(method: MethodLike, options: Mapping[str, Option]) -> _core.Method:
-    """The library's form of any method. Only a name takes options beside it."""
+def core_method(method: MethodLike | None, options: Mapping[str, Option]) -> _core.Method:
+    """The library's form of any method. Only a name, or none, takes options beside it."""
+    if method is None:
+        given = {name for name, value in options.items() if value is not None}
+        if not given:
+            return _core.Method()
+        # Options say which of the two default methods is meant.
+        method = "nuts" if given <= {"acceptance", "depth", "mass", "hierarchy"} else "recast-adaptive"
     if isinstance(method, str):
         return Method(method, **options)._core
     if options:

@@ -9,10 +9,11 @@ import numpy as np
 
 from dubito import _core
 from dubito._arrays import Array, Data, named_numbers
+from dubito._arviz import to_arviz
 from dubito._predictive import Predictive
 from dubito._running import run
 from dubito._summaries import Info, PredictiveCheck, Summary
-from dubito.errors import HealthWarning, InputError, _warn, _with_keywords
+from dubito.errors import HealthWarning, _warn, _with_keywords
 
 
 class Posterior:
@@ -183,50 +184,19 @@ class Posterior:
     def to_arviz(self, data: Data | None = None, *, draws: int = 1000, seed: int = 0) -> Any:
         """The draws by chain, as ArviZ's own container. It needs the extra `dubito[arviz]`.
 
-        Given the data of the fit, it also holds the predicted site's observed values, posterior
-        predictive and log-likelihood, as `arviz.loo` needs. `draws` counts those from a guide,
-        which make one chain. Sites with a value for each row are left out.
+        Given the data of the fit, it also holds each observed site's values, posterior predictive
+        and log-likelihood, as `arviz.loo` needs. "nuts" and "hmc" add `sample_stats`. `draws`
+        counts those from a guide, which make one chain. A slash in a site's name becomes "_", and
+        a name that ArviZ keeps for itself, such as "draw", gains one.
         """
-        import arviz
-
-        count = self._guide_draws(draws)
-        sites = self._core.global_sites()
-        groups = {
-            "posterior": {s: self._by_chain(self.sample(s, draws=count, seed=seed)) for s in sites}
-        }
-        if data is not None:
-            groups |= self._data_groups(named_numbers(data), count, seed)
-        if arviz.__version__.startswith("0."):
-            return arviz.from_dict(**groups)
-        return arviz.from_dict(groups)
+        arrays = None if data is None else named_numbers(data)
+        return to_arviz(self, arrays, self._guide_draws(draws), seed)
 
     def _guide_draws(self, draws: int) -> int | None:
-        return draws if self._core.draws_noise() else None
+        return self._core.sampled_draws() or (draws if self._core.draws_noise() else None)
 
     def _by_chain(self, draws: Array) -> Array:
         return draws.reshape(self._core.sampled_chains(), -1, *draws.shape[1:])
-
-    def _data_groups(
-        self, data: dict[str, Array], draws: int | None, seed: int
-    ) -> dict[str, dict[str, Array]]:
-        outcome = self._core.outcome()
-        if outcome is None or outcome[0] not in data:
-            raise InputError("the data must hold the site that the posterior predicts.")
-        site, shape = outcome
-        observed = data[site]
-        if list(observed.shape) == shape:  # It has no rows, so each element is a point.
-            predictive = self.predict(draws=draws, seed=seed)
-            replicated = predictive.sample(seed=seed)[:, 0]
-            log_likelihood = predictive._core.element_log_probs(observed)[0]
-        else:
-            predictive = self.predict(data, draws=draws, seed=seed)
-            replicated = predictive.sample(seed=seed)
-            log_likelihood = predictive.log_prob(observed)
-        return {
-            "observed_data": {site: observed},
-            "posterior_predictive": {site: self._by_chain(replicated)},
-            "log_likelihood": {site: self._by_chain(log_likelihood)},
-        }
 
 
 def fitted(core: _core.Posterior) -> Posterior:

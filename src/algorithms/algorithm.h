@@ -68,6 +68,12 @@ struct Readings {
   double rounding = 0;    ///< The largest of any draw's density.
   Index proposals = 0;    ///< Those that are not trajectories.
 
+  // Of each trajectory.
+  std::vector<double> log_densities;
+  std::vector<double> energies;
+  std::vector<double> acceptances;
+  std::vector<double> diverged;  ///< 1 or 0.
+
   void note_proposal(double probability, const Density& density) {
     ++proposals;
     acceptance += probability;

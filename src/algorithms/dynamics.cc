@@ -252,6 +252,10 @@ Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T
     readings.divergences += transition.diverged ? 1 : 0;
     readings.depth_limited += transition.depth_limited ? 1 : 0;
     readings.rounding = std::max(readings.rounding, point.density.rounding);
+    readings.log_densities.push_back(point.density.log_density);
+    readings.energies.push_back(point.energy());
+    readings.acceptances.push_back(transition.acceptance);
+    readings.diverged.push_back(transition.diverged ? 1 : 0);
   }
   return point.density;
 }

@@ -5,6 +5,7 @@
 #include "core/shape.h"
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "distributions/products.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -13,7 +14,8 @@ namespace {
 Value log_beta(Parameters p) { return lgamma(p[0]) + lgamma(p[1]) - lgamma(p[0] + p[1]); }
 
 Value beta_log_density(Parameters p, const Value& x) {
-  return (p[0] - 1) * exact_log(x) + (p[1] - 1) * exact_log_complement(x) - log_beta(p);
+  return log_power(exact_log(x), p[0] - 1) + log_power(exact_log_complement(x), p[1] - 1) -
+         log_beta(p);
 }
 
 Value beta_draw(Parameters p, const Randomness& noise) {
@@ -36,7 +38,7 @@ Value total_of(Parameters p) { return with_unit_axis(sum(p[0], -1)); }
 Value log_normaliser(Parameters p) { return sum(lgamma(p[0]), -1) - lgamma(sum(p[0], -1)); }
 
 Value dirichlet_log_density(Parameters p, const Value& x) {
-  return sum((p[0] - 1) * exact_log(x), -1) - log_normaliser(p);
+  return sum(log_power(exact_log(x), p[0] - 1), -1) - log_normaliser(p);
 }
 
 Value dirichlet_draw(Parameters p, const Randomness& noise) {
@@ -57,6 +59,7 @@ Distribution Beta(const Value& alpha, const Value& beta) {
       .name = "beta",
       .parameter_names = {"alpha", "beta"},
       .support = Support::interval,
+      .defined_at_bounds = true,
       .bounds = unit_interval,
       .log_prob = beta_log_density,
       .draw = beta_draw,
@@ -74,6 +77,7 @@ Distribution Dirichlet(const Value& concentration) {
       .parameter_axes = {1},
       .event_shape = [](Parameters p) { return Shape{p[0].shape().back()}; },
       .support = Support::simplex,
+      .defined_at_bounds = true,
       .log_prob = dirichlet_log_density,
       .draw = dirichlet_draw,
       .mean = [](Parameters p) { return p[0] / total_of(p); },

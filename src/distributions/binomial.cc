@@ -4,6 +4,7 @@
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "distributions/products.h"
 #include "graph/op.h"
 #include "ops/compute.h"
 #include "ops/internal.h"
@@ -24,11 +25,6 @@ Value checked_logit(std::string_view who, const Value& probability) {
 }
 
 Value trial_variance(const Value& log_odds) { return sigmoid(log_odds) * sigmoid(-log_odds); }
-
-/// weight * value, which is 0 for a weight of 0 even if the value is infinite.
-Value weighted(const Value& weight, const Value& value) {
-  return weight * where_positive(value, weight);
-}
 
 /// Adding zero times the probability lets NaN through.
 Value bernoulli_draw(Parameters p, const Randomness& noise) {

@@ -33,7 +33,7 @@ Value Distribution::log_prob(const Value& x) const {
   }
   broadcast_type(family_->name, draw_type(*this), type_of(x));
   const Value density = unchecked_log_prob(*this, x);
-  const std::optional<Value> inside = in_support(*this, x);
+  const std::optional<Value> inside = in_support(*this, x, /*with_edges=*/true);
   return inside ? restricted(density, *inside) : density;
 }
 

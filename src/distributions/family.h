@@ -51,7 +51,12 @@ struct Family {
 
   Support support = Support::real;
   bool includes_bounds = false;  ///< Of a continuous support.
-  Function<Bounds> bounds{};     ///< Of an interval or a discrete support.
+
+  /// On the edge the parameters decide whether the density is 0, finite or infinite. So log_prob
+  /// holds there, though data may not lie there.
+  bool defined_at_bounds = false;
+
+  Function<Bounds> bounds{};  ///< Of an interval or a discrete support.
 
   /// It may assume that the value lies in the support, unless the parameters move the bounds.
   Function<Value, Value> log_prob;

@@ -4,6 +4,7 @@
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "distributions/products.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -46,12 +47,13 @@ Distribution Exponential(const Value& rate) {
 
 Distribution Gamma(const Value& concentration, const Value& rate) {
   const auto log_prob = [](Parameters p, const Value& x) {
-    return (p[0] - 1) * exact_log(x) - p[1] * x - log_normaliser(p);
+    return log_power(exact_log(x), p[0] - 1) - p[1] * x - log_normaliser(p);
   };
   static const Family family{
       .name = "gamma",
       .parameter_names = {"concentration", "rate"},
       .support = Support::positive,
+      .defined_at_bounds = true,
       .log_prob = log_prob,
       .draw = [](Parameters p, const Randomness& noise) { return exp(log_draw(p, noise)); },
       .mean = [](Parameters p) { return p[0] / p[1]; },

@@ -83,6 +83,7 @@ const Family& mixture_of(const Family& base, Index event_axes, Index base_event_
                 .event_shape = std::bind_front(&Mixing::event, mixing),
                 .support = base.support,
                 .includes_bounds = base.includes_bounds,
+                .defined_at_bounds = base.defined_at_bounds,
                 .log_prob = std::bind_front(&Mixing::log_prob, mixing),
                 .draw = std::bind_front(&Mixing::draw, mixing),
                 .reparameterised = false,

@@ -2,6 +2,7 @@
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "distributions/products.h"
 #include "ops/internal.h"
 #include "ops/noise.h"
 
@@ -17,14 +18,14 @@ Value poisson_divergence(Parameters q, Parameters p) {
 }
 
 Value log_mean_residual(Parameters p, const Value& information, const Value& x) {
-  return p[0] * stop_gradient(sqrt(information)) + 0 * x;
+  return weighted(stop_gradient(sqrt(information)), p[0]) + 0 * x;
 }
 
 Value negative_binomial_log_density(Parameters p, const Value& x) {
   const Value& concentration = p[1];
   const Value log_odds = p[0] - log(concentration);
   return lgamma(x + concentration) - lgamma(concentration) - lgamma(x + 1) -
-         x * softplus(-log_odds) - concentration * softplus(log_odds);
+         weighted(x, softplus(-log_odds)) - concentration * softplus(log_odds);
 }
 
 /// A Poisson whose rate is a gamma draw.
@@ -42,7 +43,7 @@ Distribution Poisson(const Value& rate) {
       .support = Support::counts,
       .bounds = from_zero,
       .log_prob = [](Parameters p,
-                     const Value& x) { return x * p[0] - mean_of(p) - lgamma(x + 1); },
+                     const Value& x) { return weighted(x, p[0]) - mean_of(p) - lgamma(x + 1); },
       .draw = [](Parameters p,
                  const Randomness& noise) { return poisson_quantile(mean_of(p), noise.uniform()); },
       .reparameterised = false,

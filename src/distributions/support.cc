@@ -16,23 +16,26 @@ Value at_least(const Value& x, const Value& bound) { return greater(x, bound) + 
 /// 1 where `holds` is 1 throughout its last `axes` axes.
 Value throughout(const Value& holds, Index axes) { return equal(sum_last(1 - holds, axes), 0); }
 
-std::optional<Value> each_in_support(const Family& family, Parameters parameters, const Value& x) {
+std::optional<Value> each_in_support(const Family& family, Parameters parameters, const Value& x,
+                                     bool with_edges) {
+  const bool closed = family.includes_bounds || (with_edges && family.defined_at_bounds);
   switch (family.support) {
     case Support::real:
       return std::nullopt;
     case Support::positive:
-      return family.includes_bounds ? at_least(x, 0) : greater(x, 0);
+      return closed ? at_least(x, 0) : greater(x, 0);
     case Support::interval: {
       const Bounds bounds = family.bounds(parameters);
-      if (family.includes_bounds || !bounds.upper) return within(bounds, x);
+      if (closed || !bounds.upper) return within(bounds, x);
       return greater(x, bounds.lower) * greater(*bounds.upper, x);
     }
     case Support::simplex:
-      return greater(x, 0) * with_unit_axis(greater(simplex_tolerance, abs(sum(x, -1) - 1)));
+      return (closed ? at_least(x, 0) : greater(x, 0)) *
+             with_unit_axis(greater(simplex_tolerance, abs(sum(x, -1) - 1)));
     case Support::ordered: {
       const Index gaps = x.shape().back() - 1;
       const Value rising = throughout(at_least(slice(x, 1, gaps), slice(x, 0, gaps)), 1);
-      const Value each = each_in_support(*family.base, parameters, x).value_or(1);
+      const Value each = each_in_support(*family.base, parameters, x, with_edges).value_or(1);
       return broadcast_to(with_unit_axis(rising), x.shape()) * each;
     }
     case Support::binary:
@@ -77,9 +80,9 @@ std::string describe(const Family& family, Parameters parameters) {
 
 }  // namespace
 
-std::optional<Value> in_support(const Distribution& distribution, const Value& x) {
+std::optional<Value> in_support(const Distribution& distribution, const Value& x, bool with_edges) {
   const std::optional<Value> each =
-      each_in_support(Family::of(distribution), Family::parameters_of(distribution), x);
+      each_in_support(Family::of(distribution), Family::parameters_of(distribution), x, with_edges);
   const Index axes = std::ssize(event_shape(distribution));
   return each && axes > 0 ? throughout(*each, axes) : each;
 }

@@ -9,7 +9,9 @@ namespace dubito {
 
 /// 1 where `x` lies in the support and 0 elsewhere, shaped to broadcast with a log_prob. None if
 /// the support is the whole real line.
-std::optional<Value> in_support(const Distribution& distribution, const Value& x);
+/// `with_edges` adds the bounds at which the family is only defined.
+std::optional<Value> in_support(const Distribution& distribution, const Value& x,
+                                bool with_edges = false);
 
 /// What in_support asks, to follow "must be".
 std::string describe_support(const Distribution& distribution);

@@ -9,29 +9,36 @@
 #include "data/batches.h"
 #include "distributions/family.h"
 #include "distributions/outcome.h"
+#include "inference/defaults.h"
 #include "inference/driver.h"
 #include "inference/health.h"
+#include "inference/retries.h"
+#include "inference/sample_stats.h"
 #include "posterior/contents.h"
 
 namespace dubito {
 namespace {
 
-/// The last site that was observed, row by row if the data has rows, in terms of the guide's
-/// parameters.
-std::optional<Outcome> outcome_of(const Model& model, const LogJoint& joint,
-                                  const BoundGuide& guide) {
-  const auto observed = [&](const Site& site) {
-    const auto values = joint.observations.find(site.name);
-    return values != joint.observations.end() && (values->second.per_row() || joint.rows == 0);
-  };
-  const auto site = std::find_if(model.sites().rbegin(), model.sites().rend(), observed);
-  if (site == model.sites().rend()) return std::nullopt;
+/// An observed site's distribution, in terms of the guide's parameters.
+Outcome outcome_of(const Site& site, const LogJoint& joint, const BoundGuide& guide) {
+  const Distribution distribution = guided(site, guide, Purpose::predicting, joint.predicting);
+  return {.site = site.name,
+          .family = Family::of(site.distribution).name,
+          .parameters = outcome_parameters(distribution, site.value.shape())};
+}
 
-  const Family& family = Family::of(site->distribution);
-  const Distribution distribution = guided(*site, guide, Purpose::predicting, joint.predicting);
-  return Outcome{.site = site->name,
-                 .family = family.name,
-                 .parameters = outcome_parameters(distribution, site->value.shape())};
+/// The one to predict is the last that was observed, row by row if the data has rows.
+void add_outcomes(PosteriorContents& contents, const Model& model, const LogJoint& joint,
+                  const BoundGuide& guide) {
+  for (auto site = model.sites().rbegin(); site != model.sites().rend(); ++site) {
+    const auto values = joint.observations.find(site->name);
+    if (values == joint.observations.end()) continue;
+    if (!contents.outcome && (values->second.per_row() || joint.rows == 0)) {
+      contents.outcome = outcome_of(*site, joint, guide);
+    } else {
+      contents.other_outcomes.push_back(outcome_of(*site, joint, guide));
+    }
+  }
 }
 
 Request request_for(const Model& model, const Data& data, const FitOptions& options) {
@@ -64,9 +71,10 @@ void record_blocks(Recipe& recipe, std::span<const double> rates) {
 
 }  // namespace
 
-Plan::Plan(const Model& model, const Data& data, const Method& method, const FitOptions& options)
-    : request(request_for(model, data, options)),
-      recipe(make_recipe(method, request)),
+Plan::Plan(const Model& model, const Data& data, const Method& method, const FitOptions& asked)
+    : options(with_precision(asked, model)),
+      request(request_for(model, data, options)),
+      recipe(make_recipe(chosen_method(method, request), request)),
       joint(log_joint(model, request.observations, recipe.guide)) {}
 
 Posterior Plan::posterior(Draws draws, Recipe followed) const {
@@ -77,7 +85,7 @@ Posterior Plan::posterior(Draws draws, Recipe followed) const {
   }
   PosteriorContents contents{.table = std::move(draws.table),
                              .latents = joint.latents,
-                             .outcome = outcome_of(request.model, joint, followed.guide),
+                             .outcome = {},
                              .record = {.method = followed.name,
                                         .options = followed.options,
                                         .choices = followed.choices,
@@ -90,14 +98,21 @@ Posterior Plan::posterior(Draws draws, Recipe followed) const {
                                         .network = {}},
                              .encoding = {},
                              .fresh_draws = joint.fresh_draws(),
-                             .estimators = joint.estimators};
+                             .estimators = joint.estimators,
+                             .sample_stats = sample_stats(followed, draws.readings)};
+  add_outcomes(contents, request.model, joint, followed.guide);
   if (followed.finish) followed.finish(contents, request);
-  contents.health = assess({request, followed, joint, contents, draws.readings});
+  Health health = assess({request, followed, joint, contents, draws.readings});
+  if (contents.health) {  // The method's own findings.
+    std::ranges::copy(contents.health->warnings, std::back_inserter(health.warnings));
+  }
+  contents.health = std::move(health);
   return PosteriorContents::wrap(std::move(contents));
 }
 
 Posterior fit(const Model& model, const Data& data, const Method& method,
               const FitOptions& options) {
+  if (!method.is_named()) return fit_with_retries(model, data, options);
   return drive(Plan(model, data, method, options));
 }
 

@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "inference/methods.h"
 #include "inference/recipe.h"
+#include "model/non_centred.h"
 
 namespace dubito {
 namespace {
@@ -52,6 +53,9 @@ void nuts(Recipe& recipe, const Request& request) {
   recipe.options.emplace("depth", is_network(request) ? 7 : 10);
   const algorithms::Nuts sampler{.depth = static_cast<Index>(recipe.options.at("depth")),
                                  .adaptation = full_batch(recipe, request, 120)};
+  if (recipe.choices.at("hierarchy") == "non-centred") {
+    recipe.guide = non_centred(std::move(recipe.guide), request.traits.rows);
+  }
   recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
 }
 
@@ -69,9 +73,12 @@ std::vector<MethodSpec> hamiltonian_methods() {
       "A step takes under 2^depth gradients [10; 7 for a network]"};
   const ChoiceSpec mass{"mass", {"auto", "dense", "diagonal"},
       "Auto is diagonal with layers or past 100 parameters"};
+  const ChoiceSpec hierarchy{"hierarchy", {"as-written", "non-centred"},
+      "The form of sites with a latent scale"};
   return {
       {"hmc", "Hamiltonian Monte Carlo on all the rows", {hmc_acceptance, leapfrogs}, {mass}, hmc},
-      {"nuts", "The No-U-Turn sampler on all the rows", {acceptance, depth}, {mass}, nuts}};
+      {"nuts", "The No-U-Turn sampler on all the rows", {acceptance, depth}, {mass, hierarchy},
+       nuts}};
   // clang-format on
 }
 
@@ -81,6 +88,6 @@ Method::Method(const Hmc& options)
 
 Method::Method(const Nuts& options)
     : Method("nuts", given({{"acceptance", options.acceptance}, {"depth", options.depth}}),
-             given<std::string>({{"mass", options.mass}})) {}
+             given<std::string>({{"mass", options.mass}, {"hierarchy", options.hierarchy}})) {}
 
 }  // namespace dubito

@@ -114,7 +114,7 @@ void check_trajectories(const FinishedFit& fit, const Readings& all, Health& hea
   if (static_cast<double>(all.divergences) > (fit.is_network() ? 0.1 * count : 0)) {
     health.warnings.push_back(fmt::format(
         "{} of {} diverged, so part of the posterior may be missed. Try an acceptance above {:g}, "
-        "or write hierarchical sites in non-centred form.",
+        "or the hierarchy non-centred.",
         all.divergences, counted(all.trajectories, "step"), options.at("acceptance")));
   } else if (acceptance < options.at("acceptance") / 3) {
     health.warnings.push_back(

@@ -24,12 +24,6 @@ Recipe full_batch(const Request& request) {
   return recipe;
 }
 
-Places<double> places_of(const Problem<double>& problem) {
-  Places<double> places;
-  for (const Segment& segment : problem.segments) places[segment.parameter.name].segment = &segment;
-  return places;
-}
-
 /// The log joint of all the rows, in double, and a point that climbs it.
 class Climb {
  public:
@@ -40,7 +34,7 @@ class Climb {
         problem_(
             log_joint(request.model, request.observations, point_guide(/*with_jacobian=*/true)),
             request.data, recipe_),
-        objective_(problem_, places_of(problem_), problem_.rows, 1),
+        objective_(problem_, unheld_places(problem_), problem_.rows, 1),
         rows_(problem_.rows) {
     std::iota(rows_.begin(), rows_.end(), 0);
     for (const Segment& segment : problem_.segments) {

@@ -146,6 +146,7 @@ void store_gaussian(PosteriorContents& contents, const Mode& mode,
   std::erase_if(fixed, [&](const auto& entry) { return contents.table.contains(entry.first); });
   for (auto& [site, value] : contents.latents) value = substitute({&value, 1}, fixed)[0];
   if (contents.outcome) linearise(*contents.outcome, mode, contents.table);
+  for (Outcome& other : contents.other_outcomes) linearise(other, mode, contents.table);
 }
 
 }  // namespace dubito

@@ -52,6 +52,14 @@ struct Place {
 template <class T>
 using Places = std::map<std::string, Place<T>>;
 
+/// For a problem that moves every parameter, and so reads none from a chain.
+template <class T>
+Places<T> unheld_places(const Problem<T>& problem) {
+  Places<T> places;
+  for (const Segment& segment : problem.segments) places[segment.parameter.name].segment = &segment;
+  return places;
+}
+
 /// One chain's view of a Problem as a function of a flat vector.
 template <class T>
 class Objective final : public Target<T> {

@@ -17,7 +17,9 @@ struct Draws {
 
 /// A fit that has passed every check and is ready to run. What it was made from must outlive it.
 struct Plan {
-  Plan(const Model& model, const Data& data, const Method& method, const FitOptions& options);
+  Plan(const Model& model, const Data& data, const Method& method, const FitOptions& asked);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
 
   /// Records the fit and checks its health. `followed` is the recipe, or a copy that says which
   /// steps were really taken and kept.
@@ -29,6 +31,7 @@ struct Plan {
     return single ? ElementType::float32 : ElementType::float64;
   }
 
+  FitOptions options;  ///< With a definite precision. The request refers to them.
   Request request;
   Recipe recipe;
   LogJoint joint;

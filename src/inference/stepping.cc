@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "core/threads.h"
 #include "dubito/inference.h"
+#include "inference/defaults.h"
 #include "inference/draw_table.h"
 #include "inference/footprint.h"
 #include "inference/rate_search.h"
@@ -17,11 +18,8 @@ namespace dubito {
 /// What does not depend on the precision. It owns copies of all that the plan refers to.
 class Inference::Engine {
  public:
-  Engine(Model model, Data data, const Method& method, FitOptions options)
-      : model_(std::move(model)),
-        data_(std::move(data)),
-        options_(std::move(options)),
-        plan_(model_, data_, method, options_) {}
+  Engine(Model model, Data data, const Method& method, const FitOptions& options)
+      : model_(std::move(model)), data_(std::move(data)), plan_(model_, data_, method, options) {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   virtual ~Engine() = default;
@@ -41,7 +39,6 @@ class Inference::Engine {
  private:
   Model model_;
   Data data_;
-  FitOptions options_;
   Plan plan_;
 };
 
@@ -182,7 +179,7 @@ Inference::Inference(const Model& model, const Data& data, const Method& method,
   if (!options.checkpoints.folder.empty() || options.checkpoints.resume) {
     fail("checkpoints are for fit: they could not hold the state of your own loop.");
   }
-  if (options.precision == Precision::float32) {
+  if (with_precision(options, model).precision == Precision::float32) {
     engine_ = std::make_unique<EngineIn<float>>(model, data, method, options);
   } else {
     engine_ = std::make_unique<EngineIn<double>>(model, data, method, options);

@@ -15,6 +15,10 @@ namespace dubito {
 void transfer(const StateTransfer& saved, Readings& readings) {
   saved.list("kinetic", readings.kinetic);
   saved.list("configurational", readings.configurational);
+  saved.list("log_densities", readings.log_densities);
+  saved.list("energies", readings.energies);
+  saved.list("acceptances", readings.acceptances);
+  saved.list("diverged", readings.diverged);
   saved.numbers("readings", readings.trajectories, readings.divergences, readings.depth_limited,
                 readings.acceptance, readings.rounding, readings.proposals);
 }

@@ -8,6 +8,7 @@
 #include "dubito/ops.h"
 #include "inference/elbo.h"
 #include "inference/point_fit.h"
+#include "inference/variational_refinement.h"
 #include "model/guide_binding.h"
 #include "posterior/contents.h"
 
@@ -39,6 +40,28 @@ BoundGuide with_kl_weight(BoundGuide guide, double weight) {
   return guide;
 }
 
+/// A mean field moves to the refined optimum. Any richer guide holds that one, so should beat it.
+void settle(PosteriorContents& contents, const Request& request) {
+  const std::optional<Refinement> refined = refine_mean_field(request, contents);
+  if (!refined) return;
+  const bool is_mean_field = refined->table.size() == contents.table.size();
+  if (is_mean_field && refined->converged) {
+    if (refined->gain <= refined->noise) return;
+    contents.table = refined->table;
+    contents.elbo = refined->elbo;
+    return;
+  }
+  const double shortfall =
+      is_mean_field ? refined->gain : refined->elbo - contents.elbo.value_or(refined->elbo);
+  if (shortfall > 1 + refined->noise) {
+    contents.health = Health{};
+    contents.health->warnings.push_back(
+        fmt::format("vi has not converged: its ELBO could be higher by at least {:.3g}. Try more "
+                    "steps, centred inputs, or nuts.",
+                    shortfall));
+  }
+}
+
 void vi(Recipe& recipe, const Request& request) {
   Scope scope{.model = request.model,
               .data = request.data,
@@ -62,9 +85,13 @@ void vi(Recipe& recipe, const Request& request) {
   }
   keep_optimum(recipe, whole, with_kl_weight(guide, recipe.options.at("kl-weight")));
   recipe.is_point = true;  // It has one draw only if every site was bound to a point.
-  recipe.finish = [guide](PosteriorContents& contents, const Request& asked) {
+  const bool is_true_bound = recipe.options.at("kl-weight") == 1;
+  recipe.finish = [guide, is_true_bound, steps = recipe.steps](PosteriorContents& contents,
+                                                               const Request& asked) {
     contents.elbo =
         estimate_elbo(log_joint(asked.model, asked.observations, guide), asked.data, contents);
+    // A fit that is stepped by hand shows where it is until it is done.
+    if (is_true_bound && contents.record.steps >= steps) settle(contents, asked);
   };
 }
 

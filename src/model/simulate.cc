@@ -8,6 +8,7 @@
 #include "graph/passes.h"
 #include "model/observations.h"
 #include "ops/compute.h"
+#include "ops/indices.h"
 
 namespace dubito {
 namespace {
@@ -62,6 +63,7 @@ Data simulate(const Model& model, const Data& data, const Data& given, Index dra
   }
   require_own_variables(model, outputs, given);
   const std::vector<Tensor> results = compute_draws(outputs, runs);
+  refuse_missing_entries(results, outputs, data);
   Data sites;
   for (const Site& site : model.sites()) sites.emplace(site.name, results[sites.size()]);
   return sites;

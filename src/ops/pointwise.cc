@@ -58,7 +58,9 @@ struct Pow : Pointwise<Pow, 2> {
     const Value& base = argument(y);
     const Value& exponent = argument(y, 1);
     // At a base of 0, each slope is 0 where its formula gives 0 times infinity.
-    return {dy * where_positive(exponent * pow(base, exponent - 1), abs(exponent)),
+    // A root's slope there is 0 too, as sqrt's is.
+    const Value has_slope = abs(exponent) * (1 - equal(base, 0) * greater(1, exponent));
+    return {dy * where_positive(exponent * pow(base, exponent - 1), has_slope),
             dy * where_positive(y * log(base), abs(base))};
   }
 };

@@ -11,6 +11,10 @@ using kernels::Unary;
 
 const Value& argument(const Value& y) { return Node::of(y).inputs[0]; }
 
+/// dy / x, but 0 where x is. An argument that is exactly 0 is nearly always held there by a factor
+/// of 0, and the chain rule would multiply that by infinity.
+Value over_positive(const Value& dy, const Value& x) { return where_positive(dy / x, x); }
+
 template <Unary function>
 struct Vectorised {
   static constexpr Index inputs = 1;
@@ -41,7 +45,7 @@ struct Abs : Vectorised<Unary::abs> {
 
 struct Sqrt : Vectorised<Unary::sqrt> {
   static constexpr std::string_view name = "sqrt";
-  static Cotangents gradient(const Value& y, const Value& dy) { return {dy / (y + y)}; }
+  static Cotangents gradient(const Value& y, const Value& dy) { return {over_positive(dy, y + y)}; }
 };
 
 struct Exp : Vectorised<Unary::exp> {
@@ -51,12 +55,16 @@ struct Exp : Vectorised<Unary::exp> {
 
 struct Log : Vectorised<Unary::log> {
   static constexpr std::string_view name = "log";
-  static Cotangents gradient(const Value& y, const Value& dy) { return {dy / argument(y)}; }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {over_positive(dy, argument(y))};
+  }
 };
 
 struct Log1p : Vectorised<Unary::log1p> {
   static constexpr std::string_view name = "log1p";
-  static Cotangents gradient(const Value& y, const Value& dy) { return {dy / (1 + argument(y))}; }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {over_positive(dy, 1 + argument(y))};
+  }
 };
 
 struct Relu : Vectorised<Unary::relu> {

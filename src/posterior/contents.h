@@ -57,6 +57,9 @@ struct PosteriorContents {
 
   std::optional<FittedRows> fitted_rows{};  ///< If the fit command made it.
 
+  std::vector<Outcome> other_outcomes{};  ///< The observed sites that `outcome` is not.
+  Data sample_stats{};                    ///< Of a Hamiltonian sampler: [stored rows] for each.
+
   /// Each version only adds to the last. One that was loaded keeps its own until it changes.
   static constexpr int newest_format = 2;
   int format_version = newest_format;

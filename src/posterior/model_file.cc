@@ -26,6 +26,7 @@ using Json = nlohmann::json;
 using NamedValues = std::map<std::string, Value>;
 
 constexpr std::string_view draws_prefix = "draws/";
+constexpr std::string_view stats_prefix = "sample_stats/";
 
 constexpr std::size_t most_nodes = 1'000'000;
 
@@ -43,6 +44,12 @@ class GraphWriter {
       numbers[name] = numbers_.at(&Node::of(value));
     }
     return numbers;
+  }
+
+  Json add(const Outcome& outcome) {
+    return {{"site", outcome.site},
+            {"family", outcome.family},
+            {"parameters", add(outcome.parameters)}};
   }
 
   [[nodiscard]] const Json& nodes() const { return nodes_; }
@@ -72,13 +79,14 @@ TensorFile pack(const PosteriorContents& contents) {
   for (const auto& [name, draws] : contents.table) {
     file.tensors[std::string(draws_prefix) + name] = draws;
   }
+  for (const auto& [name, stats] : contents.sample_stats) {
+    file.tensors[std::string(stats_prefix) + name] = stats;
+  }
   GraphWriter writer(file);
   Json graph{{"latents", writer.add(contents.latents)}};
-  if (const auto& outcome = contents.outcome) {
-    graph["outcome"] = {{"site", outcome->site},
-                        {"family", outcome->family},
-                        {"parameters", writer.add(outcome->parameters)}};
-  }
+  if (contents.outcome) graph["outcome"] = writer.add(*contents.outcome);
+  for (const Outcome& other : contents.other_outcomes)
+    graph["other_outcomes"].push_back(writer.add(other));
   if (!contents.fresh_draws.empty()) graph["fresh_draws"] = writer.add(contents.fresh_draws);
   graph["nodes"] = writer.nodes();
   file.metadata = {{"format", "dubito"},
@@ -133,6 +141,12 @@ NamedValues read_named(const Json& numbers, const std::vector<Value>& nodes) {
   return values;
 }
 
+Outcome read_outcome(const Json& outcome, const std::vector<Value>& nodes) {
+  return {.site = outcome.at("site").get<std::string>(),
+          .family = outcome.at("family").get<std::string>(),
+          .parameters = read_named(outcome.at("parameters"), nodes)};
+}
+
 void check_table(const PosteriorContents& contents, const std::vector<Value>& nodes) {
   if (contents.table.empty()) fail("it holds no draws.");
   for (const auto& [name, draws] : contents.table) {
@@ -176,15 +190,16 @@ PosteriorContents unpack(const TensorFile& file) {
 
   for (const auto& [name, tensor] : file.tensors) {
     if (name.starts_with(draws_prefix)) contents.table[name.substr(draws_prefix.size())] = tensor;
+    if (name.starts_with(stats_prefix)) {
+      contents.sample_stats[name.substr(stats_prefix.size())] = tensor;
+    }
   }
   const Json graph = json("graph");
   const std::vector<Value> nodes = read_nodes(graph.at("nodes"), file);
   contents.latents = read_named(graph.at("latents"), nodes);
-  if (graph.contains("outcome")) {
-    const Json& outcome = graph["outcome"];
-    contents.outcome = {.site = outcome.at("site").get<std::string>(),
-                        .family = outcome.at("family").get<std::string>(),
-                        .parameters = read_named(outcome.at("parameters"), nodes)};
+  if (graph.contains("outcome")) contents.outcome = read_outcome(graph["outcome"], nodes);
+  for (const Json& other : graph.value("other_outcomes", Json::array())) {
+    contents.other_outcomes.push_back(read_outcome(other, nodes));
   }
   contents.fresh_draws = read_named(graph.value("fresh_draws", Json::object()), nodes);
   check_table(contents, nodes);

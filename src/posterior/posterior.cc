@@ -11,6 +11,7 @@
 #include "graph/row_data.h"
 #include "graph/row_numbers.h"
 #include "ops/compute.h"
+#include "ops/indices.h"
 #include "ops/noise.h"
 #include "posterior/contents.h"
 #include "posterior/evaluate.h"
@@ -164,6 +165,7 @@ Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) co
   if (!outcome) fail("the model observed no site row by row, so it has nothing to predict.");
   const std::vector<Tensor> results =
       static_cast<const Sealed&>(*contents_).evaluate(*outcome, inputs, options);
+  refuse_missing_entries(results, values_of(outcome->parameters), inputs);
 
   Predictive predictive{.family = outcome->family, .parameters = {}};
   auto result = results.begin();

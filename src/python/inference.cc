@@ -97,6 +97,7 @@ Method blocks_method(
 
 void bind_method(nb::module_& core) {
   nb::class_<Method>(core, "Method")
+      .def(nb::init<>())
       .def(nb::init<std::string, std::map<std::string, double>,
                     std::map<std::string, std::string>>())
       .def_static(
@@ -138,22 +139,23 @@ void bind_fit(nb::module_& core) {
       .def(
           "__init__",
           [](FitOptions* self, Count steps, Count warmup, Count keep, Count batch, Count chains,
-             std::uint64_t seed, int threads, const std::string& precision,
+             std::uint64_t seed, int threads, const std::optional<std::string>& precision,
              const std::optional<std::filesystem::path>& checkpoint, bool resume) {
             if (resume && !checkpoint) fail("resume needs the folder of a checkpoint.");
-            new (self)
-                FitOptions{.steps = steps,
-                           .warmup = warmup,
-                           .keep = keep,
-                           .batch = batch,
-                           .chains = chains,
-                           .seed = seed,
-                           .threads = threads,
-                           .precision = precision_named(precision),
-                           .checkpoints = {.folder = checkpoint.value_or(""), .resume = resume}};
+            new (self) FitOptions{
+                .steps = steps,
+                .warmup = warmup,
+                .keep = keep,
+                .batch = batch,
+                .chains = chains,
+                .seed = seed,
+                .threads = threads,
+                .precision = precision ? precision_named(*precision) : Precision::automatic,
+                .checkpoints = {.folder = checkpoint.value_or(""), .resume = resume}};
           },
           "steps"_a.none(), "warmup"_a.none(), "keep"_a.none(), "batch"_a.none(), "chains"_a.none(),
-          "seed"_a, "threads"_a, "precision"_a, "checkpoint"_a = nb::none(), "resume"_a = false);
+          "seed"_a, "threads"_a, "precision"_a.none(), "checkpoint"_a = nb::none(),
+          "resume"_a = false);
   core.def(
       "fit",
       [](const Model& model, const Data& data, const Method& method, const FitOptions& options,

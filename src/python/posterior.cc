@@ -30,20 +30,45 @@ bool takes_arrays(const Posterior& posterior) {
   return encoding && encoding->missing.empty() && are_features(encoding->columns);
 }
 
-std::vector<std::string> global_sites(const Posterior& posterior) {
+std::vector<std::string> latent_sites(const Posterior& posterior, bool per_row) {
   std::vector<std::string> names;
   for (const auto& [name, value] : PosteriorContents::of(posterior).latents) {
-    if (!value.per_row()) names.push_back(name);
+    if (value.per_row() == per_row) names.push_back(name);
   }
   return names;
 }
 
-/// Draws from a guide count as one chain, and so do an ensemble's members.
-Index sampled_chains(const Posterior& posterior) {
+/// For each observed site that the posterior does not predict, one that does.
+std::vector<Posterior> for_other_outcomes(const Posterior& posterior) {
+  const PosteriorContents& contents = PosteriorContents::of(posterior);
+  std::vector<Posterior> posteriors;
+  posteriors.reserve(contents.other_outcomes.size());
+  for (const Outcome& outcome : contents.other_outcomes) {
+    posteriors.push_back(PosteriorContents::wrap({.table = contents.table,
+                                                  .latents = contents.latents,
+                                                  .outcome = outcome,
+                                                  .record = contents.record,
+                                                  .encoding = {},
+                                                  .fresh_draws = contents.fresh_draws}));
+  }
+  return posteriors;
+}
+
+/// The number of stored draws, if chains made them. A new row's own latents are no guide's noise.
+std::optional<Index> sampled_draws(const Posterior& posterior) {
   const PosteriorContents& contents = PosteriorContents::of(posterior);
   const Index chains = std::max<Index>(contents.record.chains, 1);
   const Index rows = contents.stored_rows();
-  return !contents.draws_noise() && rows > chains && rows % chains == 0 ? chains : 1;
+  const bool has_guide =
+      contents.fresh_draws.empty() ? contents.draws_noise() : !contents.estimators.empty();
+  return !has_guide && rows > chains && rows % chains == 0 ? std::optional(rows) : std::nullopt;
+}
+
+/// Draws from a guide count as one chain, and so do an ensemble's members.
+Index sampled_chains(const Posterior& posterior) {
+  return sampled_draws(posterior)
+             ? std::max<Index>(PosteriorContents::of(posterior).record.chains, 1)
+             : 1;
 }
 
 /// The name of the site that is predicted, and the shape of one row of it.
@@ -155,7 +180,13 @@ void bind_posterior(nb::module_& core) {
       .def(
           "draws_noise",
           [](const Posterior& posterior) { return PosteriorContents::of(posterior).draws_noise(); })
-      .def("global_sites", global_sites)
+      .def("global_sites",
+           [](const Posterior& posterior) { return latent_sites(posterior, false); })
+      .def("row_sites", [](const Posterior& posterior) { return latent_sites(posterior, true); })
+      .def("sample_stats",
+           [](const Posterior& posterior) { return PosteriorContents::of(posterior).sample_stats; })
+      .def("for_other_outcomes", for_other_outcomes)
+      .def("sampled_draws", sampled_draws)
       .def("sampled_chains", sampled_chains)
       .def("outcome", predicted_site)
       .def("sample", &Posterior::sample, WithoutGil())

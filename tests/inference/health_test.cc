@@ -60,7 +60,8 @@ Health health_of_draws(const std::vector<double>& slopes, const Method& method,
 
 TEST(SlowHealth, SoundFitsHaveNoWarning) {
   EXPECT_THAT(health_of(wave_task(), {}, {}).warnings, IsEmpty());
-  for (const Method& method : {Method(), Method(Nuts{}), Method(Hmc{}), Method(Variational{})}) {
+  for (const Method& method :
+       {Method(RecastAdaptive{}), Method(Nuts{}), Method(Hmc{}), Method(Variational{})}) {
     EXPECT_THAT(health_of(line_task(), method, {}).warnings, IsEmpty()) << method.name();
   }
 }
@@ -141,9 +142,9 @@ TEST(Health, WarnsOfADensityTooLargeForFloat32) {
   Task task = prior_task(1);
   task.model.random("far", Normal(0, 1));
   task.data["far"] = scalar(1e4);
-  FitOptions options{.steps = 20, .chains = 1};
+  FitOptions options{.steps = 20, .chains = 1, .precision = Precision::float32};
   EXPECT_THAT(health_of(task, Hmc{}, options), warns("float64"));
-  options.precision = Precision::float64;
+  options.precision = Precision::automatic;
   EXPECT_THAT(health_of(task, Hmc{}, options), testing::Not(warns("float64")));
 }
 
