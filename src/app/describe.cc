@@ -72,8 +72,8 @@ std::string describe_columns(const Encoding& encoding, std::span<const LeftOutCo
   std::vector<std::vector<std::string>> lines;
   Index numbers = 0;
   for (const ColumnEncoding& column : encoding.columns) {
-    if (is_wide && column.kind == ColumnEncoding::Kind::number &&
-        column.format < NumberFormat::date && column.unit.empty()) {
+    if (is_wide && is_one_number(column) && column.format < NumberFormat::date &&
+        column.unit.empty()) {
       ++numbers;
     } else {
       lines.push_back({in_quotes(column.name), describe_column(column)});

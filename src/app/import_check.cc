@@ -1,5 +1,5 @@
 // A network that is fed on the wrong scale, or read in the wrong order, still gives answers. So
-// the other usual readings are tried too, and any that does clearly better is reported.
+// the other usual readings are tried too, to find any that does clearly better.
 
 #include "app/import_check.h"
 
@@ -86,7 +86,7 @@ class Checker {
     }
     Reading reading = scored(import, std::move(answers));
     reading.gives_probabilities =
-        encoding_.classifies() && !network_.logits &&
+        encoding_.classifies() && !network_.logits && !network_.ends_with_layer &&
         are_probabilities(outputs, width, element_count(end.shape()) == 1);
     return reading;
   }
@@ -153,9 +153,14 @@ class Checker {
            (!encoding_.classifies() || own.loss - rival.loss > luck);
   }
 
-  /// Classes count equally, so that a rare one does not make any guess look good.
   [[nodiscard]] bool is_near_chance(const Reading& reading) const {
-    if (!encoding_.classifies()) return !(reading.loss < 0.95);
+    return !(skill(reading) >= 0.1);
+  }
+
+  /// 0 at chance and 1 at best: R^2, or the mean recall, in which classes count equally so that a
+  /// rare one does not make any guess look good.
+  [[nodiscard]] double skill(const Reading& reading) const {
+    if (!encoding_.classifies()) return 1 - reading.loss * reading.loss;
     std::map<double, double> rows;
     for (const double label : sample_.targets) ++rows[label];
     const double chance = 1 / static_cast<double>(std::max<std::size_t>(rows.size(), 2));
@@ -163,7 +168,7 @@ class Checker {
     for (Index i = 0; i < sample_.rows(); ++i) {
       if (reading.answers[i] == sample_.targets[i]) recall += chance / rows[sample_.targets[i]];
     }
-    return recall < chance + 0.1 * (1 - chance);
+    return (recall - chance) / (1 - chance);
   }
 
   [[nodiscard]] std::string score_of(const Reading& reading) const {
@@ -199,8 +204,9 @@ class Checker {
   Examples sample_;
 };
 
-/// The flags that say how the network is read.
-std::string flags_of(ImportOptions options) {
+}  // namespace
+
+std::string reading_flags(ImportOptions options) {
   options.random_layers.reset();
   options.prior_width.reset();
   std::vector<std::string> words;
@@ -208,8 +214,6 @@ std::string flags_of(ImportOptions options) {
     words.push_back(fmt::format("{} {}", flag, value));
   return printable(fmt::to_string(fmt::join(words, " ")));
 }
-
-}  // namespace
 
 ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
                          const ImportOptions& import, const FitOptions& options,
@@ -232,16 +236,17 @@ ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
         std::ranges::min(both, {}, &Reading::loss)}) {
     if (checker.beats(rival, best)) best = rival;
   }
-  if (own.gives_probabilities) {
-    check.warnings.emplace_back(
-        "the imported network seems to give probabilities, but they are read as logits, which "
-        "makes every probability wrong. Export it without its softmax or sigmoid, or with that as "
-        "its last op.");
-  } else if (best.loss < own.loss) {
+  constexpr double good_skill = 0.5;
+  check.does_well = checker.skill(own) > good_skill;
+  check.could_do_well = checker.skill(best) > good_skill;
+  check.knows_nothing = checker.is_near_chance(best);
+  check.gives_probabilities = own.gives_probabilities;
+  if (best.loss < own.loss) {
+    check.better_reading = best.options;
     check.warnings.push_back(fmt::format(
         "the imported network seems to be misread: it has {}, but {} with {}. Pass what matches "
         "its training.",
-        check.score, checker.score_of(best), flags_of(best.options)));
+        check.score, checker.score_of(best), reading_flags(best.options)));
   } else if (checker.is_near_chance(own)) {
     check.warnings.push_back(fmt::format(
         "the imported network has {}, which is little or no better than {}. Check the order of the "

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "app/frozen_rows.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
@@ -62,31 +61,10 @@ Value listed(const char* flag, const std::vector<double>& list, double usual, co
   return Value(Tensor(shape, list));
 }
 
-/// Undoes a table's encoding, which keeps a standard score up to 4 and then only its logarithm.
-Value own_units(const Value& encoded, const Encoding& encoding) {
-  std::vector<double> centres;
-  std::vector<double> scales;
-  for (const ColumnEncoding& column : encoding.columns) {
-    const bool is_number = column.kind == ColumnEncoding::Kind::number;
-    centres.insert(centres.end(), column.feature_count(), is_number ? column.scaling.centre : 0);
-    scales.insert(scales.end(), column.feature_count(), is_number ? column.scaling.scale : 1);
-  }
-  const Value above = relu(encoded - 4);
-  const Value below = relu(-4 - encoded);
-  const Value scores = encoded + ((exp(above) - above) - (exp(below) - below));
-  return scores * Value(Tensor(scores.shape(), scales)) + Value(Tensor(scores.shape(), centres));
-}
-
-/// `x`, which is in the data's own units, by the moments of each of its columns or channels.
+/// The graph's input `x`, by the moments of each of its columns or channels.
 Value standardised(const Value& x, const TrainingSet& set, const Shape& channels) {
-  const Encoding& encoding = set.encoding;
-  Tensor rows = set.training.inputs;
-  if (encoding.kind == Encoding::Kind::table) {
-    rows = frozen_rows(x, encoding.input_name(), rows, 0,
-                       {.threads = 1, .precision = Precision::float64}, [](Index /*done*/) {});
-  }
   const Index run = channels.size() == 1 ? 1 : type_of(x).size() / channels[0];
-  const Moments moments = moments_of(rows, channels[0], run);
+  const Moments moments = moments_of(set.training.inputs, channels[0], run);
   return (x - Value(Tensor(channels, moments.means))) / Value(Tensor(channels, moments.deviations));
 }
 
@@ -118,6 +96,7 @@ void suit_import(Encoding& encoding, const std::filesystem::path& file,
   std::vector<std::string> names;
   for (ColumnEncoding& column : encoding.columns) {
     column.missing_indicator = false;
+    if (column.kind == ColumnEncoding::Kind::number) column.kind = ColumnEncoding::Kind::raw;
     names.push_back(column.name);
   }
   Index outputs = 0;
@@ -182,7 +161,7 @@ Value network_input(const onnx::Network& network, const Value& encoded, const Tr
   const Shape channels = channels_first ? Shape{shape.front(), 1, 1} : Shape{shape.back()};
   const InputScaling scaling = input_scaling_for(options, set);
 
-  Value x = is_image ? encoded : own_units(encoded, set.encoding);
+  Value x = encoded;
   if (scaling == InputScaling::unit) x = x / 255;
   if (scaling == InputScaling::standard) x = standardised(x, set, channels);
   const char* const noun = is_image ? "channel" : "input";
@@ -200,7 +179,15 @@ Value network_end(const onnx::Network& network, const Encoding& encoding) {
 Value prediction_from(const Value& end, const Encoding& encoding, const ImportOptions& options) {
   if (encoding.classifies()) {
     // A single output is the log odds of the second class.
-    return type_of(end).size() == 1 ? flatten(end) * counting_numbers(2) : flatten(end);
+    const Value logits =
+        type_of(end).size() == 1 ? flatten(end) * counting_numbers(2) : flatten(end);
+    if (options.classes.empty() || options.classes == encoding.classes) return logits;
+    const Index count = std::ssize(encoding.classes);
+    const NameIndex index(encoding.classes);
+    std::vector<double> permutation(count * count);
+    for (Index k = 0; k < count; ++k)
+      permutation[k * count + index.find(options.classes[k]).value_or(k)] = 1;
+    return matmul(logits, Value(Tensor({count, count}, std::move(permutation))));
   }
   const Shape shape = encoding.target_shape();
   return reshape(end, shape) * listed("--target-std", options.target_std, 1, shape, "target") +

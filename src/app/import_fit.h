@@ -7,8 +7,8 @@
 namespace dubito {
 
 /// As fit_network, for a command whose network is an ONNX file.
-PosteriorContents fit_imported(const FitCommand& command, const Method& method,
-                               const TrainingSet& set, const FitOptions& options,
-                               const Console& console, const Fitter& fitter);
+PosteriorContents fit_imported(const FitCommand& given, const Method& method,
+                               const TrainingSet& set, FitOptions options, const Console& console,
+                               const Fitter& fitter);
 
 }  // namespace dubito

@@ -19,7 +19,7 @@ inline void declare_import(Flags& flags, ImportOptions& options) {
     }));
   };
   word("--input-scaling", options.input_scaling, input_scaling_names(),
-       "none, unit (divide by 255) or standard [images of bytes: unit; else none]");
+       "none, unit (divide by 255) or standard [pictures and bytes: unit; else none]");
   numbers("--input-mean", options.input_mean, "Then subtract this, by channel or column [0]");
   numbers("--input-std", options.input_std, "Then divide by this [1]");
   numbers("--target-mean", options.target_mean, "The target is output * std + mean [0]");

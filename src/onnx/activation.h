@@ -50,6 +50,10 @@ class Activation {
   /// folded into the layer's weights.
   std::optional<std::size_t> layer;
 
+  // The importer sets these after each op.
+  DataType type = DataType::float32;  ///< Integers are held in floats.
+  bool is_squeezed = false;           ///< In a file for one row, ONNX has dropped its batch axis.
+
  private:
   /// The shape when the tensor was last settled, to which order_ refers.
   [[nodiscard]] Shape settled_shape() const;

@@ -17,6 +17,15 @@ Index rank_of(const Operand& operand) {
   return std::ssize(std::get<Activation>(operand).shape()) + 1;
 }
 
+DataType data_type_of(const Operand& operand) {
+  return std::visit([](const auto& tensor) { return tensor.type; }, operand);
+}
+
+Index Call::unsqueezed(Index axis) const {
+  const auto* input = std::get_if<Activation>(&operand(0));
+  return input != nullptr && input->is_squeezed && axis >= 0 ? axis + 1 : axis;
+}
+
 const Operand& Call::operand(std::size_t index) const {
   if (!has(index)) fail("it lacks its input number {}.", index + 1);
   return *inputs[index];

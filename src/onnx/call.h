@@ -18,6 +18,8 @@ using Operand = std::variant<Known, Activation>;
 /// As ONNX counts its axes: an activation's first is the batch.
 Index rank_of(const Operand& operand);
 
+DataType data_type_of(const Operand& operand);
+
 /// What the nodes of one import share.
 struct Workshop {
   Index opset = 0;
@@ -27,6 +29,7 @@ struct Workshop {
   std::vector<WeightLayer> layers{};
   std::vector<std::string> dropouts{};  ///< The points since the last layer.
   Index row_work = 0;
+  Value inexact = 0;  ///< For each row, how many of its integers a float cannot stand for.
 };
 
 /// One node, with its inputs. Each accessor throws InputError if the node does not suit it.
@@ -40,6 +43,9 @@ struct Call {
   [[nodiscard]] const Operand& operand(std::size_t index) const;
   [[nodiscard]] const Known& known(std::size_t index) const;
   [[nodiscard]] const Activation& activation(std::size_t index) const;
+
+  /// An axis of the first input, counted as if a Squeeze had left it its batch axis.
+  [[nodiscard]] Index unsqueezed(Index axis) const;
 
   // Attributes, with their defaults.
   [[nodiscard]] double number(std::string_view name, double usual) const;

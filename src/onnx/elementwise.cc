@@ -20,7 +20,8 @@ namespace {
 using Values = std::vector<Value>;
 
 /// NaN stands for the number of rows. A formula may hand that on, but what it makes of it, such as
-/// four times as many, would pass for it too. So the formula is tried with a number in its place.
+/// four times as many, would pass for it too, and no comparison with it holds. So the formula is
+/// tried with a number in its place.
 void require_same_rows(const Tensor& result, const std::vector<Operand>& operands,
                        const Formula& formula) {
   constexpr double rows = 1'009;
@@ -33,7 +34,7 @@ void require_same_rows(const Tensor& result, const std::vector<Operand>& operand
   }
   const Tensor tried = compute(formula(values));
   for (Index i = 0, size = result.size(); i < size; ++i) {
-    if (std::isnan(result[i]) && tried[i] != rows) {
+    if (tried[i] != (std::isnan(result[i]) ? rows : result[i])) {
       fail("it computes with NaN, or with the number of rows, but rows must stay apart.");
     }
   }
@@ -51,8 +52,12 @@ Known computed(const std::vector<Operand>& operands, Budget& budget, const Formu
   for (const Operand& operand : operands) values.emplace_back(std::get<Known>(operand).numbers);
   const Value result = formula(values);
   budget.spend(type_of(result).size() * std::ssize(operands));
-  Known known{compute(result), std::get<Known>(operands.back()).whole};
-  if (has_nan(known.numbers)) require_same_rows(known.numbers, operands, formula);
+  Known known{compute(result)};
+  const auto has_rows = [](const Operand& operand) {
+    return has_nan(std::get<Known>(operand).numbers);
+  };
+  if (has_nan(known.numbers) || std::ranges::any_of(operands, has_rows))
+    require_same_rows(known.numbers, operands, formula);
   return known;
 }
 
@@ -69,7 +74,7 @@ Value aligned(const Known& known, const Activation& like, Budget& budget) {
 }
 
 Value scaled_exponential(const Value& x, double gain, double width) {
-  return relu(x) + gain * (exp((x - relu(x)) / width) - 1);
+  return relu(x) + gain * (exp(minimum(x, 0) / width) - 1);
 }
 
 Value clamped(const Value& x, double low, double high) {
@@ -112,33 +117,31 @@ Operand add(Call& call) {
   for (const std::size_t side : {0, 1}) {
     const auto* output = std::get_if<Activation>(&call.operand(side));
     const auto* shift = std::get_if<Known>(&call.operand(1 - side));
-    if (output != nullptr && shift != nullptr && fold_bias(*output, *shift, call.shop)) {
+    if (output != nullptr && shift != nullptr &&
+        fold_bias(*output, *shift, call.node.inputs[1 - side], call.shop)) {
       return *output;
     }
   }
   return chained<std::plus{}>(call);
 }
 
-Operand divide(Call& call) {
-  Operand quotient = chained<std::divides{}>(call);
-  if (auto* known = std::get_if<Known>(&quotient); known != nullptr && known->whole) {
-    *known = truncated(*known);
-  }
-  return quotient;
-}
-
-/// Of whole constants, as in the arithmetic of shapes.
+/// Of constants, as in the arithmetic of shapes.
 Operand modulo(Call& call) {
-  const Index divisor = whole_number(call.number_in(1, "divisor", 0));
+  const Known& dividends = call.known(0);
+  const double divisor = call.number_in(1, "divisor", 0);
   if (divisor == 0) fail("it divides by 0.");
-  const bool has_sign_of_divisor = call.integer("fmod", 0) == 0;
-  std::vector<double> rests;
-  for (const Index number : call.integers_in(0, "")) {
-    const Index rest = number % divisor;
-    const bool wraps = has_sign_of_divisor && rest * divisor < 0;
-    rests.push_back(static_cast<double>(wraps ? rest + divisor : rest));
+  if (has_nan(dividends.numbers) || std::isnan(divisor)) {
+    fail("it computes with NaN, or with the number of rows.");
   }
-  return Known{Tensor(call.known(0).shape(), std::move(rests)), call.known(0).whole};
+  const bool has_sign_of_divisor = call.integer("fmod", 0) == 0;
+  std::vector<double> rests = call.numbers_in(0, "");
+  for (double& rest : rests) {
+    rest = std::fmod(rest, divisor);
+    if (has_sign_of_divisor && rest * divisor < 0) rest += divisor;
+  }
+  Shape shape = dividends.shape();
+  while (shape.size() < call.known(1).shape().size()) shape.insert(shape.begin(), 1);
+  return Known{Tensor(shape, std::move(rests))};
 }
 
 Operand power(Call& call) {
@@ -189,7 +192,7 @@ Value mish(const Value& x) { return x * tanh(softplus(x)); }
 Value softsign(const Value& x) { return x / (1 + abs(x)); }
 Value reciprocal(const Value& x) { return 1 / x; }
 Value less(const Value& a, const Value& b) { return greater(b, a); }
-Value prelu(const Value& x, const Value& slope) { return relu(x) + slope * (x - relu(x)); }
+Value prelu(const Value& x, const Value& slope) { return relu(x) + slope * minimum(x, 0); }
 
 }  // namespace
 
@@ -233,7 +236,7 @@ std::vector<OpSpec> elementwise_ops() {
           {"Add", "", add},
           {"Celu", "alpha", unary<celu>},
           {"Clip", "min max", unary<clip>},
-          {"Div", "", divide},
+          {"Div", "", chained<std::divides{}>},
           {"Elu", "alpha", unary<any_elu>},
           {"Equal", "", chained<equal>},
           {"Erf", "", unary<static_cast<Plain>(erf)>},

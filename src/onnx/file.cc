@@ -32,6 +32,7 @@ namespace value_info {
 enum : std::uint32_t { name = 1, type = 2 };
 }
 constexpr std::uint32_t tensor_name = 8;
+constexpr std::uint32_t element_type = 1;
 
 template <class T>
 void append(std::vector<T>& list, T item, std::size_t most, std::string_view what) {
@@ -89,12 +90,15 @@ FileNode read_node(std::string_view message) {
   return result;
 }
 
-OpenShape read_shape(std::string_view info) {
+std::string_view tensor_type_of(std::string_view info) {
   constexpr std::uint32_t tensor_type = 1;
+  return bytes_field(bytes_field(info, value_info::type), tensor_type);
+}
+
+OpenShape read_shape(std::string_view tensor) {
   constexpr std::uint32_t shape = 2;
   constexpr std::uint32_t dimension = 1;
   constexpr std::uint32_t dimension_value = 1;
-  const std::string_view tensor = bytes_field(bytes_field(info, value_info::type), tensor_type);
   OpenShape lengths;
   for_each_field(bytes_field(tensor, shape), dimension, [&](std::string_view bytes) {
     const Index length = integer_field(bytes, dimension_value);
@@ -155,7 +159,8 @@ File parse_file(std::string_view bytes) try {
   });
   const std::string_view input = only_end(message, graph::input, file);
   file.input = bytes_field(input, value_info::name);
-  file.input_shape = read_shape(input);
+  file.input_shape = read_shape(tensor_type_of(input));
+  file.input_type = integer_field(tensor_type_of(input), element_type);
   file.output = bytes_field(only_end(message, graph::output, file), value_info::name);
   drop_unused_nodes(file);
   return file;

@@ -38,6 +38,7 @@ struct File {
   std::map<std::string_view, std::string_view> initializers;
   std::string_view input;
   OpenShape input_shape;  ///< With its batch axis.
+  Index input_type = 0;
   std::string_view output;
 };
 

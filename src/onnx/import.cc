@@ -14,6 +14,8 @@
 #include "graph/leaves.h"
 #include "onnx/call.h"
 #include "onnx/feeding.h"
+#include "onnx/squeezed.h"
+#include "onnx/typing.h"
 
 namespace dubito::onnx {
 namespace {
@@ -69,6 +71,12 @@ void require_modest(const Operand& operand) {
   }
 }
 
+bool only_reshapes(std::string_view op) {
+  static const std::set<std::string_view> ops{"Cast",    "Flatten", "Identity",
+                                              "Reshape", "Squeeze", "Unsqueeze"};
+  return ops.contains(op);
+}
+
 class Importer {
  public:
   Importer(const File& file, std::size_t bytes, const std::optional<std::filesystem::path>& folder)
@@ -86,7 +94,8 @@ class Importer {
   }
 
   Network run(const Activation& input) && {
-    define(file_.input, input);
+    const DataType input_type = type_numbered(file_.input_type);
+    define(file_.input, typed_input(input, input_type));
     for (const FileNode& node : file_.nodes) {
       try {
         apply(node);
@@ -99,7 +108,8 @@ class Importer {
     const Value output = result_named(file_.output);
     std::optional<Value> logits;
     if (const auto name = logits_name()) logits = reshape(result_named(*name), output.shape());
-    return {std::move(shop_.layers), output, logits, shop_.row_work};
+    return {std::move(shop_.layers), output,          logits, shop_.row_work, is_whole(input_type),
+            starts_with_layer_,      ends_with_layer_};
   }
 
  private:
@@ -108,14 +118,29 @@ class Importer {
     for (const std::string_view name : node.inputs) {
       call.inputs.push_back(name.empty() ? std::nullopt : std::optional(operand_named(name)));
     }
-    define(node.outputs[0], spec_of(node.op)->import(call));
+    require_countable_axes(call);
+    const Operand first = spec_of(node.op)->import(call);
+    define_result(call, 0, first);
     for (std::size_t i = 0; i < call.later_outputs.size(); ++i) {
-      define(node.outputs[i + 1], call.later_outputs[i]);
+      define_result(call, i + 1, call.later_outputs[i]);
+    }
+    if (const auto* activation = std::get_if<Activation>(&first);
+        activation != nullptr && !only_reshapes(node.op)) {
+      ends_with_layer_ = activation->layer.has_value();
+      starts_with_layer_ = starts_with_layer_ && !shop_.layers.empty();
     }
     // Constants are dropped after their last use, or the weights would be held twice.
     for (const std::string_view name : node.inputs) {
       if (file_.initializers.contains(name) && uses_[name] == 1) operands_.erase(name);
     }
+  }
+
+  void define_result(const Call& call, std::size_t output, const Operand& result) {
+    Operand operand = typed(call, result);
+    if (auto* activation = std::get_if<Activation>(&operand)) {
+      activation->is_squeezed = gives_squeezed(call);
+    }
+    define(call.node.outputs[output], std::move(operand));
   }
 
   void define(std::string_view name, Operand operand) {
@@ -139,19 +164,17 @@ class Importer {
   Value result_named(std::string_view name) {
     const auto* activation = std::get_if<Activation>(&operand_named(name));
     if (activation == nullptr) fail("its output does not depend on its input.");
-    return activation->plain();
+    return unless_inexact(activation->plain(), shop_.inexact);
   }
 
   /// Looks back from the output, through changes of shape and a logarithm, for a final squashing.
   [[nodiscard]] std::optional<std::string_view> logits_name() const {
-    const std::set<std::string_view> transparent{"Cast",    "Flatten",   "Identity",
-                                                 "Reshape", "Unsqueeze", "Squeeze"};
     std::string_view name = file_.output;
     for (const FileNode& node : std::views::reverse(file_.nodes)) {
       if (node.outputs[0] != name) continue;
       const std::string& op = node.op;
       if (op == "Softmax" || op == "LogSoftmax" || op == "Sigmoid") return node.inputs[0];
-      if (!transparent.contains(op) && op != "Log") break;
+      if (!only_reshapes(op) && op != "Log") break;
       name = node.inputs[0];
     }
     return std::nullopt;
@@ -163,6 +186,8 @@ class Importer {
   Workshop shop_;
   std::map<std::string_view, Operand> operands_;
   std::map<std::string_view, Index> uses_;  ///< Of a tensor's numbers, not merely of its shape.
+  bool starts_with_layer_ = true;
+  bool ends_with_layer_ = false;
 };
 
 Shape row_of(const File& file, Index open_length) {

@@ -62,7 +62,7 @@ std::vector<Index> positions_of(const Shape& shape, const Order& order) {
 Known picked(const Known& known, Shape shape, std::span<const Index> positions) {
   const auto pick =
       known.numbers.type() == ElementType::float32 ? picked_as<float> : picked_as<double>;
-  return {pick(known.numbers, std::move(shape), positions), known.whole};
+  return {pick(known.numbers, std::move(shape), positions), known.type};
 }
 
 Known permuted(const Known& known, const Order& order, Budget& budget) {
@@ -77,12 +77,6 @@ Shape row_shape(const Known& known, Index rank) {
     fail("its constant of shape {} differs from row to row of a batch.", to_string(known.shape()));
   }
   return concatenated(Shape(rank - shape.size(), 1), shape);
-}
-
-Known truncated(const Known& known) {
-  std::vector<double> values = known.doubles();
-  for (double& value : values) value = std::trunc(value);
-  return {Tensor(known.shape(), std::move(values)), true};
 }
 
 Shape reordered(const Shape& list, const Order& order) {

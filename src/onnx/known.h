@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dubito/tensor.h"
+#include "onnx/data_type.h"
 
 namespace dubito::onnx {
 
@@ -17,7 +18,7 @@ Order plain_order(std::size_t count);
 /// NaN is the length of a batch axis that the file leaves open.
 struct Known {
   Tensor numbers;
-  bool whole = false;  ///< It has an integer type.
+  DataType type = DataType::float32;
 
   [[nodiscard]] const Shape& shape() const { return numbers.shape(); }
   [[nodiscard]] std::vector<double> doubles() const;
@@ -50,9 +51,6 @@ Known permuted(const Known& known, const Order& order, Budget& budget);
 /// Its shape as it broadcasts against a row of `rank` axes. Throws InputError if it differs along
 /// the batch axis.
 Shape row_shape(const Known& known, Index rank);
-
-/// Rounded towards 0, as a cast to integers does.
-Known truncated(const Known& known);
 
 /// The entries of `list` that `order` names.
 Shape reordered(const Shape& list, const Order& order);

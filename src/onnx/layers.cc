@@ -7,6 +7,7 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "core/text.h"
 #include "graph/leaves.h"
 #include "onnx/elementwise.h"
 #include "onnx/folding.h"
@@ -38,13 +39,44 @@ std::string layer_name(const Call& call, std::string_view kind) {
   return name;
 }
 
+/// The module that PyTorch's older exporter names a node after: "/body/body.0/fc/MatMul" is in
+/// body.0.fc. Empty for any other name.
+std::string module_of(const FileNode& node) {
+  if (!node.name.starts_with('/')) return "";
+  std::vector<std::string> scopes = split(node.name.substr(1), '/');
+  if (!scopes.empty()) scopes.pop_back();
+  std::string path;
+  for (std::size_t i = 0; i < scopes.size(); ++i) {
+    // A numbered child repeats its parent's name.
+    const bool repeats = i > 0 && scopes[i].starts_with(scopes[i - 1] + '.');
+    path += repeats ? scopes[i].substr(scopes[i - 1].size()) : (i > 0 ? "." : "") + scopes[i];
+  }
+  return path;
+}
+
+/// The node's second input. For a Linear with no bias, or on several axes, the older exporter
+/// writes a nameless transpose of its weights.
+Source weights_source(const Call& call, std::function<Value(const Value&)> restore) {
+  const std::string_view name = call.node.inputs[1];
+  const std::string module = module_of(call.node);
+  const bool is_transpose =
+      name.starts_with("onnx::MatMul") || name.ends_with("/Transpose_output_0");
+  if (call.node.op != "MatMul" || !is_transpose || module.empty()) {
+    return {as_utf8(name), std::move(restore)};
+  }
+  return {as_utf8(module + ".weight"),
+          [restore = std::move(restore)](const Value& x) { return transpose(restore(x)); }};
+}
+
 struct Variables {
   Value weights;
   Value bias;
 };
 
-/// Records a layer of `gain` times the weights, whose last axis counts the outputs.
-Variables add_layer(Call& call, std::string_view kind, const Known& weights, double gain = 1) {
+/// Records a layer of `gain` times the weights, whose last axis counts the outputs. `restore` lays
+/// such weights out as the node's input is.
+Variables add_layer(Call& call, std::string_view kind, const Known& weights,
+                    std::function<Value(const Value&)> restore, double gain = 1) {
   constexpr std::size_t most_layers = 1'000;
   Workshop& shop = call.shop;
   if (shop.layers.size() == most_layers) fail("the network has over {} layers.", most_layers);
@@ -52,7 +84,8 @@ Variables add_layer(Call& call, std::string_view kind, const Known& weights, dou
   const Index outputs = weights.shape().back();
   WeightLayer layer{.name = layer_name(call, kind),
                     .weights = weights.numbers,
-                    .dropouts = std::exchange(shop.dropouts, {})};
+                    .dropouts = std::exchange(shop.dropouts, {}),
+                    .weights_source = weights_source(call, std::move(restore))};
   fold(layer, std::vector(outputs, gain), {}, shop.budget);
   shop.layers.push_back(layer);
   return {variable(layer.weights_name(), {.shape = weights.shape()}),
@@ -61,8 +94,7 @@ Variables add_layer(Call& call, std::string_view kind, const Known& weights, dou
 
 /// Marks the output as the newest layer's.
 Activation finish_layer(Call& call, Activation output) {
-  const Tensor& weights = call.shop.layers.back().weights;
-  const Index fan_in = weights.size() / weights.shape().back();
+  const Index fan_in = call.shop.layers.back().fan_in();
   const double work =
       static_cast<double>(fan_in) * static_cast<double>(element_count(output.shape()));
   call.shop.row_work += static_cast<Index>(std::min(work, 1e15));
@@ -88,6 +120,7 @@ void add_bias(Call& call, double gain) {
   std::vector<double> bias = channel_numbers(call, 2, layer.weights.shape().back());
   for (double& value : bias) value *= gain;
   fold(layer, {}, bias, call.shop.budget);
+  note_bias_source(layer, call.node.inputs[2], call.known(2), gain);
 }
 
 /// `matrix` is [inputs, outputs].
@@ -98,6 +131,9 @@ Activation dense(Call& call, const Known& matrix, double gain) {
     fail("a row of its input has shape {}, but its weights expect a last axis of {}.",
          to_string(input.shape()), shape[0]);
   }
+  const auto as_given = [flips = call.integer("transB", 0) != 0](const Value& x) {
+    return flips ? transpose(x) : x;
+  };
   if (input.shape().size() == 1) {
     // The lines of the matrix follow the order in which a flattened image is stored.
     std::vector<Index> positions;
@@ -106,14 +142,20 @@ Activation dense(Call& call, const Known& matrix, double gain) {
     for (const Index line : input.positions()) {
       for (Index k = 0; k < shape[1]; ++k) positions.push_back(line * shape[1] + k);
     }
-    const auto [weights, bias] = add_layer(call, "dense", picked(matrix, shape, positions), gain);
+    const auto restore =
+        [as_given, shape, stored = concatenated(input.stored().shape(), Shape{shape[1]}),
+         order = concatenated(input.order(), Order{std::ssize(input.order())})](const Value& x) {
+          return as_given(reshape(Activation(reshape(x, stored), order).plain(), shape));
+        };
+    const auto [weights, bias] =
+        add_layer(call, "dense", picked(matrix, shape, positions), restore, gain);
     return finish_layer(call, Activation(matmul(flatten(input.stored()), weights) + bias));
   }
   Order order = input.settled().order();
   const Index last = std::ssize(order) - 1;
   std::erase(order, last);
   order.push_back(last);
-  const auto [weights, bias] = add_layer(call, "dense", matrix, gain);
+  const auto [weights, bias] = add_layer(call, "dense", matrix, as_given, gain);
   return finish_layer(call, {matmul(input.in_order(order), weights) + bias, order});
 }
 
@@ -156,8 +198,12 @@ Operand convolution(Call& call) {
   }
   const Windows windows(call, {shape.begin() + 2, shape.end()});
   if (windows.is_signal) shape.insert(shape.begin() + 2, 1);
+  const Order order{2, 3, 1, 0};
+  const auto restore = [order, own = given.shape()](const Value& x) {
+    return reshape(Activation(x, order).plain(), own);
+  };
   const auto [weights, bias] = add_layer(
-      call, "conv", permuted({reshaped(given.numbers, shape)}, {2, 3, 1, 0}, call.shop.budget));
+      call, "conv", permuted({reshaped(given.numbers, shape)}, order, call.shop.budget), restore);
   add_bias(call, 1);
   const Value filters = dilated(dilated(weights, 0, windows.sweeps[0]), 1, windows.sweeps[1]);
   const Value product =
@@ -179,8 +225,10 @@ Operand batch_normalisation(Call& call) {
     scale[k] /= std::sqrt(variance[k] + epsilon);
     shift[k] -= scale[k] * mean[k];
   }
-  if (input.layer && input.order().back() == 0) {
+  // A scale of 0 could not be undone, to give draws of the file's own weights.
+  if (input.layer && input.order().back() == 0 && std::ranges::count(scale, 0.0) == 0) {
     fold(call.shop.layers[*input.layer], scale, shift, call.shop.budget);
+    note_bias_source(call.shop.layers[*input.layer], call.node.inputs[2], call.known(2));
     return input;
   }
   Shape shape(input.shape().size(), 1);

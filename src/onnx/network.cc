@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 #include "core/fail.h"
 #include "core/hash.h"
+#include "dubito/nn.h"
 #include "graph/passes.h"
+#include "nn/layers.h"
 #include "ops/dropout_point.h"
 #include "ops/internal.h"
 
@@ -39,13 +42,35 @@ void declare(Model& model, const WeightLayer& layer, double width, Bindings& bin
                                      {.spread = 0, .trained = trained});
   };
   // Weights that are all 0 have no size of their own, and take that of a fresh layer.
-  const Index fan_in = layer.weights.size() / layer.weights.shape().back();
   double size = root_mean_square(layer.weights);
-  if (size == 0) size = 1 / std::sqrt(static_cast<double>(fan_in));
+  if (size == 0) size = 1 / std::sqrt(static_cast<double>(layer.fan_in()));
   site(layer.weights_name(), layer.weights, size);
   if (layer.bias) {
     site(layer.bias_name(), *layer.bias, std::max(size, root_mean_square(*layer.bias)));
   }
+}
+
+void declare_stock(Model& model, const WeightLayer& layer, Bindings& bindings) {
+  const nn::Dense stock{};
+  bindings.at(layer.weights_name()) =
+      nn::weights(model, layer.name, layer.weights.shape(), stock.prior_scale, stock.start_scale);
+  if (layer.bias) bindings.at(layer.bias_name()) = nn::bias(model, layer.name, layer.outputs(), 0);
+}
+
+/// The centres count as trained values, so that each site is inferred in units of its prior.
+void declare_fresh(Model& model, const WeightLayer& layer, const FreshPrior& prior,
+                   Bindings& bindings) {
+  const Shape& shape = layer.weights.shape();
+  bindings.at(layer.weights_name()) = model.random(
+      layer.weights_name(), Normal(0, prior.weight_scale), shape,
+      {.spread = 0, .trained = Tensor(shape, std::vector<float>(layer.weights.size()))});
+  if (!layer.bias) return;
+  std::vector<double> centres = prior.bias_centres;
+  centres.resize(layer.outputs());
+  const Tensor centre({layer.outputs()}, std::move(centres));
+  bindings.at(layer.bias_name()) =
+      model.random(layer.bias_name(), Normal(Value(centre), prior.bias_scale), centre.shape(),
+                   {.spread = 0, .trained = centre});
 }
 
 }  // namespace
@@ -81,6 +106,10 @@ Value Network::declared(Model& model, const Value& end, const Value& x,
   for (const WeightLayer& layer : layers) {
     if (options.last_layer_only && &layer != &layers.back()) {
       idle.insert(layer.dropouts.begin(), layer.dropouts.end());
+    } else if (layer.fresh_prior) {
+      declare_fresh(model, layer, *layer.fresh_prior, bindings);
+    } else if (layer.is_fresh) {
+      declare_stock(model, layer, bindings);
     } else {
       declare(model, layer, options.prior_width, bindings);
     }
@@ -90,6 +119,25 @@ Value Network::declared(Model& model, const Value& end, const Value& x,
     return is_idle ? Node::of(rebuilt).inputs[0] : rebuilt;
   };
   return substitute(rewrite({&end, 1}, skip_idle), bindings)[0];
+}
+
+std::map<std::string, Value> Network::as_in_source(std::map<std::string, Value> sites) const {
+  std::vector<std::tuple<std::string, std::string, Value>> restored;
+  const auto restore = [&](const std::string& site, const Source& source) {
+    const auto found = sites.find(site);
+    if (found == sites.end()) return;
+    restored.emplace_back(site, source.name, source.restore(found->second));
+    sites.erase(found);
+  };
+  for (const WeightLayer& layer : layers) {
+    restore(layer.weights_name(), layer.weights_source);
+    if (layer.bias_source) restore(layer.bias_name(), *layer.bias_source);
+  }
+  // Layers that share a tensor have a site each, of which the first takes its name.
+  for (auto& [site, name, value] : restored) {
+    while (!sites.emplace(name, value).second) name += ":" + site;
+  }
+  return sites;
 }
 
 }  // namespace onnx

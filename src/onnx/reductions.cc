@@ -43,10 +43,10 @@ Operand reduction(Call& call) {
   const Activation& input = call.activation(0);
   std::vector<Index> named = call.integers_in(1, "axes");
   if (named.empty() && call.integer("noop_with_empty_axes", 0) == 0) {
-    named = plain_order(rank_of(input));
+    named = plain_order(rank_of(input) - (input.is_squeezed ? 1 : 0));
   }
   Axes axes;
-  for (const Index axis : named) axes.insert(row_axis(rank_of(input), axis));
+  for (const Index axis : named) axes.insert(row_axis(rank_of(input), call.unsqueezed(axis)));
   const Activation result = reduced(input, axes, reduce);
   if (call.integer("keepdims", 1) != 0) return result;
   Order kept = plain_order(input.shape().size());
@@ -64,7 +64,8 @@ template <Value (*function)(const Value&, Index axis)>
 Operand any_softmax(Call& call) {
   const Activation& input = call.activation(0);
   const bool is_old = call.shop.opset < 13;
-  const Index axis = row_axis(rank_of(input), call.integer("axis", is_old ? 1 : -1));
+  const Index axis =
+      row_axis(rank_of(input), call.unsqueezed(call.integer("axis", is_old ? 1 : -1)));
   Shape shape = input.shape();
   for (; is_old && std::ssize(shape) > axis + 1; shape.pop_back()) shape.end()[-2] *= shape.back();
   const Activation x = input.reshaped(shape).settled();

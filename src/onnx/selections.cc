@@ -118,7 +118,7 @@ Operand gathering(Call& call) {
   };
   const Operand result = selected(input, axis, entries, call.shop.budget);
   if (const auto* known = std::get_if<Known>(&result)) {
-    return Known{reshaped(known->numbers, with_index_axes(known->shape(), axis)), known->whole};
+    return Known{reshaped(known->numbers, with_index_axes(known->shape(), axis))};
   }
   const auto& activation = std::get<Activation>(result);
   return activation.reshaped(with_index_axes(activation.shape(), axis - 1));
@@ -170,7 +170,7 @@ Known joined_constants(const Call& call, Index axis) {
       for (Index k = 0; k < run; ++k) values.push_back(part[block * run + k]);
     }
   }
-  return {Tensor(shape, std::move(values)), first.whole};
+  return {Tensor(shape, std::move(values))};
 }
 
 Operand joining(Call& call) {
@@ -186,6 +186,19 @@ Operand joining(Call& call) {
   return Activation(concatenate(parts, like.stored_axis(row_axis(rank, axis))), like.order());
 }
 
+/// The fill is added to the new zeros alone, so that it rounds none of the old numbers.
+Value padded_with(const Value& x, double fill, Index before, Index after, Index axis,
+                  Budget& budget) {
+  Value result = padded(x, before, after, axis);
+  if (fill == 0) return result;
+  Shape shape(x.shape().size(), 1);
+  shape[axis] = result.shape()[axis];
+  budget.spend(shape[axis]);
+  std::vector<double> border(shape[axis], fill);
+  std::fill_n(border.begin() + before, x.shape()[axis], 0);
+  return result + Value(Tensor(shape, std::move(border)));
+}
+
 Operand padding(Call& call) {
   if (const std::string_view mode = call.text("mode", "constant"); mode != "constant") {
     fail("it pads in the mode {}, but only a constant can be imported.", in_quotes(mode));
@@ -196,18 +209,19 @@ Operand padding(Call& call) {
   if (pads.size() != 2 * axes.size()) fail("it has {} pads for {} axes.", pads.size(), axes.size());
   const double fill = call.number_in(2, "value", 0);
   if (!std::isfinite(fill)) fail("it pads with {}, but needs a finite number.", fill);
-  Value result = x.stored() - fill;
+  Value result = x.stored();
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Index before = pads[i];
     const Index after = pads[axes.size() + i];
     if (before == 0 && after == 0) continue;
     const Index axis = x.stored_axis(row_axis(rank_of(x), axes[i]));
-    result = padded(result, std::max<Index>(before, 0), std::max<Index>(after, 0), axis);
+    result = padded_with(result, fill, std::max<Index>(before, 0), std::max<Index>(after, 0), axis,
+                         call.shop.budget);
     if (before >= 0 && after >= 0) continue;
     const Index cut = -std::min<Index>(before, 0);
     result = slice(result, cut, result.shape()[axis] - cut + std::min<Index>(after, 0), axis);
   }
-  return Activation(result + fill, x.order());
+  return Activation(result, x.order());
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ Operand with_shape(const Operand& operand, const Shape& shape) {
     if (element_count(shape) != known->numbers.size()) {
       fail("it cannot give {} the shape {}.", to_string(known->shape()), to_string(shape));
     }
-    return Known{reshaped(known->numbers, shape), known->whole};
+    return Known{reshaped(known->numbers, shape)};
   }
   if (shape.empty() || shape[0] != 1) {
     fail("it reshapes the batch axis, but rows must stay apart.");
@@ -34,64 +34,55 @@ Operand with_shape(const Operand& operand, const Shape& shape) {
   return std::get<Activation>(operand).reshaped(without_first_axis(shape));
 }
 
-Known list_of(std::vector<double> numbers, bool whole) {
+Known list_of(std::vector<double> numbers, DataType type) {
   const Shape shape{std::ssize(numbers)};
-  return {Tensor(shape, std::move(numbers)), whole};
+  return {Tensor(shape, std::move(numbers)), type};
 }
 
 Operand constant(Call& call) {
   if (call.node.attributes.size() != 1) fail("it must have one value.");
   const auto& [name, value] = *call.node.attributes.begin();
   if (value.tensor) return call.shop.tensors.read(*value.tensor);
-  const bool whole = name.starts_with("value_int");
-  if (name.ends_with('s')) return list_of(value.numbers, whole);
-  return Known{Tensor({}, std::vector{call.number(name, 0)}), whole};
+  const DataType type = name.starts_with("value_int") ? DataType::int64 : DataType::float32;
+  if (name.ends_with('s')) return list_of(value.numbers, type);
+  return Known{Tensor({}, std::vector{call.number(name, 0)}), type};
 }
 
 Operand filled(Call& call) {
   const auto value = call.node.attributes.find("value");
   const bool given = value != call.node.attributes.end() && value->second.tensor;
-  const Known fill = given ? call.shop.tensors.read(*value->second.tensor) : list_of({0}, false);
+  const Known fill =
+      given ? call.shop.tensors.read(*value->second.tensor) : list_of({0}, DataType::float32);
   if (fill.numbers.size() != 1) fail("its value must be one number.");
   const Shape shape = call.integers_in(0, "");
   call.shop.budget.spend(element_count(shape));
-  return Known{Tensor(shape, std::vector(element_count(shape), fill.numbers[0])), fill.whole};
+  return Known{Tensor(shape, std::vector(element_count(shape), fill.numbers[0])), fill.type};
 }
 
 Operand shape_of(Call& call) {
   const Shape shape = whole_shape(call.operand(0));
   std::vector<double> lengths(shape.begin(), shape.end());
   if (std::holds_alternative<Activation>(call.operand(0))) lengths[0] = call.shop.batch;
-  const Index rank = std::ssize(shape);
+  lengths.erase(lengths.begin(), lengths.begin() + call.unsqueezed(0));
+  const Index rank = std::ssize(lengths);
   const auto place = [&](Index axis) {
     return std::clamp<Index>(axis + (axis < 0 ? rank : 0), 0, rank);
   };
   const Index start = place(call.integer("start", 0));
   const Index end = std::max(start, place(call.integer("end", rank)));
-  return list_of({lengths.begin() + start, lengths.begin() + end}, true);
+  return list_of({lengths.begin() + start, lengths.begin() + end}, DataType::int64);
 }
 
-Operand cast_to(const Call& call, bool whole) {
-  const auto* known = std::get_if<Known>(&call.operand(0));
-  if (known == nullptr && whole) fail("it rounds the data to integers, which has no gradient.");
-  if (known == nullptr) return call.operand(0);
-  if (!whole) return Known{known->numbers};
-  call.shop.budget.spend(known->numbers.size());
-  return truncated(*known);
-}
-
-Operand cast(Call& call) {
-  constexpr Index truth_type = 9;
-  const Index type = call.integer("to", 0);
-  if (type != truth_type) return cast_to(call, is_whole_type(type));
+/// Rounding to the other types follows every op.
+Operand cast_to(const Call& call, DataType type) {
+  if (type != DataType::truth) return call.operand(0);
   return elementwise({call.operand(0)}, call.shop.budget,
                      [](const auto& x) { return 1 - equal(x[0], 0); });
 }
 
-Operand cast_like(Call& call) {
-  const auto* like = std::get_if<Known>(&call.operand(1));
-  return cast_to(call, like != nullptr && like->whole);
-}
+Operand cast(Call& call) { return cast_to(call, type_numbered(call.integer("to", 0))); }
+
+Operand cast_like(Call& call) { return cast_to(call, data_type_of(call.operand(1))); }
 
 /// The shape in the node's second input, with 1 for the batch axis where it names that.
 Shape wanted_shape(const Call& call) {
@@ -108,8 +99,12 @@ Shape wanted_shape(const Call& call) {
 Operand reshape_to(Call& call) {
   const Shape before = whole_shape(call.operand(0));
   Shape shape = wanted_shape(call);
-  for (std::size_t i = 0; i < std::min(shape.size(), before.size()); ++i) {
-    if (shape[i] == 0 && call.integer("allowzero", 0) == 0) shape[i] = before[i];
+  for (Index i = 0; i < std::ssize(shape) && call.unsqueezed(i) < std::ssize(before); ++i) {
+    if (shape[i] == 0 && call.integer("allowzero", 0) == 0) shape[i] = before[call.unsqueezed(i)];
+  }
+  if (std::holds_alternative<Activation>(call.operand(0)) && call.shop.batch > 1 &&
+      !shape.empty() && call.numbers_in(1, "")[0] == 1) {
+    fail("it joins the {} rows of a batch, but rows must stay apart.", call.shop.batch);
   }
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
     *open = 1;
@@ -130,14 +125,14 @@ Operand flatten_from(Call& call) {
                                       element_count(std::span(shape).subspan(axis))});
 }
 
-/// With no axes named it drops all of length 1, but never the batch's.
+/// With no axes named it drops all of length 1, but an activation keeps the batch's.
 Operand squeeze(Call& call) {
   const Shape shape = whole_shape(call.operand(0));
   const Index rank = std::ssize(shape);
   const bool has_batch = std::holds_alternative<Activation>(call.operand(0));
   std::set<Index> named;
   for (const Index axis : call.integers_in(1, "axes")) {
-    named.insert(has_batch ? row_axis(rank, axis) + 1 : axis_among(rank, axis));
+    named.insert(has_batch ? row_axis(rank, call.unsqueezed(axis)) + 1 : axis_among(rank, axis));
   }
   Order kept = plain_order(rank);
   std::erase_if(kept, [&](Index axis) {
@@ -148,7 +143,11 @@ Operand squeeze(Call& call) {
 
 Operand unsqueeze(Call& call) {
   Shape shape = whole_shape(call.operand(0));
-  const std::vector<Index> named = call.integers_in(1, "axes");
+  std::vector<Index> named = call.integers_in(1, "axes");
+  // In front of a squeezed row, a new axis is the batch's own.
+  if (call.unsqueezed(0) == 0 || std::erase(named, 0) == 0) {
+    for (Index& axis : named) axis = call.unsqueezed(axis);
+  }
   const Index rank = std::ssize(shape) + std::ssize(named);
   const bool has_batch = std::holds_alternative<Activation>(call.operand(0));
   std::set<Index> axes;

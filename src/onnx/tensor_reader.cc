@@ -1,12 +1,9 @@
 #include "onnx/tensor_reader.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "core/fail.h"
 #include "core/shape.h"
@@ -33,55 +30,9 @@ enum Field : std::uint32_t {
   data_location = 14,
 };
 
-template <class T>
-double from_bits(std::uint64_t bits) {
-  T value{};
-  std::memcpy(&value, &bits, sizeof(T));
-  return static_cast<double>(value);
-}
-
-double from_float16(std::uint64_t bits) {
-  const auto exponent = static_cast<int>((bits >> 10U) & 31U);
-  const auto fraction = static_cast<double>(bits & 1023U);
-  double size =
-      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
-  return (bits & 0x8000U) != 0 ? -size : size;
-}
-
-double from_bfloat16(std::uint64_t bits) { return from_bits<float>(bits << 16U); }
-
-struct DataType {
-  Index number;
-  Index bytes;
-  bool whole;
-  double (*decode)(std::uint64_t bits);
-};
-
-const DataType& type_numbered(Index number) {
-  static constexpr std::array<DataType, 13> types{{{1, 4, false, from_bits<float>},
-                                                   {2, 1, true, from_bits<std::uint8_t>},
-                                                   {3, 1, true, from_bits<std::int8_t>},
-                                                   {4, 2, true, from_bits<std::uint16_t>},
-                                                   {5, 2, true, from_bits<std::int16_t>},
-                                                   {6, 4, true, from_bits<std::int32_t>},
-                                                   {7, 8, true, from_bits<std::int64_t>},
-                                                   {9, 1, true, from_bits<std::uint8_t>},
-                                                   {10, 2, false, from_float16},
-                                                   {11, 8, false, from_bits<double>},
-                                                   {12, 4, true, from_bits<std::uint32_t>},
-                                                   {13, 8, true, from_bits<std::uint64_t>},
-                                                   {16, 2, false, from_bfloat16}}};
-  const auto* const type = std::ranges::find(types, number, &DataType::number);
-  if (type == types.end()) {
-    fail("it has a tensor of data type {}, which is no usual integer or float.", number);
-  }
-  return *type;
-}
-
 /// A tensor lists its numbers in the field for its type, or else has their bytes in `raw`.
 template <class T>
-Tensor decoded(std::string_view message, std::string_view raw, const DataType& type, Shape shape) {
+Tensor decoded(std::string_view message, std::string_view raw, const TypeFacts& type, Shape shape) {
   std::vector<T> values;
   values.reserve(element_count(shape));
   const auto take = [&](double number) { values.push_back(static_cast<T>(number)); };
@@ -139,16 +90,14 @@ std::size_t byte_count(std::string_view digits) {
 
 }  // namespace
 
-bool is_whole_type(Index type) { return type_numbered(type).whole; }
-
 Known TensorReader::read(std::string_view message) try {
-  const DataType& type = type_numbered(integer_field(message, data_type));
+  const TypeFacts& type = facts_of(type_numbered(integer_field(message, data_type)));
   const bool external = integer_field(message, data_location) == 1;
   const std::string_view raw = external ? external_bytes(message) : bytes_field(message, raw_data);
   Shape shape = shape_of(message);
   budget_.spend(std::max(element_count(shape), std::ssize(raw) / type.bytes));
-  const auto decode = type.whole || type.bytes == 8 ? decoded<double> : decoded<float>;
-  return {decode(message, raw, type, std::move(shape)), type.whole};
+  const auto decode = is_whole(type.type) || type.bytes == 8 ? decoded<double> : decoded<float>;
+  return {decode(message, raw, type, std::move(shape)), type.type};
 } catch (const protozero::exception&) {
   fail("it has a tensor that is malformed.");
 }

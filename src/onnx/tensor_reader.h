@@ -29,10 +29,6 @@ class TensorReader {
   std::map<std::filesystem::path, MappedFile> files_;
 };
 
-/// Whether a TensorProto.DataType is of integers or truth values. Throws InputError unless it is
-/// one that the reader knows.
-bool is_whole_type(Index type);
-
 inline std::string_view text_of(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

@@ -22,7 +22,7 @@ struct Scaling {
 /// How one column of a table becomes features: those of its kind's ColumnEncoder, and then the
 /// indicator of a missing cell if there is one.
 struct ColumnEncoding {
-  enum class Kind { number, category, calendar, effects, label, exposure };
+  enum class Kind { number, category, calendar, effects, label, exposure, raw };
 
   /// What a cell that stands for a number holds: the number; 1 or 0, also as yes or no; a date,
   /// for its days since 1970; or a time of day, for its hours.

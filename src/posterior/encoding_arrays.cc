@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "posterior/columns/column_encoder.h"
 #include "posterior/encoding_learn.h"
 #include "posterior/encoding_survey.h"
 
@@ -44,7 +45,7 @@ std::vector<ColumnEncoding> learn_features(const FeatureArray& array, std::span<
 
 bool are_features(const std::vector<ColumnEncoding>& columns) {
   for (Index i = 0; i < std::ssize(columns); ++i) {
-    if (columns[i].name != feature_name(i) || columns[i].kind != ColumnEncoding::Kind::number) {
+    if (columns[i].name != feature_name(i) || !is_one_number(columns[i])) {
       return false;
     }
   }

@@ -12,6 +12,7 @@
 #include "support/commands.h"
 #include "support/errors.h"
 #include "support/npz_bytes.h"
+#include "support/picture_bytes.h"
 
 namespace dubito {
 namespace {
@@ -119,6 +120,91 @@ TEST_F(Import, FeedsATablesOwnNumbersHoweverFarOut) {
   EXPECT_NEAR(number_at(table, "std", 0), 1, 1e-3);
 }
 
+TEST_F(Import, FeedsATablesNumbersBitForBit) {
+  const std::string rows = "a,y\n0.001,1.5\n3,2.5\n-2e4,3.5\n7e8,4.5\n11,5.5\n";
+  output_of(table_import(rows, OnnxBytes({0, 1})
+                                   .floats("codes", {4}, {0.001F, 3, -2e4F, 7e8F})
+                                   .floats("W", {4, 1}, {1, 2, 3, 4})
+                                   .node("Equal", {"x", "codes"})
+                                   .node("Cast", {"Equal"}, {{"to", std::vector<Index>{1}}})
+                                   .node("MatMul", {"Cast", "W"})));
+  const Table table = predict(query(rows));
+  for (Index i = 0; i < 5; ++i) EXPECT_NEAR(number_at(table, "mean", i), (i + 1) % 5, 1e-5);
+}
+
+TEST_F(Import, ScalesPicturesOfAnyDepthUnlessItTakesBytes) {
+  std::filesystem::create_directories(folder_ / "all/a");
+  std::filesystem::create_directories(folder_ / "all/b");
+  folder_.write("all/a/0.png", png_bytes(1, 1, {51}));
+  folder_.write("all/b/0.png", png_bytes(1, 1, {204, 204}, {.depth = 16}));
+  for (const bool takes_bytes : {false, true}) {
+    const OnnxBytes network = OnnxBytes({0, 1}, 20, takes_bytes ? 2 : 1)
+                                  .floats("W", {1, 1}, {takes_bytes ? 1.0F / 255 : 1})
+                                  .node("Cast", {"x"}, {{"to", std::vector<Index>{1}}})
+                                  .node("MatMul", {"Cast", "W"});
+    output_of(as_trained(folder_ / "all", folder_.write("net.onnx", network.bytes())));
+    const Table table = predict(query_at(folder_ / "all"));
+    EXPECT_NEAR(number_at(table, "p_b", 0), 1 / (1 + std::exp(-0.2)), 1e-5);
+    EXPECT_NEAR(number_at(table, "p_b", 1), 1 / (1 + std::exp(-0.8)), 1e-5);
+  }
+}
+
+TEST_F(Import, GivesDrawsAsTheFileHasItsWeights) {
+  FitCommand command = linear_fit();
+  folder_.write("net.onnx", OnnxBytes({0, 2})
+                                .floats("W", {1, 2}, {2, 0.01F})
+                                .node("Gemm", {"x", "W"}, {{"transB", std::vector<Index>{1}}})
+                                .bytes());
+  output_of(command);
+  const Tensor draws = Posterior::load(model_).sample("W");
+  EXPECT_EQ(draws.shape(), (Shape{1, 1, 2}));
+  EXPECT_NEAR(draws[1], 0.01, 1e-8);
+}
+
+class SlowImport : public Import {
+ protected:
+  /// y = 500 + 30 a - 20 b, give or take 1, which is far from what a random last layer gives.
+  FitCommand untrained_fit(const std::vector<float>& first_layer, const std::string& method) {
+    std::string table = "a,b,y\n";
+    for (int i = 0; i < 200; ++i) {
+      table +=
+          fmt::format("{},{},{}\n", i % 20 - 10, i % 7 - 3,
+                      500 + 30 * (i % 20 - 10) - 20 * (i % 7 - 3) + (i / 20 % 2 == 0 ? 1 : -1));
+    }
+    FitCommand command = table_import(table, OnnxBytes({0, 2})
+                                                 .floats("V", {2, 2}, first_layer)
+                                                 .floats("W", {2, 1}, {0.3F, -0.6F})
+                                                 .floats("b", {1}, {0.1F})
+                                                 .node("MatMul", {"x", "V"})
+                                                 .node("Gemm", {"MatMul", "W", "b"}));
+    command.method = method;
+    command.steps.reset();
+    return command;
+  }
+
+  double mean_at_a_new_row() { return number_at(predict(query("a,b\n4,-2\n")), "mean", 0); }
+};
+
+TEST_F(SlowImport, LearnsANewHeadOnTrainedFeatures) {
+  for (const char* method : {"recast-adaptive", "laplace"}) {
+    for (const RandomLayers layers : {RandomLayers::all, RandomLayers::last}) {
+      FitCommand command = untrained_fit({3, 2, -4, 5}, method);
+      command.import.random_layers = layers;
+      output_of(command);
+      EXPECT_NEAR(mean_at_a_new_row(), 660, 1) << method;
+    }
+  }
+}
+
+TEST_F(SlowImport, LearnsANetworkThatWasNeverTrainedUnlessGivenAWidth) {
+  FitCommand command = untrained_fit({0.6F, 0.2F, -0.4F, 0.5F}, "recast-adaptive");
+  output_of(command);
+  EXPECT_NEAR(mean_at_a_new_row(), 660, 1);
+  command.import = {.input_scaling = InputScaling::none, .prior_width = 0.01};
+  output_of(command);
+  EXPECT_LT(mean_at_a_new_row(), 10);
+}
+
 TEST_F(Import, ScalesInputsAndTargetsAsTold) {
   FitCommand command = linear_fit();
   command.import = {
@@ -135,11 +221,19 @@ TEST_F(Import, WarnsOfAWrongScaleAndNamesTheRightOne) {
   EXPECT_THAT(warnings_, HasSubstr("but RMSE 1 with --input-scaling none."));
 
   command = threshold_fit();
+  command.import.input_scaling = InputScaling::none;
   output_of(command);
   EXPECT_THAT(warnings_, HasSubstr("accuracy 50.0% on 100 training rows, but accuracy 100.0% with "
                                    "--input-scaling standard --classes low,high."));
   command.import = {.input_scaling = InputScaling::standard, .classes = {"low", "high"}};
   output_of(command);
+  EXPECT_EQ(warnings_, "");
+  EXPECT_EQ(evaluate(query_at(command.data.path))["accuracy"], 1);
+}
+
+TEST_F(Import, FindsTheScaleAndTheOrderOfTheClassesIfNoFlagGivesThem) {
+  const FitCommand command = threshold_fit();
+  EXPECT_THAT(output_of(command), HasSubstr("--input-scaling standard --classes low,high"));
   EXPECT_EQ(warnings_, "");
   EXPECT_EQ(evaluate(query_at(command.data.path))["accuracy"], 1);
 }
@@ -152,7 +246,7 @@ TEST_F(Import, WarnsOfANetworkThatKnowsNothing) {
   EXPECT_THAT(warnings_, HasSubstr("little or no better than chance"));
 }
 
-TEST_F(Import, WarnsOfProbabilitiesThatItCannotTurnIntoLogits) {
+TEST_F(Import, ReadsProbabilitiesHoweverTheyWereMade) {
   FitCommand command = threshold_fit();
   command.import.input_mean = {99.5};
   const auto clipped = [](const std::vector<float>& weights, const std::string& op) {
@@ -162,10 +256,11 @@ TEST_F(Import, WarnsOfProbabilitiesThatItCannotTurnIntoLogits) {
         .node(op, {"MatMul"})
         .node("Clip", {op}, {{"min", 1e-7F}});
   };
-  for (const OnnxBytes& network : {clipped({1, -1}, "Softmax"), clipped({-1}, "Sigmoid")}) {
+  for (const OnnxBytes& network : {clipped({0.5, -0.5}, "Softmax"), clipped({-1}, "Sigmoid")}) {
     folder_.write("net.onnx", network.bytes());
     output_of(command);
-    EXPECT_THAT(warnings_, HasSubstr("seems to give probabilities"));
+    EXPECT_NEAR(number_at(predict(query("a\n101.5\n")), "confidence", 0), 1 / (1 + std::exp(-2)),
+                1e-5);
   }
 }
 

@@ -5,10 +5,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/key.h"
 #include "core/shape.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
 #include "onnx/activation.h"
+#include "onnx/initialisers.h"
 #include "onnx/network.h"
 #include "onnx/onnx_bytes.h"
 #include "ops/compute.h"
@@ -178,6 +180,150 @@ TEST(OnnxOps, ModTakesTheSignThatItIsTold) {
   expect_answers(added(1), {2}, {0, 4});
 }
 
+TEST(OnnxOps, PaddingRoundsNoneOfTheOldNumbers) {
+  expect_answers(after_identity({0, 1, 2})
+                     .integers("p", {0, 1, 0, 0, 0, 1})
+                     .floats("v", {}, {-0x1p70F})
+                     .node("Pad", {"h", "p", "v"}),
+                 {1, 2}, {-0x1p70, -0x1p70, -0x1p70, 1, 2, -0x1p70});
+}
+
+/// `model` with its last result cast to floats, and added to the rows 1, 2, 3 of "h".
+OnnxBytes added_to_rows(OnnxBytes model, const std::string& result) {
+  return model.node("Cast", {result}, {{"to", List{1}}}, "float")
+      .node("Add", {"h", "float"}, {}, "y");
+}
+
+TEST(OnnxTypes, ConstantsComputeInTheirOwn) {
+  const OnnxBytes start = after_identity({0, 3})
+                              .integers("a", {-7, 5'000'000'011, 9})
+                              .integers("b", {4})
+                              .floats("f", {}, {0.5});
+  expect_answers(added_to_rows(OnnxBytes(start).node("Mod", {"a", "b"}), "Mod"), {3}, {2, 5, 4});
+  expect_answers(
+      added_to_rows(OnnxBytes(start).integers("c", {-7, 7, 3}).node("Div", {"c", "b"}), "Div"), {3},
+      {0, 3, 3});
+  expect_answers(
+      OnnxBytes(start).node("Pow", {"f", "b"}).node("Div", {"Pow", "f"}).node("Mul", {"h", "Div"}),
+      {3}, {0.125, 0.25, 0.375});
+  expect_answers(
+      added_to_rows(OnnxBytes(start).node("Pow", {"b", "f"}).node("Pow", {"Pow", "f"}, {}, "root"),
+                    "root"),
+      {3}, {2, 3, 4});
+  expect_refusal(OnnxBytes(start).node("Mul", {"a", "a"}), "its type of integer cannot hold");
+  expect_refusal(OnnxBytes(start).node("Cast", {"a"}, {{"to", List{6}}}),
+                 "it gives 5000000011, which its type");
+  expect_refusal(OnnxBytes(start).integers("c", {(Index{1} << 60) + 1}).node("Mod", {"c", "b"}),
+                 "2^53 or more");
+}
+
+TEST(OnnxTypes, CastLikeTakesThatOfComputedData) {
+  const OnnxBytes start = after_identity({0, 3}).node("Greater", {"h", "h"});
+  expect_answers(added_to_rows(OnnxBytes(start).node("CastLike", {"h", "Greater"}), "CastLike"),
+                 {3}, {2, 3, 4});
+  expect_refusal(
+      OnnxBytes(start).node("Cast", {"Greater"}, {{"to", List{7}}}).node("CastLike", {"h", "Cast"}),
+      "rounds the data to integers");
+}
+
+TEST(OnnxTypes, IntegerDataDividesTowardsZeroAndIsNeverSilentlyInexact) {
+  const auto of_integers = [](Index factor, Index type) {
+    return imported(OnnxBytes({0, 3}, 20, 7)
+                        .integers("k", {factor, -factor, factor})
+                        .integers("d", {4})
+                        .floats("I", {3, 3}, {1, 0, 0, 0, 1, 0, 0, 0, 1})
+                        .node("Mul", {"x", "k"})
+                        .node("Div", {"Mul", "d"})
+                        .node("Cast", {"Div"}, {{"to", List{type}}})
+                        .node("Cast", {"Cast"}, {{"to", List{1}}}, "float")
+                        .node("Relu", {"float"})
+                        .node("Sub", {"Relu", "float"})
+                        .node("MatMul", {"Sub", "I"}));
+  };
+  EXPECT_EQ(answers(of_integers(-5, 7), {3}), (Numbers{1, 0, 3}));
+  EXPECT_THAT(answers(of_integers(6'000'000, 7), {3}), ::testing::Each(::testing::IsNan()));
+  EXPECT_THAT(answers(of_integers(200, 3), {3}), ::testing::Each(::testing::IsNan()));
+  expect_refusal(OnnxBytes({0, 1}, 20, 7)
+                     .tensor("W", {1, 1}, 7, OnnxBytes::whole(7, 2))
+                     .node("MatMul", {"x", "W"}),
+                 "its weights are integers");
+}
+
+TEST(OnnxOps, ASqueezeOfOneRowCountsAxesWithoutTheBatch) {
+  const OnnxBytes start = after_identity({1, 2, 3})
+                              .integers("0", {0})
+                              .integers("1", {1})
+                              .node("Squeeze", {"h"})
+                              .node("Relu", {"Squeeze"});
+  expect_answers(OnnxBytes(start).node("ReduceSum", {"Relu", "0"}), {2, 3}, {5, 7, 9});
+  expect_answers(OnnxBytes(start).node("ReduceSum", {"Relu", "1"}), {2, 3}, {6, 15});
+  expect_answers(OnnxBytes(start).node("ReduceSum", {"Relu"}), {2, 3}, {21});
+  expect_answers(
+      OnnxBytes(start).node("Unsqueeze", {"Relu", "0"}).node("ReduceSum", {"Unsqueeze", "1"}),
+      {2, 3}, {5, 7, 9});
+  expect_answers(OnnxBytes(start).node("Add", {"Relu", "h"}).node("ReduceSum", {"Add", "1"}),
+                 {2, 3}, {10, 14, 18});
+  expect_refusal(OnnxBytes(start).node("Gather", {"Relu", "0"}, {{"axis", List{1}}}),
+                 "a Squeeze has dropped its input's batch axis");
+}
+
+TEST(OnnxSources, GetTheirOwnNamesAndLayoutsBack) {
+  std::vector<float> numbers(24);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  const auto first = [&](Index count) {
+    return std::vector(numbers.begin(), numbers.begin() + count);
+  };
+  const onnx::Network network =
+      imported(OnnxBytes({0, 2, 2, 4})
+                   .floats("0.weight", {2, 2, 1, 2}, first(8))
+                   .floats("0.bias", {2}, first(2))
+                   .floats("n", {2}, {4, 9})
+                   .floats("3.weight", {2, 12}, numbers)
+                   .floats("onnx::MatMul_7", {2, 3}, {1, 3, 5, 2, 4, 6})
+                   .floats("b", {1, 3}, first(3))
+                   .node("Conv", {"x", "0.weight", "0.bias"})
+                   .node("BatchNormalization", {"Conv", "n", "n", "n", "n"})
+                   .node("Flatten", {"BatchNormalization"})
+                   .node("Gemm", {"Flatten", "3.weight"}, {{"transB", List{1}}, {"alpha", 3.0F}})
+                   .node("MatMul", {"Gemm", "onnx::MatMul_7"}, {}, "/top/top.1/fc/MatMul")
+                   .node("Add", {"/top/top.1/fc/MatMul", "b"}));
+  std::map<std::string, Value> sites;
+  for (const onnx::WeightLayer& layer : network.layers) {
+    sites.emplace(layer.weights_name(), layer.weights);
+    if (layer.bias) sites.emplace(layer.bias_name(), *layer.bias);
+  }
+  // The normalisation multiplies by 2 and 3, so this is 1 more before it.
+  sites.at("0.bias") = sites.at("0.bias") + Value(Tensor({2}, Numbers{2, 3}));
+  std::map<std::string, Shape> shapes;
+  for (const auto& [name, value] : network.as_in_source(sites)) {
+    shapes[name] = value.shape();
+    Numbers expected(element_count(value.shape()));
+    std::iota(expected.begin(), expected.end(), name == "0.bias" ? 2 : 1);
+    EXPECT_THAT(onnx::Known{compute(value)}.doubles(), Pointwise(DoubleNear(1e-5), expected))
+        << name;
+  }
+  EXPECT_EQ(shapes, (std::map<std::string, Shape>{{"0.weight", {2, 2, 1, 2}},
+                                                  {"0.bias", {2}},
+                                                  {"3.weight", {2, 12}},
+                                                  {"top.1.fc.weight", {3, 2}},
+                                                  {"b", {1, 3}}}));
+}
+
+TEST(OnnxInitialisers, AreToldFromWeightsThatHaveMoved) {
+  const auto layer = [](double bound, double drift) {
+    Numbers weights(400);
+    for (Index i = 0; i < 400; ++i) {
+      const double share = static_cast<double>(Key(i).with("weight").bits() % 1'001) / 1'000;
+      weights[i] = bound * (2 * share - 1 + (i % 2 == 0 ? drift : -drift));
+    }
+    return onnx::WeightLayer{.name = "fc", .weights = Tensor({100, 4}, weights)};
+  };
+  EXPECT_TRUE(onnx::looks_untrained(layer(0.1, 0)));
+  EXPECT_TRUE(onnx::looks_untrained(layer(std::sqrt(6.0 / 104), 0)));
+  EXPECT_FALSE(onnx::looks_untrained(layer(0.1, 0.05)));
+  EXPECT_FALSE(onnx::looks_untrained(layer(0.13, 0)));
+}
+
 TEST(OnnxOps, AFinalSquashingLeavesLogits) {
   const OnnxBytes start = after_identity({0, 2});
   EXPECT_TRUE(imported(OnnxBytes(start).node("Softmax", {"h"}).node("Log", {"Softmax"})).logits);
@@ -233,6 +379,10 @@ TEST(OnnxRefusals, KeepRowsApart) {
                      .node("Gather", {"Shape", "0"})
                      .node("Div", {"h", "Gather"}),
                  "with the number of rows");
+  expect_refusal(OnnxBytes(start).node("Shape", {"h"}).node("Greater", {"Shape", "0"}),
+                 "with the number of rows");
+  expect_refusal(after_identity({3, 4}).integers("s", {1, -1}).node("Reshape", {"h", "s"}),
+                 "joins the 3 rows of a batch");
 }
 
 TEST(OnnxRefusals, TakeNoMultipleOfTheRowsForTheRows) {

@@ -16,11 +16,11 @@ class OnnxBytes {
   using Attribute = std::variant<std::vector<Index>, float, std::string>;
 
   /// A length of 0 is left open.
-  explicit OnnxBytes(const Shape& input, Index opset = 20) : opset_(opset) {
+  explicit OnnxBytes(const Shape& input, Index opset = 20, Index type = 1) : opset_(opset) {
     std::string shape;
     for (const Index length : input)
       shape += field(1, length > 0 ? whole(1, length) : field(2, "n"));
-    graph_ = field(11, field(1, "x") + field(2, field(1, whole(1, 1) + field(2, shape))));
+    graph_ = field(11, field(1, "x") + field(2, field(1, whole(1, type) + field(2, shape))));
   }
 
   /// An initializer with these further fields, which must give its numbers.
@@ -40,12 +40,12 @@ class OnnxBytes {
     return tensor(name, {std::ssize(values)}, 7, field(9, bytes_of(values)));
   }
 
-  /// Its output is named after the op, unless `output` is given.
+  /// It and its output are named after the op, unless `output` is given.
   OnnxBytes& node(const std::string& op, const std::vector<std::string>& inputs,
                   const std::map<std::string, Attribute>& attributes = {},
                   const std::string& output = "") {
     output_ = output.empty() ? op : output;
-    std::string message = field(4, op) + field(2, output_);
+    std::string message = field(4, op) + field(3, output_) + field(2, output_);
     for (const std::string& input : inputs) message += field(1, input);
     for (const auto& [name, value] : attributes)
       message += field(5, field(1, name) + encoded(value));

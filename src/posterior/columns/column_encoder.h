@@ -31,6 +31,11 @@ inline const ColumnEncoder& encoder_of(const ColumnEncoding& column) {
   return column_encoders()[static_cast<std::size_t>(column.kind)];
 }
 
+/// Whether its one feature is its number, standardised or raw.
+inline bool is_one_number(const ColumnEncoding& column) {
+  return column.kind == ColumnEncoding::Kind::number || column.kind == ColumnEncoding::Kind::raw;
+}
+
 /// Beyond 4 standard deviations z grows only as a logarithm, so no outlier swamps the network.
 inline double compressed(double z) {
   const double size = std::min(std::abs(z), std::numeric_limits<double>::max());
@@ -54,6 +59,7 @@ inline constexpr double days_in_a_year = 365.2425;
 
 // One for each file.
 ColumnEncoder number_encoder();
+ColumnEncoder raw_encoder();
 ColumnEncoder exposure_encoder();
 ColumnEncoder category_encoder();
 ColumnEncoder label_encoder();

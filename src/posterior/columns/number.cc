@@ -1,4 +1,5 @@
-// A number, standardised. An exposure is read as one, but bypasses the network.
+// A number, standardised, or raw for an imported network. An exposure is read as one, but bypasses
+// the network.
 
 #include <fmt/format.h>
 
@@ -31,6 +32,15 @@ ColumnEncoder number_encoder() {
           .encode = [](const ColumnEncoding& column, double value,
                        double* features) { features[0] = standardised(column, value); },
           .describe = describe_number};
+}
+
+ColumnEncoder raw_encoder() {
+  ColumnEncoder encoder = number_encoder();
+  encoder.kind = "raw";
+  encoder.encode = [](const ColumnEncoding& /*column*/, double value, double* features) {
+    features[0] = value;
+  };
+  return encoder;
 }
 
 ColumnEncoder exposure_encoder() {
