@@ -13,12 +13,13 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from dubito import _core
 from dubito._arrays import Array
-from dubito._estimator import Estimator, MatrixLike
+from dubito._estimator import Estimator, MatrixLike, Seed
 from dubito._frames import Cells, Inputs, is_gap, spelled
 from dubito._inference import Precision
 from dubito._methods import Option
 from dubito._posterior import Posterior
 from dubito._roles import Role
+from dubito._targets import in_order_of
 from dubito.errors import InputError
 
 
@@ -99,8 +100,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         The posterior draws to predict with. By default, all that are stored.
     precision : "float32" or "float64"
     threads : int
-        0 is every core. Results do not depend on it.
-    random_state : int, RandomState or None
+        0 is every core, within OMP_NUM_THREADS, threadpoolctl's limit and any CPU quota. Results do
+        not depend on it.
+    random_state : int, Generator, RandomState or None
         A number is the command line's --seed.
     verbose : bool, optional
         True says how the data was read, and shows progress. By default only progress is shown, and
@@ -140,7 +142,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         draws: int | None = None,
         precision: Precision = "float32",
         threads: int = 0,
-        random_state: int | np.random.RandomState | None = 0,
+        random_state: Seed = 0,
         verbose: bool | None = None,
     ) -> None:
         self._store(locals())
@@ -165,9 +167,12 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         *,
         time: Role = None,
+        length: ArrayLike | None = None,
     ) -> float:
         """The accuracy of the most probable class."""
-        return float(accuracy_score(y, self.predict(X, time=time), sample_weight=sample_weight))
+        predicted = self.predict(X, time=time, length=length)
+        actual = in_order_of(self._target_names, y)
+        return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
 
     def _labels(self) -> Array:
         labels: Array = self.classes_[self._places]

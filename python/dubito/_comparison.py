@@ -15,10 +15,11 @@ from numpy.typing import ArrayLike
 
 from dubito import _core
 from dubito._estimator import Estimator, MatrixLike, Shifts, examination, listed
-from dubito._frames import Cells, Inputs, feature_names, read_inputs
+from dubito._frames import Cells, Inputs, collected, feature_names, read_inputs
 from dubito._roles import INPUT_ROLES, Role, role_cells
 from dubito._running import is_watched, run
 from dubito._scores import Reported
+from dubito._targets import in_order_of
 from dubito.errors import InputError
 
 
@@ -61,10 +62,13 @@ def _like(
     targets: dict[str, Cells],
     added: dict[str, Cells],
     as_table: bool,
+    length: ArrayLike | None,
 ) -> _core.DataSource:
     """Other rows, in the form that the fitted ones take."""
-    if not as_table:
-        return other.as_arrays(targets, None, added)
+    other = other.labelled_like(fitted.names, fitted.is_numbered)
+    if not as_table or length is not None:
+        other = other.selected(fitted.names) if fitted.names and other.names else other
+        return other.as_arrays(targets, length, added)
     if fitted.names and other.names:
         return other.as_table(other.names, added | targets)
     if other.width != fitted.width:
@@ -107,6 +111,8 @@ def compare(
     time: Role = None,
     exposure: Role = None,
     length: ArrayLike | None = None,
+    test_length: ArrayLike | None = None,
+    ood_length: ArrayLike | None = None,
     folder: str | PathLike[str] | None = None,
 ) -> Comparison:
     """Fit and score several methods alike, as `dubito compare` does.
@@ -118,6 +124,8 @@ def compare(
     X, y, sample_weight, groups, time, exposure, length
         As for its `fit`. Folds keep each group whole, and with `time` only look forward. To reach
         the rows of `test` and `ood` too, weights, times and exposures must be columns of X.
+    test_length, ood_length : array, optional
+        The real steps of each padded sequence of `test` and of `ood`.
     methods : list of str
         Any of `describe_methods()`, and the baselines "plain", "plain-scaled" and "plain-dropout".
         By default, five methods and two baselines.
@@ -134,6 +142,7 @@ def compare(
     """
     if estimator.holdout is not None:
         raise InputError("compare makes its own splits, so the estimator must have no holdout.")
+    X, y = collected(X), collected(y)
     inputs = read_inputs(X, fewest_rows=2)
     given = {"sample_weight": sample_weight, "groups": groups, "time": time, "exposure": exposure}
     command, roles = estimator._command(inputs, y, length, given)
@@ -142,17 +151,18 @@ def compare(
         raise InputError("with test or ood, time and exposure must be names of columns of X.")
     tested = None
     if test is not None:
-        names, columns = estimator._named_targets(inputs, y), estimator._targets(test[1], False)
+        names = list(estimator._named_targets(inputs, y))
+        columns = estimator._targets(in_order_of(names, test[1]), False)
         if len(names) != len(columns):
             raise InputError(f"test has {len(columns)} targets, but y has {len(names)}.")
         targets = dict(zip(names, columns.values(), strict=True))
         other = read_inputs(test[0], "test")
         weight = beside.get("sample_weight")
         alike: dict[str, Cells] = {weight: np.ones(other.rows)} if weight else {}
-        tested = _like(inputs, other, targets, alike, command.reads_table)
-    foreign = (
-        None if ood is None else _like(inputs, read_inputs(ood, "ood"), {}, {}, command.reads_table)
-    )
+        tested = _like(inputs, other, targets, alike, command.reads_table, test_length)
+    foreign = None
+    if ood is not None:
+        foreign = _like(inputs, read_inputs(ood, "ood"), {}, {}, command.reads_table, ood_length)
     asked = examination(level, bins, shift, foreign)
     if isinstance(splits, str):
         raise InputError("splits must be a splitter or lists of rows, but is text.")

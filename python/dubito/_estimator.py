@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dubito import _core
 from dubito._arrays import Array, numbers, prediction_columns, tail_columns
-from dubito._frames import Cells, Inputs, feature_names, read_inputs
+from dubito._frames import Cells, Inputs, collected, feature_names, read_inputs
 from dubito._inference import Precision, fit_options
 from dubito._methods import Option, split_options
 from dubito._posterior import Posterior, fitted
@@ -21,10 +21,13 @@ from dubito._roles import INPUT_ROLES, Role, Roles, free_name, role_cells
 from dubito._running import run
 from dubito._scores import Scores
 from dubito._summaries import Info
+from dubito._targets import in_order_of
 from dubito.errors import _IMPORT_NUMBERS, DataWarning, InputError, _warn
 
 MatrixLike: TypeAlias = Any
 """An array, or a data frame of pandas, Polars or PyArrow."""
+
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 Shifts: TypeAlias = Literal["noise", "rotation"] | Sequence[Literal["noise", "rotation"]]
 
@@ -74,7 +77,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     draws: int | None
     precision: Precision
     threads: int
-    random_state: int | np.random.RandomState | None
+    random_state: Seed
     verbose: bool | None
 
     posterior_: Posterior
@@ -136,7 +139,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         resume : bool
             Go on from that checkpoint.
         """
-        inputs = read_inputs(X, fewest_rows=2)
+        inputs, y = read_inputs(X, fewest_rows=2), collected(y)
         given = {
             "sample_weight": sample_weight,
             "groups": groups,
@@ -218,17 +221,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         exposure: Role = None,
         time: Role = None,
         length: ArrayLike | None = None,
+        ood_length: ArrayLike | None = None,
     ) -> Scores:
         """Every score of the predictions and their uncertainty, as `dubito evaluate` gives them.
 
         `shift` also scores under "noise", "rotation" or both, at every severity. `ood` holds rows
         of another distribution, to tell from these. `sample_weight` weighs each row's scores.
+        `ood_length` is to `ood` what `length` is to X.
         """
         predictor = self._predictor()
         source = self._source(
             X, y, length, sample_weight=sample_weight, exposure=exposure, time=time
         )
-        foreign = None if ood is None else self._source(ood, None, None, "ood")
+        foreign = None if ood is None else self._source(ood, None, ood_length, "ood")
         asked = examination(level, bins, shift, foreign)
         return Scores(run(lambda it: predictor.evaluate(source, asked, it), self.verbose))
 
@@ -292,6 +297,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return None
 
     def _seed(self) -> Any:
+        if isinstance(self.random_state, np.random.Generator):
+            return int(self.random_state.integers(2**31))
         if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
             return check_random_state(self.random_state).randint(2**31)
         return self.random_state
@@ -381,6 +388,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         else:
             names, width = inputs.names, inputs.width
         self.n_features_in_ = width
+        self._is_numbered = names is None if inputs is None else inputs.is_numbered
         self._names: list[str] = names or feature_names(width)
         self._takes_arrays = posterior._core.takes_arrays() and width == len(self._columns)
         if names is not None:
@@ -397,7 +405,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         **given: Role,
     ) -> _core.DataSource:
         """New rows. A data frame's columns are found by name if the model's have names."""
-        inputs = read_inputs(X, name)
+        names = self._names if hasattr(self, "feature_names_in_") else None
+        inputs = read_inputs(X, name).labelled_like(names, self._is_numbered)
+        y = in_order_of(self._target_names, y)
         targets = {} if y is None else self._targets(y, learning=False)
         if targets and len(targets) != len(self._target_names):
             message = f"y has {len(targets)} targets, but the model has {len(self._target_names)}."
@@ -412,6 +422,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if self._is_table and is_table and length is None:
             source = self._table_source(inputs, targets, added)
         else:
+            inputs = inputs.selected(names) if names and inputs.names else inputs
             source = inputs.as_arrays(targets, length, added)
         source.weight = weight
         return source

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import Any, TypeAlias
+from numbers import Integral
+from typing import Any, Self, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -38,12 +39,28 @@ def feature_names(count: int) -> list[str]:
     return [f"x{k}" for k in range(count)]
 
 
-def _cells(column: Any) -> Cells:
+def _numerals(count: int) -> list[str]:
+    return [str(k) for k in range(count)]
+
+
+def _has_long_integers(column: Any) -> bool:
+    """Whether doubles would merge neighbours, which as categories or groups must stay apart."""
     if isinstance(column, nw.Series):
-        if column.dtype.is_numeric():
-            return np.asarray(column.cast(nw.Float64).to_numpy(), dtype=float)
-        return [spelled(value) for value in column.to_list()]
-    return column if column.dtype.kind in "biuf" else [spelled(value) for value in column]
+        if not column.dtype.is_integer() or column.null_count() == len(column):
+            return False
+    elif column.dtype.kind == "O":
+        return any(isinstance(it, Integral) and abs(int(it)) >= 2**53 for it in column.flat)
+    elif column.dtype.kind not in "iu":
+        return False
+    return max(-int(column.min()), int(column.max())) >= 2**53
+
+
+def _cells(column: Any) -> Cells:
+    is_series = isinstance(column, nw.Series)
+    is_numeric = column.dtype.is_numeric() if is_series else column.dtype.kind in "biuf"
+    if not is_numeric or _has_long_integers(column):
+        return [spelled(value) for value in (column.to_list() if is_series else column)]
+    return np.asarray(column.cast(nw.Float64).to_numpy(), dtype=float) if is_series else column
 
 
 def _table(name: str, rows: int, columns: Mapping[str, Cells]) -> _core.Table:
@@ -66,6 +83,9 @@ class Inputs:
     """If it has no names and holds only numbers. It may have more than two axes."""
     columns: list[Any] = field(default_factory=list)
     names: list[str] | None = None
+    """A frame's labels as text, whatever their type."""
+    is_numbered: bool = False
+    """A frame whose labels are 0, 1, 2 and so on, as pandas gives an array. It has no names."""
 
     @property
     def width(self) -> int:
@@ -76,11 +96,28 @@ class Inputs:
         """What a table calls the columns."""
         return [name.strip() for name in self.names or feature_names(self.width)]
 
+    def labelled_like(self, names: Sequence[str] | None, is_numbered: bool) -> Self:
+        """With numbered columns called what they were called in a fit that had such `names`."""
+        numerals = _numerals(self.width)
+        if self.is_numbered and names and set(names) <= set(numerals):
+            return replace(self, names=numerals, is_numbered=False)
+        if is_numbered and self.names and sorted(self.names) == sorted(numerals):
+            return replace(self.selected(numerals), names=None, is_numbered=True)
+        return self
+
+    def selected(self, names: Sequence[str]) -> Self:
+        """Those columns alone, in that order."""
+        columns = [self._unconverted(name) for name in names]
+        return replace(self, array=None, columns=columns, names=list(names))
+
     def column(self, name: str) -> Cells:
+        return _cells(self._unconverted(name))
+
+    def _unconverted(self, name: str) -> Any:
         if name.strip() not in self.keys:
             raise InputError(f'{self.name} has no column "{name}".')
         place = self.keys.index(name.strip())
-        return _cells(self.columns[place] if self.array is None else self.array[:, place])
+        return self.columns[place] if self.array is None else self.array[:, place]
 
     def _numbers_in(self, column: Any) -> Array:
         cells = _cells(column)
@@ -127,22 +164,38 @@ class Inputs:
         return _core.DataSource.of_table(table, categories if wanted is None else [], missing)
 
 
+def collected(values: Any) -> Any:
+    """A lazy frame's rows. Anything else stays as it is."""
+    frame = nw.from_native(values, pass_through=True)
+    return frame.collect().to_native() if isinstance(frame, nw.LazyFrame) else values
+
+
 def as_frame(values: Any) -> nw.DataFrame[Any] | None:
     """Of pandas, Polars, PyArrow and their like."""
-    frame = nw.from_native(values, eager_only=True, pass_through=True)
+    frame = nw.from_native(collected(values), eager_only=True, pass_through=True)
     return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def column_names(frame: nw.DataFrame[Any]) -> list[str] | None:
+    """The labels as text, or None if they only count the columns."""
+    names = list(map(str, frame.columns))
+    has_text = any(isinstance(label, str) for label in frame.columns)
+    return names if has_text or names != _numerals(len(names)) else None
+
+
+def _read_frame(frame: nw.DataFrame[Any], name: str) -> Inputs:
+    columns, names = list(frame.iter_columns()), column_names(frame)
+    inputs = Inputs(name, len(frame), columns=columns, names=names, is_numbered=names is None)
+    if names or not all(it.dtype.is_numeric() and not _has_long_integers(it) for it in columns):
+        return inputs
+    return replace(inputs, array=np.column_stack([_cells(it) for it in columns]), columns=[])
 
 
 def read_inputs(values: Any, name: str = "X", fewest_rows: int = 1) -> Inputs:
     frame = as_frame(values)
     if frame is not None:
         check_array(np.broadcast_to(0.0, frame.shape), ensure_min_samples=fewest_rows)
-        columns = list(frame.iter_columns())
-        if any(isinstance(column, str) for column in frame.columns):
-            return Inputs(name, len(frame), columns=columns, names=list(map(str, frame.columns)))
-        if not all(column.dtype.is_numeric() for column in columns):
-            return Inputs(name, len(frame), columns=columns)
-        values = np.column_stack([_cells(column) for column in columns])
+        return _read_frame(frame, name)
     array = check_array(
         unmasked(values),
         dtype=None,
@@ -151,7 +204,7 @@ def read_inputs(values: Any, name: str = "X", fewest_rows: int = 1) -> Inputs:
         ensure_min_samples=fewest_rows,
         input_name=name,
     )
-    if array.dtype.kind == "O":
+    if array.dtype.kind == "O" and not (array.ndim == 2 and _has_long_integers(array)):
         with suppress(TypeError, ValueError):
             array = array.astype(float)
     if array.dtype.kind not in "biuf" and array.ndim == 2:

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypeAlias, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import check_array
 
 from dubito._arrays import Array, unmasked
-from dubito._estimator import Estimator, MatrixLike
-from dubito._frames import Cells, as_frame
+from dubito._estimator import Estimator, MatrixLike, Seed
+from dubito._frames import Cells, as_frame, column_names
 from dubito._inference import Precision
 from dubito._methods import Option
 from dubito._roles import Role
+from dubito._targets import in_order_of, target_names
 
 Likelihood: TypeAlias = Literal[
     "auto",
@@ -67,7 +67,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         draws: int | None = None,
         precision: Precision = "float32",
         threads: int = 0,
-        random_state: int | np.random.RandomState | None = 0,
+        random_state: Seed = 0,
         verbose: bool | None = None,
     ) -> None:
         self._store(locals())
@@ -124,10 +124,12 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         *,
         exposure: Role = None,
         time: Role = None,
+        length: ArrayLike | None = None,
     ) -> float:
         """The coefficient of determination of the predictive mean."""
-        mean = self.predict(X, exposure=exposure, time=time)
-        return float(r2_score(y, mean, sample_weight=sample_weight))
+        mean = self.predict(X, exposure=exposure, time=time, length=length)
+        actual = in_order_of(self._target_names, y)
+        return float(r2_score(actual, mean, sample_weight=sample_weight))
 
     def _targets(self, y: ArrayLike, learning: bool) -> dict[str, Cells]:
         values = check_array(
@@ -135,7 +137,10 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         )
         columns = values.reshape(len(values), -1).T
         frame = as_frame(y)
-        names = [getattr(y, "name", None)] if frame is None else frame.columns
-        if len(names) != len(columns) or not all(isinstance(name, str) for name in names):
-            names = ["y"] if len(columns) == 1 else [f"y{k}" for k in range(len(columns))]
-        return dict(zip(map(str, names), columns, strict=True))
+        name = getattr(y, "name", None)
+        names = [name] if isinstance(name, str) else None
+        if frame is not None:
+            names = column_names(frame)
+        if names is None or len(names) != len(columns):
+            names = target_names(len(columns))
+        return dict(zip(names, columns, strict=True))

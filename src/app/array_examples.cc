@@ -92,10 +92,12 @@ Examples ArrayEncoder::encode(std::span<const Index> rows) {
   return examples;
 }
 
+void ArrayEncoder::check_pixels(const Console& console) {
+  if (encoding_.kind != Encoding::Kind::images) return;
+  images_ = checked_images(images_, arrays_.source, encoding_, console);
+}
+
 void ArrayEncoder::warn(const Console& console) const {
-  if (encoding_.kind == Encoding::Kind::images) {
-    check_images(images_, arrays_.source, encoding_, console);
-  }
   if (const std::string warning = encoder_.warning(); !warning.empty()) console.warn(warning);
 }
 
@@ -105,6 +107,7 @@ void stream_arrays(const DataSource& source, const Encoding& encoding, const Chu
   if (!options.with_targets) arrays.y = {};
   for (const std::string& warning : arrays.warnings) console.warn(warning);
   ArrayEncoder encoder(arrays, encoding, options.type);
+  encoder.check_pixels(console);
   if (options.with_targets && arrays.y.columns.size() != encoding.targets.size()) {
     fail("{}: y has {}, but the model predicts {}.", arrays.source,
          counted(std::ssize(arrays.y.columns), "target"), encoding.targets.size());

@@ -23,7 +23,10 @@ class ArrayEncoder {
   /// `rows` must be in rising order.
   Examples encode(std::span<const Index> rows);
 
-  /// Warns of the rows so far, or of the images, if they are unlike those in training.
+  /// Puts images on the scale of those in training, or warns that it cannot.
+  void check_pixels(const Console& console);
+
+  /// Warns of the rows so far, if they are unlike those in training.
   void warn(const Console& console) const;
 
  private:

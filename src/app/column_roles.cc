@@ -36,14 +36,18 @@ std::vector<double> read_times(const Table& table, const Column& column,
       "--time needs a date or a number in every row");
 }
 
-/// A row whose cell is missing is a group of its own.
-std::vector<Index> read_groups(const Column& column, const MissingCells& missing, bool match_case) {
+/// A row whose cell is missing is a group of its own. In a data frame, "NA" is a name.
+std::vector<Index> read_groups(const Column& column, const MissingCells& missing,
+                               const DataSource& data) {
+  const bool match_case = data.table.match_case;
   std::unordered_map<std::string, Index> numbers;
   std::vector<Index> groups(column.size());
   Index count = 0;
   for (Index row = 0; row < column.size(); ++row) {
     const std::string cell = column.spelling(row);
-    groups[row] = missing.among_text(cell)
+    const bool is_name =
+        data.cells && !cell.empty() && !missing.has_spelling(cell) && !parse_number(cell);
+    groups[row] = !is_name && missing.among_text(cell)
                       ? count
                       : numbers.try_emplace(match_case ? cell : folded(cell), count).first->second;
     if (groups[row] == count) ++count;
@@ -118,7 +122,7 @@ RowRoles read_roles(const FitCommand& command, const Table& table, const Encodin
     }
   }
   if (!group.empty()) {
-    roles.groups = read_groups(*table.find(group), missing, command.data.table.match_case);
+    roles.groups = read_groups(*table.find(group), missing, command.data);
   }
   if (!time.empty()) roles.times = read_times(table, *table.find(time), rows, missing);
   if (!exposure.empty()) {

@@ -89,6 +89,22 @@ TrainingSet encode_images(const LabelledImages& images, const HoldoutSplit& spli
   return set;
 }
 
+/// Whether all are whole numbers from 0 to 255.
+bool holds_bytes(const Tensor& pixels) {
+  for (Index i = 0, size = pixels.size(); i < size; ++i) {
+    if (pixels[i] != std::clamp(std::floor(pixels[i]), 0.0, 255.0)) return false;
+  }
+  return true;
+}
+
+/// Whether all are from 0 to 1, and some lie between.
+bool holds_fractions(const Tensor& pixels) {
+  for (Index i = 0, size = pixels.size(); i < size; ++i) {
+    if (pixels[i] < 0 || pixels[i] > 1) return false;
+  }
+  return !holds_bytes(pixels);
+}
+
 }  // namespace
 
 Scaling pixel_scaling_of(const Tensor& images) {
@@ -97,8 +113,8 @@ Scaling pixel_scaling_of(const Tensor& images) {
                                                : mean_and_spread(images.values<double>());
 }
 
-void check_images(const Tensor& images, const std::string& source, const Encoding& encoding,
-                  const Console& console) {
+Tensor checked_images(const Tensor& images, const std::string& source, const Encoding& encoding,
+                      const Console& console) {
   const Shape shape = without_first_axis(images.shape());
   if (shape != encoding.image_shape) {
     fail("{} holds images of {}, but the model takes {}.", source, describe_image(shape),
@@ -106,14 +122,32 @@ void check_images(const Tensor& images, const std::string& source, const Encodin
   }
   constexpr Index enough_rows = 1000;
   constexpr double suspect_ratio = 20;
-  const double found =
-      pixel_scaling_of(images.rows(0, std::min(images.shape()[0], enough_rows))).scale;
+  const Tensor sample = images.rows(0, std::min(images.shape()[0], enough_rows));
+  const double found = pixel_scaling_of(sample).scale;
   const double fitted = encoding.pixel_scaling.scale;
-  if (images.size() == 0 || std::max(found / fitted, fitted / found) < suspect_ratio) return;
+  if (images.size() == 0 || std::max(found / fitted, fitted / found) < suspect_ratio) return images;
+
+  // Only the two usual scales are mended, since a dark picture is as faint as a scaled one.
+  const bool was_fitted_on_bytes = fitted > 1;
+  // Numbers from 0 to 1 of mean m have a variance of at most m (1 - m).
+  const double mean = encoding.pixel_scaling.centre;
+  const bool was_fitted_on_fractions = fitted * fitted <= 1.001 * mean * (1 - mean);
+  if (was_fitted_on_bytes ? holds_fractions(sample)
+                          : was_fitted_on_fractions && holds_bytes(sample)) {
+    console.warn(
+        fmt::format("the pixels of {} run to {}, so they are scaled to run to {}, as in training.",
+                    source, was_fitted_on_bytes ? 1 : 255, was_fitted_on_bytes ? 255 : 1));
+    std::vector<float> pixels(images.size());
+    const double factor = was_fitted_on_bytes ? 255 : 1.0 / 255;
+    for (Index i = 0; i < std::ssize(pixels); ++i)
+      pixels[i] = static_cast<float>(factor * images[i]);
+    return {images.shape(), std::move(pixels)};
+  }
   console.warn(fmt::format(
       "the pixels of {} have a standard deviation of {:.3g}, but those in training had {:.3g}. "
       "Put them on one scale, such as 0 to 255.",
       source, found, fitted));
+  return images;
 }
 
 void stream_images(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
@@ -128,7 +162,7 @@ void stream_images(const DataSource& source, const Encoding& encoding, const Chu
   if (options.with_targets) {
     all.targets = class_numbers(images, every_row(all.rows()), encoding.classes);
   }
-  check_images(all.inputs, name, encoding, console);
+  all.inputs = checked_images(all.inputs, name, encoding, console);
   for (Index first = 0; first < all.rows(); first += options.most_rows) {
     console.throw_if_interrupted();
     use(all.slice(first, std::min(options.most_rows, all.rows() - first)));

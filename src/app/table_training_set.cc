@@ -14,6 +14,7 @@
 #include "data/amount_notation.h"
 #include "data/table_load.h"
 #include "posterior/encoding_learn.h"
+#include "posterior/encoding_placeholders.h"
 #include "posterior/encoding_rows.h"
 
 namespace dubito {
@@ -27,6 +28,7 @@ struct Source {
   std::vector<std::string> warnings{};
   std::shared_ptr<const RowRoles> roles{};
   Index rows_without_target = 0;
+  Index weightless_rows = 0;
 };
 
 ColumnChoices choices_of(const FitCommand& command, const std::vector<std::string>& names,
@@ -51,7 +53,8 @@ ColumnChoices choices_of(const FitCommand& command, const std::vector<std::strin
                         .numbers = choose(options.as_numbers, "--as-number"),
                         .categories = choose(options.as_categories, "--as-category"),
                         .match_case = options.match_case,
-                        .by_position = imports_network(command)};
+                        .by_position = imports_network(command),
+                        .marks_gaps = command.data.cells != nullptr};
   if (names.size() > 1) choose(command.targets, "--target");
   return choices;
 }
@@ -113,13 +116,15 @@ std::optional<Index> row_of_sum(const Column& column) {
   return std::nullopt;
 }
 
-void warn_of_sums(const Table& table, const Console& console) {
-  for (const Column& column : table.columns) {
-    if (const std::optional<Index> row = column.is_packed() ? row_of_sum(column) : std::nullopt) {
-      return console.warn(
-          fmt::format("{}: this is the sum of the cells above. If the row holds totals, remove it.",
-                      table.place(column, *row)));
-    }
+/// A row of totals need not say that it is one.
+void drop_sums(Source& source, std::vector<Index>& rows) {
+  for (const Column& column : source.table->columns) {
+    const std::optional<Index> row = column.is_packed() ? row_of_sum(column) : std::nullopt;
+    if (!row || std::erase(rows, *row) == 0) continue;
+    source.warnings.push_back(fmt::format(
+        "{}: this is the sum of the cells above, so the row is passed over. If it holds no totals, "
+        "move it up.",
+        source.table->place(column, *row)));
   }
 }
 
@@ -127,6 +132,28 @@ void warn_of_sums(const Table& table, const Console& console) {
 std::optional<Task> task_of(const FitCommand& command) {
   const bool regresses = !command.roles.exposure.empty() || !command.roles.censored.empty();
   return !command.task && regresses ? Task::regression : command.task;
+}
+
+/// The target's encoding, whose spellings of a missing cell include the table's own placeholders.
+Encoding target_of(const FitCommand& command, Source& source) {
+  const auto learn = [&](std::vector<std::string> missing) {
+    return learn_target(*source.table, {.columns = command.targets,
+                                        .task = task_of(command),
+                                        .missing = std::move(missing),
+                                        .match_case = command.data.table.match_case});
+  };
+  std::vector<std::string> missing = command.data.table.missing;
+  Encoding target = learn(missing);
+  const std::vector<double> placeholders =
+      clear_placeholders(*source.table, target, source.choices);
+  for (const double value : placeholders) {
+    missing.push_back(fmt::to_string(value));
+    source.warnings.push_back(fmt::format(
+        "{} stands far from the other numbers, so it is read as a missing cell. If it is a number, "
+        "name its column with --as-number.",
+        value));
+  }
+  return placeholders.empty() ? target : learn(std::move(missing));
 }
 
 void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
@@ -150,7 +177,6 @@ void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
   }
   for (const std::string& warning : source.warnings) console.warn(warning);
   warn_of_totals(source.skipped, table.source, console);
-  warn_of_sums(table, console);
   for (const std::string& warning : learned.warnings) console.warn(warning);
 }
 
@@ -215,10 +241,9 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
   say_how_it_was_read(source, learned, command, console);
   for (const std::string& remark : set.remarks) console.remark(remark);
   warn_of_skipped_rows(source.rows_without_target, encoding, console);
-  const Index weightless =
-      table.rows() - source.rows_without_target - std::ssize(source.roles->rows);
-  if (weightless > 0) {
-    console.remark(fmt::format("Passed over {} of weight 0.", counted(weightless, "row")));
+  if (source.weightless_rows > 0) {
+    console.remark(
+        fmt::format("Passed over {} of weight 0.", counted(source.weightless_rows, "row")));
   }
   return set;
 }
@@ -227,16 +252,13 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
 
 Dataset read_table_set(const FitCommand& command) {
   Source source = read_source(command);
-  const TableOptions& options = command.data.table;
-  const Encoding target = learn_target(*source.table, {.columns = command.targets,
-                                                       .task = task_of(command),
-                                                       .missing = options.missing,
-                                                       .match_case = options.match_case});
   const Table& table = *source.table;
+  const Encoding target = target_of(command, source);
   std::vector<Index> rows = rows_with_target(target, table);
   source.rows_without_target = table.rows() - std::ssize(rows);
-  source.roles =
-      std::make_shared<const RowRoles>(read_roles(command, table, target, std::move(rows)));
+  drop_sums(source, rows);
+  source.roles = std::make_shared<const RowRoles>(read_roles(command, table, target, rows));
+  source.weightless_rows = std::ssize(rows) - std::ssize(source.roles->rows);
   source.choices = with_roles(source.choices, source.roles->columns, table);
   const auto encode = [=](const HoldoutSplit& split, const Console& console) {
     return encode_table(source, target, split, command, console);

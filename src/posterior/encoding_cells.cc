@@ -76,8 +76,15 @@ double CellReader::value(Index column, std::string_view text) const {
                           encoded.unit, missing_,
                           [&] { return fmt::format("column {}", in_quotes(encoded.name)); });
   }
-  if (missing_.among_text(text)) return missing_value;
-  return static_cast<double>(categories_[column].find(text).value_or(-1));
+  if (text.empty()) return missing_value;
+  const std::optional<Index> found = categories_[column].find(text);
+  if (!missing_.among_text(text)) return static_cast<double>(found.value_or(-1));
+
+  // A data frame may have had a category of just this name, such as "NA".
+  if (!found) return missing_value;
+  const std::string& name = encoded.categories[*found];
+  const bool is_name = name == text || name == masked_name(text, /*match_case=*/true);
+  return is_name ? static_cast<double>(*found) : missing_value;
 }
 
 double CellReader::category_of(Index column, double number) const {

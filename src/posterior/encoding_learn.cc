@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "core/amount_columns.h"
 #include "core/column_choice.h"
@@ -12,6 +13,7 @@
 #include "core/text.h"
 #include "posterior/encoding_keys.h"
 #include "posterior/encoding_layout.h"
+#include "posterior/encoding_placeholders.h"
 #include "posterior/encoding_survey.h"
 #include "posterior/encoding_target.h"
 
@@ -19,33 +21,6 @@ namespace dubito {
 namespace {
 
 bool is_whole(double number) { return number == std::floor(number); }
-
-/// As 99, 999.9 or -999.25.
-bool starts_with_nines(double number) {
-  return is_whole(std::log10(std::floor(std::abs(number)) + 1));
-}
-
-/// A repeated extreme such as -200 or 9999 that stands apart from the other values.
-std::optional<double> likely_placeholder(std::span<const double> values, double lowest,
-                                         double highest) {
-  const bool may_be_low = lowest <= -9 && (is_whole(lowest) || starts_with_nines(lowest)) &&
-                          std::ranges::count(values, lowest) > 2;
-  const bool may_be_high =
-      highest >= 99 && starts_with_nines(highest) && std::ranges::count(values, highest) > 2;
-  if (!may_be_low && !may_be_high) return std::nullopt;
-  double second = highest;
-  double below_top = lowest;
-  for (const double value : values) {
-    if (value > lowest) second = std::min(second, value);
-    if (value < highest) below_top = std::max(below_top, value);
-  }
-  if (second == highest) return std::nullopt;
-  if (may_be_low && (second >= 0 || second - lowest > highest - second) && second != -lowest) {
-    return lowest;
-  }
-  if (may_be_high && highest - below_top > below_top - lowest) return highest;
-  return std::nullopt;
-}
 
 NumberFormat format_of(Content content) {
   if (content == Content::truths) return NumberFormat::truth;
@@ -111,6 +86,9 @@ class Learner {
     const std::string unit = content == Content::amounts ? unit_of(table_, column, missing_) : "";
     if (is_among(choices_.numbers))
       return learn_numbers(column, format_of(content), unit, /*is_asked=*/true);
+    if ((content == Content::nothing || content == Content::truths) && has_other_answers(column)) {
+      return learn_categories(column);
+    }
     switch (content) {
       case Content::nothing:
         return leave_out(column, "empty");
@@ -125,6 +103,7 @@ class Learner {
             are_repeated_keys(column.name(), all_numbers_in(column))) {
           return learn_categories(column.as_text());
         }
+        if (!choices_.by_position && holds_codes(column)) return learn_categories(column);
         if (holds_keys(position)) {
           return leave_out(column, "row numbers or identifiers; --as-number keeps it");
         }
@@ -143,6 +122,22 @@ class Learner {
       case Content::categories:
         return learn_categories(column);
     }
+  }
+
+  /// Whether it is a name, though a file would write a missing cell so.
+  [[nodiscard]] bool only_looks_missing(std::string_view cell) const {
+    return choices_.marks_gaps && !cell.empty() && missing_.among_numbers(cell) &&
+           !missing_.has_spelling(cell) && !parse_number(cell);
+  }
+
+  /// Whether to read such names as gaps would merge them, with each other or with real gaps.
+  [[nodiscard]] bool has_other_answers(const Column& column) const {
+    if (!choices_.marks_gaps || column.is_packed()) return false;
+    std::set<std::string_view> answers;
+    for (const Index row : rows_) {
+      if (column[row].empty() || only_looks_missing(column[row])) answers.insert(column[row]);
+    }
+    return answers.size() > 1;
   }
 
   void pass_over_unnamed(Index position) {
@@ -170,6 +165,20 @@ class Learner {
     std::vector<Index> rows(table_.rows());
     std::iota(rows.begin(), rows.end(), 0);
     return numbers_in(column, rows, NumberFormat::plain);
+  }
+
+  /// As postcodes: five digits or more, all equally long, some with a zero in front, and repeating.
+  [[nodiscard]] bool holds_codes(const Column& column) const {
+    if (column.is_packed()) return false;
+    const Spellings spellings = spellings_in(column, rows_, missing_);
+    if (spellings.empty() || !repeat_usefully(spellings)) return false;
+    const std::size_t length = spellings.begin()->first.size();
+    bool is_padded = false;
+    for (const auto& [spelling, count] : spellings) {
+      if (spelling.size() != length || !std::ranges::all_of(spelling, is_digit)) return false;
+      is_padded |= spelling[0] == '0';
+    }
+    return length >= 5 && is_padded;
   }
 
   [[nodiscard]] bool holds_keys(Index position) const {
@@ -229,7 +238,11 @@ class Learner {
 
   /// Case can matter (letters, units), so the user hears of names that were merged.
   std::vector<std::string> names_in(const Column& column, bool* has_gaps = nullptr) {
-    const Spellings spellings = spellings_in(column, rows_, missing_);
+    Spellings spellings = spellings_in(column, rows_, missing_);
+    for (const Index row : rows_) {
+      const std::string_view cell = column[row];
+      if (only_looks_missing(cell) && missing_.among_text(cell)) ++spellings[cell];
+    }
     Index cells = 0;
     for (const auto& [spelling, count] : spellings) cells += count;
     if (has_gaps != nullptr) *has_gaps = cells < std::ssize(rows_);

@@ -28,6 +28,7 @@ struct ColumnChoices {
   std::vector<Index> categories{};
   bool match_case = false;   ///< Keeps apart categories that differ only in case or spaces.
   bool by_position = false;  ///< The network counts its columns, so constant numbers must stay.
+  bool marks_gaps = false;   ///< The table says which cells are missing, so "NA" may be a category.
 };
 
 /// Completes what learn_target began. The whole table decides what kind each column is, but only

@@ -21,6 +21,16 @@ std::optional<double> truth_or_number(std::string_view cell) {
   return truth ? truth : parse_number(cell);
 }
 
+/// From here on, neighbouring integers share a double.
+bool is_beyond_exact(double number) { return std::abs(number) >= 0x1p53; }
+
+/// The double nearest to an integer that is written in full, if it may be another's too.
+std::optional<double> long_integer(std::string_view cell) {
+  if (cell.find_first_not_of("+-0123456789") != std::string_view::npos) return std::nullopt;
+  const std::optional<double> number = parse_number(cell);
+  return number && is_beyond_exact(*number) ? number : std::nullopt;
+}
+
 }  // namespace
 
 bool are_truths(const Spellings& spellings) {
@@ -73,6 +83,7 @@ NameIndex::NameIndex(std::span<const std::string> names) {
   Spellings spellings;
   for (const std::string& name : names) spellings[name] = 1;
   are_truths_ = names.size() == 2 && are_truths(spellings);
+  std::vector<double> ambiguous;
   for (Index position = 0; position < std::ssize(names); ++position) {
     const std::string& name = names[position];
     by_text_.emplace(name, position);
@@ -85,8 +96,10 @@ NameIndex::NameIndex(std::span<const std::string> names) {
     std::optional<double> value = are_truths_ ? truth_or_number(name) : parse_number(name);
     if (!value) value = parse_number(name, DecimalMark::point);
     if (!value) value = parse_number(name, DecimalMark::comma);
-    if (value) by_value_.emplace(*value, position);
+    const bool is_taken = value && !by_value_.emplace(*value, position).second;
+    if (is_taken && is_beyond_exact(*value)) ambiguous.push_back(*value);
   }
+  for (const double value : ambiguous) by_value_.erase(value);
 }
 
 std::optional<Index> NameIndex::find(std::string_view cell) const {
@@ -97,6 +110,11 @@ std::optional<Index> NameIndex::find(std::string_view cell) const {
   }
   if (const auto found = by_folded_.find(folded(cell)); found != by_folded_.end()) {
     return found->second;
+  }
+  if (const std::optional<double> rounded = long_integer(cell)) {
+    // A name in other digits is another integer. Only one that was a double itself can match.
+    const auto found = by_text_.find(fmt::format("{}", *rounded));
+    return found == by_text_.end() ? std::nullopt : std::optional(found->second);
   }
   for (const std::optional<double>& value :
        {parse_number(cell, DecimalMark::point), parse_number(cell, DecimalMark::comma),

@@ -94,17 +94,6 @@ bool are_sentences(const Spellings& spellings) {
          3 * singles >= std::ssize(spellings);
 }
 
-/// Whether at least a quarter of the cells share their value with another.
-bool repeat_usefully(const Spellings& spellings) {
-  Index cells = 0;
-  Index shared = 0;
-  for (const auto& [spelling, count] : spellings) {
-    cells += count;
-    if (count > 1) shared += count;
-  }
-  return spellings.size() <= 2 || 4 * shared >= cells;
-}
-
 [[noreturn]] void fail_not_a_number(const Table& table, const Column& column, Index row) {
   fail(
       "{0}: {1} is not a number. Fix the cell, or pass --missing {1}. If the column holds names, "
@@ -161,6 +150,16 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
   const Spellings spellings = spellings_in(column, rows, missing);
   if (are_sentences(spellings)) return Content::free_text;
   return repeat_usefully(spellings) ? Content::categories : Content::identifiers;
+}
+
+bool repeat_usefully(const Spellings& spellings) {
+  Index cells = 0;
+  Index shared = 0;
+  for (const auto& [spelling, count] : spellings) {
+    cells += count;
+    if (count > 1) shared += count;
+  }
+  return spellings.size() <= 2 || 4 * shared >= cells;
 }
 
 Spellings spellings_in(const Column& column, std::span<const Index> rows,

@@ -32,4 +32,7 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
 Spellings spellings_in(const Column& column, std::span<const Index> rows,
                        const MissingCells& missing);
 
+/// Whether at least a quarter of the cells share their value with another.
+bool repeat_usefully(const Spellings& spellings);
+
 }  // namespace dubito

@@ -166,13 +166,38 @@ TEST_F(Tables, FitWarnsOfCellsThatMayMeasureNothing) {
     fit(text, "x");
     return warnings_;
   };
-  EXPECT_THAT(warnings_of(column_of("a", {"1.5", "-999.25", "3"})), HasSubstr("--missing -999.25"));
-  EXPECT_THAT(warnings_of(column_of("a", {"1.5", "999.9", "3"})), HasSubstr("--missing 999.9"));
-  EXPECT_THAT(warnings_of(column_of("zip", {"10001", "02134"})), HasSubstr("leading zeros"));
+  EXPECT_THAT(warnings_of(column_of("a", {"9", "99", "19"})), HasSubstr("--missing 99"));
+  EXPECT_THAT(warnings_of(column_of("time", {"1130", "0830"})), HasSubstr("leading zeros"));
   EXPECT_THAT(warnings_of(column_of("a", {"<0.5", "<0.5", "<0.5", "<0.5", "0.7", "1.2", "3"})),
               HasSubstr("mixes numbers and text"));
-  EXPECT_THAT(warnings_of(column_of("a", {"1", "2"}) + "45,85\n1.5,2.8\n"),
-              HasSubstr(R"(line 32, column "a": this is the sum)"));
+}
+
+TEST_F(Tables, ARowOfSumsIsNotFitted) {
+  fit(column_of("a", {"1", "2"}) + "1.5,2.8\n", "x");
+  const std::string clean = output_of(PredictCommand{query("a\n1.2\n")});
+  fit(column_of("a", {"1", "2"}) + "45,85\n1.5,2.8\n", "x");
+  EXPECT_THAT(warnings_, HasSubstr(R"(line 32, column "a": this is the sum)"));
+  EXPECT_EQ(output_of(PredictCommand{query("a\n1.2\n")}), clean);
+}
+
+TEST_F(Tables, AClearPlaceholderIsAMissingCell) {
+  for (const std::string target : {"x", "a"}) {
+    fit(column_of("a", {"1.5", "NA", "3", "2"}), target);
+    const std::string clean = output_of(PredictCommand{query("a,x\n2.5,1\nNA,3\n")});
+    fit(column_of("a", {"1.5", "-999.25", "3", "2"}), target);
+    EXPECT_THAT(warnings_, HasSubstr("-999.25 stands far from the other numbers"));
+    EXPECT_EQ(output_of(PredictCommand{query("a,x\n2.5,1\n-999.25,3\n")}), clean);
+  }
+  // It may be a real jackpot, or a real cell of another column.
+  fit(column_of("a", {"1.5", "9999", "3", "2"}), "a");
+  EXPECT_THAT(warnings_, HasSubstr("pass --missing 9999"));
+  fit(column_of("a,b", {"1.5,9000", "9999,12000", "3,9999"}), "x");
+  EXPECT_THAT(warnings_, HasSubstr("pass --missing 9999"));
+}
+
+TEST_F(Tables, PostcodesAreCategories) {
+  EXPECT_THAT(fit(column_of("zip", {"10001", "02134", "94110"}), "x"),
+              HasSubstr(R"(category, "02134")"));
 }
 
 TEST_F(Tables, CountersAreNoticedInOneCaseAndWithRowsHeldOut) {

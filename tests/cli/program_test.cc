@@ -69,6 +69,21 @@ TEST_F(Program, FinishesAFitWhoseProgressNobodyReads) {
   EXPECT_EQ(dubito("info m.dubito").status, 0);
 }
 
+TEST_F(Program, PrintsIntoNeitherAnInputNorAnotherOutput) {
+  ASSERT_EQ(fit().status, 0);
+  expect_refusals({
+      {"predict m.dubito houses.csv >> houses.csv", "standard output would destroy houses.csv"},
+      {"info m.dubito >> m.dubito", "standard output would destroy m.dubito"},
+      {"evaluate m.dubito houses.csv --report r > r", "standard output and --report name the same"},
+      {"evaluate m.dubito - --ood -", "DATA and --ood cannot both be standard input"},
+      {"evaluate m.dubito houses.csv --report -", "--report needs a file's name"},
+      {"fit houses.csv --target price -o /dev/stdout", "standard output and -o name the same"},
+  });
+  shell(
+      "\"$dubito\" fit houses.csv --target price --steps 60 --quiet -o /dev/stdout | cat > piped");
+  EXPECT_TRUE(folder_.read("piped") == folder_.read("m.dubito"));
+}
+
 TEST_F(Program, FitsPredictsEvaluatesAndDescribes) {
   const Outputs fitted = fit();
   ASSERT_EQ(fitted.status, 0) << fitted.err;

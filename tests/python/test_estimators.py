@@ -134,8 +134,13 @@ def test_fits_images_as_bytes():
     estimator = db.Classifier("map", steps=60, threads=1).fit(images, y)
     assert estimator.summary()["network"] == "lenet5"
     assert estimator.score(images, y) == 1
-    with pytest.warns(db.DataWarning, match="Put them on one scale"):
-        estimator.predict(images / 255)
+    with pytest.warns(db.DataWarning, match="scaled to run to 255"):
+        found = estimator.predict_proba(images / 255)
+    np.testing.assert_allclose(found, estimator.predict_proba(images), atol=1e-5)
+    estimator.fit(images / 255, y)
+    with pytest.warns(db.DataWarning, match="scaled to run to 1,"):
+        found = estimator.predict_proba(images)
+    np.testing.assert_allclose(found, estimator.predict_proba(images / 255), atol=1e-5)
 
 
 def test_reads_only_the_real_steps_of_a_sequence():

@@ -124,8 +124,8 @@ Novelty learn_novelty(std::span<const ColumnEncoding> columns, const CellValues&
   Novelty novelty{.margin = range_margin(columns, cells, independent)};
   for (Index k = 0; k < std::ssize(columns) && std::ssize(novelty.columns) < most_columns; ++k) {
     const ColumnEncoding& column = columns[k];
-    if (column.kind == ColumnEncoding::Kind::number &&
-        column.format != ColumnEncoding::Format::date && !column.missing_indicator) {
+    if (is_one_number(column) && column.format != ColumnEncoding::Format::date &&
+        !column.missing_indicator) {
       novelty.columns.push_back(k);
     }
   }

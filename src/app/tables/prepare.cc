@@ -15,6 +15,7 @@
 #include "core/resources.h"
 #include "core/text.h"
 #include "posterior/encoding_features.h"
+#include "posterior/encoding_learn.h"
 
 namespace dubito {
 namespace {
@@ -58,6 +59,7 @@ class Preparation {
     if (const Index copies = all_.cells.size() - cells_.size(); copies > 0) {
       set_.remarks.push_back(fmt::format("Passed over {} of other rows, which {} no new evidence.",
                                          counted(copies, "duplicate"), copies == 1 ? "is" : "are"));
+      rescale_without_copies();
     }
     if (dependence_.units) use_units(*dependence_.units);
     if (!options_.is_imported) learn_columns();
@@ -78,6 +80,24 @@ class Preparation {
       targets[i] /= cells_.read(cells_.rows[i], exposure - encoding_.columns.begin());
     }
     return responses_ = responses_of(encoding_, targets);
+  }
+
+  void rescale_without_copies() {
+    for (Index k = 0; k < std::ssize(encoding_.columns); ++k) {
+      ColumnEncoding& column = encoding_.columns[k];
+      if (column.reads_categories()) continue;
+      std::vector<double> values = cells_.column(k);
+      std::erase_if(values, [](double value) { return std::isnan(value); });
+      const ColumnEncoding distinct = number_column(column.name, std::move(values), false);
+      column.scaling = distinct.scaling;
+      column.median = distinct.median;
+    }
+    const Index width = std::ssize(encoding_.targets);
+    for (Index k = 0; k < width && !encoding_.classifies(); ++k) {
+      std::vector<double> values(cells_.size());
+      for (Index i = 0; i < cells_.size(); ++i) values[i] = set_.training.targets[i * width + k];
+      encoding_.targets[k].scaling = winsorised_scaling(values);
+    }
   }
 
   void use_units(const FoundUnits& units) {
