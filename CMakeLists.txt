@@ -21,33 +21,38 @@ include(cmake/layers.cmake)
 
 # A layer may include what its line names, and what those may. scripts/check_layers.py reads these.
 dubito_layer(core LIBRARIES fmt::fmt OpenMP::OpenMP_CXX)
+dubito_layer(table ON core)
+dubito_layer(storage ON core LIBRARIES nlohmann_json::nlohmann_json)
+dubito_layer(readers ON table LIBRARIES ZLIB::ZLIB)
 dubito_layer(kernels ON core LIBRARIES hwy::hwy)
 dubito_layer(graph ON kernels)
 dubito_layer(ops ON graph LIBRARIES Boost::headers)
 dubito_layer(distributions ON ops)
-dubito_layer(posterior ON distributions LIBRARIES Boost::headers nlohmann_json::nlohmann_json)
+dubito_layer(predictive ON distributions)
+dubito_layer(encoding ON table storage predictive)
+dubito_layer(posterior ON encoding)
 dubito_layer(capi ON posterior)
 dubito_layer(model ON distributions)
 dubito_layer(nn ON model posterior)
 dubito_layer(onnx ON nn)
 dubito_layer(algorithms ON kernels)
-dubito_layer(data ON kernels LIBRARIES ZLIB::ZLIB)
-dubito_layer(criticism ON posterior LIBRARIES Boost::headers)
+dubito_layer(data ON kernels)
+dubito_layer(criticism ON posterior)
 dubito_layer(report ON criticism LIBRARIES ZLIB::ZLIB)
-dubito_layer(ranks ON posterior LIBRARIES Threads::Threads)
+dubito_layer(ranks ON storage LIBRARIES Threads::Threads)
 dubito_layer(inference ON nn algorithms data criticism ranks)
-dubito_layer(app ON inference report onnx)
+dubito_layer(app ON inference report onnx readers)
 dubito_layer(cli ON app LIBRARIES CLI11::CLI11 ${CMAKE_DL_LIBS})
 
 target_link_libraries(dubito_algorithms PRIVATE Eigen3::Eigen)
 target_link_libraries(dubito_inference PRIVATE Eigen3::Eigen)
 # Without optimisation, Eigen's intrinsics do not compile if fmt 9 is included before them.
-set_source_files_properties(src/algorithms/principal_axes.cc src/inference/spectrum.cc
+set_source_files_properties(src/algorithms/principal_axes.cc src/inference/laplace/spectrum.cc
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-target_include_directories(dubito_posterior SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(dubito_storage SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(dubito_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(dubito_data PRIVATE JPEG::JPEG PNG::PNG)
-set_source_files_properties(src/capi/runtime.cc src/inference/fit_facts.cc
+target_link_libraries(dubito_readers PRIVATE JPEG::JPEG PNG::PNG)
+set_source_files_properties(src/capi/runtime.cc src/inference/checkpoints/fit_facts.cc
   PROPERTIES COMPILE_DEFINITIONS DUBITO_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(dubito_cli PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
 

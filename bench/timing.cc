@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "inference/chain.h"
+#include "inference/chains/chain.h"
 #include "kernels/table.h"
 #include "peak.h"
 #include "posterior/contents.h"

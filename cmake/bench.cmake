@@ -5,4 +5,4 @@ target_link_libraries(dubito_bench PRIVATE dubito_inference)
 set_source_files_properties(bench/peak.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 add_executable(dubito_table_bench bench/tables/load.cc)
-target_link_libraries(dubito_table_bench PRIVATE dubito_data dubito_posterior)
+target_link_libraries(dubito_table_bench PRIVATE dubito_readers dubito_encoding)

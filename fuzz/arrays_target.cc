@@ -1,9 +1,9 @@
 // NumPy's .npy and .npz files, and so zip.
 
-#include "data/npy.h"
-#include "data/npy_file.h"
-#include "data/npz.h"
 #include "harness.h"
+#include "readers/arrays/npy.h"
+#include "readers/arrays/npy_file.h"
+#include "readers/arrays/npz.h"
 
 namespace dubito {
 

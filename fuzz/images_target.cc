@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "data/cifar.h"
-#include "data/idx.h"
-#include "data/picture.h"
 #include "harness.h"
+#include "readers/images/cifar.h"
+#include "readers/images/idx.h"
+#include "readers/images/picture.h"
 
 namespace dubito {
 

@@ -7,8 +7,8 @@
 #include "dubito/runtime.h"
 #include "harness.h"
 #include "posterior/contents.h"
-#include "posterior/safetensors.h"
 #include "small_graph.h"
+#include "storage/safetensors.h"
 
 namespace dubito {
 namespace {

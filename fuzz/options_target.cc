@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "app/network.h"
-#include "app/test_splits.h"
+#include "app/datasets/test_splits.h"
+#include "app/networks/network.h"
 #include "harness.h"
 
 namespace dubito {

@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "app/table_examples.h"
-#include "app/training_set.h"
+#include "app/datasets/table_examples.h"
+#include "app/datasets/training_set.h"
 #include "harness.h"
 
 namespace dubito {

@@ -15,10 +15,10 @@
 #include <stdexcept>
 
 #include "core/key.h"
-#include "data/table_load.h"
-#include "posterior/encoding_learn.h"
-#include "posterior/encoding_rows.h"
-#include "posterior/encoding_target.h"
+#include "encoding/learn/learn.h"
+#include "encoding/learn/target.h"
+#include "encoding/rows.h"
+#include "readers/text/table_load.h"
 
 namespace {
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "dubito/posterior.h"
+#include "dubito/uncertainty.h"
 
 /// Correcting a posterior's confidence with rows that it was not fitted on.
 namespace dubito {
@@ -26,11 +27,6 @@ Posterior calibrate(const Posterior& posterior, const Data& held_out,
 /// For each row, some classes, the most probable first.
 std::vector<std::vector<Index>> conformal_sets(const Posterior& posterior,
                                                const Predictive& predictive, double level = 0.9);
-
-struct Interval {
-  double lower = 0;
-  double upper = 0;
-};
 
 /// For each row. They are infinite if there were under level / (1 - level) held-out rows.
 std::vector<Interval> conformal_intervals(const Posterior& posterior, const Predictive& predictive,

@@ -7,6 +7,11 @@
 /// What a Predictive says about each row. Logarithms are natural.
 namespace dubito {
 
+struct Interval {
+  double lower = 0;
+  double upper = 0;
+};
+
 struct ClassPrediction {
   Index prediction = 0;   ///< The most probable class; the first, if tied.
   double confidence = 0;  ///< Its probability.

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/io/files.h"
 #include "core/text.h"
-#include "data/image_files.h"
-#include "onnx/data_files.h"
+#include "onnx/file/data_files.h"
+#include "readers/images/image_files.h"
 
 namespace dubito {
 namespace {

@@ -8,17 +8,17 @@
 #include <string>
 #include <vector>
 
-#include "app/checkpoint_options.h"
 #include "app/console.h"
-#include "app/import_options.h"
-#include "data/images.h"
-#include "data/npz.h"
+#include "app/fit/checkpoint_options.h"
+#include "app/networks/import_options.h"
 #include "data/shifts.h"
-#include "data/table_options.h"
 #include "dubito/fit.h"
 #include "dubito/nn.h"
-#include "posterior/encoding_target.h"
-#include "posterior/output_columns.h"
+#include "encoding/learn/target.h"
+#include "predictive/output_columns.h"
+#include "readers/arrays/npz.h"
+#include "readers/images/images.h"
+#include "readers/text/table_options.h"
 
 /// The commands of the program, as functions of plain options. docs/command-line.md is their
 /// reference. Each throws InputError, InferenceError or Cancelled.

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "posterior/columns/column_encoder.h"
-#include "posterior/encoding_cells.h"
+#include "encoding/cells.h"
+#include "encoding/columns/column_encoder.h"
 
 namespace dubito {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "posterior/encoding_learn.h"
+#include "encoding/learn/learn.h"
 
 /// Text for people to read.
 namespace dubito {

@@ -1,9 +1,9 @@
 #include "app/paths.h"
 
 #include "core/fail.h"
-#include "core/files.h"
+#include "core/io/files.h"
 #include "core/text.h"
-#include "data/picture_folder.h"
+#include "readers/images/picture_folder.h"
 
 namespace dubito {
 

@@ -7,9 +7,9 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
+#include "encoding/cells.h"
 #include "graph/node.h"
 #include "ops/compute.h"
-#include "posterior/encoding_cells.h"
 
 namespace dubito {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "capi/fields.h"
-#include "core/cells.h"
+#include "encoding/features.h"
 #include "posterior/contents.h"
-#include "posterior/encoding_features.h"
+#include "table/cells.h"
 
 namespace dubito {
 

@@ -6,9 +6,9 @@
 #include "capi/fields.h"
 #include "posterior/conformal.h"
 #include "posterior/contents.h"
-#include "posterior/likelihoods/likelihood.h"
-#include "posterior/output_columns.h"
-#include "posterior/recalibration.h"
+#include "predictive/likelihoods/likelihood.h"
+#include "predictive/output_columns.h"
+#include "predictive/recalibration.h"
 
 namespace dubito {
 

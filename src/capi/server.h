@@ -5,8 +5,8 @@
 
 #include "capi/fields.h"
 #include "dubito/posterior.h"
-#include "posterior/encoding_cells.h"
-#include "posterior/output_columns.h"
+#include "encoding/cells.h"
+#include "predictive/output_columns.h"
 
 namespace dubito {
 

@@ -10,7 +10,7 @@
 
 #include "app/ranked_commands.h"
 #include "cli/arguments.h"
-#include "inference/fit_facts.h"
+#include "inference/checkpoints/fit_facts.h"
 #include "ranks/follower.h"
 #include "ranks/lead.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "inference/methods.h"
+#include "inference/methods/methods.h"
 
 namespace dubito {
 

@@ -5,7 +5,7 @@
 #include "cli/values.h"
 #include "core/fail.h"
 #include "core/text.h"
-#include "data/splitter.h"
+#include "readers/text/splitter.h"
 
 namespace dubito {
 

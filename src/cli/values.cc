@@ -7,10 +7,10 @@
 #include <cmath>
 #include <limits>
 
-#include "core/cells.h"
 #include "core/fail.h"
 #include "core/suggest.h"
 #include "core/text.h"
+#include "table/cells.h"
 
 namespace dubito {
 

@@ -8,9 +8,9 @@
 #include "core/shape.h"
 #include "criticism/row_scores.h"
 #include "dubito/calibration.h"
-#include "posterior/class_mixture.h"
 #include "posterior/contents.h"
-#include "posterior/regression_mixture.h"
+#include "predictive/class_mixture.h"
+#include "predictive/regression_mixture.h"
 
 namespace dubito {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "dubito/posterior.h"
-#include "posterior/calibration.h"
+#include "predictive/calibration.h"
 
 namespace dubito {
 

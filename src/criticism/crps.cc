@@ -10,7 +10,7 @@
 // only falls as x moves away from the target. Panels are sized from the components, since an
 // adaptive rule can step over a narrow one unawares.
 
-#include "posterior/likelihoods/location_scale.h"
+#include "predictive/likelihoods/location_scale.h"
 
 namespace dubito {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "posterior/regression_mixture.h"
+#include "predictive/regression_mixture.h"
 
 namespace dubito {
 

@@ -14,8 +14,8 @@
 #include "dubito/criticism.h"
 #include "dubito/scores.h"
 #include "ops/compute.h"
-#include "posterior/parameters.h"
 #include "posterior/replicate.h"
+#include "predictive/parameters.h"
 
 namespace dubito {
 namespace {

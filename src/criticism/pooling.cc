@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "criticism/aggregates.h"
 #include "criticism/calibration_error.h"
-#include "criticism/findings.h"
 
 namespace dubito {
 namespace {

@@ -10,7 +10,7 @@
 #include "core/shape.h"
 #include "criticism/crps.h"
 #include "posterior/conformal.h"
-#include "posterior/parameters.h"
+#include "predictive/parameters.h"
 
 namespace dubito {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "dubito/uncertainty.h"
-#include "posterior/calibration.h"
+#include "predictive/calibration.h"
 
 /// All that scoring needs of each row, once its draws are gone. A row whose draws are no
 /// distribution is NaN throughout.

@@ -6,10 +6,10 @@
 #include <type_traits>
 
 #include "core/fail.h"
+#include "criticism/aggregates.h"
 #include "criticism/calibration_error.h"
-#include "criticism/findings.h"
-#include "posterior/blocks.h"
-#include "posterior/regression_mixture.h"
+#include "predictive/regression_mixture.h"
+#include "predictive/row_blocks.h"
 
 namespace dubito {
 namespace {

@@ -7,8 +7,8 @@
 #include "distributions/products.h"
 #include "graph/op.h"
 #include "ops/compute.h"
+#include "ops/families/noise.h"
 #include "ops/internal.h"
-#include "ops/noise.h"
 
 namespace dubito {
 namespace {

@@ -8,8 +8,8 @@
 #include "core/shape.h"
 #include "ops/broadcast.h"
 #include "ops/compute.h"
+#include "ops/families/noise.h"
 #include "ops/internal.h"
-#include "ops/noise.h"
 
 namespace dubito {
 

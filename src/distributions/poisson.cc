@@ -3,8 +3,8 @@
 #include "distributions/arguments.h"
 #include "distributions/family.h"
 #include "distributions/products.h"
+#include "ops/families/noise.h"
 #include "ops/internal.h"
-#include "ops/noise.h"
 
 namespace dubito {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/denormals.h"
 #include "core/shape.h"
-#include "core/threads.h"
+#include "core/system/denormals.h"
+#include "core/system/threads.h"
 #include "kernels/table.h"
 
 namespace dubito {

@@ -6,7 +6,7 @@
 
 #include "core/fail.h"
 #include "dubito/inference.h"
-#include "inference/driver.h"
+#include "inference/chains/driver.h"
 
 namespace dubito {
 namespace {

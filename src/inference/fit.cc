@@ -9,11 +9,11 @@
 #include "data/batches.h"
 #include "distributions/family.h"
 #include "distributions/outcome.h"
-#include "inference/defaults.h"
-#include "inference/driver.h"
-#include "inference/health.h"
+#include "inference/chains/driver.h"
+#include "inference/chains/sample_stats.h"
+#include "inference/health/health.h"
+#include "inference/methods/defaults.h"
 #include "inference/retries.h"
-#include "inference/sample_stats.h"
 #include "posterior/contents.h"
 
 namespace dubito {

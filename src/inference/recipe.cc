@@ -6,7 +6,7 @@
 #include "core/fail.h"
 #include "distributions/family.h"
 #include "dubito/ops.h"
-#include "inference/methods.h"
+#include "inference/methods/methods.h"
 
 namespace dubito {
 namespace {

@@ -11,7 +11,7 @@
 #include "algorithms/any_algorithm.h"
 #include "data/row_split.h"
 #include "dubito/fit.h"
-#include "model/guide.h"
+#include "model/guides/guide.h"
 #include "model/observations.h"
 #include "model/traits.h"
 

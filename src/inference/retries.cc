@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "inference/defaults.h"
-#include "inference/driver.h"
-#include "model/non_centred.h"
+#include "inference/chains/driver.h"
+#include "inference/methods/defaults.h"
+#include "model/guides/non_centred.h"
 #include "posterior/contents.h"
 
 namespace dubito {

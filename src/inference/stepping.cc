@@ -5,13 +5,13 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "core/system/threads.h"
 #include "core/text.h"
-#include "core/threads.h"
 #include "dubito/inference.h"
-#include "inference/defaults.h"
-#include "inference/draw_table.h"
-#include "inference/footprint.h"
-#include "inference/rate_search.h"
+#include "inference/chains/draw_table.h"
+#include "inference/chains/footprint.h"
+#include "inference/chains/rate_search.h"
+#include "inference/methods/defaults.h"
 
 namespace dubito {
 

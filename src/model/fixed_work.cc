@@ -8,7 +8,7 @@
 
 #include "distributions/family.h"
 #include "graph/op.h"
-#include "ops/dropout_point.h"
+#include "ops/families/dropout_point.h"
 
 namespace dubito {
 

@@ -6,7 +6,7 @@
 
 #include "core/fail.h"
 #include "graph/leaves.h"
-#include "model/guide.h"
+#include "model/guides/guide.h"
 #include "model/weight_layers.h"
 #include "ops/internal.h"
 #include "ops/tangent.h"

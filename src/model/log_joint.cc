@@ -7,7 +7,7 @@
 #include "distributions/family.h"
 #include "graph/leaves.h"
 #include "graph/op.h"
-#include "model/score_function.h"
+#include "model/guides/score_function.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"
 

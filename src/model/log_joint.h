@@ -7,7 +7,7 @@
 
 #include "dubito/model.h"
 #include "graph/passes.h"
-#include "model/guide.h"
+#include "model/guides/guide.h"
 #include "model/observations.h"
 
 namespace dubito {

@@ -7,7 +7,7 @@
 #include "dubito/nn.h"
 #include "dubito/ops.h"
 #include "nn/layers.h"
-#include "posterior/likelihoods/fitting_family.h"
+#include "posterior/fitting_family.h"
 
 namespace dubito::nn {
 namespace {

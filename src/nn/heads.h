@@ -4,7 +4,7 @@
 #include <span>
 
 #include "dubito/model.h"
-#include "posterior/likelihoods/likelihood.h"
+#include "predictive/likelihoods/likelihood.h"
 
 namespace dubito::nn {
 

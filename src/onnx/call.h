@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "onnx/activation.h"
-#include "onnx/file.h"
+#include "onnx/file/file.h"
+#include "onnx/file/tensor_reader.h"
 #include "onnx/network.h"
-#include "onnx/tensor_reader.h"
 
 namespace dubito::onnx {
 

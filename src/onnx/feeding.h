@@ -1,7 +1,7 @@
 #pragma once
 
 #include "onnx/activation.h"
-#include "onnx/file.h"
+#include "onnx/file/file.h"
 
 namespace dubito::onnx {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "dubito/tensor.h"
-#include "onnx/data_type.h"
+#include "onnx/file/data_type.h"
 
 namespace dubito::onnx {
 

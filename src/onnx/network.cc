@@ -12,7 +12,7 @@
 #include "dubito/nn.h"
 #include "graph/passes.h"
 #include "nn/layers.h"
-#include "ops/dropout_point.h"
+#include "ops/families/dropout_point.h"
 #include "ops/internal.h"
 
 namespace dubito {

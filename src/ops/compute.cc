@@ -10,7 +10,7 @@
 #include "graph/executor.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
-#include "ops/noise.h"
+#include "ops/families/noise.h"
 
 namespace dubito {
 namespace {

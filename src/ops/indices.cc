@@ -9,7 +9,7 @@
 #include "graph/op.h"
 #include "graph/passes.h"
 #include "ops/compute.h"
-#include "ops/noise.h"
+#include "ops/families/noise.h"
 
 namespace dubito {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graph/leaves.h"
-#include "ops/grouped_conv.h"
+#include "ops/families/grouped_conv.h"
 
 namespace dubito {
 

@@ -2,8 +2,8 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
-#include "posterior/json.h"
-#include "posterior/likelihoods/likelihood.h"
+#include "predictive/likelihoods/likelihood.h"
+#include "storage/json.h"
 
 namespace dubito {
 namespace {

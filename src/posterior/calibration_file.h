@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "posterior/contents.h"
-#include "posterior/safetensors.h"
+#include "storage/safetensors.h"
 
 /// The calibration's part of a .dubito file.
 namespace dubito {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "dubito/calibration.h"
-#include "posterior/calibration.h"
-#include "posterior/class_mixture.h"
-#include "posterior/regression_mixture.h"
+#include "predictive/calibration.h"
+#include "predictive/class_mixture.h"
+#include "predictive/regression_mixture.h"
 
 /// Split conformal prediction (Papadopoulos et al. 2002; Vovk 2012 by class). A row's score says
 /// how badly an answer suits it. The sets do not depend on the factors, so learning both from the

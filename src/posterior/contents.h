@@ -8,10 +8,10 @@
 
 #include "dubito/posterior.h"
 #include "dubito/value.h"
-#include "posterior/calibration.h"
-#include "posterior/encoding.h"
+#include "encoding/encoding.h"
 #include "posterior/fitted_rows.h"
 #include "posterior/health.h"
+#include "predictive/calibration.h"
 
 namespace dubito {
 

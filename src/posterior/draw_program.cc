@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/mappings.h"
+#include "core/io/mappings.h"
 #include "graph/passes.h"
 #include "ops/streamline.h"
 #include "posterior/evaluate.h"

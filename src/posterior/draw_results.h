@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/resources.h"
 #include "core/shape.h"
+#include "core/system/resources.h"
 #include "dubito/value.h"
 
 namespace dubito {

@@ -4,7 +4,7 @@
 
 #include "core/fail.h"
 #include "posterior/contents.h"
-#include "posterior/likelihoods/likelihood.h"
+#include "predictive/likelihoods/likelihood.h"
 
 namespace dubito {
 

@@ -6,9 +6,9 @@
 #include "core/fail.h"
 #include "core/pick_rows.h"
 #include "core/shape.h"
-#include "core/threads.h"
+#include "core/system/threads.h"
 #include "ops/compute.h"
-#include "ops/noise.h"
+#include "ops/families/noise.h"
 #include "posterior/draw_program.h"
 #include "posterior/draw_results.h"
 

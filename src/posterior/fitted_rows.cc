@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "core/fail.h"
-#include "posterior/json.h"
-#include "posterior/safetensors.h"
+#include "storage/json.h"
+#include "storage/safetensors.h"
 
 namespace dubito {
 namespace {

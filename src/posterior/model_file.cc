@@ -11,8 +11,8 @@
 #include "posterior/contents.h"
 #include "posterior/encoding_check.h"
 #include "posterior/health_json.h"
-#include "posterior/json.h"
-#include "posterior/safetensors.h"
+#include "storage/json.h"
+#include "storage/safetensors.h"
 
 namespace dubito {
 

@@ -10,8 +10,8 @@
 #include "graph/leaves.h"
 #include "ops/compute.h"
 #include "posterior/evaluate.h"
-#include "posterior/likelihoods/likelihood.h"
-#include "posterior/regression_mixture.h"
+#include "predictive/likelihoods/likelihood.h"
+#include "predictive/regression_mixture.h"
 
 namespace dubito {
 namespace {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <utility>
 
-#include "core/threads.h"
+#include "core/system/threads.h"
 #include "graph/row_data.h"
 #include "posterior/draw_program.h"
 #include "posterior/draw_results.h"

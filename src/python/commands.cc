@@ -3,22 +3,22 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/pair.h>
 
-#include "app/calibrate.h"
-#include "app/calibrating.h"
-#include "app/compare.h"
-#include "app/compare_tables.h"
-#include "app/evaluate.h"
-#include "app/fit_request.h"
-#include "app/fitting.h"
-#include "app/prediction_arrays.h"
-#include "app/score.h"
-#include "app/trial_text.h"
-#include "core/cells.h"
+#include "app/compare/compare.h"
+#include "app/compare/tables.h"
+#include "app/evaluate/calibrate.h"
+#include "app/evaluate/calibrating.h"
+#include "app/evaluate/evaluate.h"
+#include "app/evaluate/score.h"
+#include "app/evaluate/trial_text.h"
+#include "app/fit/fit_request.h"
+#include "app/fit/fitting.h"
+#include "app/predict/prediction_arrays.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "python/bindings.h"
 #include "python/monitor.h"
 #include "python/words.h"
+#include "table/cells.h"
 
 namespace dubito::python {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "app/fitting.h"
+#include "app/fit/fitting.h"
 #include "cli/method_help.h"
 #include "core/fail.h"
 #include "python/bindings.h"

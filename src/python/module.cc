@@ -1,5 +1,5 @@
 #include "cli/program.h"
-#include "core/cores.h"
+#include "core/system/cores.h"
 #include "dubito/error.h"
 #include "python/bindings.h"
 #include "python/monitor.h"

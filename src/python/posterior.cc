@@ -6,8 +6,8 @@
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/pair.h>
 
-#include "app/info.h"
-#include "app/prediction_arrays.h"
+#include "app/info/info.h"
+#include "app/predict/prediction_arrays.h"
 #include "criticism/metrics.h"
 #include "distributions/family.h"
 #include "distributions/outcome.h"
@@ -15,10 +15,10 @@
 #include "dubito/criticism.h"
 #include "dubito/ops.h"
 #include "dubito/simulate.h"
+#include "encoding/arrays.h"
 #include "posterior/contents.h"
-#include "posterior/encoding_arrays.h"
-#include "posterior/likelihoods/likelihood.h"
 #include "posterior/replicate.h"
+#include "predictive/likelihoods/likelihood.h"
 #include "python/bindings.h"
 
 namespace dubito::python {

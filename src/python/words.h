@@ -6,7 +6,7 @@
 #include "data/shifts.h"
 #include "dubito/fit.h"
 #include "dubito/nn.h"
-#include "posterior/encoding_target.h"
+#include "encoding/learn/target.h"
 
 /// Options that Python gives as words. Each throws InputError for a word that is not its own.
 namespace dubito::python {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/threads.h"
+#include "core/system/threads.h"
 
 namespace dubito {
 

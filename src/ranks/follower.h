@@ -11,7 +11,7 @@
 #include <string>
 #include <thread>
 
-#include "core/halt.h"
+#include "core/system/stop_request.h"
 #include "ranks/protocol.h"
 
 namespace dubito {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/fail.h"
-#include "core/threads.h"
+#include "core/system/threads.h"
 
 namespace dubito {
 namespace {

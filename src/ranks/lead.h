@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/halt.h"
+#include "core/system/stop_request.h"
 #include "ranks/protocol.h"
 
 namespace dubito {

@@ -9,9 +9,9 @@
 #include <string>
 #include <utility>
 
-#include "core/cores.h"
+#include "core/system/cores.h"
 #include "dubito/error.h"
-#include "posterior/safetensors.h"
+#include "storage/safetensors.h"
 
 namespace dubito {
 

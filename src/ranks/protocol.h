@@ -3,7 +3,7 @@
 #include <exception>
 #include <optional>
 
-#include "ranks/letter.h"
+#include "ranks/payload.h"
 #include "ranks/ranks.h"
 
 /// What passes between the Lead and its Followers.

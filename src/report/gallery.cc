@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "core/shape.h"
+#include "report/drawing/png.h"
 #include "report/markup.h"
 #include "report/numbers.h"
-#include "report/png.h"
 
 namespace dubito {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/chart.h"
+#include "report/drawing/chart.h"
 #include "report/markup.h"
 
 namespace dubito {

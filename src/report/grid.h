@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/pen.h"
+#include "report/drawing/pen.h"
 
 namespace dubito {
 

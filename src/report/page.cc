@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "report/findings.h"
+#include "report/findings/findings.h"
 #include "report/markup.h"
 #include "report/report.h"
 #include "report/sections.h"

@@ -5,7 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
-#include "report/chart.h"
+#include "report/drawing/chart.h"
 #include "report/numbers.h"
 
 namespace dubito {

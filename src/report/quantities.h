@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "report/drawing/scale.h"
 #include "report/report.h"
-#include "report/scale.h"
 
 /// How each score is named, written and judged.
 namespace dubito {

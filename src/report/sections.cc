@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "report/charts.h"
+#include "report/charts/charts.h"
 #include "report/gallery.h"
 #include "report/markup.h"
 #include "report/numbers.h"

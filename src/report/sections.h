@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "report/chart.h"
+#include "report/drawing/chart.h"
 #include "report/grid.h"
 #include "report/report.h"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "criticism/pooling.h"
-#include "report/pen.h"
+#include "report/drawing/pen.h"
 #include "report/report.h"
 
 /// From many trials to one number.

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "app/network.h"
-#include "app/prediction_csv.h"
-#include "app/trial_text.h"
+#include "app/evaluate/trial_text.h"
+#include "app/networks/network.h"
+#include "app/predict/prediction_csv.h"
 #include "support/errors.h"
 #include "support/outputs.h"
 #include "support/predictives.h"

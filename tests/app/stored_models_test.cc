@@ -3,12 +3,12 @@
 
 #include <gmock/gmock.h>
 
-#include "core/cells.h"
-#include "core/files.h"
+#include "core/io/files.h"
 #include "ops/registry.h"
-#include "posterior/safetensors.h"
+#include "storage/safetensors.h"
 #include "support/commands.h"
 #include "support/snapshot.h"
+#include "table/cells.h"
 
 namespace dubito {
 namespace {

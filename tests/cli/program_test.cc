@@ -5,7 +5,7 @@
 
 #include "cli/method_help.h"
 #include "dubito/fit.h"
-#include "inference/methods.h"
+#include "inference/methods/methods.h"
 #include "support/sample_data.h"
 
 namespace dubito {

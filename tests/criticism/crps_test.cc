@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "core/key.h"
-#include "posterior/likelihoods/likelihood.h"
+#include "predictive/likelihoods/likelihood.h"
 #include "support/predictives.h"
 
 namespace dubito {

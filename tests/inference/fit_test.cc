@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "dubito/ops.h"
+#include "inference/chains/rate_search.h"
 #include "inference/problems.h"
-#include "inference/rate_search.h"
 #include "posterior/contents.h"
 #include "support/errors.h"
 #include "support/scratch_folder.h"

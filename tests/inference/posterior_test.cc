@@ -4,9 +4,9 @@
 
 #include <thread>
 
-#include "inference/methods.h"
+#include "inference/methods/methods.h"
 #include "inference/problems.h"
-#include "posterior/safetensors.h"
+#include "storage/safetensors.h"
 #include "support/errors.h"
 #include "support/scratch_folder.h"
 

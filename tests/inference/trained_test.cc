@@ -4,7 +4,7 @@
 
 #include "dubito/fit.h"
 #include "dubito/ops.h"
-#include "ops/dropout_point.h"
+#include "ops/families/dropout_point.h"
 #include "support/draws.h"
 #include "support/errors.h"
 

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "dubito/ops.h"
-#include "model/mean_field_guide.h"
+#include "model/guides/mean_field_guide.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 

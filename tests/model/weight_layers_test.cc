@@ -4,8 +4,8 @@
 
 #include "dubito/ops.h"
 #include "graph/op.h"
+#include "model/guides/mean_field_guide.h"
 #include "model/log_joint.h"
-#include "model/mean_field_guide.h"
 #include "support/graphs.h"
 
 namespace dubito {

@@ -7,7 +7,7 @@
 #include "dubito/nn.h"
 #include "graph/leaves.h"
 #include "graph/op.h"
-#include "model/dropout_guide.h"
+#include "model/guides/dropout_guide.h"
 #include "model/weight_layers.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "core/files.h"
+#include "core/io/files.h"
 #include "core/shape.h"
 #include "dubito/error.h"
 #include "dubito/ops.h"
@@ -16,7 +16,7 @@
 #include "model/fixed_work.h"
 #include "model/weight_layers.h"
 #include "onnx/network.h"
-#include "ops/dropout_point.h"
+#include "ops/families/dropout_point.h"
 
 namespace dubito {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "ops/families/noise.h"
 #include "ops/internal.h"
-#include "ops/noise.h"
 #include "ops/op_case.h"
 
 namespace dubito {

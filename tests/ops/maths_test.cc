@@ -7,8 +7,8 @@
 
 #include "graph/leaves.h"
 #include "ops/compute.h"
+#include "ops/families/noise.h"
 #include "ops/internal.h"
-#include "ops/noise.h"
 #include "ops/registry.h"
 #include "ops/special_functions.h"
 #include "support/errors.h"

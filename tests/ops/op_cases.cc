@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/grouped_conv.h"
+#include "ops/families/grouped_conv.h"
 #include "ops/internal.h"
 #include "ops/op_case.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "report/charts.h"
+#include "report/charts/charts.h"
 #include "report/occurrences.h"
 #include "report/report.h"
 #include "report/sample_reports.h"

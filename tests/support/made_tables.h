@@ -5,9 +5,9 @@
 #include <functional>
 #include <map>
 
-#include "core/dates.h"
 #include "support/commands.h"
 #include "support/sample_data.h"
+#include "table/dates.h"
 
 namespace dubito {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "data/csv.h"
+#include "readers/text/csv.h"
 #include "support/scratch_folder.h"
 
 /// Reading back what the commands print.

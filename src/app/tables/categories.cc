@@ -4,7 +4,7 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "posterior/encoding_names.h"
+#include "encoding/names.h"
 
 namespace dubito {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "posterior/encoding.h"
+#include "encoding/encoding.h"
 
 namespace dubito {
 

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <set>
 
+#include "encoding/columns/column_encoder.h"
 #include "ops/special_functions.h"
-#include "posterior/columns/column_encoder.h"
 
 namespace dubito {
 namespace {

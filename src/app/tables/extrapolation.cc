@@ -9,8 +9,8 @@
 #include "app/tables/drift.h"
 #include "core/shape.h"
 #include "dubito/ops.h"
+#include "encoding/columns/column_encoder.h"
 #include "ops/internal.h"
-#include "posterior/columns/column_encoder.h"
 
 namespace dubito {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "app/holdout_split.h"
+#include "app/datasets/holdout_split.h"
 #include "app/tables/categories.h"
 
 namespace dubito {

@@ -2,7 +2,7 @@
 
 #include "app/tables/cell_values.h"
 #include "app/tables/responses.h"
-#include "posterior/encoding.h"
+#include "encoding/encoding.h"
 
 namespace dubito {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "posterior/columns/column_encoder.h"
+#include "encoding/columns/column_encoder.h"
 
 namespace dubito {
 namespace {

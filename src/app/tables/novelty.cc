@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/key.h"
-#include "posterior/columns/column_encoder.h"
-#include "posterior/encoding_features.h"
+#include "encoding/columns/column_encoder.h"
+#include "encoding/features.h"
 
 namespace dubito {
 namespace {

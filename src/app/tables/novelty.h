@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/tables/cell_values.h"
-#include "posterior/encoding.h"
+#include "encoding/encoding.h"
 
 namespace dubito {
 

@@ -4,18 +4,18 @@
 #include <cmath>
 #include <numeric>
 
-#include "app/holdout_split.h"
+#include "app/datasets/holdout_split.h"
 #include "app/tables/categories.h"
 #include "app/tables/cycles.h"
-#include "app/tables/dependence.h"
+#include "app/tables/dependence/dependence.h"
 #include "app/tables/interactions.h"
 #include "app/tables/level_effects.h"
 #include "app/tables/novelty.h"
 #include "core/key.h"
-#include "core/resources.h"
+#include "core/system/resources.h"
 #include "core/text.h"
-#include "posterior/encoding_features.h"
-#include "posterior/encoding_learn.h"
+#include "encoding/features.h"
+#include "encoding/learn/learn.h"
 
 namespace dubito {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "app/datasets/training_set.h"
 #include "app/tables/cell_values.h"
-#include "app/training_set.h"
 
 namespace dubito {
 

@@ -4,8 +4,8 @@
 
 #include "core/shape.h"
 #include "posterior/evaluate.h"
-#include "posterior/likelihoods/likelihood.h"
-#include "posterior/parameters.h"
+#include "predictive/likelihoods/likelihood.h"
+#include "predictive/parameters.h"
 
 namespace dubito {
 

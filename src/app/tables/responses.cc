@@ -7,7 +7,7 @@
 #include "app/tables/cell_values.h"
 #include "core/key.h"
 #include "ops/special_functions.h"
-#include "posterior/likelihoods/target_shape.h"
+#include "predictive/likelihoods/target_shape.h"
 
 namespace dubito {
 namespace {

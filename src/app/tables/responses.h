@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "posterior/encoding.h"
+#include "encoding/encoding.h"
 
 namespace dubito {
 

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "app/holdout_split.h"
+#include "app/datasets/holdout_split.h"
 #include "app/tables/extrapolation.h"
 #include "core/shape.h"
 #include "data/batches.h"
 #include "dubito/ops.h"
+#include "encoding/features.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
+#include "ops/families/noise.h"
 #include "ops/internal.h"
-#include "ops/noise.h"
 #include "ops/special_functions.h"
-#include "posterior/encoding_features.h"
-#include "posterior/likelihoods/likelihood.h"
+#include "predictive/likelihoods/likelihood.h"
 
 namespace dubito {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "app/tables/cycles.h"
 #include "app/tables/drift.h"
-#include "posterior/columns/column_encoder.h"
+#include "encoding/columns/column_encoder.h"
 #include "support/sample_data.h"
 
 namespace dubito {

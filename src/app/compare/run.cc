@@ -1,0 +1,101 @@
+#include "app/compare/run.h"
+
+#include <algorithm>
+#include <ctime>
+#include <limits>
+#include <sstream>
+
+#include "app/evaluate/calibrating.h"
+#include "app/evaluate/evaluation.h"
+#include "app/fit/fitting.h"
+#include "core/system/resources.h"
+#include "inference/methods/left_out.h"
+
+namespace dubito {
+namespace {
+
+/// Unlike the clock's, it does not depend on what else the machine is doing.
+double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+TimedFit timed_fit(FitCommand fit, const Entrant& entrant, Index repeat, const TrainingSet& set,
+                   const Console& console) {
+  fit.seed += repeat;
+  fit.chains = entrant.chains;
+  fit.threads = 1;
+  const double start = thread_seconds();
+  return {fit_set(fit, entrant.method, set, console), thread_seconds() - start};
+}
+
+Predictor predictor_for(const Entrant& entrant, const Posterior& posterior,
+                        const DrawOptions& draws, const TrainingSet& set, const Console& console) {
+  Predictor predictor(posterior, draws);
+  if (entrant.use != Entrant::Use::calibrated) return predictor;
+  const Examples rows =
+      set.training.pick(left_out_rows(PosteriorContents::of(posterior).record, set.groups));
+  return {calibrate_on(predictor, predictor.chunks(rows, console), /*by_class=*/false, console),
+          draws};
+}
+
+Trial test(const CompareCommand& command, const ComparePlan& plan, const Predictor& predictor,
+           const TrainingSet& set, const Console& console) {
+  const Chunks rows = [&](const UseChunk& use) {
+    Index left = command.test_rows.value_or(std::numeric_limits<Index>::max());
+    for (const Examples& part : plan.test.empty() ? std::vector{set.held_out} : plan.test) {
+      const Index count = std::min(left, part.rows());
+      predictor.chunks(part.slice(0, count), console)(use);
+      left -= count;
+    }
+  };
+  return examine(predictor, rows,
+                 {command.level, command.bins, command.stress, /*for_report=*/true, plan.ood},
+                 console);
+}
+
+}  // namespace
+
+void run_cell(const CompareCommand& command, const ComparePlan& plan, const CellOrder& order,
+              int threads, const std::function<bool()>& interrupted, CellDesk& desk) {
+  // The plan has said how the data was read, and the trials keep the warnings.
+  std::ostringstream unread;
+  const Console silent{.out = unread, .err = unread, .interrupted = interrupted};
+  silent.throw_if_interrupted();
+  const Cell& cell = order.cell;
+  auto fitted = order.fitted;
+  const bool is_new = !fitted;
+  TrainingSet set;
+  try {
+    set = plan.dataset.encode(plan.splits[cell.repeat][cell.split], silent);
+    if (is_new) {
+      // The fit is not told of the test rows at all.
+      Examples test_rows = std::exchange(set.held_out, {});
+      fitted =
+          timed_fit(command.fit, plan.entrants[cell.entrants.front()], cell.repeat, set, silent);
+      set.held_out = std::move(test_rows);
+    }
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const Error& error) {
+    // Ranks may differ in their memory, and the results must not depend on which had the cell.
+    if (order.among_ranks && dynamic_cast<const Shortage*>(&error) != nullptr) throw;
+    return desk.note_failure(error.what(), dynamic_cast<const InputError*>(&error) != nullptr);
+  }
+  if (is_new) desk.keep_fit(*fitted);
+
+  for (const std::size_t index : cell.entrants) {
+    const Entrant& entrant = plan.entrants[index];
+    const DrawOptions draws{.draws = command.draws,
+                            .seed = command.fit.seed + cell.repeat,
+                            .threads = threads,
+                            .deterministic = entrant.use == Entrant::Use::without_noise};
+    const Predictor predictor = predictor_for(entrant, fitted->posterior, draws, set, silent);
+    Trial trial = test(command, plan, predictor, set, silent);
+    trial.seconds = fitted->seconds;
+    desk.keep_trial(index, trial);
+  }
+}
+
+}  // namespace dubito

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "app/networks/import_check.h"
+
+/// The layers of an imported network that were never trained, as a new head, and their priors.
+namespace dubito {
+
+/// Sets is_fresh on the last layers, if they hold a random start or the network knows nothing.
+/// Returns how many. Warnings that this explains are taken from `check`.
+Index mark_fresh_layers(onnx::Network& network, ImportCheck& check);
+
+/// A prior for the last layer, under which features of that root mean square give outputs of the
+/// targets' own size.
+onnx::FreshPrior head_prior(const onnx::Network& network, double feature_size,
+                            const Encoding& encoding, const ImportOptions& import);
+
+struct HeadTuning {
+  double factor = 1;  ///< Of the prior's scale.
+  double temperature = 1;
+};
+
+/// The factor at which the model's posterior best predicts held-out rows of `data`, at the first
+/// of `temperatures` unless a later one is clearly better. Rows of one of the `groups`, if there
+/// are any, are held out together.
+HeadTuning cross_validate_head(const std::function<Model(double factor)>& model_at,
+                               const Data& data, std::span<const Index> groups,
+                               std::span<const double> temperatures, const FitOptions& options,
+                               const Console& console);
+
+}  // namespace dubito

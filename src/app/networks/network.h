@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/commands.h"
+#include "app/networks/layer_list.h"
+#include "dubito/nn.h"
+#include "encoding/encoding.h"
+
+namespace dubito {
+
+struct LikelihoodSpec;
+
+/// A network, as --net names it.
+struct Network {
+  enum class Kind { gated, mlp, lenet5, layers, imported };
+
+  Kind kind = Kind::gated;
+  std::vector<Index> widths{};
+  std::vector<Layer> layers{};
+  std::filesystem::path file{};
+
+  /// Reads "gated:50,50", "mlp:100", "lenet5", a layer list or the path of an .onnx file.
+  static Network parse(const std::string& text);
+  static Network default_for(Encoding::Kind data);
+
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] bool starts_recurrent() const {
+    return !layers.empty() && layers[0].is_recurrent();
+  }
+};
+
+/// The one that the command names, or the usual one for such data.
+Network network_for(const FitCommand& command, const Encoding& encoding);
+
+bool imports_network(const FitCommand& command);
+
+/// Throws what is wrong with the command's network, as far as that shows without the data.
+void check_network(const FitCommand& command);
+
+/// The [height, width, channels] that an imported network takes, if its file says.
+std::optional<Shape> network_image_shape(const FitCommand& command);
+
+/// Changes an encoding that was just learned, where the command's network needs that.
+void suit_network(Encoding& encoding, const FitCommand& command);
+
+/// A stock network between the encoding's inputs and its target.
+/// A classifier takes no likelihood.
+Model build_model(const Encoding& encoding, const Network& network,
+                  const LikelihoodSpec* likelihood, bool has_censored = false);
+
+}  // namespace dubito

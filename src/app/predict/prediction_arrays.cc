@@ -1,0 +1,148 @@
+#include "app/predict/prediction_arrays.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/evaluate/calibrating.h"
+#include "posterior/conformal.h"
+#include "predictive/row_blocks.h"
+
+namespace dubito {
+namespace {
+
+/// An array that grows by rows.
+struct GrowingArray {
+  Shape row_shape{};
+  std::vector<double> values{};
+};
+
+using GrowingArrays = std::map<std::string, GrowingArray>;
+
+GrowingArrays class_arrays(const Predictive& predictive, std::optional<double> level,
+                           const Calibration* calibration) {
+  ClassMixture mixture(predictive);
+  GrowingArrays arrays{{"probabilities", {{mixture.classes()}}}};
+  std::vector<double>& probabilities = arrays["probabilities"].values;
+  for (Index i = 0; i < mixture.rows(); ++i) {
+    mixture.select(i);
+    const ClassPrediction row = mixture.summary();
+    arrays["prediction"].values.push_back(static_cast<double>(row.prediction));
+    for (const auto& column : class_columns)
+      arrays[column.name].values.push_back(row.*column.value);
+    probabilities.insert(probabilities.end(), row.probabilities.begin(), row.probabilities.end());
+    if (!level || calibration == nullptr) continue;
+    GrowingArray& sets = arrays["set"];
+    sets.row_shape = {mixture.classes()};
+    sets.values.resize(probabilities.size());
+    for (const Index member : conformal_set(*calibration, mixture, *level)) {
+      sets.values[i * mixture.classes() + member] = 1;
+    }
+  }
+  return arrays;
+}
+
+std::vector<RegressionPrediction> means_of(const Predictive& predictive, Index target) {
+  RegressionMixture mixture(select_target(predictive, target));
+  std::vector<RegressionPrediction> rows(mixture.rows());
+  for (Index i = 0; i < mixture.rows(); ++i)
+    rows[i].mean = mixture.select(i) ? mixture.mean() : NAN;
+  return rows;
+}
+
+GrowingArrays regression_arrays(const Predictive& predictive, std::optional<double> level,
+                                const Calibration* calibration, const TailColumns& tails) {
+  const Shape& shape = predictive.parameters.begin()->second.shape();
+  const Shape row_shape(shape.begin() + 2, shape.end());
+  const Index targets = element_count(row_shape);
+  const std::vector<std::string> tail_names = tails.names();
+  GrowingArrays arrays;
+  for (Index k = 0; k < targets; ++k) {
+    const std::vector<RegressionPrediction> rows =
+        level ? summarise_target(predictive, k, *level, calibration) : means_of(predictive, k);
+    const auto fill = [&](const std::string& name, const auto& value_of) {
+      GrowingArray& array = arrays[name];
+      array.row_shape = row_shape;
+      array.values.resize(rows.size() * targets);
+      for (Index i = 0; i < std::ssize(rows); ++i) array.values[i * targets + k] = value_of(i);
+    };
+    for (const auto& column : regression_columns) {
+      if (!level && column.value != &RegressionPrediction::mean) continue;
+      fill(column.name, [&](Index i) { return rows[i].*column.value; });
+    }
+    const std::vector<double> answers = tails.values(predictive, k);
+    for (std::size_t j = 0; j < tail_names.size(); ++j) {
+      fill(tail_names[j], [&](Index i) { return answers[i * tail_names.size() + j]; });
+    }
+  }
+  return arrays;
+}
+
+void append_rows(GrowingArrays& all, const Predictive& predictive, std::optional<double> level,
+                 const Calibration* calibration, int threads, const TailColumns& tails) {
+  const bool classifies = predictive.family == "categorical";
+  tails.check(classifies);
+  const auto work = [&](const Predictive& block, Index /*first*/, Index /*count*/) {
+    return classifies ? class_arrays(block, level, calibration)
+                      : regression_arrays(block, level, calibration, tails);
+  };
+  for (const GrowingArrays& block : map_blocks(predictive, threads, work)) {
+    for (const auto& [name, part] : block) {
+      GrowingArray& whole = all[name];
+      whole.row_shape = part.row_shape;
+      whole.values.insert(whole.values.end(), part.values.begin(), part.values.end());
+    }
+  }
+}
+
+Data finished(GrowingArrays&& arrays) {
+  Data data;
+  for (auto& [name, array] : arrays) {
+    const Index rows = std::ssize(array.values) / element_count(array.row_shape);
+    data[name] = Tensor(concatenated({rows}, array.row_shape), std::move(array.values));
+  }
+  return data;
+}
+
+}  // namespace
+
+std::vector<RegressionPrediction> summarise_target(const Predictive& predictive, Index target,
+                                                   double level, const Calibration* calibration) {
+  std::vector<RegressionPrediction> rows =
+      summarise_regression(select_target(predictive, target), level);
+  if (calibration == nullptr) return rows;
+  const std::vector<Interval> intervals =
+      conformal_intervals(*calibration, predictive, level, target);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].lower = intervals[i].lower;
+    rows[i].upper = intervals[i].upper;
+  }
+  return rows;
+}
+
+Data prediction_arrays(const Predictive& predictive, std::optional<double> level,
+                       const Calibration* calibration, int threads, const TailColumns& tails) {
+  if (level) require_level_flag(*level);
+  GrowingArrays arrays;
+  append_rows(arrays, predictive, level, calibration, threads, tails);
+  return finished(std::move(arrays));
+}
+
+Data prediction_arrays(const Predictor& predictor, const DataSource& source,
+                       std::optional<double> level, const Console& console,
+                       const TailColumns& tails) {
+  if (level) {
+    require_level_flag(*level);
+    for (const std::string& warning : conformal_warnings(predictor, *level)) console.warn(warning);
+  }
+  GrowingArrays arrays;
+  predictor.chunks(source, /*with_targets=*/false, console)([&](const Examples& chunk) {
+    append_rows(arrays, predictor.predict(chunk), level, predictor.calibration(),
+                predictor.draws().threads, tails);
+    for (const std::uint8_t is_outside : chunk.outside_training) {
+      arrays["outside_training"].values.push_back(is_outside);
+    }
+  });
+  return finished(std::move(arrays));
+}
+
+}  // namespace dubito

@@ -1,0 +1,97 @@
+#include "app/predict/predictor.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "core/system/threads.h"
+#include "core/text.h"
+#include "criticism/calibration_error.h"
+#include "posterior/contents.h"
+#include "predictive/likelihoods/likelihood.h"
+
+namespace dubito {
+
+void require_level_flag(double level) {
+  if (!(level > 0 && level < 1)) {
+    fail("--level is {}, but must be a fraction between 0 and 1, such as 0.9.", level);
+  }
+}
+
+void require_bins_flag(Index bins) {
+  if (bins < 1 || bins > most_bins)
+    fail("--bins is {}, but must be from 1 to {}.", bins, most_bins);
+}
+
+Predictor::Predictor(Posterior posterior, const DrawOptions& draws)
+    : posterior_(std::move(posterior)), draws_(draws) {}
+
+Predictor Predictor::open(const Query& query) {
+  require_level_flag(query.level);
+  Posterior posterior = Posterior::load(query.model);
+  if (!PosteriorContents::of(posterior).encoding) {
+    fail(
+        "{} was saved by a program that used the library, and does not say how to read a data "
+        "file. Predict from it with Posterior::predict.",
+        printable(query.model.string()));
+  }
+  return checked(std::move(posterior), query.draws);
+}
+
+Predictor Predictor::checked(Posterior posterior, const DrawOptions& draws) {
+  thread_count(draws.threads);
+  const PosteriorContents& contents = PosteriorContents::of(posterior);
+  if (draws.deterministic && !contents.draws_noise()) {
+    fail("--deterministic turns off the noise of dropout or vi, but this model was fitted by {}.",
+         printable(contents.record.method));
+  }
+  return {std::move(posterior), draws};
+}
+
+const Encoding& Predictor::encoding() const { return *PosteriorContents::of(posterior_).encoding; }
+
+const Calibration* Predictor::calibration() const {
+  const std::optional<Calibration>& calibration = PosteriorContents::of(posterior_).calibration;
+  return calibration ? &*calibration : nullptr;
+}
+
+Index Predictor::chunk_rows() const {
+  constexpr Index most_values = Index{1} << 22;
+  constexpr Index most_rows = 1 << 14;
+  const Outcome& outcome = *PosteriorContents::of(posterior_).outcome;
+  const LikelihoodSpec* likelihood = likelihood_of(outcome);
+  const Index regression_parameters =
+      likelihood != nullptr ? std::ssize(layout_of(*likelihood, outcome)) : 0;
+  const Index draws = std::max<Index>(PosteriorContents::of(posterior_).draw_count(draws_), 1);
+  const Index width = std::max<Index>(std::ssize(encoding().classes),
+                                      regression_parameters * std::ssize(encoding().targets));
+  const Index row_values = std::max(draws * width, element_count(encoding().input_shape()));
+  return std::clamp<Index>(most_values / row_values, 1, most_rows);
+}
+
+Predictive Predictor::predict(const Examples& examples) const {
+  return posterior_.predict(examples.graph_inputs(encoding()), draws_);
+}
+
+Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& console,
+                         std::vector<std::string> copied) const {
+  const ChunkOptions options{.with_targets = with_targets,
+                             .most_rows = chunk_rows(),
+                             .type = PosteriorContents::of(posterior_).precision(),
+                             .copied = std::move(copied),
+                             .threads = draws_.threads};
+  return [this, source = std::move(source), options, &console](const UseChunk& use) {
+    for_each_chunk(source, encoding(), options, console, use);
+  };
+}
+
+Chunks Predictor::chunks(Examples examples, const Console& console) const {
+  return [size = chunk_rows(), all = std::move(examples), &console](const UseChunk& use) {
+    for (Index first = 0; first < all.rows(); first += size) {
+      console.throw_if_interrupted();
+      use(all.slice(first, std::min(size, all.rows() - first)));
+    }
+  };
+}
+
+}  // namespace dubito

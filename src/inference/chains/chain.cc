@@ -1,0 +1,143 @@
+#include "inference/chains/chain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/shape.h"
+#include "dubito/error.h"
+#include "inference/site_values.h"
+
+namespace dubito {
+
+template <class T>
+Chain<T>::Chain(const CompiledPlan<T>& compiled, std::span<const double> rates, Key key,
+                Index number, int threads)
+    : plan_(compiled.plan),
+      number_(number),
+      split_(chain_rows(plan_.recipe, plan_.joint.rows, key)),
+      stopping_(plan_.recipe.steps, plan_.recipe.warmup) {
+  const std::vector<Problem<T>>& problems = compiled.problems;
+  for (std::size_t block = 0; block < problems.size(); ++block) {
+    const Key own = block == 0 ? key : key.with("block").with(block);
+    const UpdaterSources sources{key.with("start"), own.with("steps"), own.with("batches"), split_};
+    updaters_.emplace_back(problems[block], rates[block], sources, places_);
+  }
+  if (plan_.callback != nullptr) {
+    std::ranges::copy(plan_.callback->start, places_.begin()->second.values().begin());
+    updaters_[0].aim_at(std::make_unique<CallbackTarget<T>>(*plan_.callback));
+    return;
+  }
+  for (std::size_t block = 0; block < problems.size(); ++block) {
+    updaters_[block].aim_at(std::make_unique<Objective<T>>(problems[block], places_,
+                                                           std::ssize(split_.training), threads));
+  }
+}
+
+/// Adds the chain's number and the block's advice to a divergence.
+template <class T>
+template <class Work>
+auto Chain<T>::explaining(Index block, const Work& work) try {
+  return work(updaters_[block]);
+} catch (const InferenceError& error) {
+  throw InferenceError(
+      fmt::format("chain {} {}. {}.", number_ + 1, error.what(), updaters_[block].advice()));
+}
+
+template <class T>
+Density Chain<T>::advance(const Pulse* pulse) {
+  Density density;
+  for (Index block = 0; block < std::ssize(updaters_); ++block) {
+    density = advance_block(block, pulse);
+  }
+  if (!split_.validation.empty() && stopping_.due(steps_)) {
+    const double score = updaters_[0].score(split_.validation);
+    stopping_.offer(steps_, score, draw());
+  }
+  ++steps_;
+  return density;
+}
+
+template <class T>
+Density Chain<T>::advance_block(Index block, const Pulse* pulse) {
+  const Recipe& recipe = plan_.recipe.parts()[block];
+  if (recipe.conditional) {
+    const Key key = updaters_[block].next_key();
+    const Tensor value =
+        recipe.conditional(values(latent_names(plan_.request.model, plan_.request.data), key),
+                           key.with("conditional"));
+    overwrite(parameters_for(plan_, parameters(), recipe.sites[0], value));
+  }
+  // Even when no other block has stepped, a guide's draw is new.
+  if (updaters_.size() > 1) updaters_[block].note_change();
+  return explaining(block, [&](Updater<T>& updater) { return updater.advance(pulse); });
+}
+
+template <class T>
+bool Chain<T>::keeps() const {
+  return split_.validation.empty() && std::ranges::binary_search(plan_.recipe.kept, steps_ - 1);
+}
+
+template <class T>
+std::span<const T> Chain<T>::draw() {
+  const auto draw_of = [](const Updater<T>& updater) { return updater.draw(); };
+  if (updaters_.size() == 1) return explaining(0, draw_of);
+  joined_.clear();
+  for (Index block = 0; block < std::ssize(updaters_); ++block) {
+    const std::span<const T> position = explaining(block, draw_of);
+    joined_.insert(joined_.end(), position.begin(), position.end());
+  }
+  return joined_;
+}
+
+template <class T>
+void Chain<T>::check_end() {
+  explaining(std::ssize(updaters_) - 1, [](Updater<T>& updater) { updater.check_end(); });
+}
+
+template <class T>
+Data Chain<T>::values(const SiteNames& sites, Key key) const {
+  return values_at(plan_, parameters(), sites, key);
+}
+
+template <class T>
+void Chain<T>::set(const std::string& site, const Tensor& value) {
+  overwrite(parameters_for(plan_, parameters(), site, value));
+  for (Updater<T>& updater : updaters_) {
+    updater.note_change();
+    updater.forget_losses();
+  }
+}
+
+template <class T>
+void Chain<T>::transfer(const StateTransfer& saved) {
+  saved.numbers("steps", steps_);
+  stopping_.transfer(saved);
+  for (std::size_t block = 0; block < updaters_.size(); ++block) {
+    updaters_[block].transfer(saved.within(std::to_string(block)));
+  }
+}
+
+/// Views with a leading axis of one draw. They last until the next step.
+template <class T>
+Data Chain<T>::parameters() const {
+  Data views;
+  for (const auto& [name, place] : places_) {
+    views.emplace(name, Tensor(concatenated({1}, place.segment->parameter.shape),
+                               element_type_of<T>, std::as_bytes(place.values()), nullptr));
+  }
+  return views;
+}
+
+template <class T>
+void Chain<T>::overwrite(const Data& parameters) {
+  for (const auto& [name, tensor] : parameters) {
+    const std::span<T> values = places_.at(name).values();
+    for (Index i = 0; i < std::ssize(values); ++i) values[i] = static_cast<T>(tensor[i]);
+  }
+}
+
+template class Chain<float>;
+template class Chain<double>;
+
+}  // namespace dubito

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "inference/chains/early_stopping.h"
+#include "inference/chains/updater.h"
+#include "inference/plan.h"
+
+namespace dubito {
+
+/// A plan compiled in one precision: a Problem for each block. The plan must outlive it.
+template <class T>
+struct CompiledPlan {
+  explicit CompiledPlan(const Plan& source) : plan(source) {
+    for (const Recipe& block : plan.recipe.parts()) {
+      problems.emplace_back(plan.joint, plan.request.data, block);
+    }
+  }
+
+  const Plan& plan;
+  std::vector<Problem<T>> problems;
+};
+
+/// One run of a plan from its own start: an Updater for each block, which see each other's
+/// parameters. All its randomness comes from its key.
+template <class T>
+class Chain {
+ public:
+  /// `rates` has one for each block, and `number` names the chain in errors. The compiled plan
+  /// must outlive it.
+  Chain(const CompiledPlan<T>& compiled, std::span<const double> rates, Key key, Index number,
+        int threads);
+
+  /// Steps each block in turn. Throws InferenceError, saying when, where and what to try, if the
+  /// chain has diverged.
+  Density advance(const Pulse* pulse = nullptr);
+
+  /// Steps one block, which does not count as a step of the chain.
+  Density advance_block(Index block, const Pulse* pulse = nullptr);
+
+  [[nodiscard]] Index steps() const { return steps_; }
+  [[nodiscard]] bool stopped_early() const { return stopping_.exhausted(steps_); }
+  [[nodiscard]] bool finished() const { return steps_ >= plan_.recipe.steps || stopped_early(); }
+
+  /// Whether the recipe stores the position after the step just taken. A chain that has left rows
+  /// out stores only `best`, which is empty until it has been judged on them.
+  [[nodiscard]] bool keeps() const;
+  [[nodiscard]] std::span<const T> best() const { return stopping_.best(); }
+
+  /// The blocks' positions end to end, checked as in advance. It lasts until the next call.
+  std::span<const T> draw();
+  void check_end();
+
+  /// The current value of each of these latent sites, or a draw from its guide.
+  [[nodiscard]] Data values(const SiteNames& sites, Key key) const;
+  void set(const std::string& site, const Tensor& value);
+
+  /// Saves all that has changed since the start, or restores it to a chain that is just made.
+  void transfer(const StateTransfer& saved);
+
+  Updater<T>& updater(Index block) { return updaters_[block]; }
+
+ private:
+  template <class Work>
+  auto explaining(Index block, const Work& work);
+
+  [[nodiscard]] Data parameters() const;
+  void overwrite(const Data& parameters);
+
+  const Plan& plan_;
+  Index number_;
+  RowSplit split_;
+  Places<T> places_;
+  std::deque<Updater<T>> updaters_;  ///< Which never move, since places point into them.
+  EarlyStopping<T> stopping_;
+  std::vector<T> joined_;
+  Index steps_ = 0;
+};
+
+}  // namespace dubito

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/system/stop_request.h"
+#include "inference/chains/chain.h"
+
+namespace dubito {
+
+/// What it takes, besides the plan, to run a chain.
+struct ChainOrder {
+  Index chain = 0;
+  std::vector<double> rates{};  ///< One for each block.
+  Data state{};                 ///< To go on from. Empty if it has not begun.
+  Index saves = 0;              ///< 1 if there are checkpoints, and else 0.
+};
+
+/// Where a running chain leaves what it makes: in the journal, or in the post to another rank's.
+class ChainDesk {
+ public:
+  virtual ~ChainDesk() = default;
+
+  virtual void store(std::span<const std::byte> draw) = 0;
+  virtual void report(Index new_steps, const Density& density) = 0;
+
+  /// Whether a checkpoint is waiting for the chain to hand in.
+  virtual bool is_awaited(Clock::time_point now) = 0;
+
+  /// These are ChainRecord's fields.
+  virtual void hand_in(Index steps, Index ended, Data state) = 0;
+};
+
+/// Steps one chain until it ends or is halted. Throws InferenceError if it diverges.
+template <class T>
+void run_chain(const CompiledPlan<T>& compiled, ChainOrder order, int threads, const Halt& halt,
+               ChainDesk& desk);
+
+/// One block's, from the state of a chain that has ended.
+Readings readings_in(const Data& state, Index block);
+
+}  // namespace dubito

@@ -1,0 +1,216 @@
+// Kronecker-factored curvature (Martens and Grosse 2015; for convolutions, Grosse and Martens
+// 2016).
+//
+// Each use of a layer, by a row at one pixel or step, has an input a and, for each element of a
+// term, a cotangent g. The layer's block is taken as the Kronecker product of
+//   the mean of a a', each use weighted by its sum of |g|^2,   and   the sum of g g'.
+// The weights make that exact for one output, and leave out padding and rows fitted beyond doubt.
+
+#include <algorithm>
+#include <cmath>
+
+#include "graph/op.h"
+#include "inference/laplace/curvature.h"
+#include "inference/laplace/linear_algebra.h"
+#include "ops/families/window.h"
+
+namespace dubito {
+namespace {
+
+using Numbers = std::vector<double>;
+
+Members members_of(const LinearLayer& layer) {
+  Members members{layer.weights};
+  if (layer.bias) members.push_back(*layer.bias);
+  return members;
+}
+
+/// A matrix product is a 1 x 1 convolution over the leading axes of its input.
+kernels::Window window_of(const Value& product) {
+  const Node& node = Node::of(product);
+  if (node.op->name == "conv2d") return conv_window(node);
+  const Type& input = node.input_type(0);
+  return {.height = input.size() / input.shape.back(), .channels = input.shape.back()};
+}
+
+/// Copies the tile of inputs that output pixel number `place` sees.
+void copy_patch(const kernels::Window& window, Index place, const double* image, Index lanes,
+                double* patch) {
+  const Index pixel = window.channels * lanes;
+  const Index top = place / window.out_width() * window.stride_down - window.padding_down;
+  const Index left = place % window.out_width() * window.stride_across - window.padding_across;
+  for (Index i = top; i < top + window.kernel_height; ++i) {
+    for (Index j = left; j < left + window.kernel_width; ++j) {
+      const bool inside = i >= 0 && i < window.height && j >= 0 && j < window.width;
+      patch = inside ? std::copy_n(image + (i * window.width + j) * pixel, pixel, patch)
+                     : std::fill_n(patch, pixel, 0.0);
+    }
+  }
+}
+
+/// One layer's two factors.
+class Factors {
+ public:
+  explicit Factors(const LinearLayer& layer)
+      : layer_(layer),
+        lines_(layer.fan_in + (layer.bias ? 1 : 0)),
+        outputs_(layer.products[0].shape().back()),
+        inputs_(lines_),
+        cotangents_(outputs_) {}
+
+  /// Takes a product's tile of cotangents, and adds each use's |g|^2 to `weights`.
+  void add_cotangents(const double* tile, Index lanes, Numbers& weights) {
+    for (Index first = 0; first < std::ssize(weights); first += lanes) {
+      cotangents_.add_tile(tile, lanes);
+      for (Index i = 0; i < outputs_; ++i, tile += lanes) {
+        for (Index lane = 0; lane < lanes; ++lane) weights[first + lane] += tile[lane] * tile[lane];
+      }
+    }
+  }
+
+  void add_inputs(const Value& product, const double* tile, Index lanes, Numbers& weights) {
+    for (double& weight : weights) {
+      total_weight_ += weight;
+      weight = std::sqrt(weight);
+    }
+    const kernels::Window window = window_of(product);
+    AlignedVector<double> patch(lines_ * lanes);
+    for (Index first = 0; first < std::ssize(weights); first += lanes) {
+      std::fill(patch.end() - lanes, patch.end(), 1.0);  // The input of a bias.
+      copy_patch(window, first / lanes, tile, lanes, patch.data());
+      for (Index i = 0; i < lines_; ++i) {
+        for (Index lane = 0; lane < lanes; ++lane) patch[i * lanes + lane] *= weights[first + lane];
+      }
+      inputs_.add_tile(patch.data(), lanes);
+    }
+  }
+
+  /// Each row that was seen stands for `row_weight` rows.
+  CurvatureBlock block(const Mode& mode, double row_weight) && {
+    const Numbers scales = line_scales(mode);
+    Numbers matrix = std::move(inputs_).matrix();
+    for (Index i = 0; i < lines_ * lines_; ++i)
+      matrix[i] *= scales[i / lines_] * scales[i % lines_];
+    Spectrum left = spectrum_of(matrix, lines_);
+    mode.tick();
+    Spectrum right = spectrum_of(std::move(cotangents_).matrix(), outputs_);
+
+    const double gain = total_weight_ > 0 ? row_weight / total_weight_ : 0;
+    Numbers eigenvalues;
+    for (const double a : left.values) {
+      for (const double g : right.values) {
+        eigenvalues.push_back(gain * std::max(a, 0.0) * std::max(g, 0.0));
+      }
+    }
+    auto spread = [lines = lines_, outputs = outputs_, left = std::move(left.vectors),
+                   right = std::move(right.vectors)](Numbers noise, const Numbers& deviations,
+                                                     double /*factor*/) {
+      for (auto draw = noise.begin(); draw != noise.end(); draw += lines * outputs) {
+        Numbers step(deviations.size());
+        std::transform(deviations.begin(), deviations.end(), draw, step.begin(), std::multiplies());
+        step = product(transposed(product(step, right, outputs), lines), left, lines);
+        std::ranges::copy(transposed(step, outputs), draw);
+      }
+      return noise;
+    };
+    return {members_of(layer_), std::move(eigenvalues), std::move(spread)};
+  }
+
+ private:
+  /// How far one prior scale of each line moves the product's own weights.
+  [[nodiscard]] Numbers line_scales(const Mode& mode) const {
+    Numbers scales =
+        layer_.input_scales ? mode.evaluate(*layer_.input_scales) : Numbers(layer_.fan_in, 1);
+    const auto prior_scale = [&](std::size_t unknown, Index element) {
+      return mode.problem.unknowns[unknown].unit * mode.prior_scales[unknown][element];
+    };
+    for (Index i = 0; i < layer_.fan_in; ++i)
+      scales[i] *= prior_scale(layer_.weights, i * outputs_);
+    if (layer_.bias) scales.push_back(prior_scale(*layer_.bias, 0));
+    return scales;
+  }
+
+  const LinearLayer& layer_;
+  Index lines_;
+  Index outputs_;
+  Gram inputs_;
+  Gram cotangents_;
+  double total_weight_ = 0;
+};
+
+void add_term(const Mode& mode, const Value& term, std::span<const Index> rows,
+              const std::vector<LinearLayer>& layers, std::vector<Factors>& factors) {
+  std::vector<Value> products;
+  std::vector<Value> inputs;
+  std::vector<Factors*> owners;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    for (const Value& product : layers[i].products) {
+      products.push_back(product);
+      inputs.push_back(Node::of(product).inputs[0]);
+      owners.push_back(&factors[i]);
+    }
+  }
+  BackwardPass pass(mode, term, products, inputs, std::ssize(rows));
+  Executor<double>& executor = pass.executor();
+  const Index lanes = pass.lanes();
+  const Index count = std::ssize(products);
+  std::vector<Numbers> weights(count);
+
+  for (Index first = 0; first < std::ssize(rows); first += lanes) {
+    mode.tick();
+    executor.load(rows.subspan(first, std::min(lanes, std::ssize(rows) - first)));
+    for (Index i = 0; i < count; ++i) {
+      const Index places = type_of(products[i]).size() / products[i].shape().back();
+      weights[i].assign(pass.reaches(i) ? places * lanes : 0, 0);
+    }
+    for (Index element = 0; element < type_of(term).size(); ++element) {
+      pass.select(element);
+      executor.run_loaded(Key());
+      for (Index i = 0; i < count; ++i) {
+        owners[i]->add_cotangents(executor.output(i), lanes, weights[i]);
+      }
+    }
+    for (Index i = 0; i < count; ++i) {
+      owners[i]->add_inputs(products[i], executor.output(count + i), lanes, weights[i]);
+    }
+  }
+}
+
+}  // namespace
+
+bool suits_kronecker(const Mode& mode, std::size_t unknown, Index lines) {
+  const Numbers& scales = mode.prior_scales[unknown];
+  const Index columns = std::ssize(scales) / lines;
+  for (Index i = 0; i < std::ssize(scales); ++i) {
+    if (scales[i] != scales[i - i % columns]) return false;
+  }
+  return !mode.problem.unknowns[unknown].coupled;
+}
+
+std::vector<CurvatureBlock> kronecker_blocks(const Mode& mode,
+                                             const std::vector<LinearLayer>& layers) {
+  if (layers.empty()) return {};
+  const std::vector<Value>& terms = mode.problem.location_terms;
+  Index work = (1 + lines_per_row(terms)) * mode.problem.row_work;
+  for (const LinearLayer& layer : layers) {
+    for (const Value& product : layer.products) {
+      const Index size = type_of(product).size();
+      const Index outputs = product.shape().back();
+      work += size / outputs * layer.fan_in * layer.fan_in + lines_per_row(terms) * size * outputs;
+    }
+  }
+  const std::vector<Index> rows = mode.affordable_rows(static_cast<double>(work));
+
+  std::vector<Factors> factors(layers.begin(), layers.end());
+  for (const Value& term : terms) {
+    if (term.per_row()) add_term(mode, term, rows, layers, factors);
+  }
+  const double row_weight =
+      static_cast<double>(mode.request.traits.rows) / static_cast<double>(rows.size());
+  std::vector<CurvatureBlock> blocks;
+  blocks.reserve(factors.size());
+  for (Factors& layer : factors) blocks.push_back(std::move(layer).block(mode, row_weight));
+  return blocks;
+}
+
+}  // namespace dubito

@@ -1,0 +1,164 @@
+#include "inference/laplace/mode.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "graph/leaves.h"
+#include "kernels/table.h"
+#include "ops/gradient.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace {
+
+constexpr const char* selector_name = ":selector";
+
+Program<double> compile_backward(const Mode& mode, const Value& term, std::vector<Value> targets,
+                                 std::span<const Value> extras, Index rows) {
+  const Value selected = sum(term * variable(selector_name, {.shape = term.shape()}));
+  // As roots, the targets are neither fused away nor lost when duplicates merge.
+  targets.push_back(sum_to(selected, {}));
+  targets = fuse(merge_duplicates(targets));
+  std::vector<Value> outputs =
+      gradients(targets.back(), std::span(targets).first(targets.size() - 1));
+  outputs.insert(outputs.end(), extras.begin(), extras.end());
+  // With the mode as constants, the forward pass runs once for all of a term's elements.
+  return Program<double>::compile(substitute(outputs, mode.constants), {}, rows);
+}
+
+}  // namespace
+
+Index size_of(const LeastSquares& problem, const Members& members) {
+  Index size = 0;
+  for (const std::size_t member : members) size += problem.unknowns[member].size();
+  return size;
+}
+
+Mode::Mode(const LeastSquares& squares, const Request& asked, const Data& table, double factor)
+    : problem(squares), request(asked) {
+  for (const Unknown& unknown : problem.unknowns) {
+    const auto row = std::make_shared<const Tensor>(table.at(unknown.name));
+    constants.emplace(unknown.name, Tensor(unknown.value.shape(), row->type(), row->bytes(), row));
+  }
+  for (const Unknown& unknown : problem.unknowns) {
+    const Value residual = unknown.prior_residual / (unknown.fixed_prior ? factor : 1);
+    values.push_back(evaluate(unknown.value));
+    prior_scales.push_back(evaluate(1 / abs(gradients(sum(residual), {&unknown.value, 1})[0])));
+    prior_distances.push_back(evaluate(sum(square(residual)))[0]);
+  }
+}
+
+std::vector<double> Mode::evaluate(const Value& global) const {
+  const auto program = Program<double>::compile(substitute({&global, 1}, constants), {}, 0);
+  const Executor<double> executor(program, request.data);
+  return {executor.output(0), executor.output(0) + type_of(global).size()};
+}
+
+std::vector<Index> Mode::affordable_rows(double work) const {
+  constexpr double budget = 1e11;
+  constexpr double fewest = 256;
+  const Index all = request.traits.rows;
+  const auto count =
+      static_cast<Index>(std::min(static_cast<double>(all), std::max(fewest, budget / (work + 1))));
+  const Key key = Key(request.options.seed).with("curvature rows");
+  std::vector<Index> rows(count);
+  for (Index i = 0; i < count; ++i) {
+    const Index first = i * all / count;
+    const Index stretch = (i + 1) * all / count - first;
+    rows[i] = first + static_cast<Index>(key.with(i).bits() % stretch);
+  }
+  return rows;
+}
+
+double Mode::loss() const {
+  Value total = 0;
+  for (const Value& term : problem.spread_terms) {
+    if (term.per_row()) total = total - sum(term);
+  }
+  if (!total.per_row()) return 0;
+  const std::vector<Index> rows = affordable_rows(std::numeric_limits<double>::infinity());
+  const auto program =
+      Program<double>::compile({}, substitute({&total, 1}, constants), std::ssize(rows));
+  Executor<double> executor(program, request.data);
+  executor.run(rows, Key());
+  return executor.row_total(0) / static_cast<double>(rows.size());
+}
+
+BackwardPass::BackwardPass(const Mode& mode, const Value& term, std::vector<Value> targets,
+                           std::span<const Value> extras, Index rows)
+    : selector_(type_of(term).size()),
+      program_(compile_backward(mode, term, std::move(targets), extras, rows)),
+      executor_(program_, mode.request.data) {
+  if (!program_.global_variables.empty()) executor_.bind(0, selector_.data());
+}
+
+void BackwardPass::select(Index element) {
+  selector_[selected_] = 0;
+  selector_[element] = 1;
+  selected_ = element;
+}
+
+Index lines_per_row(std::span<const Value> terms) {
+  Index lines = 0;
+  for (const Value& term : terms) lines += term.per_row() ? type_of(term).size() : 0;
+  return lines;
+}
+
+Jacobian::Jacobian(const Mode& mode, Members members, double line_work)
+    : mode_(mode),
+      members_(std::move(members)),
+      terms_(mode.problem.unknowns[members_[0]].locates ? mode.problem.location_terms
+                                                        : mode.problem.spread_terms) {
+  // A row alone takes a whole tile, forward and twice backward.
+  const Index pass = 3 * kernels::lane_multiple * mode.problem.row_work;
+  rows_ = mode.affordable_rows(static_cast<double>(lines_per_row(terms_)) *
+                               (static_cast<double>(pass) + line_work));
+}
+
+Index Jacobian::lines() const {
+  Index lines = 0;
+  for (const Value& term : terms_) {
+    lines += type_of(term).size() * (term.per_row() ? std::ssize(rows_) : 1);
+  }
+  return lines;
+}
+
+bool Jacobian::has_every_row() const { return std::ssize(rows_) == mode_.request.traits.rows; }
+
+void Jacobian::for_each_line(const std::function<void(std::span<const double>)>& visit) const {
+  constexpr Index lines_per_tick = 64;
+  std::vector<Value> targets;
+  for (const std::size_t member : members_) targets.push_back(mode_.problem.unknowns[member].value);
+  std::vector<double> line(size_of(mode_.problem, members_));
+  Index done = 0;
+
+  const auto visit_lines = [&](BackwardPass& pass, Index elements, std::span<const Index> row,
+                               double weight) {
+    for (Index element = 0; element < elements; ++element) {
+      if (done++ % lines_per_tick == 0) mode_.tick();
+      pass.select(element);
+      pass.executor().run(row, Key());
+      auto out = line.begin();
+      for (Index i = 0; i < std::ssize(members_); ++i) {
+        const std::vector<double>& scales = mode_.prior_scales[members_[i]];
+        out =
+            std::transform(scales.begin(), scales.end(), pass.executor().output(i), out,
+                           [weight](double scale, double slope) { return weight * scale * slope; });
+      }
+      visit(line);
+    }
+  };
+  for (const Value& term : terms_) {
+    BackwardPass pass(mode_, term, targets, {}, 1);
+    if (!term.per_row()) {
+      visit_lines(pass, type_of(term).size(), {}, 1);
+      continue;
+    }
+    const double weight = std::sqrt(static_cast<double>(mode_.request.traits.rows) /
+                                    static_cast<double>(rows_.size()));
+    for (const Index& row : rows_) visit_lines(pass, type_of(term).size(), {&row, 1}, weight);
+  }
+}
+
+}  // namespace dubito

@@ -1,0 +1,64 @@
+#include "inference/methods/elbo.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/shape.h"
+#include "data/batches.h"
+#include "graph/executor.h"
+
+namespace dubito {
+namespace {
+
+/// Whole passes if it can, in which the luck of the batches cancels.
+Index batches_to_read(const FitRecord& record) {
+  const Index affordable = divide_up(record.steps, 16);
+  const Index pass = record.rows == 0 ? 1 : divide_up(record.rows, record.batch);
+  return affordable < pass ? affordable : affordable - affordable % pass;
+}
+
+template <class T>
+double mean_objective(const LogJoint& joint, const Data& data, const PosteriorContents& posterior) {
+  const FitRecord& record = posterior.record;
+  std::vector<Value> row_totals;
+  if (joint.row_term) row_totals.push_back(*joint.row_term);
+  const auto program = Program<T>::compile({&joint.global_term, 1}, row_totals, record.batch);
+  Executor<T> executor(program, data);
+
+  const Key key = Key(record.seed).with("elbo");
+  std::vector<Index> rows(joint.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  Batches batches(std::move(rows), std::max<Index>(record.batch, 1), key.with("batches"));
+
+  const Index count = batches_to_read(record);
+  T row_weight = 0;
+  double total = 0;
+  for (Index step = 0; step < count * posterior.stored_rows(); ++step) {
+    for (Index i = 0; i < std::ssize(program.global_variables); ++i) {
+      const auto column = posterior.table.find(program.global_variables[i].name);
+      executor.bind(i, column == posterior.table.end()
+                           ? &row_weight
+                           : column->second.rows(step / count, 1).template values<T>().data());
+    }
+    const std::span<const Index> batch = batches.at(step);
+    const double weight = static_cast<double>(joint.rows) /
+                          static_cast<double>(std::max<Index>(std::ssize(batch), 1));
+    row_weight = static_cast<T>(weight);
+    executor.run(batch, key.with(step));
+    total += *executor.output(0) + (joint.row_term ? weight * executor.row_total(0) : 0);
+  }
+  return total / static_cast<double>(count * posterior.stored_rows());
+}
+
+}  // namespace
+
+std::optional<double> estimate_elbo(const LogJoint& joint, const Data& data,
+                                    const PosteriorContents& posterior) {
+  const double elbo = posterior.precision() == ElementType::float32
+                          ? mean_objective<float>(joint, joint.completed(data), posterior)
+                          : mean_objective<double>(joint, joint.completed(data), posterior);
+  return std::isfinite(elbo) ? std::optional(elbo) : std::nullopt;
+}
+
+}  // namespace dubito

@@ -1,0 +1,126 @@
+// Black-box variational inference: Adam on the ELBO of a guide.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "dubito/ops.h"
+#include "inference/methods/elbo.h"
+#include "inference/methods/point_fit.h"
+#include "inference/methods/variational_refinement.h"
+#include "model/guides/guide_binding.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+namespace {
+
+/// The guide that the options name, for the sites that no binding takes.
+Guide named_guide(const Recipe& recipe) {
+  const std::string& name = recipe.choices.at("guide");
+  const auto size = [&](const std::string& option, std::string_view owner, Index usual) {
+    if (!recipe.options.contains(option)) return usual;
+    if (name != owner) fail("vi: {} is for the guide {}, but guide is {}.", option, owner, name);
+    return static_cast<Index>(recipe.options.at(option));
+  };
+  const Index rank = size("rank", "low-rank", 8);
+  const FlowSize flow_size{.couplings = size("couplings", "flow", FlowSize{}.couplings),
+                           .units = size("flow-units", "flow", FlowSize{}.units)};
+  if (name == "low-rank") return low_rank("*", rank);
+  if (name == "full-rank") return full_rank();
+  return name == "flow" ? flow("*", flow_size) : mean_field();
+}
+
+BoundGuide with_kl_weight(BoundGuide guide, double weight) {
+  guide.stand_in = [exact = guide.stand_in, weight](const Site& site) {
+    StandIn stand_in = exact(site);
+    stand_in.log_density = weight * stand_in.log_density;
+    return stand_in;
+  };
+  return guide;
+}
+
+/// A mean field moves to the refined optimum. Any richer guide holds that one, so should beat it.
+void settle(PosteriorContents& contents, const Request& request) {
+  const std::optional<Refinement> refined = refine_mean_field(request, contents);
+  if (!refined) return;
+  const bool is_mean_field = refined->table.size() == contents.table.size();
+  if (is_mean_field && refined->converged) {
+    if (refined->gain <= refined->noise) return;
+    contents.table = refined->table;
+    contents.elbo = refined->elbo;
+    return;
+  }
+  const double shortfall =
+      is_mean_field ? refined->gain : refined->elbo - contents.elbo.value_or(refined->elbo);
+  if (shortfall > 1 + refined->noise) {
+    contents.health = Health{};
+    contents.health->warnings.push_back(
+        fmt::format("vi has not converged: its ELBO could be higher by at least {:.3g}. Try more "
+                    "steps, centred inputs, or nuts.",
+                    shortfall));
+  }
+}
+
+void vi(Recipe& recipe, const Request& request) {
+  Scope scope{.model = request.model,
+              .data = request.data,
+              .rows = request.traits.rows,
+              .local_noise = recipe.choices.at("noise") == "local"};
+  for (const Site& site : request.model.sites()) {
+    if (request.infers(site.name)) scope.sites.push_back(&site);
+  }
+  const BoundGuide guide = bind_guide(recipe.asked_guide, named_guide(recipe), scope);
+
+  Request whole = request;
+  std::vector<std::string> bound;
+  for (const auto& binding : GuideBinding::of(recipe.asked_guide)) {
+    whole.traits.layered |= binding->layered;
+    bound.push_back(fmt::format("{}({})", binding->kind, binding->pattern));
+  }
+  if (!bound.empty()) recipe.choices["guide"] = fmt::to_string(fmt::join(bound, ", "));
+  // A small model's step is cheap, and a small batch's noise would drown out its correlations.
+  if (!whole.traits.layered && whole.traits.parameters <= 100) {
+    recipe.batch = request.options.batch.value_or(1'024);
+  }
+  keep_optimum(recipe, whole, with_kl_weight(guide, recipe.options.at("kl-weight")));
+  recipe.is_point = true;  // It has one draw only if every site was bound to a point.
+  const bool is_true_bound = recipe.options.at("kl-weight") == 1;
+  recipe.finish = [guide, is_true_bound, steps = recipe.steps](PosteriorContents& contents,
+                                                               const Request& asked) {
+    contents.elbo =
+        estimate_elbo(log_joint(asked.model, asked.observations, guide), asked.data, contents);
+    // A fit that is stepped by hand shows where it is until it is done.
+    if (is_true_bound && contents.record.steps >= steps) settle(contents, asked);
+  };
+}
+
+}  // namespace
+
+std::vector<MethodSpec> variational_methods() {
+  // clang-format off
+  constexpr OptionSpec kl_weight{"kl-weight", 1, 1e-6, 1e6, false,
+      "1 gives the true bound; less lets a network fit few rows more closely"};
+  constexpr OptionSpec rank{"rank", std::nullopt, 1, 1000, true,
+      "The directions in which the low-rank guide has correlations [8]"};
+  constexpr OptionSpec couplings{"couplings", std::nullopt, 0, 100, true,
+      "The flow's layers [4]"};
+  constexpr OptionSpec units{"flow-units", std::nullopt, 1, 1000, true,
+      "The hidden units in each of them [16]"};
+  const ChoiceSpec guide{"guide", {"mean-field", "low-rank", "full-rank", "flow"},
+      "The approximation's family"};
+  const ChoiceSpec noise{"noise", {"local", "shared"},
+      "Draw each row's activations where that is valid, or the batch's weights"};
+  return {{"vi", "Variational inference", {adam_rate, kl_weight, rank, couplings, units},
+           {guide, noise}, vi}};
+  // clang-format on
+}
+
+Method::Method(const Variational& options)
+    : Method("vi",
+             given({{adam_rate.name, options.learning_rate}, {"kl-weight", options.kl_weight}}),
+             given<std::string>({{"noise", options.noise}})) {
+  guide_ = options.guide;
+}
+
+}  // namespace dubito

@@ -1,0 +1,206 @@
+// Element-wise functions that have no vector kernel, and are computed one number at a time.
+
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "core/fail.h"
+#include "ops/broadcast.h"
+#include "ops/families/noise.h"
+#include "ops/internal.h"
+#include "ops/registry.h"
+#include "ops/special_functions.h"
+
+namespace dubito {
+namespace {
+
+const Value& argument(const Value& y, std::size_t index = 0) { return Node::of(y).inputs[index]; }
+
+/// Applies Self::at, in double, to `arity` inputs of one type.
+template <class Self, Index arity = 1>
+struct Pointwise {
+  static constexpr Index inputs = arity;
+  static constexpr auto tangent = diagonal_tangent;
+
+  static Type infer(const Node& node) {
+    for (const Value& input : node.inputs) {
+      if (type_of(input) != node.input_type(0)) fail("{}: its inputs differ in shape.", Self::name);
+    }
+    return node.input_type(0);
+  }
+
+  template <class T, std::size_t... input>
+  static void run(const Frame<T>& frame, Index count, std::index_sequence<input...> /*inputs*/) {
+    for (Index i = 0; i < count; ++i)
+      frame.out[i] = static_cast<T>(Self::at(frame.in(input)[i]...));
+  }
+
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    return {.run = [count = extent_of(node.type, lowering)](const Frame<T>& frame) {
+      run(frame, count, std::make_index_sequence<arity>());
+    }};
+  }
+};
+
+template <class Definition>
+Value apply_broadcast(std::vector<Value> inputs) {
+  Type type;
+  for (const Value& input : inputs) type = broadcast_type(Definition::name, type, type_of(input));
+  for (Value& input : inputs) input = expand(input, type);
+  return apply<Definition>(std::move(inputs));
+}
+
+struct Pow : Pointwise<Pow, 2> {
+  static constexpr std::string_view name = "pow";
+  static double at(double base, double exponent) { return std::pow(base, exponent); }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    const Value& base = argument(y);
+    const Value& exponent = argument(y, 1);
+    // At a base of 0, each slope is 0 where its formula gives 0 times infinity.
+    // A root's slope there is 0 too, as sqrt's is.
+    const Value has_slope = abs(exponent) * (1 - equal(base, 0) * greater(1, exponent));
+    return {dy * where_positive(exponent * pow(base, exponent - 1), has_slope),
+            dy * where_positive(y * log(base), abs(base))};
+  }
+};
+
+struct Expm1 : Pointwise<Expm1> {
+  static constexpr std::string_view name = "expm1";
+  static double at(double x) { return std::expm1(x); }
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * exp(argument(y))}; }
+};
+
+struct Sin : Pointwise<Sin> {
+  static constexpr std::string_view name = "sin";
+  static double at(double x) { return std::sin(x); }
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * cos(argument(y))}; }
+};
+
+struct Cos : Pointwise<Cos> {
+  static constexpr std::string_view name = "cos";
+  static double at(double x) { return std::cos(x); }
+  static Cotangents gradient(const Value& y, const Value& dy) { return {-dy * sin(argument(y))}; }
+};
+
+struct Erf : Pointwise<Erf> {
+  static constexpr std::string_view name = "erf";
+  static double at(double x) { return std::erf(x); }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * (2 * std::numbers::inv_sqrtpi * exp(-square(argument(y))))};
+  }
+};
+
+struct LogNormalMass : Pointwise<LogNormalMass, 2> {
+  static constexpr std::string_view name = "log_normal_mass";
+  static double at(double lower, double upper) { return log_normal_mass(lower, upper); }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    // phi(z) / mass. Far out, rounding could make the difference of the logarithms overflow.
+    const auto slope = [&](const Value& z) {
+      return dy * exp(minimum(-0.5 * square(z) - y - std::log(2 * std::numbers::pi) / 2, 12));
+    };
+    return {-slope(argument(y)), slope(argument(y, 1))};
+  }
+};
+
+/// For the ends of chains of derivatives.
+template <class Self, Index arity>
+struct LastDerivative : Pointwise<Self, arity> {
+  static constexpr std::nullptr_t tangent = nullptr;
+};
+
+struct Trigamma : LastDerivative<Trigamma, 1> {
+  static constexpr std::string_view name = "trigamma";
+  static double at(double x) { return trigamma(x); }
+};
+
+struct Digamma : Pointwise<Digamma> {
+  static constexpr std::string_view name = "digamma";
+  static double at(double x) { return digamma(x); }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * apply<Trigamma>({argument(y)})};
+  }
+};
+
+struct Lgamma : Pointwise<Lgamma> {
+  static constexpr std::string_view name = "lgamma";
+  static double at(double x) { return log_gamma(x); }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * digamma(argument(y))};
+  }
+};
+
+struct LogGammaQuantileSlope : LastDerivative<LogGammaQuantileSlope, 2> {
+  static constexpr std::string_view name = "log_gamma_quantile_slope";
+  static double at(double a, double log_x) { return log_gamma_quantile_slope(a, log_x); }
+};
+
+struct LogGammaQuantile : Pointwise<LogGammaQuantile, 2> {
+  static constexpr std::string_view name = "log_gamma_quantile";
+  static double at(double a, double p) { return log_gamma_quantile(a, p); }
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    const Value& concentration = argument(y);
+    const Value log_density_of_y = concentration * y - exp(y) - lgamma(concentration);
+    return {dy * apply<LogGammaQuantileSlope>({concentration, y}), dy * exp(-log_density_of_y)};
+  }
+};
+
+/// For whole numbers, which no small change in an input moves.
+template <class Self, Index arity>
+struct Stepwise : Pointwise<Self, arity> {
+  static Cotangents gradient(const Value& /*y*/, const Value& /*dy*/) { return {}; }
+};
+
+struct PoissonQuantile : Stepwise<PoissonQuantile, 2> {
+  static constexpr std::string_view name = "poisson_quantile";
+  static double at(double rate, double p) { return poisson_quantile(rate, p); }
+};
+
+struct BinomialQuantile : Stepwise<BinomialQuantile, 3> {
+  static constexpr std::string_view name = "binomial_quantile";
+  static double at(double n, double log_odds, double p) {
+    return binomial_quantile(n, log_odds, p);
+  }
+};
+
+struct Floor : Stepwise<Floor, 1> {
+  static constexpr std::string_view name = "floor";
+  static double at(double x) { return std::floor(x); }
+};
+
+}  // namespace
+
+Value pow(const Value& base, const Value& exponent) {
+  return apply_broadcast<Pow>({base, exponent});
+}
+
+Value expm1(const Value& x) { return apply<Expm1>({x}); }
+Value sin(const Value& x) { return apply<Sin>({x}); }
+Value cos(const Value& x) { return apply<Cos>({x}); }
+Value erf(const Value& x) { return apply<Erf>({x}); }
+Value lgamma(const Value& x) { return apply<Lgamma>({x}); }
+Value digamma(const Value& x) { return apply<Digamma>({x}); }
+Value is_whole(const Value& x) { return equal(x, apply<Floor>({x})); }
+
+Value log_gamma_quantile(const Value& concentration, const Value& probability) {
+  return apply_broadcast<LogGammaQuantile>({concentration, probability});
+}
+
+Value log_normal_mass(const Value& lower, const Value& upper) {
+  return apply_broadcast<LogNormalMass>({lower, upper});
+}
+
+Value poisson_quantile(const Value& rate, const Value& probability) {
+  return apply_broadcast<PoissonQuantile>({rate, probability});
+}
+
+Value binomial_quantile(const Value& trials, const Value& log_odds, const Value& probability) {
+  return apply_broadcast<BinomialQuantile>({trials, log_odds, probability});
+}
+
+std::vector<const Op*> pointwise_ops() {
+  return ops_of<Pow, Expm1, Sin, Cos, Erf, Lgamma, Digamma, Trigamma, Floor, LogGammaQuantile,
+                LogGammaQuantileSlope, PoissonQuantile, BinomialQuantile>();
+}
+
+}  // namespace dubito

@@ -1,0 +1,56 @@
+// The gamma, by its mean. Its variance is mean^2 / concentration.
+
+#include <cmath>
+
+#include "dubito/ops.h"
+#include "ops/special_functions.h"
+#include "predictive/likelihoods/likelihood.h"
+#include "predictive/likelihoods/scalar_draws.h"
+
+namespace dubito {
+namespace {
+
+constexpr ScalarFamily gamma_family{
+    {.lowest = 0},
+    [](DrawParameters p) {
+      return DrawMoments{std::exp(p[0]), std::exp(2 * p[0]) / p[1]};
+    },
+    [](DrawParameters p, double y) {
+      const double x = p[1] * y * std::exp(-p[0]);
+      return y > 0 ? p[1] * std::log(x) - x - log_gamma(p[1]) - std::log(y) : -unbounded;
+    },
+    [](DrawParameters p, Side side, double y) {
+      return gamma_mass(p[1], p[1] * y * std::exp(-p[0]), side == Side::above);
+    }};
+
+void learn(TargetEncoding& target, std::span<const double> values) {
+  require_support(target, values, "gamma", "numbers above 0", [](double y) { return y > 0; });
+  target.scaling = scaling_by_mean(values);
+}
+
+std::vector<Value> build(const Head& head) {
+  return {head.location, exp(head.shared("log_concentration", 1, 3, 0))};
+}
+
+Value log_prob(Parameters p, const Value& x) {
+  return p[1] * (log(p[1]) + log(x) - p[0] - x * exp(-p[0])) - lgamma(p[1]) - log(x);
+}
+
+}  // namespace
+
+LikelihoodSpec gamma_likelihood() {
+  return {
+      .word = "gamma",
+      .family = "gamma",
+      .parameters = {{"log_mean", LikelihoodParameter::Units::log_scale}, {"concentration"}},
+      .draws = scalar_draws<gamma_family>,
+      .has_log_link = true,
+      .learn = learn,
+      .build = build,
+      .log_prob = log_prob,
+      .residual = [](Parameters p,
+                     const Value& x) { return (p[0] - log(x)) * stop_gradient(sqrt(p[1])); },
+      .at_least = [](DrawParameters p, double x) { return gamma_family.mass(p, Side::above, x); }};
+}
+
+}  // namespace dubito

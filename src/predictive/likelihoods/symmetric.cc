@@ -1,0 +1,69 @@
+// Student's t and the normal, about a location that the network gives.
+
+#include <cmath>
+
+#include "dubito/ops.h"
+#include "ops/special_functions.h"
+#include "predictive/likelihoods/likelihood.h"
+#include "predictive/likelihoods/location_scale.h"
+
+namespace dubito {
+namespace {
+
+using Units = LikelihoodParameter::Units;
+
+Value scale_of(const Head& head, bool varies) {
+  Value log_scale = head.shared("log_scale", -1, 2, -1);
+  if (varies) log_scale = log_scale + head.slopes("log_scale", 1, 0.5)[0];
+  return exp(log_scale) + 1e-6;  // float32 cannot place a standardised target more finely.
+}
+
+double normal_at_least(DrawParameters p, double x) { return normal_cdf((p[0] - x) / p[1]); }
+
+double t_at_least(DrawParameters p, double x) {
+  const double z = (x - p[0]) / p[1];
+  const double tail = beta_mass(p[2] / 2, 0.5, p[2] / (p[2] + z * z), /*above=*/false) / 2;
+  return z > 0 ? tail : 1 - tail;
+}
+
+LikelihoodSpec symmetric(const char* word, std::vector<Value> (*build)(const Head&)) {
+  return {.word = word,
+          .family = "normal",
+          .parameters = {{"location", Units::location},
+                         {"scale", Units::scale},
+                         {.name = "lowest", .usual = -unbounded},
+                         {.name = "highest", .usual = unbounded}},
+          .draws = []() -> std::unique_ptr<DrawSet> { return std::make_unique<SymmetricDraws>(); },
+          .is_symmetric = true,
+          // The encoding has standardised the target already.
+          .learn = [](TargetEncoding& /*target*/, std::span<const double> /*values*/) {},
+          .build = build,
+          .at_least = normal_at_least};
+}
+
+}  // namespace
+
+LikelihoodSpec normal_likelihood() {
+  return symmetric("normal", [](const Head& head) {
+    return std::vector{head.location, scale_of(head, /*varies=*/false)};
+  });
+}
+
+LikelihoodSpec normal_varying_likelihood() {
+  return symmetric("normal-varying", [](const Head& head) {
+    return std::vector{head.location, scale_of(head, /*varies=*/true)};
+  });
+}
+
+LikelihoodSpec student_t_likelihood() {
+  LikelihoodSpec spec = symmetric("student-t", [](const Head& head) {
+    const Value scale = scale_of(head, /*varies=*/true);
+    return std::vector{head.location, scale, 2 + exp(head.shared("log_excess_freedom", 2, 2, 3))};
+  });
+  spec.family = "student-t";
+  spec.parameters.insert(spec.parameters.begin() + 2, {"degrees_of_freedom"});
+  spec.at_least = t_at_least;
+  return spec;
+}
+
+}  // namespace dubito

@@ -1,0 +1,111 @@
+#include "readers/text/text_file.h"
+
+#include <iconv.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <utility>
+
+#include "core/fail.h"
+
+namespace dubito {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// How a file starts, and what that makes it.
+struct Signature {
+  std::string_view start;
+  std::string_view meaning;
+};
+
+constexpr std::string_view other_compression = "compressed, but not by gzip. Unpack it first";
+constexpr std::array<Signature, 11> foreign_formats{{
+    {"PK\x03\x04",
+     "a zip archive. Export a workbook as CSV, or give NumPy's as a file named *.npz"},
+    {"\xD0\xCF\x11\xE0", "an Excel workbook. Export the table as CSV"},
+    {"PAR1\x15", "a Parquet file. Export the table as CSV"},
+    {"\x93NUMPY", "a NumPy array. Write an .npz file with numpy.savez(file, x=..., y=...)"},
+    {"\xFD\x37zXZ", other_compression},
+    {"\x28\xB5\x2F\xFD", other_compression},
+    {"BZh91AY&SY", other_compression},
+    {"\0\0\x08"sv, "an IDX file. Pass the folder that holds it"},
+    {"{\"", "JSON. Export the table as CSV"},
+    {"[{", "JSON. Export the table as CSV"},
+    {"<!DOCTYPE", "a web page. Download the table itself"},
+}};
+
+constexpr std::array<Signature, 5> byte_order_marks{{
+    {"\xEF\xBB\xBF", ""},
+    {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+    {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+    {"\xFF\xFE", "UTF-16LE"},
+    {"\xFE\xFF", "UTF-16BE"},
+}};
+
+/// The byte order mark and the encoding, which is empty for text in single bytes.
+Signature encoding_of(std::string_view head) {
+  for (const Signature& mark : byte_order_marks) {
+    if (head.starts_with(mark.start)) return mark;
+  }
+  // Without a mark, UTF-16 shows in Latin letters that alternate with zero bytes.
+  std::string zeros;
+  for (const char byte : head.substr(0, 8)) zeros += byte == 0 ? '0' : 'x';
+  return {"", zeros == "x0x0x0x0" ? "UTF-16LE" : zeros == "0x0x0x0x" ? "UTF-16BE" : ""};
+}
+
+}  // namespace
+
+TextFile::TextFile(const std::filesystem::path& path) : file_(path) {
+  append_bytes(waiting_, 16);
+  for (const auto& [start, description] : foreign_formats) {
+    if (waiting_.starts_with(start)) fail("{} is {}.", name(), description);
+  }
+  const auto [mark, encoding] = encoding_of(waiting_);
+  waiting_.erase(0, mark.size());
+  encoding_ = encoding;
+  if (encoding.empty()) return;
+  iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    fail("{} is {} text, which this system cannot convert. Save it as UTF-8.", name(), encoding);
+  }
+  converter_.reset(converter);
+}
+
+std::size_t TextFile::append_bytes(std::string& text, std::size_t bytes) {
+  const std::size_t start = text.size();
+  text.resize(start + bytes);
+  text.resize(start + file_.read(std::as_writable_bytes(std::span(text).subspan(start))));
+  return text.size() - start;
+}
+
+bool TextFile::append_to(std::string& text, std::size_t bytes) {
+  const std::size_t start = text.size();
+  if (!converter_) {
+    text += std::exchange(waiting_, {});
+    append_bytes(text, bytes);
+    return text.size() > start;
+  }
+  const bool has_ended = append_bytes(waiting_, bytes) < bytes;
+  std::size_t unread = waiting_.size();
+  std::size_t room = 2 * unread;
+  text.resize(start + room);
+  char* from = waiting_.data();
+  char* to = text.data() + start;
+  const std::size_t result =
+      iconv(static_cast<iconv_t>(converter_.get()), &from, &unread, &to, &room);
+  // EINVAL means that the rest of a character is still to come.
+  if (result == static_cast<std::size_t>(-1) && (errno != EINVAL || has_ended)) {
+    fail("{} starts as {} text, but is damaged or cut short. Save it again.", name(), encoding_);
+  }
+  waiting_.erase(0, waiting_.size() - unread);
+  text.resize(text.size() - room);
+  return text.size() > start;
+}
+
+void TextFile::Close::operator()(void* converter) const {
+  iconv_close(static_cast<iconv_t>(converter));
+}
+
+}  // namespace dubito

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "readers/input_file.h"
+
+namespace dubito {
+
+/// The text of a file, without its byte order mark. UTF-16 and UTF-32 become UTF-8, and other bytes
+/// pass unchanged. A format that is not text at all is refused by name.
+class TextFile {
+ public:
+  explicit TextFile(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& name() const { return file_.name(); }
+
+  /// Appends about `bytes` more to `text`. Returns false if the file had none left.
+  bool append_to(std::string& text, std::size_t bytes);
+
+ private:
+  struct Close {
+    void operator()(void* converter) const;
+  };
+
+  std::size_t append_bytes(std::string& text, std::size_t bytes);
+
+  InputFile file_;
+  std::string waiting_;  ///< Bytes that were read, but not yet passed on.
+  std::string encoding_;
+  std::unique_ptr<void, Close> converter_;  ///< Null unless the text is wide.
+};
+
+}  // namespace dubito
