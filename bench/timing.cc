@@ -85,10 +85,10 @@ Rate leapfrogs(const Task& task, int threads) {
   const dubito::CompiledPlan<float> compiled(plan);
   dubito::Chain<float> chain(compiled, std::vector{1.0}, dubito::Key(), 0, threads);
   Index count = 0;
-  const dubito::Pulse pulse = [&](const dubito::Density& /*density*/) { ++count; };
+  const dubito::GradientCallback on_gradient = [&](const dubito::Density& /*density*/) { ++count; };
   const double rate = best_rate([&] {
     count = 0;
-    chain.advance(&pulse);
+    chain.advance(&on_gradient);
     return count;
   });
   return {rate, task.step * static_cast<double>(plan.joint.rows)};

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dubito import _core
-from dubito._estimator import Estimator, MatrixLike, Shifts, examination, listed
+from dubito._estimator import Estimator, MatrixLike, Shifts, evaluation_options, listed
 from dubito._frames import Cells, Inputs, collected, feature_names, read_inputs
 from dubito._roles import INPUT_ROLES, Role, role_cells
 from dubito._running import is_watched, run
@@ -163,7 +163,7 @@ def compare(
     foreign = None
     if ood is not None:
         foreign = _like(inputs, read_inputs(ood, "ood"), {}, {}, command.reads_table, ood_length)
-    asked = examination(level, bins, shift, foreign)
+    asked = evaluation_options(level, bins, shift, foreign)
     if isinstance(splits, str):
         raise InputError("splits must be a splitter or lists of rows, but is text.")
     if isinstance(splits, Splitter):

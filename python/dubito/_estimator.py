@@ -39,10 +39,10 @@ def listed(values: Any) -> list[str]:
     )
 
 
-def examination(
+def evaluation_options(
     level: float, bins: int, shift: Shifts, ood: _core.DataSource | None
-) -> _core.Examination:
-    return _core.Examination.of(level, bins, list(dict.fromkeys(listed(shift))), ood)
+) -> _core.EvaluationOptions:
+    return _core.EvaluationOptions.of(level, bins, list(dict.fromkeys(listed(shift))), ood)
 
 
 def _set_import(command: _core.FitCommand, net_options: Mapping[str, Any]) -> None:
@@ -234,7 +234,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             X, y, length, sample_weight=sample_weight, exposure=exposure, time=time
         )
         foreign = None if ood is None else self._source(ood, None, ood_length, "ood")
-        asked = examination(level, bins, shift, foreign)
+        asked = evaluation_options(level, bins, shift, foreign)
         return Scores(run(lambda it: predictor.evaluate(source, asked, it), self.verbose))
 
     def calibrate(

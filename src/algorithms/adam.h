@@ -19,13 +19,13 @@ struct Adam {
   }
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const {
     constexpr double mean_memory = 0.9;
     constexpr double square_memory = 0.999;
-    const Density density = target.gradient(state.position, tick, state.gradient);
-    const Index count = tick.index + 1;
+    const Density density = target.gradient(state.position, context, state.gradient);
+    const Index count = context.index + 1;
     const kernels::AdamStep update{
-        .step = rate * schedule.at(tick.index) / (1 - std::pow(mean_memory, count)),
+        .step = rate * schedule.at(context.index) / (1 - std::pow(mean_memory, count)),
         .mean_memory = mean_memory,
         .square_memory = square_memory,
         .correction = 1 / (1 - std::pow(square_memory, count)),

@@ -29,21 +29,21 @@ struct AdaptiveSghmc {
   }
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const {
     constexpr double memory = 0.99;
-    const Density density = target.gradient(state.position, tick, state.gradient);
-    const kernels::AdaptiveStep update{.momentum = base.coefficients(tick.index, target.rows()),
+    const Density density = target.gradient(state.position, context, state.gradient);
+    const kernels::AdaptiveStep update{.momentum = base.coefficients(context.index, target.rows()),
                                        .gradient_scale = 1 / target.rows(),
-                                       .adapt = base.schedule.explores(tick.index),
+                                       .adapt = base.schedule.explores(context.index),
                                        .memory = memory,
-                                       .correction = 1 / (1 - std::pow(memory, tick.index + 1)),
+                                       .correction = 1 / (1 - std::pow(memory, context.index + 1)),
                                        .guard = 0.1};
     auto& extras = state.extras;
     kernels::table<T>().adaptive(
-        update, tick.key, state.gradient.data(),
+        update, context.key, state.gradient.data(),
         {extras[mean_square].data(), extras[diagonal].data(), extras[floor].data()},
         extras[momentum].data(), state.position.data(), state.size());
-    base.measure(extras[momentum], tick, state.readings);
+    base.measure(extras[momentum], context, state.statistics);
     return density;
   }
 };

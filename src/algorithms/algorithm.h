@@ -21,15 +21,15 @@ struct Density {
 };
 
 /// Called between the gradients of a step that takes many. It may throw to end the chain.
-using Pulse = std::function<void(const Density&)>;
+using GradientCallback = std::function<void(const Density&)>;
 
 /// What the driver hands to one step.
-struct Tick {
+struct StepContext {
   Index index = 0;
   std::span<const Index> batch{};
   Key key{};
   bool measures = false;  ///< A sampler should take its temperature, if the step samples.
-  const Pulse* pulse = nullptr;
+  const GradientCallback* on_gradient = nullptr;
   bool target_changed = false;  ///< Or the position was moved, so a cached density is stale.
 };
 
@@ -39,13 +39,13 @@ class Target {
  public:
   virtual ~Target() = default;
 
-  /// Estimates the density and its gradient from the tick's batch, already scaled by N/n.
+  /// Estimates the density and its gradient from the step's batch, already scaled by N/n.
   /// `gradient` is empty if it is not wanted.
-  virtual Density gradient(std::span<const T> position, const Tick& tick,
+  virtual Density gradient(std::span<const T> position, const StepContext& context,
                            std::span<T> gradient) = 0;
 
   /// Each row's own term of the log density. Only a target with per-row latents is asked.
-  virtual void row_densities(std::span<const T> /*position*/, const Tick& /*tick*/,
+  virtual void row_densities(std::span<const T> /*position*/, const StepContext& /*context*/,
                              std::span<double> /*densities*/) {}
 
   /// N, and at least 1. Rates apply to the mean loss of a row, so that one suits any N.
@@ -56,7 +56,7 @@ class Target {
 };
 
 /// What a sampler has noticed about itself since warm-up.
-struct Readings {
+struct SamplerStatistics {
   // Each temperature is T on average if the chain is in equilibrium.
   std::vector<double> kinetic;          ///< From the momentum's mean square.
   std::vector<double> configurational;  ///< The mean of -theta * grad log p.
@@ -82,7 +82,7 @@ struct Readings {
 };
 
 /// An algorithm that carries its density from one step to the next says so. Nothing else may then
-/// move its position without setting Tick::target_changed.
+/// move its position without setting StepContext::target_changed.
 template <class Algorithm>
 concept CachesDensity = Algorithm::caches_density;
 
@@ -93,7 +93,7 @@ struct State {
   std::vector<AlignedVector<T>> extras;  ///< The algorithm's own, each as long as the position.
   std::vector<double> scalars;           ///< The algorithm's own.
   Density density;                       ///< At the position, if the algorithm caches it here.
-  Readings readings;
+  SamplerStatistics statistics;
 
   [[nodiscard]] Index size() const { return std::ssize(position); }
 

@@ -171,10 +171,11 @@ void remember(const Density& density, State<T>& state) {
 
 /// The longest step, within a factor of 2, that one leapfrog survives with probability 0.8.
 template <class T>
-double search_step(const State<T>& state, Target<T>& target, const Tick& tick, double step) {
+double search_step(const State<T>& state, Target<T>& target, const StepContext& context,
+                   double step) {
   constexpr int most_tries = 60;
   PhasePoint<T> start = point_of(state);
-  const Dynamics<T> dynamics(start, tick.key.with("search"), metric_of(state), target, tick);
+  const Dynamics<T> dynamics(start, context.key.with("search"), metric_of(state), target, context);
   const auto survives = [&](double size) {
     PhasePoint<T> point = start;
     return dynamics.leapfrog(point, size) > std::log(0.8);
@@ -190,11 +191,11 @@ double search_step(const State<T>& state, Target<T>& target, const Tick& tick, d
 
 template <class T>
 void adapt(const Adaptation& adaptation, double acceptance, State<T>& state, Target<T>& target,
-           const Tick& tick) {
+           const StepContext& context) {
   std::vector<double>& scalars = state.scalars;
   tune_step(scalars, adaptation.acceptance - acceptance);
-  if (const std::optional<Window> window = window_at(tick.index, adaptation)) {
-    const Index count = tick.index + 1 - window->begin;
+  if (const std::optional<Window> window = window_at(context.index, adaptation)) {
+    const Index count = context.index + 1 - window->begin;
     accumulate(state.position, count, state.extras[position_mean], state.extras[position_spread]);
     accumulate(state.gradient, count, state.extras[gradient_mean], state.extras[gradient_spread]);
     if (adaptation.dense) {
@@ -204,13 +205,13 @@ void adapt(const Adaptation& adaptation, double acceptance, State<T>& state, Tar
       accumulate_products(state.gradient, count, state.extras[gradient_mean],
                           parts.gradient_products);
     }
-    if (tick.index + 1 == window->end) {
+    if (context.index + 1 == window->end) {
       update_scales(state, count);
       if (adaptation.dense) update_axes(state, count);
-      restart_tuning(scalars, search_step(state, target, tick, scalars[step_size]));
+      restart_tuning(scalars, search_step(state, target, context, scalars[step_size]));
     }
   }
-  if (tick.index + 1 == adaptation.warmup) scalars[step_size] = std::exp(scalars[log_step_mean]);
+  if (context.index + 1 == adaptation.warmup) scalars[step_size] = std::exp(scalars[log_step_mean]);
 }
 
 }  // namespace
@@ -226,45 +227,45 @@ void init_hamiltonian(const Adaptation& adaptation, State<T>& state, const Targe
 
 template <class T>
 Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T>& target,
-                         const Tick& tick, const Move<T>& move) {
-  if (tick.index == 0 || tick.target_changed) {
-    const Density fresh = target.gradient(state.position, tick, state.gradient);
+                         const StepContext& context, const Move<T>& move) {
+  if (context.index == 0 || context.target_changed) {
+    const Density fresh = target.gradient(state.position, context, state.gradient);
     if (!std::isfinite(fresh.log_density)) return fresh;
     remember(fresh, state);
   }
-  if (tick.index == 0) {
+  if (context.index == 0) {
     restart_tuning(state.scalars, adaptation.first_step ? *adaptation.first_step
-                                                        : search_step(state, target, tick, 1));
+                                                        : search_step(state, target, context, 1));
   }
   PhasePoint<T> point = point_of(state);
-  const Dynamics<T> dynamics(point, tick.key, metric_of(state), target, tick);
+  const Dynamics<T> dynamics(point, context.key, metric_of(state), target, context);
   const Transition transition = move(point, dynamics, state.scalars[step_size]);
   std::ranges::copy(point.position, state.position.begin());
   std::ranges::copy(point.gradient, state.gradient.begin());
   remember(point.density, state);
 
-  if (tick.index < adaptation.warmup) {
-    adapt(adaptation, transition.acceptance, state, target, tick);
+  if (context.index < adaptation.warmup) {
+    adapt(adaptation, transition.acceptance, state, target, context);
   } else {
-    Readings& readings = state.readings;
-    ++readings.trajectories;
-    readings.acceptance += transition.acceptance;
-    readings.divergences += transition.diverged ? 1 : 0;
-    readings.depth_limited += transition.depth_limited ? 1 : 0;
-    readings.rounding = std::max(readings.rounding, point.density.rounding);
-    readings.log_densities.push_back(point.density.log_density);
-    readings.energies.push_back(point.energy());
-    readings.acceptances.push_back(transition.acceptance);
-    readings.diverged.push_back(transition.diverged ? 1 : 0);
+    SamplerStatistics& statistics = state.statistics;
+    ++statistics.trajectories;
+    statistics.acceptance += transition.acceptance;
+    statistics.divergences += transition.diverged ? 1 : 0;
+    statistics.depth_limited += transition.depth_limited ? 1 : 0;
+    statistics.rounding = std::max(statistics.rounding, point.density.rounding);
+    statistics.log_densities.push_back(point.density.log_density);
+    statistics.energies.push_back(point.energy());
+    statistics.acceptances.push_back(transition.acceptance);
+    statistics.diverged.push_back(transition.diverged ? 1 : 0);
   }
   return point.density;
 }
 
 template void init_hamiltonian(const Adaptation&, State<float>&, const Target<float>&);
 template void init_hamiltonian(const Adaptation&, State<double>&, const Target<double>&);
-template Density step_hamiltonian(const Adaptation&, State<float>&, Target<float>&, const Tick&,
-                                  const Move<float>&);
-template Density step_hamiltonian(const Adaptation&, State<double>&, Target<double>&, const Tick&,
-                                  const Move<double>&);
+template Density step_hamiltonian(const Adaptation&, State<float>&, Target<float>&,
+                                  const StepContext&, const Move<float>&);
+template Density step_hamiltonian(const Adaptation&, State<double>&, Target<double>&,
+                                  const StepContext&, const Move<double>&);
 
 }  // namespace dubito::algorithms

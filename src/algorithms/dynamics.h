@@ -58,8 +58,8 @@ class Dynamics {
 
   /// Gives `start` a new momentum from the key.
   Dynamics(PhasePoint<T>& start, Key key, const Metric<T>& metric, Target<T>& target,
-           const Tick& tick)
-      : metric_(metric), target_(target), tick_(tick), start_density_(start.density) {
+           const StepContext& context)
+      : metric_(metric), target_(target), context_(context), start_density_(start.density) {
     start.momentum.resize(start.position.size());
     kernels::table<T>().normal(key, start.momentum.data(), std::ssize(start.momentum));
     start_energy_ = start.energy();
@@ -69,10 +69,10 @@ class Dynamics {
   /// the energy lost since the start.
   double leapfrog(PhasePoint<T>& point, double step) const {
     constexpr double most_error = 1'000;
-    if (tick_.pulse != nullptr) (*tick_.pulse)(start_density_);
+    if (context_.on_gradient != nullptr) (*context_.on_gradient)(start_density_);
     kick(point, step / 2);
     drift(point, step);
-    point.density = target_.gradient(point.position, tick_, point.gradient);
+    point.density = target_.gradient(point.position, context_, point.gradient);
     kick(point, step / 2);
     const double error = point.energy() - start_energy_;
     return std::isfinite(error) && error < most_error ? -error : diverged;
@@ -102,7 +102,7 @@ class Dynamics {
   Metric<T> metric_;
   mutable std::vector<T> scratch_;
   Target<T>& target_;
-  const Tick& tick_;
+  const StepContext& context_;
   Density start_density_;
   double start_energy_ = 0;
 };
@@ -124,6 +124,6 @@ void init_hamiltonian(const Adaptation& adaptation, State<T>& state, const Targe
 /// One step of the chain: a move, and then adaptation or bookkeeping.
 template <class T>
 Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T>& target,
-                         const Tick& tick, const Move<T>& move);
+                         const StepContext& context, const Move<T>& move);
 
 }  // namespace dubito::algorithms

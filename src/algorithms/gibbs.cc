@@ -11,7 +11,7 @@ namespace {
 
 /// Draws one of the values offered, in proportion to its density: the one whose log density is
 /// largest after Gumbel noise is added. If none is possible, the first value stays.
-struct Lottery {
+struct GumbelMax {
   double value = 0;
   double best = -std::numeric_limits<double>::infinity();
 
@@ -26,24 +26,25 @@ struct Lottery {
 /// Redraws the element at `first`, and for a per-row site its fellows in every other row.
 template <class T>
 void redraw(const Gibbs::Site& site, Index first, State<T>& state, Target<T>& target,
-            const Tick& tick) {
+            const StepContext& context) {
   const Index lines = std::max<Index>(site.rows, 1);
   const auto element = [&](Index line) -> T& {
     return state.position[first + line * site.elements];
   };
-  Random random(tick.key.with(first).bits());
-  std::vector<Lottery> lotteries(lines);
+  Random random(context.key.with(first).bits());
+  std::vector<GumbelMax> lotteries(lines);
   std::vector<double> densities(lines);
   for (Index line = 0; line < lines; ++line) lotteries[line].value = element(line);
 
   for (Index value = 0; value < site.values; ++value) {
     for (Index line = 0; line < lines; ++line) element(line) = static_cast<T>(value);
     if (site.rows > 0) {
-      target.row_densities(state.position, tick, densities);
+      target.row_densities(state.position, context, densities);
     } else {
-      const Density density = target.gradient(state.position, tick, {});
+      const Density density = target.gradient(state.position, context, {});
       densities[0] = density.log_density;
-      if (tick.pulse != nullptr && std::isfinite(density.log_likelihood)) (*tick.pulse)(density);
+      if (context.on_gradient != nullptr && std::isfinite(density.log_likelihood))
+        (*context.on_gradient)(density);
     }
     for (Index line = 0; line < lines; ++line) {
       lotteries[line].offer(value, densities[line], random);
@@ -55,19 +56,19 @@ void redraw(const Gibbs::Site& site, Index first, State<T>& state, Target<T>& ta
 }  // namespace
 
 template <class T>
-Density Gibbs::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+Density Gibbs::step(State<T>& state, Target<T>& target, const StepContext& context) const {
   Index offset = 0;
   for (const Site& site : sites) {
-    for (Index i = 0; i < site.elements; ++i) redraw(site, offset + i, state, target, tick);
+    for (Index i = 0; i < site.elements; ++i) redraw(site, offset + i, state, target, context);
     offset += site.elements * std::max<Index>(site.rows, 1);
   }
-  const Density density = target.gradient(state.position, tick, {});
+  const Density density = target.gradient(state.position, context, {});
   // Only a choice between whole densities is blurred by their rounding.
-  if (std::ranges::count(sites, 0, &Site::rows) > 0) state.readings.rounding = density.rounding;
+  if (std::ranges::count(sites, 0, &Site::rows) > 0) state.statistics.rounding = density.rounding;
   return density;
 }
 
-template Density Gibbs::step(State<float>&, Target<float>&, const Tick&) const;
-template Density Gibbs::step(State<double>&, Target<double>&, const Tick&) const;
+template Density Gibbs::step(State<float>&, Target<float>&, const StepContext&) const;
+template Density Gibbs::step(State<double>&, Target<double>&, const StepContext&) const;
 
 }  // namespace dubito::algorithms

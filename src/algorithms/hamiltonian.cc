@@ -120,10 +120,10 @@ void Hmc::init(State<T>& state, const Target<T>& target) const {
 }
 
 template <class T>
-Density Hmc::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+Density Hmc::step(State<T>& state, Target<T>& target, const StepContext& context) const {
   const auto move = [&](PhasePoint<T>& point, const Dynamics<T>& dynamics, double size) {
     const double choices = 2 * static_cast<double>(leapfrogs) - 1;
-    const auto length = 1 + static_cast<Index>(choices * uniform(tick.key.with("length")));
+    const auto length = 1 + static_cast<Index>(choices * uniform(context.key.with("length")));
     PhasePoint<T> end = point;
     double log_weight = 0;
     for (Index i = 0; i < length; ++i) {
@@ -131,10 +131,10 @@ Density Hmc::step(State<T>& state, Target<T>& target, const Tick& tick) const {
       if (log_weight == Dynamics<T>::diverged) return Transition{.diverged = true};
     }
     const double acceptance = acceptance_of(log_weight);
-    if (uniform(tick.key.with("accept")) < acceptance) point = std::move(end);
+    if (uniform(context.key.with("accept")) < acceptance) point = std::move(end);
     return Transition{.acceptance = acceptance};
   };
-  return step_hamiltonian<T>(adaptation, state, target, tick, move);
+  return step_hamiltonian<T>(adaptation, state, target, context, move);
 }
 
 template <class T>
@@ -143,24 +143,24 @@ void Nuts::init(State<T>& state, const Target<T>& target) const {
 }
 
 template <class T>
-Density Nuts::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+Density Nuts::step(State<T>& state, Target<T>& target, const StepContext& context) const {
   // A dense mass is learnt from gradients, and does not need the first draws to go far.
   constexpr Index early_depth = 5;
-  const bool early = adaptation.dense && tick.index < adaptation.warmup / 6;
+  const bool early = adaptation.dense && context.index < adaptation.warmup / 6;
   const auto move = [&](PhasePoint<T>& point, const Dynamics<T>& dynamics, double size) {
-    return Tree<T>(dynamics, early ? std::min(depth, early_depth) : depth, tick.key.with("tree"))
+    return Tree<T>(dynamics, early ? std::min(depth, early_depth) : depth, context.key.with("tree"))
         .move(point, size);
   };
-  return step_hamiltonian<T>(adaptation, state, target, tick, move);
+  return step_hamiltonian<T>(adaptation, state, target, context, move);
 }
 
 template void Hmc::init(State<float>&, const Target<float>&) const;
 template void Hmc::init(State<double>&, const Target<double>&) const;
-template Density Hmc::step(State<float>&, Target<float>&, const Tick&) const;
-template Density Hmc::step(State<double>&, Target<double>&, const Tick&) const;
+template Density Hmc::step(State<float>&, Target<float>&, const StepContext&) const;
+template Density Hmc::step(State<double>&, Target<double>&, const StepContext&) const;
 template void Nuts::init(State<float>&, const Target<float>&) const;
 template void Nuts::init(State<double>&, const Target<double>&) const;
-template Density Nuts::step(State<float>&, Target<float>&, const Tick&) const;
-template Density Nuts::step(State<double>&, Target<double>&, const Tick&) const;
+template Density Nuts::step(State<float>&, Target<float>&, const StepContext&) const;
+template Density Nuts::step(State<double>&, Target<double>&, const StepContext&) const;
 
 }  // namespace dubito::algorithms

@@ -29,7 +29,7 @@ struct Hmc {
   void init(State<T>& state, const Target<T>& target) const;
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const;
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const;
 };
 
 /// The No-U-Turn sampler (Hoffman and Gelman 2014), with Stan's multinomial draw from the
@@ -44,7 +44,7 @@ struct Nuts {
   void init(State<T>& state, const Target<T>& target) const;
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const;
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const;
 };
 
 }  // namespace dubito::algorithms

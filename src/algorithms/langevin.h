@@ -22,16 +22,16 @@ struct Langevin {
   }
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
-    const Density density = target.gradient(state.position, tick, state.gradient);
-    if (tick.measures && !schedule.explores(tick.index)) {
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const {
+    const Density density = target.gradient(state.position, context, state.gradient);
+    if (context.measures && !schedule.explores(context.index)) {
       double virial = 0;
       for (Index i = 0; i < state.size(); ++i) virial -= state.position[i] * state.gradient[i];
-      state.readings.configurational.push_back(virial / static_cast<double>(state.size()));
+      state.statistics.configurational.push_back(virial / static_cast<double>(state.size()));
     }
-    const double eps = 2 * rate / target.rows() * schedule.at(tick.index);
+    const double eps = 2 * rate / target.rows() * schedule.at(context.index);
     kernels::table<T>().langevin({.drift = eps / 2, .noise = std::sqrt(eps * temperature)},
-                                 tick.key, state.gradient.data(), state.position.data(),
+                                 context.key, state.gradient.data(), state.position.data(),
                                  state.size());
     return density;
   }

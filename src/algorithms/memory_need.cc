@@ -9,32 +9,32 @@ struct Count {
   double size;
   double vector;
 
-  [[nodiscard]] Appetite vectors(double state, double step = 0) const {
+  [[nodiscard]] MemoryNeed vectors(double state, double step = 0) const {
     return {state * vector, step * vector};
   }
 
   /// A dense mass has a direction for each element, and two matrices of products. Finding its axes
   /// takes several more.
-  [[nodiscard]] Appetite hamiltonian(const Adaptation& adaptation, double step) const {
+  [[nodiscard]] MemoryNeed hamiltonian(const Adaptation& adaptation, double step) const {
     if (!adaptation.dense) return vectors(7, step);
     const double matrix = size * size * sizeof(double);
     return {(7 + size) * vector + 2 * matrix, step * vector + 6 * matrix};
   }
 
-  Appetite operator()(const Langevin& /*kind*/) const { return vectors(2); }
-  Appetite operator()(const Sghmc& /*kind*/) const { return vectors(3); }
-  Appetite operator()(const AdaptiveSghmc& /*kind*/) const { return vectors(6); }
-  Appetite operator()(const Adam& /*kind*/) const { return vectors(4); }
-  Appetite operator()(const ScaleFreeAdam& /*kind*/) const { return vectors(5); }
-  Appetite operator()(const Gibbs& /*kind*/) const { return vectors(1); }
-  Appetite operator()(const UserSampler& /*kind*/) const { return vectors(3, 2); }
-  Appetite operator()(const Metropolis& /*kind*/) const {
+  MemoryNeed operator()(const Langevin& /*kind*/) const { return vectors(2); }
+  MemoryNeed operator()(const Sghmc& /*kind*/) const { return vectors(3); }
+  MemoryNeed operator()(const AdaptiveSghmc& /*kind*/) const { return vectors(6); }
+  MemoryNeed operator()(const Adam& /*kind*/) const { return vectors(4); }
+  MemoryNeed operator()(const ScaleFreeAdam& /*kind*/) const { return vectors(5); }
+  MemoryNeed operator()(const Gibbs& /*kind*/) const { return vectors(1); }
+  MemoryNeed operator()(const UserSampler& /*kind*/) const { return vectors(3, 2); }
+  MemoryNeed operator()(const Metropolis& /*kind*/) const {
     return {4 * vector + 4 * size * sizeof(double), 0};
   }
 
   // A point of a trajectory has three vectors, and so has each stretch of a tree.
-  Appetite operator()(const Hmc& hmc) const { return hamiltonian(hmc.adaptation, 3 * 3); }
-  Appetite operator()(const Nuts& nuts) const {
+  MemoryNeed operator()(const Hmc& hmc) const { return hamiltonian(hmc.adaptation, 3 * 3); }
+  MemoryNeed operator()(const Nuts& nuts) const {
     return hamiltonian(nuts.adaptation, 3 * (5 + static_cast<double>(nuts.depth)));
   }
 };
@@ -42,7 +42,7 @@ struct Count {
 }  // namespace
 }  // namespace algorithms
 
-Appetite appetite_of(const Algorithm& algorithm, Index size, Index element_bytes) {
+MemoryNeed memory_need(const Algorithm& algorithm, Index size, Index element_bytes) {
   const auto elements = static_cast<double>(size);
   return std::visit(algorithms::Count{elements, elements * static_cast<double>(element_bytes)},
                     algorithm);

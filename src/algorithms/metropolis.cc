@@ -112,32 +112,33 @@ void Metropolis::init(State<T>& state, const Target<T>& target) const {
 }
 
 template <class T>
-Density Metropolis::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+Density Metropolis::step(State<T>& state, Target<T>& target, const StepContext& context) const {
   Density& density = state.density;
-  if (tick.index == 0 || tick.target_changed) density = target.gradient(state.position, tick, {});
+  if (context.index == 0 || context.target_changed)
+    density = target.gradient(state.position, context, {});
 
   RandomWalk walk(state.scalars, state.size());
-  kernels::table<T>().normal(tick.key, state.extras[noise].data(), state.size());
+  kernels::table<T>().normal(context.key, state.extras[noise].data(), state.size());
   walk.propose(state);
-  const Density proposed = target.gradient(state.extras[proposal], tick, {});
+  const Density proposed = target.gradient(state.extras[proposal], context, {});
   const double probability = acceptance_probability(proposed.log_density - density.log_density);
-  if (Random(tick.key.bits()).uniform() < probability) {
+  if (Random(context.key.bits()).uniform() < probability) {
     state.position.swap(state.extras[proposal]);
     density = proposed;
   }
 
-  if (tick.index < warmup) {
+  if (context.index < warmup) {
     walk.learn(state.position, probability - acceptance);
-    if (ends_window(tick.index + 1, warmup)) walk.end_window();
+    if (ends_window(context.index + 1, warmup)) walk.end_window();
   } else {
-    state.readings.note_proposal(probability, density);
+    state.statistics.note_proposal(probability, density);
   }
   return density;
 }
 
 template void Metropolis::init(State<float>&, const Target<float>&) const;
 template void Metropolis::init(State<double>&, const Target<double>&) const;
-template Density Metropolis::step(State<float>&, Target<float>&, const Tick&) const;
-template Density Metropolis::step(State<double>&, Target<double>&, const Tick&) const;
+template Density Metropolis::step(State<float>&, Target<float>&, const StepContext&) const;
+template Density Metropolis::step(State<double>&, Target<double>&, const StepContext&) const;
 
 }  // namespace dubito::algorithms

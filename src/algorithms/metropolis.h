@@ -25,7 +25,7 @@ struct Metropolis {
   void init(State<T>& state, const Target<T>& target) const;
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const;
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const;
 };
 
 }  // namespace dubito::algorithms

@@ -24,16 +24,16 @@ void ScaleFreeAdam::init(State<T>& state, const Target<T>& target) const {
 }
 
 template <class T>
-Density ScaleFreeAdam::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+Density ScaleFreeAdam::step(State<T>& state, Target<T>& target, const StepContext& context) const {
   constexpr double mean_memory = 0.9;
-  const Density density = target.gradient(state.position, tick, state.gradient);
-  const auto count = static_cast<double>(tick.index + 1);
+  const Density density = target.gradient(state.position, context, state.gradient);
+  const auto count = static_cast<double>(context.index + 1);
   const double correction = 1 / (1 - std::pow(mean_memory, count));
   // Gradients fall by many powers of ten on the way in, so early ones must be forgotten soon.
   const double square_share = std::max(1 / count, 1 / (20 + count / 100));
   const double batches =
-      target.rows() / static_cast<double>(std::max<Index>(std::ssize(tick.batch), 1));
-  const double decay = schedule.at(tick.index);
+      target.rows() / static_cast<double>(std::max<Index>(std::ssize(context.batch), 1));
+  const double decay = schedule.at(context.index);
   const double starting_length = std::exp(-count / 300);
   const double travel_share = 3 * std::pow(decay, 4);
 
@@ -55,8 +55,8 @@ Density ScaleFreeAdam::step(State<T>& state, Target<T>& target, const Tick& tick
 }
 
 template void ScaleFreeAdam::init(State<float>&, const Target<float>&) const;
-template Density ScaleFreeAdam::step(State<float>&, Target<float>&, const Tick&) const;
+template Density ScaleFreeAdam::step(State<float>&, Target<float>&, const StepContext&) const;
 template void ScaleFreeAdam::init(State<double>&, const Target<double>&) const;
-template Density ScaleFreeAdam::step(State<double>&, Target<double>&, const Tick&) const;
+template Density ScaleFreeAdam::step(State<double>&, Target<double>&, const StepContext&) const;
 
 }  // namespace dubito::algorithms

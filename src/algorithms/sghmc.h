@@ -25,10 +25,11 @@ struct Sghmc {
 
   /// With no force, the momentum's variance settles at 2 T / (1 + beta).
   template <class T>
-  void measure(const AlignedVector<T>& momenta, const Tick& tick, Readings& readings) const {
-    if (!tick.measures || schedule.explores(tick.index)) return;
+  void measure(const AlignedVector<T>& momenta, const StepContext& context,
+               SamplerStatistics& statistics) const {
+    if (!context.measures || schedule.explores(context.index)) return;
     const double sum = kernels::table<T>().squared_distance(momenta.data(), 0, std::ssize(momenta));
-    readings.kinetic.push_back((1 + momentum) / 2 * sum / static_cast<double>(momenta.size()));
+    statistics.kinetic.push_back((1 + momentum) / 2 * sum / static_cast<double>(momenta.size()));
   }
 
   template <class T>
@@ -37,12 +38,12 @@ struct Sghmc {
   }
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const {
-    const Density density = target.gradient(state.position, tick, state.gradient);
-    kernels::table<T>().momentum(coefficients(tick.index, target.rows()), tick.key,
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const {
+    const Density density = target.gradient(state.position, context, state.gradient);
+    kernels::table<T>().momentum(coefficients(context.index, target.rows()), context.key,
                                  state.gradient.data(), state.extras[0].data(),
                                  state.position.data(), state.size());
-    measure(state.extras[0], tick, state.readings);
+    measure(state.extras[0], context, state.statistics);
     return density;
   }
 };

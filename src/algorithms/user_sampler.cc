@@ -36,7 +36,7 @@ void UserSampler::init(State<T>& state, const Target<T>& /*target*/) const {
 }
 
 template <class T>
-Density UserSampler::step(State<T>& state, Target<T>& target, const Tick& tick) const {
+Density UserSampler::step(State<T>& state, Target<T>& target, const StepContext& context) const {
   std::vector<Density> seen;
   const LogDensity log_density = [&](std::span<const double> position, std::span<double> gradient) {
     require_size(sampler, "position", position.size(), state.size());
@@ -48,34 +48,34 @@ Density UserSampler::step(State<T>& state, Target<T>& target, const Tick& tick) 
     }
     std::ranges::copy(position, state.extras[0].begin());
     const std::span<T> wanted = std::span(state.gradient).first(gradient.size());
-    seen.push_back(target.gradient(state.extras[0], tick, wanted));
+    seen.push_back(target.gradient(state.extras[0], context, wanted));
     std::ranges::copy(wanted, gradient.begin());
     return seen.back().log_density;
   };
-  Random random(tick.key.bits());
+  Random random(context.key.bits());
   StepReport report;
   lend(sampler, state, [&](SamplerState& lent) {
     report = sampler.step(lent, {.log_density = log_density,
                                  .random = random,
-                                 .index = tick.index,
+                                 .index = context.index,
                                  .warmup = warmup,
-                                 .target_changed = tick.index == 0 || tick.target_changed});
+                                 .target_changed = context.index == 0 || context.target_changed});
   });
 
   // A density that this step did not compute is an earlier one, whose likelihood was remembered.
   const auto computed = std::ranges::find(seen, report.log_density, &Density::log_density);
   if (computed != seen.end()) state.density = *computed;
   state.density.log_density = report.log_density;
-  if (report.acceptance && tick.index >= warmup) {
-    state.readings.note_proposal(*report.acceptance, state.density);
+  if (report.acceptance && context.index >= warmup) {
+    state.statistics.note_proposal(*report.acceptance, state.density);
   }
   return state.density;
 }
 
 template void UserSampler::init(State<float>&, const Target<float>&) const;
 template void UserSampler::init(State<double>&, const Target<double>&) const;
-template Density UserSampler::step(State<float>&, Target<float>&, const Tick&) const;
-template Density UserSampler::step(State<double>&, Target<double>&, const Tick&) const;
+template Density UserSampler::step(State<float>&, Target<float>&, const StepContext&) const;
+template Density UserSampler::step(State<double>&, Target<double>&, const StepContext&) const;
 
 }  // namespace algorithms
 

@@ -16,7 +16,7 @@ struct UserSampler {
   void init(State<T>& state, const Target<T>& target) const;
 
   template <class T>
-  Density step(State<T>& state, Target<T>& target, const Tick& tick) const;
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const;
 };
 
 }  // namespace dubito::algorithms

@@ -93,7 +93,7 @@ struct PredictCommand {
 };
 
 /// What evaluate and compare try on a model, besides its test rows as they are.
-struct Stress {
+struct RobustnessChecks {
   std::vector<Shift> shifts{};
   std::filesystem::path ood{};  ///< Data of another distribution; empty for none.
 };
@@ -102,7 +102,7 @@ struct EvaluateCommand {
   Query query{};
   bool json = false;
   Index bins = 15;
-  Stress stress{};
+  RobustnessChecks stress{};
   std::filesystem::path report{};
 };
 
@@ -140,7 +140,7 @@ struct CompareCommand {
   std::optional<Index> draws{};
   double level = 0.9;
   Index bins = 15;
-  Stress stress{};
+  RobustnessChecks stress{};
 };
 
 struct InfoCommand {

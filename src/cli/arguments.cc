@@ -81,9 +81,9 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
   try {
     program.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::CallForHelp&) {
-    return {Notice{program.help()}};
+    return {HelpText{program.help()}};
   } catch (const CLI::CallForVersion&) {
-    return {Notice{program.version() + '\n'}};
+    return {HelpText{program.version() + '\n'}};
   } catch (const CLI::ArgumentMismatch& error) {
     const std::string_view message = error.what();
     fail("{} needs exactly one value. {}", message.substr(0, message.find(':')),

@@ -9,13 +9,13 @@
 namespace dubito {
 
 /// The text that --help or --version asks for.
-struct Notice {
+struct HelpText {
   std::string text;
 };
 
 struct Invocation {
-  std::variant<Notice, FitCommand, PredictCommand, EvaluateCommand, CalibrateCommand, ScoreCommand,
-               CompareCommand, InfoCommand>
+  std::variant<HelpText, FitCommand, PredictCommand, EvaluateCommand, CalibrateCommand,
+               ScoreCommand, CompareCommand, InfoCommand>
       command;
   bool quiet = false;
 };

@@ -66,7 +66,7 @@ inline void declare_results(Flags& flags, bool& json, std::filesystem::path& rep
   flags.text("--report", "FILE", report, "Also write an HTML page with a verdict and charts");
 }
 
-inline void declare_stress(Flags& flags, Stress& stress) {
+inline void declare_stress(Flags& flags, RobustnessChecks& stress) {
   flags.option("--shift", "A,B", "Also score under noise, rotation or both, at every severity",
                [&stress](const std::string& value) {
                  for (const std::string& word : split(value, ',')) {

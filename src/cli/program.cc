@@ -90,7 +90,7 @@ std::optional<int> terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-void run(const Notice& notice, const Console& console) { console.print(notice.text); }
+void run(const HelpText& notice, const Console& console) { console.print(notice.text); }
 
 /// With a lead, this is rank 0 of a job.
 void run_arguments(std::span<const std::string> arguments, ProgressDisplay& display,

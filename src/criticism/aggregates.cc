@@ -46,11 +46,12 @@ void describe_weights(Assessment& assessment, const std::vector<Row>& rows) {
   assessment.efficiency = assessment.mean_weight / weighted_mean(rows, &Row::weight);
 }
 
-std::vector<Guess> guesses_of(const std::vector<ClassRow>& rows) {
-  std::vector<Guess> guesses;
-  guesses.reserve(rows.size());
-  for (const ClassRow& row : rows) guesses.push_back({row.confidence, row.right > 0, row.weight});
-  return guesses;
+std::vector<TopPrediction> top_predictions_of(const std::vector<ClassRow>& rows) {
+  std::vector<TopPrediction> predictions;
+  predictions.reserve(rows.size());
+  for (const ClassRow& row : rows)
+    predictions.push_back({row.confidence, row.right > 0, row.weight});
+  return predictions;
 }
 
 /// Judges each measure by the order in which it puts the rows. A loss above `tolerated` is an
@@ -137,16 +138,17 @@ Scores baseline_scores(const std::vector<double>& class_counts) {
 
 Scores mean_scores(const std::vector<ClassRow>& rows, const ScoringOptions& options) {
   const auto mean = [&](double ClassRow::*field) { return weighted_mean(rows, field); };
-  Scores scores{{"accuracy", mean(&ClassRow::right)},
-                {"nll", mean(&ClassRow::nll)},
-                {"brier", mean(&ClassRow::brier)},
-                {"ece", calibration_error(equal_width_bins(guesses_of(rows), options.bins))},
-                {"entropy", mean(&ClassRow::entropy)},
-                {"expected_entropy", mean(&ClassRow::expected_entropy)},
-                {"mutual_information", mean(&ClassRow::mutual_information)},
-                {"aleatoric", mean(&ClassRow::aleatoric)},
-                {"epistemic", mean(&ClassRow::epistemic)},
-                {"confidence", mean(&ClassRow::confidence)}};
+  Scores scores{
+      {"accuracy", mean(&ClassRow::right)},
+      {"nll", mean(&ClassRow::nll)},
+      {"brier", mean(&ClassRow::brier)},
+      {"ece", calibration_error(equal_width_bins(top_predictions_of(rows), options.bins))},
+      {"entropy", mean(&ClassRow::entropy)},
+      {"expected_entropy", mean(&ClassRow::expected_entropy)},
+      {"mutual_information", mean(&ClassRow::mutual_information)},
+      {"aleatoric", mean(&ClassRow::aleatoric)},
+      {"epistemic", mean(&ClassRow::epistemic)},
+      {"confidence", mean(&ClassRow::confidence)}};
   if (options.calibration == nullptr) return scores;
   scores.push_back({"set_coverage", mean(&ClassRow::in_set)});
   scores.push_back({"set_size", mean(&ClassRow::set_size)});
@@ -169,16 +171,16 @@ Scores mean_scores(const std::vector<RegressionRow>& rows) {
 
 void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
                   const std::vector<ClassRow>& foreign, Index bins) {
-  const std::vector<Guess> guesses = guesses_of(rows);
-  assessment.reliability = equal_width_bins(guesses, bins);
-  const ErrorSpread spread = calibration_error_spread(guesses, bins);
+  const std::vector<TopPrediction> predictions = top_predictions_of(rows);
+  assessment.reliability = equal_width_bins(predictions, bins);
+  const ErrorSpread spread = calibration_error_spread(predictions, bins);
   Scores& scores = assessment.scores;
   scores.insert(scores.end(),
                 {{"ece_low", spread.low},
                  {"ece_high", spread.high},
                  {"ece_floor", spread.floor},
                  {"ece_floor_high", spread.floor_high},
-                 {"ece_equal_mass", calibration_error(equal_mass_bins(guesses, bins))}});
+                 {"ece_equal_mass", calibration_error(equal_mass_bins(predictions, bins))}});
   Values& counts = assessment.class_counts;
   counts.resize(std::ranges::max(rows, {}, &ClassRow::label).label + 1);
   for (const ClassRow& row : rows) counts[row.label] += row.weight;

@@ -17,11 +17,11 @@ Index bin_of(double confidence, Index bins) {
   return std::clamp<Index>(static_cast<Index>(std::ceil(confidence * bins)), 1, bins) - 1;
 }
 
-void add_to(ReliabilityBin& sums, const Guess& guess) {
+void add_to(ReliabilityBin& sums, const TopPrediction& prediction) {
   ++sums.rows;
-  sums.weight += guess.weight;
-  sums.confidence += guess.weight * guess.confidence;
-  sums.accuracy += guess.right ? guess.weight : 0;
+  sums.weight += prediction.weight;
+  sums.confidence += prediction.weight * prediction.confidence;
+  sums.accuracy += prediction.right ? prediction.weight : 0;
 }
 
 std::vector<ReliabilityBin> averaged(std::vector<ReliabilityBin> bins) {
@@ -35,15 +35,17 @@ std::vector<ReliabilityBin> averaged(std::vector<ReliabilityBin> bins) {
 
 /// In rising order, the errors of many sets of rows, each row made by guess(its position, a
 /// uniform number).
-template <class MakeGuess>
-std::vector<double> simulated_errors(Index rows, Index bins, Key key, const MakeGuess& guess) {
+template <class MakePrediction>
+std::vector<double> simulated_errors(Index rows, Index bins, Key key,
+                                     const MakePrediction& prediction) {
   constexpr Index most_work = 20'000'000;
   std::vector<double> errors(std::clamp<Index>(most_work / (rows + bins), 200, 1'000));
-  std::vector<Guess> guesses(rows);
+  std::vector<TopPrediction> predictions(rows);
   for (std::size_t i = 0; i < errors.size(); ++i) {
     const Key own = key.with(i);
-    for (Index row = 0; row < rows; ++row) guesses[row] = guess(row, uniform(own.with(row)));
-    errors[i] = calibration_error(equal_width_bins(guesses, bins));
+    for (Index row = 0; row < rows; ++row)
+      predictions[row] = prediction(row, uniform(own.with(row)));
+    errors[i] = calibration_error(equal_width_bins(predictions, bins));
   }
   std::ranges::sort(errors);
   return errors;
@@ -63,18 +65,21 @@ void require_bins(Index bins) {
   if (bins < 1 || bins > most_bins) fail("bins is {}, but must be from 1 to {}.", bins, most_bins);
 }
 
-std::vector<ReliabilityBin> equal_width_bins(std::span<const Guess> guesses, Index bins) {
+std::vector<ReliabilityBin> equal_width_bins(std::span<const TopPrediction> predictions,
+                                             Index bins) {
   std::vector<ReliabilityBin> sums(bins);
-  for (const Guess& guess : guesses) add_to(sums[bin_of(guess.confidence, bins)], guess);
+  for (const TopPrediction& prediction : predictions)
+    add_to(sums[bin_of(prediction.confidence, bins)], prediction);
   return averaged(std::move(sums));
 }
 
-std::vector<ReliabilityBin> equal_mass_bins(std::span<const Guess> guesses, Index bins) {
-  std::vector<Guess> sorted(guesses.begin(), guesses.end());
-  std::ranges::sort(sorted, {}, &Guess::confidence);
+std::vector<ReliabilityBin> equal_mass_bins(std::span<const TopPrediction> predictions,
+                                            Index bins) {
+  std::vector<TopPrediction> sorted(predictions.begin(), predictions.end());
+  std::ranges::sort(sorted, {}, &TopPrediction::confidence);
   std::vector<ReliabilityBin> sums(bins);
   double total = 0;
-  for (const Guess& guess : sorted) total += guess.weight;
+  for (const TopPrediction& prediction : sorted) total += prediction.weight;
   double below = 0;
   Index bin = 0;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
@@ -97,18 +102,18 @@ double calibration_error(std::span<const ReliabilityBin> bins) {
   return gaps / weight;
 }
 
-ErrorSpread calibration_error_spread(std::span<const Guess> guesses, Index bins) {
-  const Index rows = std::ssize(guesses);
+ErrorSpread calibration_error_spread(std::span<const TopPrediction> predictions, Index bins) {
+  const Index rows = std::ssize(predictions);
   const std::vector<double> resampled = simulated_errors(
       rows, bins, Key().with("bootstrap"),
-      [&](Index /*row*/, double chance) { return guesses[static_cast<Index>(chance * rows)]; });
+      [&](Index /*row*/, double chance) { return predictions[static_cast<Index>(chance * rows)]; });
   const std::vector<double> perfect =
       simulated_errors(rows, bins, Key().with("floor"), [&](Index row, double chance) {
-        return Guess{guesses[row].confidence, chance < guesses[row].confidence,
-                     guesses[row].weight};
+        return TopPrediction{predictions[row].confidence, chance < predictions[row].confidence,
+                             predictions[row].weight};
       });
   // Resampling adds noise, which an absolute value turns into error, so its bias is taken off.
-  const double bias = mean_of(resampled) - calibration_error(equal_width_bins(guesses, bins));
+  const double bias = mean_of(resampled) - calibration_error(equal_width_bins(predictions, bins));
   return {.low = std::max(percentile(resampled, 0.025) - bias, 0.0),
           .high = std::min(percentile(resampled, 0.975) - bias, 1.0),
           .floor = mean_of(perfect),

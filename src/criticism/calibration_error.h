@@ -8,7 +8,7 @@
 /// Expected calibration error (Naeini, Cooper and Hauskrecht 2015), and how far to trust it.
 namespace dubito {
 
-struct Guess {
+struct TopPrediction {
   double confidence = 0;  ///< From 0 to 1.
   bool right = false;
   double weight = 1;
@@ -22,10 +22,11 @@ void require_bins(Index bins);
 // Each of these needs at least one guess.
 
 /// Bin b holds the confidences in (b / bins, (b + 1) / bins].
-std::vector<ReliabilityBin> equal_width_bins(std::span<const Guess> guesses, Index bins);
+std::vector<ReliabilityBin> equal_width_bins(std::span<const TopPrediction> predictions,
+                                             Index bins);
 
 /// Bins of about as much weight each. Equal confidences share one, so order does not matter.
-std::vector<ReliabilityBin> equal_mass_bins(std::span<const Guess> guesses, Index bins);
+std::vector<ReliabilityBin> equal_mass_bins(std::span<const TopPrediction> predictions, Index bins);
 
 /// The weighted mean of |accuracy - mean confidence|.
 double calibration_error(std::span<const ReliabilityBin> bins);
@@ -38,6 +39,6 @@ struct ErrorSpread {
   double floor_high = 0;  ///< The 95th percentile of that.
 };
 
-ErrorSpread calibration_error_spread(std::span<const Guess> guesses, Index bins);
+ErrorSpread calibration_error_spread(std::span<const TopPrediction> predictions, Index bins);
 
 }  // namespace dubito

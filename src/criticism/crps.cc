@@ -17,20 +17,20 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-struct Outlook {
+struct PanelLimits {
   double panel = infinity;  ///< The widest next panel on which every component is smooth.
   double reach = 0;         ///< The length over which the slowest component's tail decays.
 };
 
-Outlook look_from(const LocationScaleMixture& mixture, Side side, double x) {
-  Outlook outlook;
+PanelLimits limits_at(const LocationScaleMixture& mixture, Side side, double x) {
+  PanelLimits limits;
   for (const LocationScaleMixture::Component& component : mixture.components()) {
     // Go at most half way to a component ahead, and at most double the distance from one behind.
     const double ahead = sign_of(side) * (component.location - x);
-    outlook.panel = std::min(outlook.panel, std::max({1.5 * component.scale, ahead / 2, -ahead}));
-    outlook.reach = std::max(outlook.reach, std::abs(ahead) + component.scale);
+    limits.panel = std::min(limits.panel, std::max({1.5 * component.scale, ahead / 2, -ahead}));
+    limits.reach = std::max(limits.reach, std::abs(ahead) + component.scale);
   }
-  return outlook;
+  return limits;
 }
 
 double integrate_side(const LocationScaleMixture& mixture, Side side, double target) {
@@ -45,11 +45,11 @@ double integrate_side(const LocationScaleMixture& mixture, Side side, double tar
   double distance = 0;
   double height = height_at(0);
   while (height > 0) {
-    const Outlook outlook = look_from(mixture, side, point(distance));
-    if (height * outlook.reach < 3e-5 * integral) break;
+    const PanelLimits limits = limits_at(mixture, side, point(distance));
+    if (height * limits.reach < 3e-5 * integral) break;
     // However rough, a panel holds no more than width * height, so a negligible one need not
     // shrink.
-    const double width = std::max(outlook.panel, 2e-4 * integral / height);
+    const double width = std::max(limits.panel, 2e-4 * integral / height);
     if (std::isinf(distance + width)) return infinity;
 
     // The five-point Gauss-Lobatto rule.

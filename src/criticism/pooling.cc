@@ -82,17 +82,17 @@ Scores pooled_calibration(Assessments parts) {
   if (parts.size() == 1 || bins == 0) return pooled_scores(parts);
   // Rows at their bin's mean confidence have the same bins, and so the same error: to within a
   // row in each bin, if they are weighted.
-  std::vector<Guess> guesses;
+  std::vector<TopPrediction> predictions;
   for (const Assessment* part : parts) {
     for (const auto& [rows, confidence, accuracy, weight] : part->reliability) {
       const double each = weight > 0 ? weight / rows : 1;
       for (Index i = 0; i < rows; ++i) {
-        guesses.push_back({confidence, i + 0.5 < accuracy * rows, each});
+        predictions.push_back({confidence, i + 0.5 < accuracy * rows, each});
       }
     }
   }
-  const ErrorSpread spread = calibration_error_spread(guesses, bins);
-  return {{"ece", calibration_error(equal_width_bins(guesses, bins))},
+  const ErrorSpread spread = calibration_error_spread(predictions, bins);
+  return {{"ece", calibration_error(equal_width_bins(predictions, bins))},
           {"ece_floor", spread.floor},
           {"ece_floor_high", spread.floor_high}};
 }

@@ -18,12 +18,12 @@
 namespace dubito {
 namespace {
 
-struct Confrontation {
+struct PredictedAndObserved {
   Predictive predictive;
   Tensor observed;  ///< [rows, the site's shape...]
 };
 
-Confrontation confront(const Posterior& posterior, Data data, const DrawOptions& options) {
+PredictedAndObserved confront(const Posterior& posterior, Data data, const DrawOptions& options) {
   const std::optional<Outcome>& outcome = PosteriorContents::of(posterior).outcome;
   if (!outcome) fail("the model observed no site, so there is nothing to compare with data.");
   const Type site = draw_type(distribution_named(outcome->family, outcome->parameters));

@@ -30,8 +30,8 @@ std::vector<Code<T>> lower_nodes(const StagedGraph& graph, Index lanes) {
 }
 
 template <class T>
-Demands demands_of(const StagedGraph& graph) {
-  Demands demands{.row_bytes = row_bytes_of(graph, sizeof(T))};
+GraphCost demands_of(const StagedGraph& graph) {
+  GraphCost demands{.row_bytes = row_bytes_of(graph, sizeof(T))};
   const std::vector<Code<T>> codes = lower_nodes<T>(graph, kernels::lane_multiple);
   for (std::size_t i = 0; i < codes.size(); ++i) {
     const Code<T>& code = codes[i];
@@ -111,7 +111,7 @@ Program<T> Program<T>::compile(std::span<const Value> outputs, std::span<const V
   roots.insert(roots.end(), outputs.begin(), outputs.end());
   const StagedGraph graph = assign_stages(merge_duplicates(roots));
   rows = std::max<Index>(rows, 1);
-  const Demands demands = demands_of<T>(graph);
+  const GraphCost demands = demands_of<T>(graph);
   Program program = assemble<T>(graph, std::ssize(row_totals), choose_lanes(rows, demands));
   program.shards = choose_shards(divide_up(rows, program.lanes), rows * demands.row_work,
                                  program.sizes[region::sums]);

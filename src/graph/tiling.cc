@@ -33,7 +33,7 @@ Index row_bytes_of(const StagedGraph& graph, Index element_bytes) {
          kernels::lane_multiple * element_bytes;
 }
 
-Index choose_lanes(Index rows, const Demands& demands) {
+Index choose_lanes(Index rows, const GraphCost& demands) {
   constexpr Index first_level_bytes = Index{32} * 1024;
   constexpr Index wide = 128;
   // With no layer to multiply by, a call costs more than its work on 64 rows. So a large batch gets

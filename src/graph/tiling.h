@@ -6,7 +6,7 @@
 namespace dubito {
 
 /// What a graph asks of the machine.
-struct Demands {
+struct GraphCost {
   Index row_bytes = 0;      ///< That one row takes in a tile.
   Index row_work = 0;       ///< Multiply-adds for one row.
   Index uncached_work = 0;  ///< Those of them whose weights are too many to stay in cache.
@@ -18,7 +18,7 @@ inline constexpr Index cache_bytes = Index{512} * 1024;
 
 Index row_bytes_of(const StagedGraph& graph, Index element_bytes);
 
-Index choose_lanes(Index rows, const Demands& demands);
+Index choose_lanes(Index rows, const GraphCost& demands);
 
 /// `work` is the whole batch's, and `sums` the elements that each shard has a copy of.
 Index choose_shards(Index tiles, Index work, Index sums);

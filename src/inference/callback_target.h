@@ -22,7 +22,7 @@ class CallbackTarget final : public Target<T> {
         position_(callback.start.size()),
         gradient_(callback.start.size()) {}
 
-  Density gradient(std::span<const T> position, const Tick& /*tick*/,
+  Density gradient(std::span<const T> position, const StepContext& /*context*/,
                    std::span<T> gradient) override {
     std::ranges::copy(position, position_.begin());
     const std::span<double> wanted(gradient_.data(), gradient.size());

@@ -99,10 +99,10 @@ Posterior Plan::posterior(Draws draws, Recipe followed) const {
                              .encoding = {},
                              .fresh_draws = joint.fresh_draws(),
                              .estimators = joint.estimators,
-                             .sample_stats = sample_stats(followed, draws.readings)};
+                             .sample_stats = sample_stats(followed, draws.statistics)};
   add_outcomes(contents, request.model, joint, followed.guide);
   if (followed.finish) followed.finish(contents, request);
-  Health health = assess({request, followed, joint, contents, draws.readings});
+  Health health = assess({request, followed, joint, contents, draws.statistics});
   if (contents.health) {  // The method's own findings.
     std::ranges::copy(contents.health->warnings, std::back_inserter(health.warnings));
   }

@@ -10,9 +10,9 @@ namespace dubito {
 
 /// What the chains of a fit produced.
 struct Draws {
-  Data table;                      ///< [chains * kept steps, shape...] for each parameter.
-  std::vector<double> rates;       ///< The one that each block used.
-  std::vector<Readings> readings;  ///< Of each chain, block after block.
+  Data table;                 ///< [chains * kept steps, shape...] for each parameter.
+  std::vector<double> rates;  ///< The one that each block used.
+  std::vector<SamplerStatistics> statistics;  ///< Of each chain, block after block.
 };
 
 /// A fit that has passed every check and is ready to run. What it was made from must outlive it.

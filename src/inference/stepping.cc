@@ -117,9 +117,9 @@ class EngineIn final : public Inference::Engine {
       }
       followed.kept.push_back(snapshot.step);
     }
-    Draws draws{.table = table.tensors(), .rates = rates_, .readings = {}};
+    Draws draws{.table = table.tensors(), .rates = rates_, .statistics = {}};
     for (Index block = 0; block < std::ssize(rates_); ++block) {
-      for (Chain<T>& chain : chains_) draws.readings.push_back(chain.updater(block).readings());
+      for (Chain<T>& chain : chains_) draws.statistics.push_back(chain.updater(block).statistics());
     }
     return plan().posterior(std::move(draws), std::move(followed));
   }

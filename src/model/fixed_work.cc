@@ -12,8 +12,8 @@
 
 namespace dubito {
 
-Remainder without_fixed_work(const Model& whole) {
-  Remainder rest;
+RemainingModel without_fixed_work(const Model& whole) {
+  RemainingModel rest;
   std::unordered_set<const Node*> varying;
   std::unordered_map<const Node*, Value> replaced;
   const auto varies = [&](const Value& value) { return varying.contains(&Node::of(value)); };

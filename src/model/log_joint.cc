@@ -78,7 +78,7 @@ class Summands {
 
   void add(const StandIn& stand_in) {
     add(stand_in.log_density);
-    if (stand_in.rival) scored_.emplace_back(stand_in.value, *stand_in.rival);
+    if (stand_in.second_draw) scored_.emplace_back(stand_in.value, *stand_in.second_draw);
   }
 
   /// The global total, and a row's.
@@ -89,15 +89,15 @@ class Summands {
       total = total + term;
     };
     std::ranges::for_each(terms_, count);
-    for (const auto& [draw, rival] : scored_) {
-      count(score_surrogate(draw, rival, terms_, row_weight));
+    for (const auto& [draw, second_draw] : scored_) {
+      count(score_surrogate(draw, second_draw, terms_, row_weight));
     }
     return totals;
   }
 
  private:
   std::vector<Value> terms_;
-  std::vector<std::pair<Value, Rival>> scored_;
+  std::vector<std::pair<Value, SecondDraw>> scored_;
 };
 
 void add_latent(LogJoint& joint, const Site& site, const StandIn& stand_in) {

@@ -13,7 +13,7 @@ constexpr std::size_t no_input = -1;
 }  // namespace
 
 Index rank_of(const Operand& operand) {
-  if (const auto* known = std::get_if<Known>(&operand)) return std::ssize(known->shape());
+  if (const auto* known = std::get_if<ConstantTensor>(&operand)) return std::ssize(known->shape());
   return std::ssize(std::get<Activation>(operand).shape()) + 1;
 }
 
@@ -31,8 +31,8 @@ const Operand& Call::operand(std::size_t index) const {
   return *inputs[index];
 }
 
-const Known& Call::known(std::size_t index) const {
-  const auto* known = std::get_if<Known>(&operand(index));
+const ConstantTensor& Call::known(std::size_t index) const {
+  const auto* known = std::get_if<ConstantTensor>(&operand(index));
   if (known == nullptr) {
     fail("its input {} depends on the data, but must be a constant.",
          in_quotes(node.inputs[index]));

@@ -13,7 +13,7 @@
 
 namespace dubito::onnx {
 
-using Operand = std::variant<Known, Activation>;
+using Operand = std::variant<ConstantTensor, Activation>;
 
 /// As ONNX counts its axes: an activation's first is the batch.
 Index rank_of(const Operand& operand);
@@ -21,7 +21,7 @@ Index rank_of(const Operand& operand);
 DataType data_type_of(const Operand& operand);
 
 /// What the nodes of one import share.
-struct Workshop {
+struct ImportContext {
   Index opset = 0;
   double batch = 0;  ///< The length of the batch axis, or NaN if it is open.
   Budget& budget;
@@ -36,12 +36,12 @@ struct Workshop {
 struct Call {
   const FileNode& node;
   std::vector<std::optional<Operand>> inputs;
-  Workshop& shop;
+  ImportContext& context;
   std::vector<Operand> later_outputs{};  ///< An op's function returns the first.
 
   [[nodiscard]] bool has(std::size_t index) const { return index < inputs.size() && inputs[index]; }
   [[nodiscard]] const Operand& operand(std::size_t index) const;
-  [[nodiscard]] const Known& known(std::size_t index) const;
+  [[nodiscard]] const ConstantTensor& known(std::size_t index) const;
   [[nodiscard]] const Activation& activation(std::size_t index) const;
 
   /// An axis of the first input, counted as if a Squeeze had left it its batch axis.

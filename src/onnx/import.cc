@@ -82,10 +82,10 @@ class Importer {
   Importer(const File& file, std::size_t bytes, const std::optional<std::filesystem::path>& folder)
       : file_(file),
         tensors_(folder, budget_),
-        shop_{.opset = file.opset,
-              .batch = file.input_shape[0] ? static_cast<double>(*file.input_shape[0]) : NAN,
-              .budget = budget_,
-              .tensors = tensors_} {
+        context_{.opset = file.opset,
+                 .batch = file.input_shape[0] ? static_cast<double>(*file.input_shape[0]) : NAN,
+                 .budget = budget_,
+                 .tensors = tensors_} {
     budget_.grant_for(bytes);
     ++uses_[file.output];
     for (const FileNode& node : file.nodes) {
@@ -104,17 +104,22 @@ class Importer {
         fail("in its {} node {}, {}", node.op, in_quotes(name), error.what());
       }
     }
-    if (shop_.layers.empty()) fail("it has no Conv, Gemm or MatMul, so no weights to infer.");
+    if (context_.layers.empty()) fail("it has no Conv, Gemm or MatMul, so no weights to infer.");
     const Value output = result_named(file_.output);
     std::optional<Value> logits;
     if (const auto name = logits_name()) logits = reshape(result_named(*name), output.shape());
-    return {std::move(shop_.layers), output,          logits, shop_.row_work, is_whole(input_type),
-            starts_with_layer_,      ends_with_layer_};
+    return {std::move(context_.layers),
+            output,
+            logits,
+            context_.row_work,
+            is_whole(input_type),
+            starts_with_layer_,
+            ends_with_layer_};
   }
 
  private:
   void apply(const FileNode& node) {
-    Call call{.node = node, .inputs = {}, .shop = shop_};
+    Call call{.node = node, .inputs = {}, .context = context_};
     for (const std::string_view name : node.inputs) {
       call.inputs.push_back(name.empty() ? std::nullopt : std::optional(operand_named(name)));
     }
@@ -127,7 +132,7 @@ class Importer {
     if (const auto* activation = std::get_if<Activation>(&first);
         activation != nullptr && !only_reshapes(node.op)) {
       ends_with_layer_ = activation->layer.has_value();
-      starts_with_layer_ = starts_with_layer_ && !shop_.layers.empty();
+      starts_with_layer_ = starts_with_layer_ && !context_.layers.empty();
     }
     // Constants are dropped after their last use, or the weights would be held twice.
     for (const std::string_view name : node.inputs) {
@@ -164,7 +169,7 @@ class Importer {
   Value result_named(std::string_view name) {
     const auto* activation = std::get_if<Activation>(&operand_named(name));
     if (activation == nullptr) fail("its output does not depend on its input.");
-    return unless_inexact(activation->plain(), shop_.inexact);
+    return unless_inexact(activation->plain(), context_.inexact);
   }
 
   /// Looks back from the output, through changes of shape and a logarithm, for a final squashing.
@@ -183,7 +188,7 @@ class Importer {
   const File& file_;
   Budget budget_;
   TensorReader tensors_;
-  Workshop shop_;
+  ImportContext context_;
   std::map<std::string_view, Operand> operands_;
   std::map<std::string_view, Index> uses_;  ///< Of a tensor's numbers, not merely of its shape.
   bool starts_with_layer_ = true;

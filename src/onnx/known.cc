@@ -27,7 +27,7 @@ Order plain_order(std::size_t count) {
   return order;
 }
 
-std::vector<double> Known::doubles() const {
+std::vector<double> ConstantTensor::doubles() const {
   std::vector<double> values(numbers.size());
   for (Index i = 0; i < std::ssize(values); ++i) values[i] = numbers[i];
   return values;
@@ -59,18 +59,18 @@ std::vector<Index> positions_of(const Shape& shape, const Order& order) {
   return positions;
 }
 
-Known picked(const Known& known, Shape shape, std::span<const Index> positions) {
+ConstantTensor picked(const ConstantTensor& known, Shape shape, std::span<const Index> positions) {
   const auto pick =
       known.numbers.type() == ElementType::float32 ? picked_as<float> : picked_as<double>;
   return {pick(known.numbers, std::move(shape), positions), known.type};
 }
 
-Known permuted(const Known& known, const Order& order, Budget& budget) {
+ConstantTensor permuted(const ConstantTensor& known, const Order& order, Budget& budget) {
   budget.spend(known.numbers.size());
   return picked(known, reordered(known.shape(), order), positions_of(known.shape(), order));
 }
 
-Shape row_shape(const Known& known, Index rank) {
+Shape row_shape(const ConstantTensor& known, Index rank) {
   Shape shape = known.shape();
   if (std::ssize(shape) == rank + 1 && shape[0] == 1) shape.erase(shape.begin());
   if (std::ssize(shape) > rank) {

@@ -16,7 +16,7 @@ Order plain_order(std::size_t count);
 
 /// A tensor that does not depend on the input: weights, or the arithmetic of shapes. In a shape,
 /// NaN is the length of a batch axis that the file leaves open.
-struct Known {
+struct ConstantTensor {
   Tensor numbers;
   DataType type = DataType::float32;
 
@@ -44,13 +44,13 @@ Index whole_number(double number);
 std::vector<Index> positions_of(const Shape& shape, const Order& order);
 
 /// The elements at `positions`, as `shape`.
-Known picked(const Known& known, Shape shape, std::span<const Index> positions);
+ConstantTensor picked(const ConstantTensor& known, Shape shape, std::span<const Index> positions);
 
-Known permuted(const Known& known, const Order& order, Budget& budget);
+ConstantTensor permuted(const ConstantTensor& known, const Order& order, Budget& budget);
 
 /// Its shape as it broadcasts against a row of `rank` axes. Throws InputError if it differs along
 /// the batch axis.
-Shape row_shape(const Known& known, Index rank);
+Shape row_shape(const ConstantTensor& known, Index rank);
 
 /// The entries of `list` that `order` names.
 Shape reordered(const Shape& list, const Order& order);

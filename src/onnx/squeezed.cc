@@ -34,7 +34,8 @@ void require_countable_axes(const Call& call) {
 
 bool gives_squeezed(const Call& call) {
   const std::string& op = call.node.op;
-  if (op == "Squeeze" && call.shop.batch == 1 && call.integers_in(1, "axes").empty()) return true;
+  if (op == "Squeeze" && call.context.batch == 1 && call.integers_in(1, "axes").empty())
+    return true;
   if (broadcasts(op)) {
     // Broadcasting brings the axis back if any input has as many.
     const auto squeezed = std::ranges::find_if(call.inputs, is_squeezed);

@@ -35,7 +35,7 @@ DataType result_type(const Call& call, const Operand& result) {
 }
 
 bool has_inexact(const Operand& operand) {
-  const auto* known = std::get_if<Known>(&operand);
+  const auto* known = std::get_if<ConstantTensor>(&operand);
   return known != nullptr && is_whole(known->type) &&
          std::ranges::any_of(known->doubles(),
                              [](double x) { return std::abs(x) >= inexact_in_float64; });
@@ -54,7 +54,7 @@ void require_exact(const Call& call, const Operand& result) {
 Tensor rounded(const Tensor& numbers, DataType type, Budget& budget) {
   if (is_whole(type)) {
     const TypeFacts& facts = facts_of(type);
-    std::vector<double> values = Known{numbers}.doubles();
+    std::vector<double> values = ConstantTensor{numbers}.doubles();
     for (double& value : values) {
       value = std::trunc(value) + 0.0;  // No integer is -0.
       if (value < facts.lowest || value > facts.highest) {
@@ -71,12 +71,12 @@ Tensor rounded(const Tensor& numbers, DataType type, Budget& budget) {
 }
 
 /// Those that have overflowed their type, or that float32 may have rounded. NaN counts too.
-void count_inexact(const Activation& integers, DataType type, Workshop& shop) {
+void count_inexact(const Activation& integers, DataType type, ImportContext& context) {
   const TypeFacts& facts = facts_of(type);
   const Value& x = integers.stored();
   const Value is_exact = greater(x, std::max(facts.lowest - 1, -inexact_in_float32)) *
                          greater(std::min(facts.highest + 1, inexact_in_float32), x);
-  shop.inexact = shop.inexact + sum(1 - is_exact);
+  context.inexact = context.inexact + sum(1 - is_exact);
 }
 
 Activation typed_data(const Call& call, Activation result, DataType type) {
@@ -91,12 +91,12 @@ Activation typed_data(const Call& call, Activation result, DataType type) {
   for (const auto& input : call.inputs) {
     const auto* data = input ? std::get_if<Activation>(&*input) : nullptr;
     if (data != nullptr && is_whole(data->type) && (calculates(op) || compares(op))) {
-      count_inexact(*data, data->type, call.shop);
+      count_inexact(*data, data->type, call.context);
     }
   }
   if (is_whole(type) && type != DataType::truth && (casts || calculates(op))) {
     result = result.with(truncated(result.stored()));
-    count_inexact(result, type, call.shop);
+    count_inexact(result, type, call.context);
   }
   result.type = type;
   return result;
@@ -122,8 +122,8 @@ Activation typed_input(const Activation& input, DataType type) {
 
 Operand typed(const Call& call, Operand result) {
   const DataType type = result_type(call, result);
-  if (auto* known = std::get_if<Known>(&result)) {
-    *known = {rounded(known->numbers, type, call.shop.budget), type};
+  if (auto* known = std::get_if<ConstantTensor>(&result)) {
+    *known = {rounded(known->numbers, type, call.context.budget), type};
   } else {
     result = typed_data(call, std::get<Activation>(result), type);
   }

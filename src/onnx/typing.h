@@ -12,7 +12,7 @@ Value truncated(const Value& x);
 Activation typed_input(const Activation& input, DataType type);
 
 /// Gives an op's result its type, and rounds it to that. Throws InputError for constants that
-/// overflow or lose digits, and counts such integers of the data in Workshop::inexact.
+/// overflow or lose digits, and counts such integers of the data in ImportContext::inexact.
 Operand typed(const Call& call, Operand result);
 
 /// `x`, or NaN in a row that has any inexact integers.

@@ -9,9 +9,9 @@
 namespace dubito {
 namespace {
 
-using Known = std::unordered_map<const Node*, Tangent>;
+using ConstantTensor = std::unordered_map<const Node*, Tangent>;
 
-Tangent sum_of_shares(const Value& y, const Known& known) {
+Tangent sum_of_shares(const Value& y, const ConstantTensor& known) {
   const Node& node = Node::of(y);
   Tangent total;
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
@@ -26,7 +26,7 @@ Tangent sum_of_shares(const Value& y, const Known& known) {
 }  // namespace
 
 std::vector<Tangent> tangents(std::span<const Value> roots, const Bindings& steps) {
-  Known known;
+  ConstantTensor known;
   for (const Value& value : topological_order(roots)) {
     const Node& node = Node::of(value);
     const auto step = is_variable(node) ? steps.find(node.attributes.label) : steps.end();

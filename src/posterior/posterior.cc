@@ -78,9 +78,9 @@ std::vector<Value> with_given_latents(std::span<const Value> outputs,
 }
 
 /// What a Posterior holds: contents that no longer change, and so can be kept compiled.
-class Sealed : public PosteriorContents {
+class CompiledContents : public PosteriorContents {
  public:
-  explicit Sealed(PosteriorContents contents) : PosteriorContents(std::move(contents)) {}
+  explicit CompiledContents(PosteriorContents contents) : PosteriorContents(std::move(contents)) {}
 
   /// Each of the outcome's parameters, as [rows, draws, its shape...].
   std::vector<Tensor> evaluate(const Outcome& predicted, const Data& inputs,
@@ -129,7 +129,7 @@ const PosteriorContents& PosteriorContents::of(const Posterior& posterior) {
 }
 
 Posterior PosteriorContents::wrap(PosteriorContents contents) {
-  return Posterior(std::make_shared<const Sealed>(std::move(contents)));
+  return Posterior(std::make_shared<const CompiledContents>(std::move(contents)));
 }
 
 Posterior::Posterior(std::shared_ptr<const PosteriorContents> contents)
@@ -164,7 +164,7 @@ Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) co
   const std::optional<Outcome>& outcome = contents_->outcome;
   if (!outcome) fail("the model observed no site row by row, so it has nothing to predict.");
   const std::vector<Tensor> results =
-      static_cast<const Sealed&>(*contents_).evaluate(*outcome, inputs, options);
+      static_cast<const CompiledContents&>(*contents_).evaluate(*outcome, inputs, options);
   refuse_missing_entries(results, values_of(outcome->parameters), inputs);
 
   Predictive predictive{.family = outcome->family, .parameters = {}};

@@ -170,12 +170,12 @@ std::pair<Posterior, std::optional<Report>> fit_network(const FitCommand& comman
   return {calibrate_on(predictor, rows, command.by_class, console), std::move(report)};
 }
 
-Examination examination_of(double level, Index bins, const Words& shifts,
-                           const std::optional<DataSource>& ood) {
-  Examination examination{.level = level, .bins = bins, .for_report = true, .ood = ood};
-  for (const std::string& word : shifts) examination.stress.shifts.push_back(shift_named(word));
-  if (ood) examination.stress.ood = ood->path;
-  return examination;
+EvaluationOptions evaluation_options_of(double level, Index bins, const Words& shifts,
+                                        const std::optional<DataSource>& ood) {
+  EvaluationOptions evaluation{.level = level, .bins = bins, .for_report = true, .ood = ood};
+  for (const std::string& word : shifts) evaluation.stress.shifts.push_back(shift_named(word));
+  if (ood) evaluation.stress.ood = ood->path;
+  return evaluation;
 }
 
 Report score_arrays(const std::map<std::string, TensorView>& arrays, const std::string& task,
@@ -198,7 +198,7 @@ Report compare_methods(FitCommand fit, const Words& methods, const std::filesyst
                        const std::optional<DataSource>& test,
                        const std::optional<std::vector<ListedSplit>>& splits,
                        std::optional<Index> folds, Index repeats, std::optional<Index> draws,
-                       const Examination& examination, const Monitor& monitor) {
+                       const EvaluationOptions& evaluation, const Monitor& monitor) {
   fit.output = folder;
   const CompareCommand command{.fit = std::move(fit),
                                .methods = methods,
@@ -207,10 +207,10 @@ Report compare_methods(FitCommand fit, const Words& methods, const std::filesyst
                                .folds = folds,
                                .repeats = repeats,
                                .draws = draws,
-                               .level = examination.level,
-                               .bins = examination.bins,
-                               .stress = examination.stress};
-  return comparison_of(command, {test, examination.ood, splits}, monitor.console());
+                               .level = evaluation.level,
+                               .bins = evaluation.bins,
+                               .stress = evaluation.stress};
+  return comparison_of(command, {test, evaluation.ood, splits}, monitor.console());
 }
 
 void bind_predictor(nb::module_& core) {
@@ -234,11 +234,11 @@ void bind_predictor(nb::module_& core) {
           WithoutGil())
       .def(
           "evaluate",
-          [](const Predictor& self, const DataSource& data, const Examination& examination,
+          [](const Predictor& self, const DataSource& data, const EvaluationOptions& evaluation,
              const Monitor& monitor) {
             const Console& console = monitor.console();
             return evaluation_of(self, self.chunks(data, /*with_targets=*/true, console),
-                                 {.model = "the model", .data = data}, examination, console);
+                                 {.model = "the model", .data = data}, evaluation, console);
           },
           WithoutGil())
       .def(
@@ -254,8 +254,8 @@ void bind_predictor(nb::module_& core) {
 void bind_commands(nb::module_& core) {
   bind_data(core);
   bind_report(core);
-  nb::class_<Examination>(core, "Examination")
-      .def_static("of", examination_of, "level"_a, "bins"_a, "shifts"_a, "ood"_a.none());
+  nb::class_<EvaluationOptions>(core, "EvaluationOptions")
+      .def_static("of", evaluation_options_of, "level"_a, "bins"_a, "shifts"_a, "ood"_a.none());
   bind_predictor(core);
   nb::class_<FitCommand>(core, "FitCommand")
       .def("__init__", make_fit_command, "data"_a, "targets"_a, "task"_a, "network"_a.none(),
@@ -284,7 +284,7 @@ void bind_commands(nb::module_& core) {
   core.def("fit_network", fit_network, WithoutGil());
   core.def("score", score_arrays, WithoutGil());
   core.def("compare", compare_methods, "fit"_a, "methods"_a, "folder"_a, "test"_a.none(),
-           "splits"_a.none(), "folds"_a.none(), "repeats"_a, "draws"_a.none(), "examination"_a,
+           "splits"_a.none(), "folds"_a.none(), "repeats"_a, "draws"_a.none(), "evaluation"_a,
            "monitor"_a, WithoutGil());
 }
 

@@ -8,32 +8,34 @@ namespace dubito {
 
 Follower::Follower(Ranks& ranks, std::function<bool()> signalled)
     : ranks_(ranks), signalled_(std::move(signalled)) {
-  send_mail(ranks_, 0, {.subject = Subject::hello, .letter = Letter().add("cores", threads(0))});
+  send_envelope(ranks_, 0,
+                {.kind = MessageKind::hello, .payload = Payload().add("cores", threads(0))});
   listener_ = std::thread([this] { listen(); });
 }
 
 Follower::~Follower() {
   listener_.join();
-  send_mail(ranks_, 0, {Subject::gone});
+  send_envelope(ranks_, 0, {MessageKind::gone});
 }
 
 void Follower::declare(const std::string& value) {
-  send_mail(ranks_, 0, {.subject = Subject::declaration, .letter = Letter().add("value", value)});
+  send_envelope(ranks_, 0,
+                {.kind = MessageKind::declaration, .payload = Payload().add("value", value)});
 }
 
 void Follower::serve(const Work& work) {
-  while (const std::optional<Mail> round = take(Subject::round)) {
-    const auto workers = static_cast<int>(round->letter.count("workers"));
-    const auto threads = static_cast<int>(round->letter.count("threads"));
+  while (const std::optional<Envelope> round = take(MessageKind::round)) {
+    const auto workers = static_cast<int>(round->payload.count("workers"));
+    const auto threads = static_cast<int>(round->payload.count("threads"));
     parallel_for(workers, workers, [&](Index /*place*/, int /*worker*/) {
-      while (const std::optional<Mail> order = take(Subject::errand)) {
-        Mail reply{Subject::done, order->errand};
+      while (const std::optional<Envelope> order = take(MessageKind::item)) {
+        Envelope reply{MessageKind::done, order->item};
         try {
-          work(order->errand, order->letter, threads);
+          work(order->item, order->payload, threads);
         } catch (...) {
-          reply.letter = failure_letter(std::current_exception());
+          reply.payload = failure_payload(std::current_exception());
         }
-        send_mail(ranks_, 0, std::move(reply));
+        send_envelope(ranks_, 0, std::move(reply));
       }
     });
   }
@@ -41,32 +43,32 @@ void Follower::serve(const Work& work) {
 
 void Follower::give_up(const std::exception_ptr& failure) {
   report_signal();  // Which also surfaces as a failed read.
-  send_mail(ranks_, 0, {.subject = Subject::failed, .letter = failure_letter(failure)});
+  send_envelope(ranks_, 0, {.kind = MessageKind::failed, .payload = failure_payload(failure)});
 }
 
-void Follower::tell(Index errand, Letter news) {
-  send_mail(ranks_, 0, {Subject::news, errand, std::move(news)});
+void Follower::tell(Index item, Payload update) {
+  send_envelope(ranks_, 0, {MessageKind::update, item, std::move(update)});
 }
 
-bool Follower::take_nudge(Index errand) {
+bool Follower::take_nudge(Index item) {
   const std::lock_guard lock(mutex_);
-  return nudged_.erase(errand) > 0;
+  return nudged_.erase(item) > 0;
 }
 
 void Follower::listen() {
   while (!dismissed_) {
     report_signal();
-    std::optional<Mail> mail = receive_mail(ranks_);
-    if (!mail) continue;
+    std::optional<Envelope> envelope = receive_envelope(ranks_);
+    if (!envelope) continue;
     const std::lock_guard lock(mutex_);
-    if (mail->subject == Subject::nudge) {
-      nudged_.insert(mail->errand);
-    } else if (mail->subject == Subject::halt) {
-      halt_.request();
+    if (envelope->kind == MessageKind::nudge) {
+      nudged_.insert(envelope->item);
+    } else if (envelope->kind == MessageKind::halt) {
+      stop_.request();
     } else {
-      if (mail->subject == Subject::round) halt_.withdraw();
-      dismissed_ = mail->subject == Subject::dismiss;
-      orders_.push_back(std::move(*mail));
+      if (envelope->kind == MessageKind::round) stop_.withdraw();
+      dismissed_ = envelope->kind == MessageKind::dismiss;
+      orders_.push_back(std::move(*envelope));
       changed_.notify_all();
     }
   }
@@ -74,15 +76,15 @@ void Follower::listen() {
 
 void Follower::report_signal() {
   if (signalled_() && !signal_reported_.exchange(true)) {
-    send_mail(ranks_, 0, {Subject::interrupted});
+    send_envelope(ranks_, 0, {MessageKind::interrupted});
   }
 }
 
-std::optional<Mail> Follower::take(Subject subject) {
+std::optional<Envelope> Follower::take(MessageKind kind) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !orders_.empty(); });
-  if (orders_.front().subject != subject) return std::nullopt;
-  Mail order = std::move(orders_.front());
+  if (orders_.front().kind != kind) return std::nullopt;
+  Envelope order = std::move(orders_.front());
   orders_.pop_front();
   return order;
 }

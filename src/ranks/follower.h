@@ -16,11 +16,11 @@
 
 namespace dubito {
 
-/// A rank other than 0. It prepares as the Lead does and then runs errands for it, but writes no
+/// A rank other than 0. It prepares as the Lead does and then runs items for it, but writes no
 /// file and prints nothing: its results and its failures all go to the lead.
 class Follower {
  public:
-  using Work = std::function<void(Index errand, const Letter& brief, int threads)>;
+  using Work = std::function<void(Index item, const Payload& request, int threads)>;
 
   /// `signalled` says whether this process has been asked to stop. If it is, so is the whole job.
   Follower(Ranks& ranks, std::function<bool()> signalled);
@@ -31,7 +31,7 @@ class Follower {
   /// Whether there is no point in preparing further.
   [[nodiscard]] bool interrupted() const { return signalled_() || dismissed_; }
 
-  /// The threads that it has for errands, given Errands::threads.
+  /// The threads that it has for items, given WorkItems::threads.
   [[nodiscard]] int threads(int asked) const { return asked > 0 ? asked : own_cores(ranks_); }
 
   [[nodiscard]] int size() const { return ranks_.size(); }
@@ -39,35 +39,35 @@ class Follower {
   /// For the lead's next require_same.
   void declare(const std::string& value);
 
-  /// Runs errands, several at once, until it is dismissed. What `work` throws goes to the lead.
+  /// Runs items, several at once, until it is dismissed. What `work` throws goes to the lead.
   void serve(const Work& work);
 
   void give_up(const std::exception_ptr& failure);
 
-  // For an errand that is under way.
+  // For an item that is under way.
 
-  void tell(Index errand, Letter news);
-  [[nodiscard]] const Halt& halt() const { return halt_; }
+  void tell(Index item, Payload update);
+  [[nodiscard]] const StopRequest& halt() const { return stop_; }
 
   /// Whether the lead has nudged it since this was last asked.
-  bool take_nudge(Index errand);
+  bool take_nudge(Index item);
 
  private:
   void listen();
   void report_signal();
 
-  /// The next order, once there is one. Nothing if that has another subject.
-  std::optional<Mail> take(Subject subject);
+  /// The next order, once there is one. Nothing if that has another kind.
+  std::optional<Envelope> take(MessageKind kind);
 
   Ranks& ranks_;
   std::function<bool()> signalled_;
   std::atomic<bool> signal_reported_ = false;
   std::atomic<bool> dismissed_ = false;
-  Halt halt_;
+  StopRequest stop_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Mail> orders_;  ///< Rounds, their errands, and at last the dismissal.
+  std::deque<Envelope> orders_;  ///< Rounds, their items, and at last the dismissal.
   std::set<Index> nudged_;
   std::thread listener_;
 };

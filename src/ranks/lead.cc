@@ -14,7 +14,7 @@ namespace {
 constexpr std::chrono::milliseconds salvage_after(300);
 
 bool is_cancellation(const std::exception_ptr& failure) {
-  return failure_letter(failure).has("cancelled");
+  return failure_payload(failure).has("cancelled");
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ Lead::Lead(Ranks& ranks, std::function<bool()> signalled)
 }
 
 Lead::~Lead() {
-  tell_all(Subject::dismiss);
+  tell_all(MessageKind::dismiss);
   listener_.join();
 }
 
@@ -51,23 +51,23 @@ void Lead::require_same_input(const std::string& digest) {
   });
 }
 
-void Lead::share(const Errands& errands) {
+void Lead::share(const WorkItems& items) {
   throw_if_interrupted();
   std::unique_lock lock(mutex_);
   std::vector<int> threads;
   for (const Member& member : members_) {
     if (member.failure) std::rethrow_exception(member.failure);
-    threads.push_back(errands.threads > 0 ? errands.threads : member.cores);
+    threads.push_back(items.threads > 0 ? items.threads : member.cores);
   }
-  if (errands.count == 1) threads[0] = thread_count(errands.threads);  // The other ranks rest.
-  round_.emplace(Round{errands});
+  if (items.count == 1) threads[0] = thread_count(items.threads);  // The other ranks rest.
+  round_.emplace(Round{items});
   const std::vector<std::vector<Index>> hands = deal(threads);
   const auto threads_each = [&](int rank) { return hands[rank].size() == 1 ? threads[rank] : 1; };
   for (int rank = 1; rank < size(); ++rank) {
-    Letter terms;
+    Payload terms;
     terms.add("workers", std::ssize(hands[rank])).add("threads", threads_each(rank));
-    send_mail(ranks_, rank, {.subject = Subject::round, .letter = terms});
-    for (const Index errand : hands[rank]) assign(rank, errand);
+    send_envelope(ranks_, rank, {.kind = MessageKind::round, .payload = terms});
+    for (const Index item : hands[rank]) assign(rank, item);
   }
 
   lock.unlock();
@@ -75,7 +75,7 @@ void Lead::share(const Errands& errands) {
                [&](Index place, int /*worker*/) { work(hands[0][place], threads_each(0)); });
   lock.lock();
   changed_.wait(lock, [&] {
-    return std::ranges::all_of(members_, [](const Member& member) { return member.errands == 0; });
+    return std::ranges::all_of(members_, [](const Member& member) { return member.items == 0; });
   });
   const std::map<Index, std::exception_ptr> failures = std::move(round_->failures);
   round_.reset();
@@ -83,7 +83,7 @@ void Lead::share(const Errands& errands) {
   throw_if_interrupted();
 }
 
-/// The first errand of each thread. Every rank has one before any has two.
+/// The first item of each thread. Every rank has one before any has two.
 std::vector<std::vector<Index>> Lead::deal(const std::vector<int>& threads) {
   std::vector<std::vector<Index>> hands(size());
   for (int held = 0; held < std::ranges::max(threads); ++held) {
@@ -94,111 +94,111 @@ std::vector<std::vector<Index>> Lead::deal(const std::vector<int>& threads) {
   return hands;
 }
 
-/// From this errand on, until none is left.
-void Lead::work(Index errand, int threads) {
+/// From this item on, until none is left.
+void Lead::work(Index item, int threads) {
   while (true) {
     std::exception_ptr failure;
     try {
-      round_->errands.run(errand, threads);
+      round_->items.run(item, threads);
     } catch (...) {
       failure = std::current_exception();
     }
     const std::lock_guard lock(mutex_);
-    note_failure(errand, failure);
+    note_failure(item, failure);
     if (!has_more()) return;
-    errand = round_->next++;
+    item = round_->next++;
   }
 }
 
 void Lead::listen() {
   for (int present = size() - 1; present > 0;) {
-    const std::optional<Mail> mail = receive_mail(ranks_);
+    const std::optional<Envelope> envelope = receive_envelope(ranks_);
     const std::lock_guard lock(mutex_);
-    if (mail) read(*mail);
-    if (mail && mail->subject == Subject::gone) --present;
-    if (round_) watch_for_halt();
+    if (envelope) read(*envelope);
+    if (envelope && envelope->kind == MessageKind::gone) --present;
+    if (round_) watch_for_stop();
     changed_.notify_all();
   }
 }
 
-void Lead::read(const Mail& mail) {
-  Member& member = members_[mail.from];
-  switch (mail.subject) {
-    case Subject::hello:
-      member.cores = static_cast<int>(mail.letter.count("cores"));
+void Lead::read(const Envelope& envelope) {
+  Member& member = members_[envelope.from];
+  switch (envelope.kind) {
+    case MessageKind::hello:
+      member.cores = static_cast<int>(envelope.payload.count("cores"));
       return;
-    case Subject::declaration:
-      return member.declarations.push_back(mail.letter.text("value"));
-    case Subject::news:
-      return hear(mail);
-    case Subject::done:
-      --member.errands;
-      note_failure(mail.errand, failure_in(mail));
-      if (has_more()) assign(mail.from, round_->next++);
+    case MessageKind::declaration:
+      return member.declarations.push_back(envelope.payload.text("value"));
+    case MessageKind::update:
+      return on_update(envelope);
+    case MessageKind::done:
+      --member.items;
+      note_failure(envelope.item, failure_in(envelope));
+      if (has_more()) assign(envelope.from, round_->next++);
       return;
-    case Subject::interrupted:
-      if (interrupted_rank_ == 0) interrupted_rank_ = mail.from;
+    case MessageKind::interrupted:
+      if (interrupted_rank_ == 0) interrupted_rank_ = envelope.from;
       return;
-    case Subject::failed:
-      member.failure = failure_in(mail);
-      if (std::exchange(member.errands, 0) > 0) note_failure(round_->errands.count, member.failure);
+    case MessageKind::failed:
+      member.failure = failure_in(envelope);
+      if (std::exchange(member.items, 0) > 0) note_failure(round_->items.count, member.failure);
       return;
     default:
       return;
   }
 }
 
-void Lead::hear(const Mail& mail) try {
-  // Once news has been lost, what follows would build on a gap.
-  if (round_->failures.contains(mail.errand)) return;
-  if (round_->errands.hear(mail.errand, mail.letter)) {
-    send_mail(ranks_, mail.from, {.subject = Subject::nudge, .errand = mail.errand});
+void Lead::on_update(const Envelope& envelope) try {
+  // Once an update has been lost, what follows would build on a gap.
+  if (round_->failures.contains(envelope.item)) return;
+  if (round_->items.on_update(envelope.item, envelope.payload)) {
+    send_envelope(ranks_, envelope.from, {.kind = MessageKind::nudge, .item = envelope.item});
   }
 } catch (...) {
-  note_failure(mail.errand, std::current_exception());
+  note_failure(envelope.item, std::current_exception());
 }
 
-void Lead::assign(int rank, Index errand) try {
-  send_mail(ranks_, rank, {Subject::errand, errand, round_->errands.brief(errand)});
-  ++members_[rank].errands;
+void Lead::assign(int rank, Index item) try {
+  send_envelope(ranks_, rank, {MessageKind::item, item, round_->items.request(item)});
+  ++members_[rank].items;
 } catch (...) {
-  note_failure(errand, std::current_exception());
+  note_failure(item, std::current_exception());
 }
 
-void Lead::note_failure(Index errand, const std::exception_ptr& failure) {
-  // An errand that only obeyed the halt must not hide its cause.
-  if (!failure || (round_->errands.halt.requested() && is_cancellation(failure))) return;
-  round_->failures.emplace(errand, failure);
-  round_->errands.halt.request();
+void Lead::note_failure(Index item, const std::exception_ptr& failure) {
+  // An item that only obeyed the halt must not hide its cause.
+  if (!failure || (round_->items.halt.requested() && is_cancellation(failure))) return;
+  round_->failures.emplace(item, failure);
+  round_->items.halt.request();
 }
 
-void Lead::watch_for_halt() {
-  Halt& halt = round_->errands.halt;
+void Lead::watch_for_stop() {
+  StopRequest& halt = round_->items.halt;
   if (interrupted()) halt.request();
-  if (halt.requested() && !std::exchange(round_->halted, true)) tell_all(Subject::halt);
+  if (halt.requested() && !std::exchange(round_->halted, true)) tell_all(MessageKind::halt);
   if (interrupted() && halt.requested_for(salvage_after) &&
       !std::exchange(round_->salvaged, true)) {
-    round_->errands.salvage();
+    round_->items.salvage();
   }
 }
 
 bool Lead::has_more() const {
-  return round_->next < round_->errands.count && !round_->errands.halt.requested();
+  return round_->next < round_->items.count && !round_->items.halt.requested();
 }
 
-void Lead::tell_all(Subject subject) {
-  for (int rank = 1; rank < size(); ++rank) send_mail(ranks_, rank, {subject});
+void Lead::tell_all(MessageKind kind) {
+  for (int rank = 1; rank < size(); ++rank) send_envelope(ranks_, rank, {kind});
 }
 
 void Lead::throw_if_interrupted() const {
   if (interrupted()) throw Cancelled("interrupted.");
 }
 
-void run_errands(const Errands& errands, Lead* lead) {
-  if (lead != nullptr) return lead->share(errands);
-  const int threads = thread_count(errands.threads);
-  parallel_for(errands.count, threads, [&](Index errand, int /*worker*/) {
-    if (!errands.halt.requested()) errands.run(errand, errands.count == 1 ? threads : 1);
+void run_items(const WorkItems& items, Lead* lead) {
+  if (lead != nullptr) return lead->share(items);
+  const int threads = thread_count(items.threads);
+  parallel_for(items.count, threads, [&](Index item, int /*worker*/) {
+    if (!items.halt.requested()) items.run(item, items.count == 1 ? threads : 1);
   });
 }
 

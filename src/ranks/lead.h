@@ -18,23 +18,23 @@
 namespace dubito {
 
 /// Numbered pieces of work, each of which any rank can do.
-struct Errands {
+struct WorkItems {
   Index count = 0;
-  int threads = 0;  ///< On each rank, or 0 for its share of the cores.
-  Halt& halt;       ///< Once it is requested no errand starts, and those under way should end.
+  int threads = 0;    ///< On each rank, or 0 for its share of the cores.
+  StopRequest& halt;  ///< Once it is requested no item starts, and those under way should end.
 
-  /// Does an errand on this rank.
-  std::function<void(Index errand, int threads)> run{};
+  /// Does an item on this rank.
+  std::function<void(Index item, int threads)> run{};
 
   // One thread at a time calls these three.
 
   /// What another rank must know to do it.
-  std::function<Letter(Index errand)> brief{};
+  std::function<Payload(Index item)> request{};
 
-  /// Takes news of it from there. Returns whether to nudge it.
-  std::function<bool(Index errand, const Letter& news)> hear{};
+  /// Takes an update of it from there. Returns whether to nudge it.
+  std::function<bool(Index item, const Payload& update)> on_update{};
 
-  /// Called once if errands are slow to end after a signal. Their rank may be dead, and this one
+  /// Called once if items are slow to end after a signal. Their rank may be dead, and this one
   /// about to be killed.
   std::function<void()> salvage = [] {};
 };
@@ -50,7 +50,7 @@ class Lead {
 
   [[nodiscard]] int size() const { return ranks_.size(); }
 
-  /// The threads that it has for errands, given Errands::threads.
+  /// The threads that it has for items, given WorkItems::threads.
   [[nodiscard]] int threads(int asked) const { return asked > 0 ? asked : own_cores(ranks_); }
 
   /// Whether any rank has been asked to stop.
@@ -67,41 +67,41 @@ class Lead {
   /// That, for a digest of what the ranks have read.
   void require_same_input(const std::string& digest);
 
-  /// Deals the errands round the ranks, and then each to the first thread that is free. A rank that
+  /// Deals the items round the ranks, and then each to the first thread that is free. A rank that
   /// gets only one gives it all its threads. It comes back once none is under way anywhere, and
   /// throws the failure of the lowest that failed, or Cancelled if the job is interrupted.
-  void share(const Errands& errands);
+  void share(const WorkItems& items);
 
  private:
   struct Member {
     int cores = 1;
     std::deque<std::string> declarations;
-    Index errands = 0;  ///< Under way.
+    Index items = 0;  ///< Under way.
     std::exception_ptr failure;
   };
 
   /// One call of share.
   struct Round {
-    const Errands& errands;
+    const WorkItems& items;
     Index next = 0;
     std::map<Index, std::exception_ptr> failures{};
     bool halted = false;  ///< The followers have been told.
     bool salvaged = false;
   };
 
-  void work(Index errand, int threads);
+  void work(Index item, int threads);
   void listen();
 
   // With the mutex held.
   std::vector<std::vector<Index>> deal(const std::vector<int>& threads);
-  void read(const Mail& mail);
-  void hear(const Mail& mail);
-  void assign(int rank, Index errand);
-  void note_failure(Index errand, const std::exception_ptr& failure);
-  void watch_for_halt();
+  void read(const Envelope& envelope);
+  void on_update(const Envelope& envelope);
+  void assign(int rank, Index item);
+  void note_failure(Index item, const std::exception_ptr& failure);
+  void watch_for_stop();
   [[nodiscard]] bool has_more() const;
 
-  void tell_all(Subject subject);
+  void tell_all(MessageKind kind);
   void throw_if_interrupted() const;
 
   Ranks& ranks_;
@@ -116,6 +116,6 @@ class Lead {
 };
 
 /// As Lead::share, or with no lead on this process's threads.
-void run_errands(const Errands& errands, Lead* lead);
+void run_items(const WorkItems& items, Lead* lead);
 
 }  // namespace dubito

@@ -10,12 +10,12 @@
 namespace dubito {
 
 /// What one rank tells another: named tensors, which may stand for counts, text or any bytes.
-struct Letter {
+struct Payload {
   Data tensors{};
 
-  Letter& add(const std::string& name, Index count);
-  Letter& add(const std::string& name, std::span<const std::byte> bytes);
-  Letter& add(const std::string& name, std::string_view text);
+  Payload& add(const std::string& name, Index count);
+  Payload& add(const std::string& name, std::span<const std::byte> bytes);
+  Payload& add(const std::string& name, std::string_view text);
 
   [[nodiscard]] bool has(const std::string& name) const { return tensors.contains(name); }
   [[nodiscard]] Index count(const std::string& name) const;

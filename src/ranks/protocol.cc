@@ -15,47 +15,47 @@
 
 namespace dubito {
 
-void send_mail(Ranks& ranks, int to, Mail mail) {
-  const std::string subject = std::to_string(static_cast<int>(mail.subject));
-  ranks.send(to, safetensors_bytes({.tensors = std::move(mail.letter.tensors),
-                                    .metadata = {{"subject", subject},
-                                                 {"errand", std::to_string(mail.errand)}}}));
+void send_envelope(Ranks& ranks, int to, Envelope envelope) {
+  const std::string kind = std::to_string(static_cast<int>(envelope.kind));
+  ranks.send(to, safetensors_bytes(
+                     {.tensors = std::move(envelope.payload.tensors),
+                      .metadata = {{"subject", kind}, {"errand", std::to_string(envelope.item)}}}));
 }
 
-std::optional<Mail> receive_mail(Ranks& ranks) {
+std::optional<Envelope> receive_envelope(Ranks& ranks) {
   const std::optional<Message> message = ranks.receive(std::chrono::milliseconds(10));
   if (!message) return std::nullopt;
   TensorFile file = parse_safetensors(message->bytes);
-  return Mail{.subject = static_cast<Subject>(std::stoi(file.metadata.at("subject"))),
-              .errand = std::stoll(file.metadata.at("errand")),
-              .letter = {std::move(file.tensors)},
-              .from = message->from};
+  return Envelope{.kind = static_cast<MessageKind>(std::stoi(file.metadata.at("subject"))),
+                  .item = std::stoll(file.metadata.at("errand")),
+                  .payload = {std::move(file.tensors)},
+                  .from = message->from};
 }
 
-Letter failure_letter(const std::exception_ptr& failure) try {
+Payload failure_payload(const std::exception_ptr& failure) try {
   std::rethrow_exception(failure);
 } catch (const InferenceError& error) {
-  return Letter().add("diverged", error.what());
+  return Payload().add("diverged", error.what());
 } catch (const Cancelled& error) {
-  return Letter().add("cancelled", error.what());
+  return Payload().add("cancelled", error.what());
 } catch (const Error& error) {
-  return Letter().add("refused", error.what());
+  return Payload().add("refused", error.what());
 } catch (const std::bad_alloc&) {
-  return Letter().add("refused", "out of memory. Try fewer ranks or threads on each machine.");
+  return Payload().add("refused", "out of memory. Try fewer ranks or threads on each machine.");
 } catch (const std::exception& error) {
-  return Letter().add("fault", error.what());
+  return Payload().add("fault", error.what());
 }
 
-std::exception_ptr failure_in(const Mail& mail) {
-  const Letter& letter = mail.letter;
+std::exception_ptr failure_in(const Envelope& envelope) {
+  const Payload& payload = envelope.payload;
   const auto named = [&](const char* kind) {
-    return fmt::format("rank {}: {}", mail.from, letter.text(kind));
+    return fmt::format("rank {}: {}", envelope.from, payload.text(kind));
   };
   using std::make_exception_ptr;
-  if (letter.has("diverged")) return make_exception_ptr(InferenceError(letter.text("diverged")));
-  if (letter.has("cancelled")) return make_exception_ptr(Cancelled(named("cancelled")));
-  if (letter.has("refused")) return make_exception_ptr(InputError(named("refused")));
-  if (letter.has("fault")) return make_exception_ptr(std::runtime_error(named("fault")));
+  if (payload.has("diverged")) return make_exception_ptr(InferenceError(payload.text("diverged")));
+  if (payload.has("cancelled")) return make_exception_ptr(Cancelled(named("cancelled")));
+  if (payload.has("refused")) return make_exception_ptr(InputError(named("refused")));
+  if (payload.has("fault")) return make_exception_ptr(std::runtime_error(named("fault")));
   return nullptr;
 }
 

@@ -9,7 +9,7 @@
 namespace dubito {
 
 /// A method with a trial for each repeat and split, or a lone model with one.
-struct Contender {
+struct MethodTrials {
   std::string name;
   std::vector<Trial> trials{};
 };
@@ -21,7 +21,7 @@ struct Report {
   std::vector<std::string> classes{};                        ///< Empty for a regression.
   std::vector<std::string> targets{};
   double level = 0.9;  ///< Of intervals and conformal sets.
-  std::vector<Contender> contenders{};
+  std::vector<MethodTrials> contenders{};
 };
 
 /// A chart that stands alone as a file.

@@ -135,7 +135,7 @@ Spread MethodSummary::shifted_score(std::string_view shift, double severity,
   });
 }
 
-std::string display_name(const Contender& contender) { return shortened(contender.name, 22); }
+std::string display_name(const MethodTrials& contender) { return shortened(contender.name, 22); }
 
 std::string class_name(const Report& report, Index label) {
   return shortened(report.classes.at(label), 14);

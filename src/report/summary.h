@@ -72,7 +72,7 @@ struct MethodSummary {
 };
 
 /// A contender's name as tables, charts and sentences show it.
-std::string display_name(const Contender& contender);
+std::string display_name(const MethodTrials& contender);
 
 /// Likewise of a class.
 std::string class_name(const Report& report, Index label);

@@ -15,7 +15,7 @@ class Gaussian final : public Target<float> {
   explicit Gaussian(std::vector<double> scales, double bound = 1e30)
       : scales_(std::move(scales)), bound_(bound) {}
 
-  Density gradient(std::span<const float> position, const Tick& /*tick*/,
+  Density gradient(std::span<const float> position, const StepContext& /*context*/,
                    std::span<float> gradient) override {
     ++gradients;
     Density density;
@@ -47,8 +47,8 @@ struct Sample {
   State<float> state;
 };
 
-template <class Sampler, class Known>
-Sample sample(const Sampler& sampler, Known target, Index draws, float start = 0) {
+template <class Sampler, class ConstantTensor>
+Sample sample(const Sampler& sampler, ConstantTensor target, Index draws, float start = 0) {
   Sample result;
   State<float>& state = result.state;
   state.position.assign(target.prior_scales().size(), start);
@@ -89,14 +89,14 @@ TEST(SlowHamiltonian, AdaptsItsMassToABadlyScaledTarget) {
     const Sample found = sample(sampler, Gaussian({1e-3, 1, 1e3}), 10'000);
     EXPECT_THAT(found.variances, testing::Each(testing::DoubleNear(1, 0.1)));
     EXPECT_LT(found.gradients_per_draw, 8);
-    EXPECT_NEAR(found.state.readings.acceptance / 10'000, 0.85, 0.1);
+    EXPECT_NEAR(found.state.statistics.acceptance / 10'000, 0.85, 0.1);
   });
 }
 
 /// Its first element is standard, and each other one is the one before plus noise of sd 0.01.
 class Ridge final : public Target<float> {
  public:
-  Density gradient(std::span<const float> position, const Tick& /*tick*/,
+  Density gradient(std::span<const float> position, const StepContext& /*context*/,
                    std::span<float> gradient) override {
     ++gradients;
     Density density;
@@ -131,10 +131,10 @@ TEST(Hamiltonian, CountsANanDensityAsADivergenceAndCarriesOn) {
   for_both({.warmup = 200, .first_step = 100}, [](const auto& sampler) {
     const Sample found = sample(sampler, Gaussian({1}, 3), 6'000);
     EXPECT_NEAR(found.variances[0], 0.973, 0.12);  // That of the truncated Gaussian.
-    EXPECT_GT(found.state.readings.divergences, 0);
+    EXPECT_GT(found.state.statistics.divergences, 0);
   });
   for_both({.first_step = 100}, [](const auto& sampler) {
-    EXPECT_GE(sample(sampler, Gaussian({1}, 3), 50, 1).state.readings.divergences, 49);
+    EXPECT_GE(sample(sampler, Gaussian({1}, 3), 50, 1).state.statistics.divergences, 49);
   });
 }
 
@@ -149,8 +149,8 @@ TEST(Nuts, StopsAtATurnOrAtItsDepth) {
   const Gaussian target(std::vector(50, 1.0));
   const Sample free = sample(Nuts{10, {.first_step = 0.1}}, target, 50, 1);
   EXPECT_THAT(free.gradients_per_draw, testing::AllOf(testing::Ge(30), testing::Le(64)));
-  EXPECT_EQ(free.state.readings.depth_limited, 0);
-  EXPECT_EQ(sample(Nuts{3, {.first_step = 0.1}}, target, 50, 1).state.readings.depth_limited, 50);
+  EXPECT_EQ(free.state.statistics.depth_limited, 0);
+  EXPECT_EQ(sample(Nuts{3, {.first_step = 0.1}}, target, 50, 1).state.statistics.depth_limited, 50);
 }
 
 }  // namespace

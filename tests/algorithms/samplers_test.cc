@@ -14,7 +14,7 @@ constexpr Schedule restarts{.kind = Schedule::Kind::cosine, .cycle = 1'000};
 
 class StandardNormal final : public Target<float> {
  public:
-  Density gradient(std::span<const float> position, const Tick& /*tick*/,
+  Density gradient(std::span<const float> position, const StepContext& /*context*/,
                    std::span<float> gradient) override {
     std::ranges::transform(position, gradient.begin(), std::negate());
     return {};

@@ -25,8 +25,8 @@ std::vector<double> noise(int count, int seed = 0) {
 }
 
 /// Confidences from 0.5 to 1, each right with that chance less `excess`.
-std::vector<Guess> guesses(int rows, double excess, int seed) {
-  std::vector<Guess> all;
+std::vector<TopPrediction> predictions(int rows, double excess, int seed) {
+  std::vector<TopPrediction> all;
   for (int row = 0; row < rows; ++row) {
     const Key key = Key(seed).with(row);
     const double confidence = 0.5 + sample_uniform(key) / 2;
@@ -37,21 +37,22 @@ std::vector<Guess> guesses(int rows, double excess, int seed) {
 
 TEST(CalibrationError, EqualConfidencesShareABinInAnyOrder) {
   for (const int run : {1, 50}) {
-    std::vector<Guess> tied(100);
+    std::vector<TopPrediction> tied(100);
     for (int row = 0; row < 100; ++row) tied[row] = {0.9, row / run % 2 == 0};
     EXPECT_NEAR(calibration_error(equal_mass_bins(tied, 15)), 0.4, 1e-12);
   }
 }
 
 TEST(CalibrationError, EqualMassBinsPartWhatEqualWidthsJoin) {
-  const std::vector<Guess> close{{0.64, true}, {0.61, false}, {0.63, true}, {0.62, false}};
+  const std::vector<TopPrediction> close{{0.64, true}, {0.61, false}, {0.63, true}, {0.62, false}};
   EXPECT_NEAR(calibration_error(equal_width_bins(close, 2)), 0.125, 1e-12);
   EXPECT_NEAR(calibration_error(equal_mass_bins(close, 2)), (0.615 + 0.365) / 2, 1e-12);
 }
 
 TEST(CalibrationError, TheFloorIsThatOfABinomial) {
   // E|mean - p| = sqrt(2 p (1 - p) / (pi n)), and its 95th percentile is 1.96 standard errors.
-  const ErrorSpread spread = calibration_error_spread(std::vector(400, Guess{0.8, true}), 15);
+  const ErrorSpread spread =
+      calibration_error_spread(std::vector(400, TopPrediction{0.8, true}), 15);
   EXPECT_NEAR(spread.floor, 0.01596, 0.0012);
   EXPECT_NEAR(spread.floor_high, 0.0392, 0.004);
 }
@@ -59,7 +60,7 @@ TEST(CalibrationError, TheFloorIsThatOfABinomial) {
 TEST(SlowCalibrationError, TheIntervalHoldsTheTrueError) {
   int held = 0;
   for (int seed = 0; seed < 100; ++seed) {
-    const ErrorSpread spread = calibration_error_spread(guesses(500, 0.2, seed), 5);
+    const ErrorSpread spread = calibration_error_spread(predictions(500, 0.2, seed), 5);
     held += spread.low <= 0.2 && 0.2 <= spread.high ? 1 : 0;
     EXPECT_NEAR(spread.high - spread.low, 0.084, 0.015);  // 3.92 standard errors of 0.0214.
   }

@@ -115,7 +115,7 @@ TEST(ExportedGraph, HasSitesThatTheGuidesTakeForLayers) {
 
 TEST(ExportedGraph, LeavesOnlyTheLastLayerAndItsDropoutToAFit) {
   const Model model = classifier("mlp_dropout_dynamo.onnx", {5}, {.last_layer_only = true});
-  const Remainder rest = without_fixed_work(model);
+  const RemainingModel rest = without_fixed_work(model);
   ASSERT_EQ(rest.model.inputs().size(), 1);
   EXPECT_EQ(rest.model.inputs()[0].shape(), Shape{9});
   ASSERT_EQ(rest.model.sites().size(), 3);

@@ -36,7 +36,7 @@ Numbers answers(const onnx::Network& network, const Shape& row) {
   std::iota(x.begin(), x.end(), 1);
   const Value y = network.frozen(network.output, variable("x", {.shape = row, .per_row = true}));
   const Data data{{"x", Tensor(concatenated({1}, row), x)}};
-  return onnx::Known{compute_draws({&y, 1}, {.data = data})[0]}.doubles();
+  return onnx::ConstantTensor{compute_draws({&y, 1}, {.data = data})[0]}.doubles();
 }
 
 void expect_answers(const OnnxBytes& model, const Shape& row, const Numbers& expected) {
@@ -68,11 +68,11 @@ TEST(Activation, TakesEveryOrderOfAxesFromEveryOther) {
     onnx::Order to = onnx::plain_order(4);
     do {
       const List expected = onnx::positions_of(shape, to);
-      EXPECT_EQ(onnx::Known{compute(stored.transposed(to).plain())}.doubles(),
+      EXPECT_EQ(onnx::ConstantTensor{compute(stored.transposed(to).plain())}.doubles(),
                 Numbers(expected.begin(), expected.end()));
     } while (std::ranges::next_permutation(to).found);
     for (const Shape& other : {Shape{1, 2, 3, 4, 1}, Shape{6, 4}}) {
-      EXPECT_EQ(onnx::Known{compute(stored.reshaped(other).plain())}.doubles(), numbers);
+      EXPECT_EQ(onnx::ConstantTensor{compute(stored.reshaped(other).plain())}.doubles(), numbers);
     }
   } while (std::ranges::next_permutation(from).found);
   EXPECT_EQ(onnx::positions_of({2, 3}, {1, 0}), (List{0, 3, 1, 4, 2, 5}));
@@ -299,7 +299,8 @@ TEST(OnnxSources, GetTheirOwnNamesAndLayoutsBack) {
     shapes[name] = value.shape();
     Numbers expected(element_count(value.shape()));
     std::iota(expected.begin(), expected.end(), name == "0.bias" ? 2 : 1);
-    EXPECT_THAT(onnx::Known{compute(value)}.doubles(), Pointwise(DoubleNear(1e-5), expected))
+    EXPECT_THAT(onnx::ConstantTensor{compute(value)}.doubles(),
+                Pointwise(DoubleNear(1e-5), expected))
         << name;
   }
   EXPECT_EQ(shapes, (std::map<std::string, Shape>{{"0.weight", {2, 2, 1, 2}},

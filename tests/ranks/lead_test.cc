@@ -14,14 +14,14 @@ namespace {
 
 using ::testing::ElementsAre;
 
-/// One errand, as any rank sees it.
+/// One item, as any rank sees it.
 struct Turn {
   int rank = 0;
-  Index errand = 0;
+  Index item = 0;
   int threads = 0;
-  const Halt& halt;
+  const StopRequest& halt;
 
-  void await_halt() const {
+  void await_stop() const {
     wait_until([&] { return halt.requested(); });
   }
 };
@@ -29,15 +29,15 @@ struct Turn {
 using Work = std::function<void(const Turn&)>;
 
 void share(Lead& lead, Index count, int threads, const Work& work) {
-  Halt halt;
-  const auto run = [&](Index errand, int own) { work({0, errand, own, halt}); };
-  lead.share({count, threads, halt, run, [](Index /*errand*/) { return Letter(); }});
+  StopRequest halt;
+  const auto run = [&](Index item, int own) { work({0, item, own, halt}); };
+  lead.share({count, threads, halt, run, [](Index /*item*/) { return Payload(); }});
 }
 
 FakeJob::Follow serving(const Work& work) {
   return [work](Follower& follower, int rank) {
-    follower.serve([&](Index errand, const Letter& /*brief*/, int threads) {
-      work({rank, errand, threads, follower.halt()});
+    follower.serve([&](Index item, const Payload& /*request*/, int threads) {
+      work({rank, item, threads, follower.halt()});
     });
   };
 }
@@ -46,11 +46,11 @@ void spread(FakeJob&& job, Index count, int threads, const Work& work) {
   job.run([&](Lead& lead) { share(lead, count, threads, work); }, serving(work));
 }
 
-TEST(Lead, GivesEveryRankAnErrandBeforeAnyHasTwo) {
+TEST(Lead, GivesEveryRankAnItemBeforeAnyHasTwo) {
   const auto ranks_and_threads = [](Index count) {
     std::vector<std::pair<int, int>> found(count);
     spread(FakeJob(3), count, 2, [&](const Turn& turn) {
-      found[turn.errand] = {turn.rank, turn.threads};
+      found[turn.item] = {turn.rank, turn.threads};
     });
     return found;
   };
@@ -68,7 +68,7 @@ TEST(Lead, GivesTheRestToWhicheverRankIsFree) {
     spread(FakeJob(2), 30, 1, [&](const Turn& turn) {
       if (turn.rank == busy) wait_until([&] { return others == 29; });
       others += turn.rank != busy ? 1 : 0;
-      ++times[turn.errand];
+      ++times[turn.item];
     });
     for (const std::atomic<int>& count : times) EXPECT_EQ(count, 1);
   }
@@ -78,9 +78,9 @@ TEST(Lead, HaltsEveryRankForAFailureAndKeepsItsKind) {
   const auto failing = [](int rank, auto failure) {
     return [=] {
       spread(FakeJob(3), 100, 1, [&](const Turn& turn) {
-        EXPECT_LT(turn.errand, 3);
+        EXPECT_LT(turn.item, 3);
         if (turn.rank == rank) throw decltype(failure)(failure);
-        turn.await_halt();
+        turn.await_stop();
         throw Cancelled("halted.");
       });
     };
@@ -100,7 +100,7 @@ TEST(Lead, CanShareAgainAfterAFailure) {
   const Work work = [&](const Turn& turn) {
     if (!fails) return void(done += turn.halt.requested() ? 0 : 1);
     if (turn.rank == 1) throw InferenceError("NaN.");
-    turn.await_halt();
+    turn.await_stop();
   };
   const auto twice = [&](Lead& lead) {
     EXPECT_THROW(share(lead, 3, 1, work), InferenceError);
@@ -116,7 +116,7 @@ TEST(Lead, IsCancelledByASignalToAnyRankEvenAnIdleOne) {
     FakeJob job(3);
     const Work work = [&](const Turn& turn) {
       job.signal(rank);
-      turn.await_halt();
+      turn.await_stop();
     };
     const auto lead_job = [&](Lead& lead) {
       EXPECT_THROW(share(lead, 2, 1, work), Cancelled);
@@ -129,40 +129,40 @@ TEST(Lead, IsCancelledByASignalToAnyRankEvenAnIdleOne) {
 TEST(Lead, SalvagesWhileARankDoesNotAnswer) {
   FakeJob job(2);
   std::atomic<int> salvaged = 0;
-  Halt halt;
-  const Errands errands{.count = 2,
+  StopRequest halt;
+  const WorkItems items{.count = 2,
                         .threads = 1,
                         .halt = halt,
-                        .run = [&](Index /*errand*/, int /*threads*/) { job.signal(0); },
-                        .brief = [](Index /*errand*/) { return Letter(); },
+                        .run = [&](Index /*item*/, int /*threads*/) { job.signal(0); },
+                        .request = [](Index /*item*/) { return Payload(); },
                         .salvage = [&] { ++salvaged; }};
   const Work deaf = [&](const Turn& /*turn*/) { wait_until([&] { return salvaged > 0; }); };
-  EXPECT_THROW(job.run([&](Lead& lead) { lead.share(errands); }, serving(deaf)), Cancelled);
+  EXPECT_THROW(job.run([&](Lead& lead) { lead.share(items); }, serving(deaf)), Cancelled);
   EXPECT_EQ(salvaged, 1);
 }
 
-TEST(Lead, HearsNewsInOrderNudgesAndDropsWhatFollowsALoss) {
+TEST(Lead, TakesUpdatesInOrderNudgesAndDropsWhatFollowsALoss) {
   std::vector<Index> heard;
-  Halt halt;
-  const auto hear = [&](Index /*errand*/, const Letter& news) {
-    heard.push_back(news.count("number"));
+  StopRequest halt;
+  const auto on_update = [&](Index /*item*/, const Payload& update) {
+    heard.push_back(update.count("number"));
     if (heard.back() == 9) throw InputError("the disk is full.");
     return heard.back() == 7;
   };
-  const Errands errands{.count = 2,
+  const WorkItems items{.count = 2,
                         .threads = 1,
                         .halt = halt,
-                        .run = [](Index /*errand*/, int /*threads*/) {},
-                        .brief = [](Index /*errand*/) { return Letter().add("first", 7); },
-                        .hear = hear};
+                        .run = [](Index /*item*/, int /*threads*/) {},
+                        .request = [](Index /*item*/) { return Payload().add("first", 7); },
+                        .on_update = on_update};
   const auto follow = [](Follower& follower, int /*rank*/) {
-    follower.serve([&](Index errand, const Letter& brief, int /*threads*/) {
-      follower.tell(errand, Letter().add("number", brief.count("first")));
-      wait_until([&] { return follower.take_nudge(errand); });
-      for (const Index number : {8, 9, 10}) follower.tell(errand, Letter().add("number", number));
+    follower.serve([&](Index item, const Payload& request, int /*threads*/) {
+      follower.tell(item, Payload().add("number", request.count("first")));
+      wait_until([&] { return follower.take_nudge(item); });
+      for (const Index number : {8, 9, 10}) follower.tell(item, Payload().add("number", number));
     });
   };
-  EXPECT_THAT([&] { FakeJob(2).run([&](Lead& lead) { lead.share(errands); }, follow); },
+  EXPECT_THAT([&] { FakeJob(2).run([&](Lead& lead) { lead.share(items); }, follow); },
               fails_with("the disk is full."));
   EXPECT_THAT(heard, ElementsAre(7, 8, 9));
 }
@@ -184,7 +184,7 @@ TEST(Lead, NamesTheFirstRankThatDiffersOrHasFailed) {
   EXPECT_THAT(declaring({"a", "a", "", "b"}), fails_with("rank 2: no file."));
 }
 
-TEST(Lead, DoesNotWaitForTheErrandsOfARankThatHasGivenUp) {
+TEST(Lead, DoesNotWaitForTheItemsOfARankThatHasGivenUp) {
   const auto lead_job = [](Lead& lead) { share(lead, 2, 1, [](const Turn& /*turn*/) {}); };
   const auto give_up = [](Follower& /*follower*/, int /*rank*/) { throw InputError("no."); };
   EXPECT_THAT([&] { FakeJob(2).run(lead_job, give_up); }, fails_with("rank 1: no."));

@@ -134,7 +134,7 @@ TEST(Page, LeavesOutSectionsWithNoData) {
 TEST(Page, KeepsEveryUsersTextAsText) {
   const std::string hostile = "<x>&\"\x01\xFF" + std::string(300, 'W');
   for (const auto trial_with : {class_trial, regression_trial}) {
-    Contender named = contender(hostile, {0, 0.1}, trial_with);
+    MethodTrials named = contender(hostile, {0, 0.1}, trial_with);
     for (Trial& trial : named.trials) {
       trial.warnings = {hostile};
       trial.weights = {bell(hostile, 1)};
@@ -157,7 +157,7 @@ TEST(Page, KeepsEveryUsersTextAsText) {
 TEST(Page, DrawsNoCoordinateThatIsNotANumber) {
   for (const double wild : {double{NAN}, HUGE_VAL, -HUGE_VAL, 1e308, 0.0}) {
     for (const auto trial_with : {class_trial, regression_trial}) {
-      Contender broken = contender("broken", {0, 0.1}, trial_with);
+      MethodTrials broken = contender("broken", {0, 0.1}, trial_with);
       for (Trial& trial : broken.trials) {
         for (Score& score : trial.clean.scores) score.value = wild;
         set_score(trial.clean.scores, "nll", HUGE_VAL);

@@ -104,9 +104,9 @@ inline Report lone_report(const Trial& trial) {
 }
 
 /// A trial on a split of its own for each flaw.
-inline Contender contender(const std::string& name, const std::vector<double>& flaws,
-                           Trial (*trial_with)(double) = class_trial) {
-  Contender made{name};
+inline MethodTrials contender(const std::string& name, const std::vector<double>& flaws,
+                              Trial (*trial_with)(double) = class_trial) {
+  MethodTrials made{name};
   for (const double flaw : flaws) {
     made.trials.push_back(trial_with(flaw));
     made.trials.back().split = std::ssize(made.trials) - 1;
@@ -114,7 +114,7 @@ inline Contender contender(const std::string& name, const std::vector<double>& f
   return made;
 }
 
-inline Report comparison(const std::vector<Contender>& contenders) {
+inline Report comparison(const std::vector<MethodTrials>& contenders) {
   Report report = lone_report(contenders.front().trials.front());
   report.contenders = contenders;
   return report;

@@ -35,7 +35,7 @@ void write_results(const std::filesystem::path& folder, const Report& report) {
 
 Index failures_in(const Report& report) {
   Index failures = 0;
-  for (const Contender& contender : report.contenders) {
+  for (const MethodTrials& contender : report.contenders) {
     failures += std::ranges::count_if(contender.trials,
                                       [](const Trial& trial) { return !trial.failure.empty(); });
   }
@@ -95,10 +95,10 @@ Report comparison_of(const CompareCommand& command, const GivenRows& given, cons
   require_apart(files);
   const CompareFolder folder(output, plan.fitting);
   for (const NamedPath& file : files.outputs) require_writable(file.path);
-  for (const Entrant& entrant : plan.entrants) {
-    folder.require_same(entrant.fit_name, method_settings(entrant));
+  for (const ComparedMethod& compared : plan.methods) {
+    folder.require_same(compared.fit_name, method_settings(compared));
   }
-  console.remark(fmt::format("Comparing {}: {}.", counted(std::ssize(plan.entrants), "method"),
+  console.remark(fmt::format("Comparing {}: {}.", counted(std::ssize(plan.methods), "method"),
                              printable(plan.design)));
 
   Report report{.title = "Comparison on " + short_name(command.fit.data.path),
@@ -110,7 +110,7 @@ Report comparison_of(const CompareCommand& command, const GivenRows& given, cons
                 .classes = plan.encoding.classes,
                 .targets = plan.encoding.target_names(),
                 .level = command.level,
-                .contenders = run_cells(command, plan, folder, console, lead)};
+                .contenders = run_all(command, plan, folder, console, lead)};
   if (!command.stress.ood.empty()) {
     report.facts.emplace_back("Out-of-distribution data", short_name(command.stress.ood));
   }
@@ -131,7 +131,7 @@ void assist(const CompareCommand& command, const Console& console, Follower& fol
   require_files(command);
   const ComparePlan plan = plan_comparison(command, {}, console);
   follower.declare(declaration_of(plan));
-  serve_cells(command, plan, follower);
+  serve_runs(command, plan, follower);
 }
 
 }  // namespace dubito

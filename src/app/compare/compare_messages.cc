@@ -9,67 +9,67 @@
 namespace dubito {
 namespace {
 
-Letter letter_with(const TimedFit& fit) {
-  Letter letter{{{"seconds", Tensor({}, std::vector{fit.seconds})}}};
-  return letter.add("model", fit.posterior.to_bytes());
+Payload payload_with(const TimedFit& fit) {
+  Payload payload{{{"seconds", Tensor({}, std::vector{fit.seconds})}}};
+  return payload.add("model", fit.posterior.to_bytes());
 }
 
-TimedFit fit_in(const Letter& letter) {
-  return {Posterior::from_bytes(letter.bytes("model")), letter.tensors.at("seconds")[0]};
+TimedFit fit_in(const Payload& payload) {
+  return {Posterior::from_bytes(payload.bytes("model")), payload.tensors.at("seconds")[0]};
 }
 
-CellOrder order_in(const Letter& brief) {
-  const auto entrants = brief.tensors.at("entrants").values<double>();
-  CellOrder order{
-      {brief.count("repeat"), brief.count("split"), {entrants.begin(), entrants.end()}}};
+RunRequest order_in(const Payload& request) {
+  const auto methods = request.tensors.at("methods").values<double>();
+  RunRequest order{
+      {request.count("repeat"), request.count("split"), {methods.begin(), methods.end()}}};
   order.among_ranks = true;
-  if (brief.has("model")) order.fitted = fit_in(brief);
+  if (request.has("model")) order.fitted = fit_in(request);
   return order;
 }
 
-class DistantDesk final : public CellDesk {
+class RemoteSink final : public RunSink {
  public:
-  DistantDesk(Follower& follower, Index errand) : follower_(follower), errand_(errand) {}
+  RemoteSink(Follower& follower, Index item) : follower_(follower), item_(item) {}
 
   void note_failure(const std::string& message, bool refused) override {
-    follower_.tell(errand_, Letter().add("failure", message).add("refused", refused ? 1 : 0));
+    follower_.tell(item_, Payload().add("failure", message).add("refused", refused ? 1 : 0));
   }
 
-  void keep_fit(const TimedFit& fit) override { follower_.tell(errand_, letter_with(fit)); }
+  void keep_fit(const TimedFit& fit) override { follower_.tell(item_, payload_with(fit)); }
 
-  void keep_trial(std::size_t entrant, const Trial& trial) override {
-    follower_.tell(errand_, Letter().add("entrant", entrant).add("trial", packed_trial(trial)));
+  void keep_trial(std::size_t compared, const Trial& trial) override {
+    follower_.tell(item_, Payload().add("entrant", compared).add("trial", packed_trial(trial)));
   }
 
  private:
   Follower& follower_;
-  Index errand_;
+  Index item_;
 };
 
 }  // namespace
 
-Letter brief_for(const CellOrder& order) {
-  const auto& [repeat, split, entrants] = order.cell;
-  Letter brief = order.fitted ? letter_with(*order.fitted) : Letter();
-  brief.tensors["entrants"] =
-      Tensor({std::ssize(entrants)}, std::vector<double>(entrants.begin(), entrants.end()));
-  return brief.add("repeat", repeat).add("split", split);
+Payload request_payload(const RunRequest& order) {
+  const auto& [repeat, split, methods] = order.run;
+  Payload request = order.fitted ? payload_with(*order.fitted) : Payload();
+  request.tensors["methods"] =
+      Tensor({std::ssize(methods)}, std::vector<double>(methods.begin(), methods.end()));
+  return request.add("repeat", repeat).add("split", split);
 }
 
-void serve_cells(const CompareCommand& command, const ComparePlan& plan, Follower& follower) {
+void serve_runs(const CompareCommand& command, const ComparePlan& plan, Follower& follower) {
   const auto halted = [&] { return follower.halt().requested(); };
-  follower.serve([&](Index errand, const Letter& brief, int threads) {
-    DistantDesk desk(follower, errand);
-    run_cell(command, plan, order_in(brief), threads, halted, desk);
+  follower.serve([&](Index item, const Payload& request, int threads) {
+    RemoteSink sink(follower, item);
+    fit_and_score(command, plan, order_in(request), threads, halted, sink);
   });
 }
 
-void replay(const Letter& news, CellDesk& desk) {
-  if (news.has("failure")) {
-    return desk.note_failure(news.text("failure"), news.count("refused") > 0);
+void replay(const Payload& update, RunSink& sink) {
+  if (update.has("failure")) {
+    return sink.note_failure(update.text("failure"), update.count("refused") > 0);
   }
-  if (news.has("model")) return desk.keep_fit(fit_in(news));
-  desk.keep_trial(news.count("entrant"), unpacked_trial(news.text("trial")));
+  if (update.has("model")) return sink.keep_fit(fit_in(update));
+  sink.keep_trial(update.count("entrant"), unpacked_trial(update.text("trial")));
 }
 
 }  // namespace dubito

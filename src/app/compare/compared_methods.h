@@ -8,11 +8,11 @@
 namespace dubito {
 
 /// One of the things that compare compares: a fit, and a way to predict from it.
-struct Entrant {
+struct ComparedMethod {
   enum class Use { as_fitted, without_noise, calibrated };
 
   std::string name;
-  std::string fit_name;  ///< Entrants that share it share their models.
+  std::string fit_name;  ///< Methods that share it share their models.
   Use use = Use::as_fitted;
   Method method{};
   std::optional<Index> chains{};
@@ -20,6 +20,6 @@ struct Entrant {
 
 /// Those that the command names, or the usual ones. Each gets those of the command's method
 /// options that it has. Throws for an option that none has.
-std::vector<Entrant> choose_entrants(const CompareCommand& command);
+std::vector<ComparedMethod> compared_methods(const CompareCommand& command);
 
 }  // namespace dubito

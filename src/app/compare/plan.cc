@@ -168,7 +168,7 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
   check_options(command);
   const FitCommand& fit = command.fit;
   ComparePlan plan{
-      .entrants = choose_entrants(command), .dataset = read_dataset(fit), .ood = given.ood};
+      .methods = compared_methods(command), .dataset = read_dataset(fit), .ood = given.ood};
   const TrainingSet all = plan.dataset.encode({.training = plan.dataset.rows}, console);
   plan.encoding = all.encoding;
   check_likelihood(fit, all.encoding);
@@ -216,12 +216,12 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
   return plan;
 }
 
-Settings method_settings(const Entrant& entrant) {
-  Settings settings{{"--chains", text_of(entrant.chains)}};
-  for (const auto& [name, value] : entrant.method.options()) {
+Settings method_settings(const ComparedMethod& compared) {
+  Settings settings{{"--chains", text_of(compared.chains)}};
+  for (const auto& [name, value] : compared.method.options()) {
     settings["--" + name] = fmt::format("{}", value);
   }
-  for (const auto& [name, word] : entrant.method.choices()) settings["--" + name] = word;
+  for (const auto& [name, word] : compared.method.choices()) settings["--" + name] = word;
   return settings;
 }
 

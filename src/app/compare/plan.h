@@ -18,7 +18,7 @@ struct GivenRows {
 
 /// A comparison whose options and data have all been read and checked.
 struct ComparePlan {
-  std::vector<Entrant> entrants{};
+  std::vector<ComparedMethod> methods{};
   Dataset dataset{};
   Encoding encoding{};  ///< Of all the rows. Each split learns its own.
 
@@ -36,6 +36,6 @@ struct ComparePlan {
 ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& given,
                             const Console& console);
 
-Settings method_settings(const Entrant& entrant);
+Settings method_settings(const ComparedMethod& compared);
 
 }  // namespace dubito

@@ -21,19 +21,19 @@ double thread_seconds() {
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
-TimedFit timed_fit(FitCommand fit, const Entrant& entrant, Index repeat, const TrainingSet& set,
-                   const Console& console) {
+TimedFit timed_fit(FitCommand fit, const ComparedMethod& compared, Index repeat,
+                   const TrainingSet& set, const Console& console) {
   fit.seed += repeat;
-  fit.chains = entrant.chains;
+  fit.chains = compared.chains;
   fit.threads = 1;
   const double start = thread_seconds();
-  return {fit_set(fit, entrant.method, set, console), thread_seconds() - start};
+  return {fit_set(fit, compared.method, set, console), thread_seconds() - start};
 }
 
-Predictor predictor_for(const Entrant& entrant, const Posterior& posterior,
+Predictor predictor_for(const ComparedMethod& compared, const Posterior& posterior,
                         const DrawOptions& draws, const TrainingSet& set, const Console& console) {
   Predictor predictor(posterior, draws);
-  if (entrant.use != Entrant::Use::calibrated) return predictor;
+  if (compared.use != ComparedMethod::Use::calibrated) return predictor;
   const Examples rows =
       set.training.pick(left_out_rows(PosteriorContents::of(posterior).record, set.groups));
   return {calibrate_on(predictor, predictor.chunks(rows, console), /*by_class=*/false, console),
@@ -57,44 +57,44 @@ Trial test(const CompareCommand& command, const ComparePlan& plan, const Predict
 
 }  // namespace
 
-void run_cell(const CompareCommand& command, const ComparePlan& plan, const CellOrder& order,
-              int threads, const std::function<bool()>& interrupted, CellDesk& desk) {
+void fit_and_score(const CompareCommand& command, const ComparePlan& plan,
+                   const RunRequest& request, int threads, const std::function<bool()>& interrupted,
+                   RunSink& sink) {
   // The plan has said how the data was read, and the trials keep the warnings.
   std::ostringstream unread;
   const Console silent{.out = unread, .err = unread, .interrupted = interrupted};
   silent.throw_if_interrupted();
-  const Cell& cell = order.cell;
-  auto fitted = order.fitted;
+  const CompareRun& run = request.run;
+  auto fitted = request.fitted;
   const bool is_new = !fitted;
   TrainingSet set;
   try {
-    set = plan.dataset.encode(plan.splits[cell.repeat][cell.split], silent);
+    set = plan.dataset.encode(plan.splits[run.repeat][run.split], silent);
     if (is_new) {
       // The fit is not told of the test rows at all.
       Examples test_rows = std::exchange(set.held_out, {});
-      fitted =
-          timed_fit(command.fit, plan.entrants[cell.entrants.front()], cell.repeat, set, silent);
+      fitted = timed_fit(command.fit, plan.methods[run.methods.front()], run.repeat, set, silent);
       set.held_out = std::move(test_rows);
     }
   } catch (const Cancelled&) {
     throw;
   } catch (const Error& error) {
-    // Ranks may differ in their memory, and the results must not depend on which had the cell.
-    if (order.among_ranks && dynamic_cast<const Shortage*>(&error) != nullptr) throw;
-    return desk.note_failure(error.what(), dynamic_cast<const InputError*>(&error) != nullptr);
+    // Ranks may differ in their memory, and the results must not depend on which had the run.
+    if (request.among_ranks && dynamic_cast<const ResourceError*>(&error) != nullptr) throw;
+    return sink.note_failure(error.what(), dynamic_cast<const InputError*>(&error) != nullptr);
   }
-  if (is_new) desk.keep_fit(*fitted);
+  if (is_new) sink.keep_fit(*fitted);
 
-  for (const std::size_t index : cell.entrants) {
-    const Entrant& entrant = plan.entrants[index];
+  for (const std::size_t index : run.methods) {
+    const ComparedMethod& compared = plan.methods[index];
     const DrawOptions draws{.draws = command.draws,
-                            .seed = command.fit.seed + cell.repeat,
+                            .seed = command.fit.seed + run.repeat,
                             .threads = threads,
-                            .deterministic = entrant.use == Entrant::Use::without_noise};
-    const Predictor predictor = predictor_for(entrant, fitted->posterior, draws, set, silent);
+                            .deterministic = compared.use == ComparedMethod::Use::without_noise};
+    const Predictor predictor = predictor_for(compared, fitted->posterior, draws, set, silent);
     Trial trial = test(command, plan, predictor, set, silent);
     trial.seconds = fitted->seconds;
-    desk.keep_trial(index, trial);
+    sink.keep_trial(index, trial);
   }
 }
 

@@ -10,34 +10,35 @@
 
 namespace dubito {
 
-/// One fit, and the entrants that still need a trial of it.
-struct Cell {
+/// One fit, and the methods that still need a trial of it.
+struct CompareRun {
   Index repeat = 0;
   Index split = 0;
-  std::vector<std::size_t> entrants{};
+  std::vector<std::size_t> methods{};
 };
 
-/// What it takes, besides the plan, to run a cell.
-struct CellOrder {
-  Cell cell;
+/// What it takes, besides the plan, to run a run.
+struct RunRequest {
+  CompareRun run;
   std::optional<TimedFit> fitted{};  ///< By an earlier run.
   bool among_ranks = false;
 };
 
-/// Where a cell leaves what it makes: in the folder, or in the post to another rank's.
-class CellDesk {
+/// Where a run leaves what it makes: in the folder, or in messages to another rank.
+class RunSink {
  public:
-  virtual ~CellDesk() = default;
+  virtual ~RunSink() = default;
 
   /// There is no model, since the input was `refused` or else the fit diverged.
   virtual void note_failure(const std::string& message, bool refused) = 0;
 
   virtual void keep_fit(const TimedFit& fit) = 0;
-  virtual void keep_trial(std::size_t entrant, const Trial& trial) = 0;
+  virtual void keep_trial(std::size_t compared, const Trial& trial) = 0;
 };
 
 /// Fits on one thread, and scores on `threads`. Throws Cancelled once `interrupted` says so.
-void run_cell(const CompareCommand& command, const ComparePlan& plan, const CellOrder& order,
-              int threads, const std::function<bool()>& interrupted, CellDesk& desk);
+void fit_and_score(const CompareCommand& command, const ComparePlan& plan,
+                   const RunRequest& request, int threads, const std::function<bool()>& interrupted,
+                   RunSink& sink);
 
 }  // namespace dubito

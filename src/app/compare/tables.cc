@@ -17,9 +17,9 @@ std::string number_cell(std::optional<double> value) {
   return value && !std::isnan(*value) ? fmt::format("{}", *value) : "";
 }
 
-std::vector<std::string> all_keys(const std::vector<Contender>& contenders) {
+std::vector<std::string> all_keys(const std::vector<MethodTrials>& contenders) {
   std::vector<std::string> keys;
-  for (const Contender& contender : contenders) {
+  for (const MethodTrials& contender : contenders) {
     for (const Trial& trial : contender.trials) {
       for (const Score& score : trial.clean.scores) {
         if (std::ranges::count(keys, score.key) == 0) keys.push_back(score.key);
@@ -38,7 +38,7 @@ std::string mean_and_error(const std::vector<double>& values) {
 
 }  // namespace
 
-std::string results_csv(const std::vector<Contender>& contenders) {
+std::string results_csv(const std::vector<MethodTrials>& contenders) {
   const std::vector<std::string> keys = all_keys(contenders);
   std::string csv = "method,repeat,split,shift,severity,seconds,rows";
   for (const std::string& key : keys) csv += ',' + key;
@@ -59,7 +59,7 @@ std::string results_csv(const std::vector<Contender>& contenders) {
   return csv;
 }
 
-std::string associations_csv(const std::vector<Contender>& contenders) {
+std::string associations_csv(const std::vector<MethodTrials>& contenders) {
   std::string csv = "method,repeat,split,shift,first,second,pearson,cosine\n";
   for (const auto& [method, trials] : contenders) {
     for (const Trial& trial : trials) {

@@ -10,11 +10,11 @@
 namespace dubito {
 
 Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query& query,
-                     const Examination& examination, const Console& console) {
-  require_level_flag(examination.level);
-  require_bins_flag(examination.bins);
-  check_stress(examination.stress, predictor.encoding());
-  const Trial trial = examine(predictor, rows, examination, console);
+                     const EvaluationOptions& evaluation, const Console& console) {
+  require_level_flag(evaluation.level);
+  require_bins_flag(evaluation.bins);
+  check_stress(evaluation.stress, predictor.encoding());
+  const Trial trial = examine(predictor, rows, evaluation, console);
 
   const PosteriorContents& contents = PosteriorContents::of(predictor.posterior());
   const Encoding& encoding = predictor.encoding();
@@ -25,12 +25,12 @@ Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query
                           {"Draws", std::to_string(contents.draw_count(predictor.draws()))}},
                 .classes = encoding.classes,
                 .targets = encoding.target_names(),
-                .level = examination.level,
+                .level = evaluation.level,
                 .contenders = {{contents.record.method, {trial}}}};
   if (contents.calibration)
     report.facts.emplace_back("Calibration", describe_calibration(contents));
-  if (!examination.stress.ood.empty()) {
-    report.facts.emplace_back("Out-of-distribution data", short_name(examination.stress.ood));
+  if (!evaluation.stress.ood.empty()) {
+    report.facts.emplace_back("Out-of-distribution data", short_name(evaluation.stress.ood));
   }
   return report;
 }

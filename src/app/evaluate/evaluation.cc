@@ -112,7 +112,7 @@ std::vector<std::string> scoring_warnings(const Predictor& predictor, const Scor
 
 }  // namespace
 
-void check_stress(const Stress& stress, const Encoding& encoding) {
+void check_stress(const RobustnessChecks& stress, const Encoding& encoding) {
   if (encoding.kind == Encoding::Kind::images) return;
   if (std::ranges::count(stress.shifts, Shift::rotation) > 0) {
     fail("--shift rotation is for images, but the data is {}. Use --shift noise.",
@@ -123,20 +123,20 @@ void check_stress(const Stress& stress, const Encoding& encoding) {
   }
 }
 
-Trial examine(const Predictor& predictor, const Chunks& rows, const Examination& examination,
+Trial examine(const Predictor& predictor, const Chunks& rows, const EvaluationOptions& evaluation,
               const Console& console) {
   const Encoding& encoding = predictor.encoding();
-  const Stress& stress = examination.stress;
-  const ScoringOptions options{.level = examination.level,
-                               .bins = examination.bins,
+  const RobustnessChecks& stress = evaluation.stress;
+  const ScoringOptions options{.level = evaluation.level,
+                               .bins = evaluation.bins,
                                .threads = predictor.draws().threads,
                                .calibration = predictor.calibration()};
   const bool shows_images =
-      examination.for_report && encoding.kind == Encoding::Kind::images && encoding.classifies();
+      evaluation.for_report && encoding.kind == Encoding::Kind::images && encoding.classifies();
 
   Scorecard scorecard(options);
   if (!stress.ood.empty()) {
-    add_foreign_rows(scorecard, predictor, examination.ood.value_or(DataSource{stress.ood}),
+    add_foreign_rows(scorecard, predictor, evaluation.ood.value_or(DataSource{stress.ood}),
                      console);
   }
   std::vector<Examples> kept;
@@ -152,12 +152,12 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const Examination&
   }
 
   Trial trial{.warnings = predictor.posterior().warnings(), .clean = scorecard.assess()};
-  for (const std::string& warning : scoring_warnings(predictor, scored, examination.level)) {
+  for (const std::string& warning : scoring_warnings(predictor, scored, evaluation.level)) {
     trial.warnings.push_back(warning);
     console.warn(warning);
   }
   if (shows_images) add_image_cases(trial.clean, scorecard.class_rows(), kept);
-  if (examination.for_report) trial.weights = weight_histograms(predictor.posterior());
+  if (evaluation.for_report) trial.weights = weight_histograms(predictor.posterior());
 
   const ShiftedRows shifted(predictor, kept, options);
   for (const Shift shift : stress.shifts) {

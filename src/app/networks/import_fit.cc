@@ -91,7 +91,7 @@ std::string describe_outputs(const onnx::Network& network, const Encoding& encod
 /// The targets, and what the frozen layers make of every row.
 Data frozen_data(const Model& model, Index row_work, const TrainingSet& set,
                  const FitOptions& options, const Console& console) {
-  const Remainder rest = without_fixed_work(model);
+  const RemainingModel rest = without_fixed_work(model);
   Data data{{Encoding::target_site, training_data(set).at(Encoding::target_site)}};
   const Index rows = set.training.rows();
   for (const auto& [name, value] : rest.inputs) {
@@ -161,7 +161,7 @@ Method tune_head(onnx::Network& network, const Method& method, const FitCommand&
 PosteriorContents fit_last_layer(const Model& model, Data data, const Method& method,
                                  const TrainingSet& set, const FitOptions& options,
                                  const Fitter& fitter) {
-  Remainder rest = without_fixed_work(model);
+  RemainingModel rest = without_fixed_work(model);
   add_row_inputs(set, rest.model, data);
   PosteriorContents contents = PosteriorContents::of(fitter(rest.model, data, method, options));
   for (auto& [name, value] : contents.outcome->parameters) {

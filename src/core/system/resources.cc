@@ -45,11 +45,12 @@ double limit_on(int resource) {
   return static_cast<double>(limit.rlim_cur);
 }
 
-void require_room(const Room& room, double bytes, std::string_view noun, std::string_view what,
-                  std::string_view advice) {
+void require_room(const AvailableMemory& room, double bytes, std::string_view noun,
+                  std::string_view what, std::string_view advice) {
   if (bytes <= room.bytes) return;
-  throw Shortage(fmt::format("{} would need {} {}, but only {} is {}. {}", what, in_bytes(bytes),
-                             noun, in_bytes(std::max(room.bytes, 0.0)), room.limit, advice));
+  throw ResourceError(fmt::format("{} would need {} {}, but only {} is {}. {}", what,
+                                  in_bytes(bytes), noun, in_bytes(std::max(room.bytes, 0.0)),
+                                  room.limit, advice));
 }
 
 }  // namespace
@@ -62,11 +63,13 @@ std::string in_bytes(double bytes) {
   return fmt::format("{:.1f} {}B", bytes, prefixes[prefix]);
 }
 
-Room memory_room(const fs::path& root) {
+AvailableMemory available_memory(const fs::path& root) {
   const fs::path machine = root / "proc/meminfo";
   const double swap = kibibyte * number_in(machine, "SwapFree:", 0);
-  const Room free{kibibyte * number_in(machine, "MemAvailable:", unlimited) + swap, "free"};
-  const Room allowed{groups_room(root) + swap, "left under the container's or job's limit"};
+  const AvailableMemory free{kibibyte * number_in(machine, "MemAvailable:", unlimited) + swap,
+                             "free"};
+  const AvailableMemory allowed{groups_room(root) + swap,
+                                "left under the container's or job's limit"};
   return allowed.bytes < free.bytes ? allowed : free;
 }
 
@@ -80,7 +83,7 @@ void require_memory(double bytes, std::string_view what, std::string_view advice
                "of memory", what, advice);
   require_room({left_under(RLIMIT_DATA, "VmData:"), "left under ulimit -d"}, bytes, "of memory",
                what, advice);
-  require_room(memory_room(), bytes, "of memory", what, advice);
+  require_room(available_memory(), bytes, "of memory", what, advice);
 }
 
 void require_disk(const fs::path& folder, double bytes, double largest, std::string_view what,

@@ -10,7 +10,7 @@
 namespace dubito {
 
 /// A refusal that another machine might not make.
-class Shortage : public InputError {
+class ResourceError : public InputError {
  public:
   using InputError::InputError;
 };
@@ -19,16 +19,16 @@ class Shortage : public InputError {
 std::string in_bytes(double bytes);
 
 /// What this process may yet take, and the limit that says so. Infinite if none is known.
-struct Room {
+struct AvailableMemory {
   double bytes = 0;
   std::string_view limit;  ///< It follows "only 2.0 GB is".
 };
 
 /// The least that the machine and each control group above this process leave, counting swap and
 /// what the kernel can reclaim. `root` is where /proc and /sys are.
-Room memory_room(const std::filesystem::path& root = "/");
+AvailableMemory available_memory(const std::filesystem::path& root = "/");
 
-/// Throws Shortage unless `bytes` more memory can be had, and addresses for `mapped` bytes of
+/// Throws ResourceError unless `bytes` more memory can be had, and addresses for `mapped` bytes of
 /// files besides. The message starts with `what` and ends with `advice`.
 void require_memory(double bytes, std::string_view what, std::string_view advice,
                     double mapped = 0);

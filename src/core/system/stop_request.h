@@ -8,7 +8,7 @@ namespace dubito {
 using Clock = std::chrono::steady_clock;
 
 /// A request that work should stop, which any thread may make or look at.
-class Halt {
+class StopRequest {
  public:
   void request() {
     Clock::time_point expected = never;

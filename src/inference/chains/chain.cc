@@ -45,10 +45,10 @@ auto Chain<T>::explaining(Index block, const Work& work) try {
 }
 
 template <class T>
-Density Chain<T>::advance(const Pulse* pulse) {
+Density Chain<T>::advance(const GradientCallback* on_gradient) {
   Density density;
   for (Index block = 0; block < std::ssize(updaters_); ++block) {
-    density = advance_block(block, pulse);
+    density = advance_block(block, on_gradient);
   }
   if (!split_.validation.empty() && stopping_.due(steps_)) {
     const double score = updaters_[0].score(split_.validation);
@@ -59,7 +59,7 @@ Density Chain<T>::advance(const Pulse* pulse) {
 }
 
 template <class T>
-Density Chain<T>::advance_block(Index block, const Pulse* pulse) {
+Density Chain<T>::advance_block(Index block, const GradientCallback* on_gradient) {
   const Recipe& recipe = plan_.recipe.parts()[block];
   if (recipe.conditional) {
     const Key key = updaters_[block].next_key();
@@ -70,7 +70,7 @@ Density Chain<T>::advance_block(Index block, const Pulse* pulse) {
   }
   // Even when no other block has stepped, a guide's draw is new.
   if (updaters_.size() > 1) updaters_[block].note_change();
-  return explaining(block, [&](Updater<T>& updater) { return updater.advance(pulse); });
+  return explaining(block, [&](Updater<T>& updater) { return updater.advance(on_gradient); });
 }
 
 template <class T>

@@ -36,10 +36,10 @@ class Chain {
 
   /// Steps each block in turn. Throws InferenceError, saying when, where and what to try, if the
   /// chain has diverged.
-  Density advance(const Pulse* pulse = nullptr);
+  Density advance(const GradientCallback* on_gradient = nullptr);
 
   /// Steps one block, which does not count as a step of the chain.
-  Density advance_block(Index block, const Pulse* pulse = nullptr);
+  Density advance_block(Index block, const GradientCallback* on_gradient = nullptr);
 
   [[nodiscard]] Index steps() const { return steps_; }
   [[nodiscard]] bool stopped_early() const { return stopping_.exhausted(steps_); }

@@ -11,14 +11,14 @@
 namespace dubito {
 namespace {
 
-void transfer(const StateTransfer& brief, ChainOrder& order) {
-  brief.numbers("order", order.chain, order.saves);
-  brief.list("rates", order.rates);
-  brief.nested("state", order.state);
+void transfer(const StateTransfer& request, ChainRequest& order) {
+  request.numbers("order", order.chain, order.saves);
+  request.list("rates", order.rates);
+  request.nested("state", order.state);
 }
 
-/// All that a chain has done at its desk since the last letter, but for the draws' bytes.
-struct News {
+/// All that a chain has done at its sink since the last payload, but for the draws' bytes.
+struct ChainUpdate {
   Index draws = 0;
   Index new_steps = 0;
   Density density;
@@ -28,57 +28,58 @@ struct News {
   Index ended = 0;
   Data state;
 
-  void transfer(const StateTransfer& letter) {
-    letter.numbers("news", draws, new_steps, density.log_likelihood, hands_in, steps, ended);
-    letter.nested("state", state);
+  void transfer(const StateTransfer& payload) {
+    payload.numbers("news", draws, new_steps, density.log_likelihood, hands_in, steps, ended);
+    payload.nested("state", state);
   }
 };
 
-/// A small model takes some 100,000 steps a second, so its news is gathered into fewer letters.
-class DistantDesk final : public ChainDesk {
+/// A small model takes some 100,000 steps a second, so its updates are gathered into fewer
+/// payloads.
+class RemoteSink final : public ChainSink {
  public:
-  DistantDesk(Follower& follower, Index errand) : follower_(follower), errand_(errand) {}
+  RemoteSink(Follower& follower, Index item) : follower_(follower), item_(item) {}
 
   void store(std::span<const std::byte> draw) override {
     constexpr std::size_t enough = std::size_t{1} << 20U;
     draws_.insert(draws_.end(), draw.begin(), draw.end());
-    ++news_.draws;
+    ++update_.draws;
     if (draws_.size() >= enough) post();
   }
 
   void report(Index new_steps, const Density& density) override {
     constexpr std::chrono::milliseconds longest_silence(50);
-    news_.new_steps += new_steps;
-    news_.density = density;
+    update_.new_steps += new_steps;
+    update_.density = density;
     if (Clock::now() - posted_at_ >= longest_silence) post();
-    awaited_ = awaited_ || follower_.take_nudge(errand_);
+    awaited_ = awaited_ || follower_.take_nudge(item_);
   }
 
   bool is_awaited(Clock::time_point /*now*/) override { return awaited_; }
 
   void hand_in(Index steps, Index ended, Data state) override {
-    news_.hands_in = 1;
-    news_.steps = steps;
-    news_.ended = ended;
-    news_.state = std::move(state);
+    update_.hands_in = 1;
+    update_.steps = steps;
+    update_.ended = ended;
+    update_.state = std::move(state);
     awaited_ = false;
     post();
   }
 
  private:
   void post() {
-    Letter letter;
-    news_.transfer(StateTransfer::into(letter.tensors));
-    letter.add("draws", draws_);
-    news_ = {.density = news_.density, .state = {}};
+    Payload payload;
+    update_.transfer(StateTransfer::into(payload.tensors));
+    payload.add("draws", draws_);
+    update_ = {.density = update_.density, .state = {}};
     draws_.clear();
-    follower_.tell(errand_, std::move(letter));
+    follower_.tell(item_, std::move(payload));
     posted_at_ = Clock::now();
   }
 
   Follower& follower_;
-  Index errand_;
-  News news_;
+  Index item_;
+  ChainUpdate update_;
   std::vector<std::byte> draws_;
   Clock::time_point posted_at_ = Clock::now();
   bool awaited_ = false;
@@ -86,36 +87,36 @@ class DistantDesk final : public ChainDesk {
 
 }  // namespace
 
-Letter brief_for(ChainOrder order) {
-  Letter brief;
-  transfer(StateTransfer::into(brief.tensors), order);
-  return brief;
+Payload request_payload(ChainRequest order) {
+  Payload request;
+  transfer(StateTransfer::into(request.tensors), order);
+  return request;
 }
 
 template <class T>
 void serve_chains(const CompiledPlan<T>& compiled, Follower& follower) {
-  follower.serve([&](Index errand, const Letter& brief, int threads) {
-    ChainOrder order;
-    transfer(StateTransfer::out_of(brief.tensors), order);
-    DistantDesk desk(follower, errand);
-    run_chain(compiled, std::move(order), threads, follower.halt(), desk);
+  follower.serve([&](Index item, const Payload& request, int threads) {
+    ChainRequest order;
+    transfer(StateTransfer::out_of(request.tensors), order);
+    RemoteSink sink(follower, item);
+    run_chain(compiled, std::move(order), threads, follower.halt(), sink);
   });
 }
 
 template void serve_chains(const CompiledPlan<float>&, Follower&);
 template void serve_chains(const CompiledPlan<double>&, Follower&);
 
-bool replay(const Letter& letter, ChainDesk& desk) {
-  News news;
-  news.transfer(StateTransfer::out_of(letter.tensors));
-  const std::span<const std::byte> draws = letter.bytes("draws");
-  for (Index draw = 0; draw < news.draws; ++draw) {
-    const Index width = std::ssize(draws) / news.draws;
-    desk.store(draws.subspan(draw * width, width));
+bool replay(const Payload& payload, ChainSink& sink) {
+  ChainUpdate update;
+  update.transfer(StateTransfer::out_of(payload.tensors));
+  const std::span<const std::byte> draws = payload.bytes("draws");
+  for (Index draw = 0; draw < update.draws; ++draw) {
+    const Index width = std::ssize(draws) / update.draws;
+    sink.store(draws.subspan(draw * width, width));
   }
-  if (news.hands_in != 0) desk.hand_in(news.steps, news.ended, std::move(news.state));
-  if (news.new_steps > 0) desk.report(news.new_steps, news.density);
-  return news.hands_in != 0;
+  if (update.hands_in != 0) sink.hand_in(update.steps, update.ended, std::move(update.state));
+  if (update.new_steps > 0) sink.report(update.new_steps, update.density);
+  return update.hands_in != 0;
 }
 
 }  // namespace dubito

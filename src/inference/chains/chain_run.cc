@@ -8,7 +8,7 @@ namespace dubito {
 namespace {
 
 /// Ends a step half-way, once the fit is halted.
-struct Abandoned {};
+struct StepCancelled {};
 
 /// Only a chain between steps can be saved. So a halted step has this long to end, and a chain
 /// whose steps are slow hands in its record after each, to have one to fall back on.
@@ -16,54 +16,55 @@ constexpr std::chrono::milliseconds grace(1'000);
 constexpr std::chrono::milliseconds slow_step(100);
 
 /// Batches one chain's steps into reports: ten at a time, or sooner if they are slow.
-class Pace {
+class ProgressBatcher {
  public:
   /// The first `reported` steps are counted already.
-  Pace(ChainDesk& desk, Index reported) : desk_(desk), reported_(reported) {}
+  ProgressBatcher(ChainSink& sink, Index reported) : sink_(sink), reported_(reported) {}
 
   /// `done` steps of the chain are finished.
   void note(Index done, const Density& density, Clock::time_point now) {
     constexpr Index steps_per_report = 10;
     constexpr std::chrono::milliseconds longest_silence(100);
     if (done - reported_ < steps_per_report && now - reported_at_ < longest_silence) return;
-    desk_.report(done - reported_, density);
+    sink_.report(done - reported_, density);
     reported_ = done;
     reported_at_ = now;
   }
 
   void finish(Index steps, const Density& density) {
-    if (reported_ < steps) desk_.report(steps - reported_, density);
+    if (reported_ < steps) sink_.report(steps - reported_, density);
   }
 
  private:
-  ChainDesk& desk_;
+  ChainSink& sink_;
   Index reported_;
   Clock::time_point reported_at_ = Clock::now();
 };
 
 /// Until the chain is finished or halted. Returns the last step's density.
 template <class T>
-Density take_steps(Chain<T>& chain, bool saves, const Halt& halt, ChainDesk& desk, Pace& pace) {
-  bool pulses = false;
-  const Pulse pulse = [&](const Density& density) {
-    pulses = true;
+Density take_steps(Chain<T>& chain, bool saves, const StopRequest& halt, ChainSink& sink,
+                   ProgressBatcher& pace) {
+  bool callbacks = false;
+  const GradientCallback on_gradient = [&](const Density& density) {
+    callbacks = true;
     pace.note(chain.steps(), density, Clock::now());
-    if (halt.requested_for(saves ? grace : grace.zero())) throw Abandoned();
+    if (halt.requested_for(saves ? grace : grace.zero())) throw StepCancelled();
   };
   Density density;
   Clock::time_point last = Clock::now();
   for (bool stops = false; !stops && !chain.finished();) {
-    density = chain.advance(&pulse);
-    if (chain.keeps()) desk.store(std::as_bytes(chain.draw()));
+    density = chain.advance(&on_gradient);
+    if (chain.keeps()) sink.store(std::as_bytes(chain.draw()));
     const Clock::time_point now = Clock::now();
     pace.note(chain.steps(), density, now);
     stops = halt.requested();
-    const bool slow = pulses && now - last > slow_step;
+    const bool slow = callbacks && now - last > slow_step;
     last = now;
-    if (saves && (stops || slow || desk.is_awaited(now))) {
+    if (saves && (stops || slow || sink.is_awaited(now))) {
       Data state;
       chain.transfer(StateTransfer::into(state));
-      desk.hand_in(chain.steps(), 0, std::move(state));
+      sink.hand_in(chain.steps(), 0, std::move(state));
     }
   }
   return density;
@@ -72,40 +73,42 @@ Density take_steps(Chain<T>& chain, bool saves, const Halt& halt, ChainDesk& des
 }  // namespace
 
 template <class T>
-void run_chain(const CompiledPlan<T>& compiled, ChainOrder order, int threads, const Halt& halt,
-               ChainDesk& desk) try {
+void run_chain(const CompiledPlan<T>& compiled, ChainRequest order, int threads,
+               const StopRequest& halt, ChainSink& sink) try {
   const Plan& plan = compiled.plan;
   Chain<T> chain(compiled, order.rates, chain_key(plan.request.options, order.chain), order.chain,
                  threads);
   if (!order.state.empty()) {
     chain.transfer(StateTransfer::out_of(std::exchange(order.state, {})));
   } else if (chain.keeps()) {  // A fit of no steps keeps its start.
-    desk.store(std::as_bytes(chain.draw()));
+    sink.store(std::as_bytes(chain.draw()));
   }
-  Pace pace(desk, chain.steps());
-  const Density density = take_steps(chain, order.saves != 0, halt, desk, pace);
+  ProgressBatcher pace(sink, chain.steps());
+  const Density density = take_steps(chain, order.saves != 0, halt, sink, pace);
   if (!chain.finished()) return;
 
   chain.check_end();
-  if (!chain.best().empty()) desk.store(std::as_bytes(chain.best()));
+  if (!chain.best().empty()) sink.store(std::as_bytes(chain.best()));
   Data state;
   for (Index block = 0; block < std::ssize(order.rates); ++block) {
-    Readings readings = chain.updater(block).readings();
-    transfer(StateTransfer::into(state).within(std::to_string(block)), readings);
+    SamplerStatistics statistics = chain.updater(block).statistics();
+    transfer(StateTransfer::into(state).within(std::to_string(block)), statistics);
   }
   pace.finish(plan.recipe.steps, density);
-  desk.hand_in(plan.recipe.steps, 1, std::move(state));
-} catch (const Abandoned&) {
+  sink.hand_in(plan.recipe.steps, 1, std::move(state));
+} catch (const StepCancelled&) {
   return;
 }
 
-template void run_chain(const CompiledPlan<float>&, ChainOrder, int, const Halt&, ChainDesk&);
-template void run_chain(const CompiledPlan<double>&, ChainOrder, int, const Halt&, ChainDesk&);
+template void run_chain(const CompiledPlan<float>&, ChainRequest, int, const StopRequest&,
+                        ChainSink&);
+template void run_chain(const CompiledPlan<double>&, ChainRequest, int, const StopRequest&,
+                        ChainSink&);
 
-Readings readings_in(const Data& state, Index block) {
-  Readings readings;
-  transfer(StateTransfer::out_of(state).within(std::to_string(block)), readings);
-  return readings;
+SamplerStatistics statistics_in(const Data& state, Index block) {
+  SamplerStatistics statistics;
+  transfer(StateTransfer::out_of(state).within(std::to_string(block)), statistics);
+  return statistics;
 }
 
 }  // namespace dubito

@@ -10,17 +10,17 @@
 namespace dubito {
 
 /// What it takes, besides the plan, to run a chain.
-struct ChainOrder {
+struct ChainRequest {
   Index chain = 0;
   std::vector<double> rates{};  ///< One for each block.
   Data state{};                 ///< To go on from. Empty if it has not begun.
   Index saves = 0;              ///< 1 if there are checkpoints, and else 0.
 };
 
-/// Where a running chain leaves what it makes: in the journal, or in the post to another rank's.
-class ChainDesk {
+/// Where a running chain leaves what it makes: in the journal, or in messages to another rank.
+class ChainSink {
  public:
-  virtual ~ChainDesk() = default;
+  virtual ~ChainSink() = default;
 
   virtual void store(std::span<const std::byte> draw) = 0;
   virtual void report(Index new_steps, const Density& density) = 0;
@@ -34,10 +34,10 @@ class ChainDesk {
 
 /// Steps one chain until it ends or is halted. Throws InferenceError if it diverges.
 template <class T>
-void run_chain(const CompiledPlan<T>& compiled, ChainOrder order, int threads, const Halt& halt,
-               ChainDesk& desk);
+void run_chain(const CompiledPlan<T>& compiled, ChainRequest order, int threads,
+               const StopRequest& halt, ChainSink& sink);
 
 /// One block's, from the state of a chain that has ended.
-Readings readings_in(const Data& state, Index block);
+SamplerStatistics statistics_in(const Data& state, Index block);
 
 }  // namespace dubito

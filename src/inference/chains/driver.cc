@@ -22,12 +22,12 @@ namespace dubito {
 namespace {
 
 /// One chain's place in the journal, wherever it runs.
-class JournalDesk final : public ChainDesk {
+class JournalSink final : public ChainSink {
  public:
-  JournalDesk(Index chain, Journal& journal, Reporter& reporter, Halt& halt)
-      : chain_(chain), journal_(journal), reporter_(reporter), halt_(halt) {}
+  JournalSink(Index chain, Journal& journal, Reporter& reporter, StopRequest& halt)
+      : chain_(chain), journal_(journal), reporter_(reporter), stop_(halt) {}
 
-  ChainOrder begin(const std::vector<double>& rates) {
+  ChainRequest begin(const std::vector<double>& rates) {
     record_ = journal_.begin(chain_);
     return {chain_, rates, std::exchange(record_.state, {}), journal_.on_disk() ? 1 : 0};
   }
@@ -36,7 +36,7 @@ class JournalDesk final : public ChainDesk {
 
   void report(Index new_steps, const Density& density) override {
     reporter_.report(new_steps, density);
-    if (reporter_.cancelled()) halt_.request();
+    if (reporter_.cancelled()) stop_.request();
   }
 
   bool is_awaited(Clock::time_point now) override { return journal_.wants(chain_, now); }
@@ -46,8 +46,8 @@ class JournalDesk final : public ChainDesk {
   }
 
   /// Of a chain on another rank. Returns whether to ask it to hand in, which is done only once.
-  bool hear(const Letter& news) {
-    if (replay(news, *this)) asked_ = false;
+  bool on_update(const Payload& update) {
+    if (replay(update, *this)) asked_ = false;
     return is_awaited(Clock::now()) && !std::exchange(asked_, true);
   }
 
@@ -55,7 +55,7 @@ class JournalDesk final : public ChainDesk {
   Index chain_;
   Journal& journal_;
   Reporter& reporter_;
-  Halt& halt_;
+  StopRequest& stop_;
   ChainRecord record_;
   bool asked_ = false;
 };
@@ -66,34 +66,35 @@ template <class T>
 Draws run_chains(const CompiledPlan<T>& compiled, const std::vector<double>& rates,
                  Journal& journal, Reporter& reporter, Lead* lead) {
   const Index chains = compiled.plan.recipe.chains;
-  Halt halt;
-  std::deque<JournalDesk> desks;
+  StopRequest halt;
+  std::deque<JournalSink> sinks;
   for (Index chain = 0; chain < chains; ++chain) {
-    if (journal.record(chain).ended == 0) desks.emplace_back(chain, journal, reporter, halt);
+    if (journal.record(chain).ended == 0) sinks.emplace_back(chain, journal, reporter, halt);
   }
   const auto run = [&](Index i, int threads) {
     try {
-      run_chain(compiled, desks[i].begin(rates), threads, halt, desks[i]);
+      run_chain(compiled, sinks[i].begin(rates), threads, halt, sinks[i]);
     } catch (...) {
       halt.request();
       throw;
     }
   };
   reporter.start_at(journal.steps_done());
-  run_errands({.count = std::ssize(desks),
-               .threads = compiled.plan.request.options.threads,
-               .halt = halt,
-               .run = run,
-               .brief = [&](Index i) { return brief_for(desks[i].begin(rates)); },
-               .hear = [&](Index i, const Letter& news) { return desks[i].hear(news); },
-               .salvage = [&] { journal.write_now(); }},
-              lead);
+  run_items(
+      {.count = std::ssize(sinks),
+       .threads = compiled.plan.request.options.threads,
+       .halt = halt,
+       .run = run,
+       .request = [&](Index i) { return request_payload(sinks[i].begin(rates)); },
+       .on_update = [&](Index i, const Payload& update) { return sinks[i].on_update(update); },
+       .salvage = [&] { journal.write_now(); }},
+      lead);
   reporter.throw_if_cancelled();
 
-  Draws draws{.table = journal.draws(), .rates = rates, .readings = {}};
+  Draws draws{.table = journal.draws(), .rates = rates, .statistics = {}};
   for (Index block = 0; block < std::ssize(rates); ++block) {
     for (Index chain = 0; chain < chains; ++chain) {
-      draws.readings.push_back(readings_in(journal.record(chain).state, block));
+      draws.statistics.push_back(statistics_in(journal.record(chain).state, block));
     }
   }
   return draws;
@@ -102,7 +103,7 @@ Draws run_chains(const CompiledPlan<T>& compiled, const std::vector<double>& rat
 template <class T>
 Draws draw(const CompiledPlan<T>& compiled, int threads, Journal& journal, Reporter& reporter,
            Lead* lead) {
-  const Pulse after_step = [&](const Density& density) {
+  const GradientCallback after_step = [&](const Density& density) {
     reporter.report(0, density);
     reporter.throw_if_cancelled();
   };

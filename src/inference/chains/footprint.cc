@@ -33,10 +33,10 @@ double chain_bytes(const CompiledPlan<T>& compiled, const Occupancy& occupancy) 
   constexpr double row_orders = 3;
   double bytes = 0;
   for (const Problem<T>& problem : compiled.problems) {
-    const Appetite appetite = appetite_of(problem.recipe.algorithm(1), problem.size, sizeof(T));
+    const MemoryNeed need = memory_need(problem.recipe.algorithm(1), problem.size, sizeof(T));
     const double best = problem.recipe.validation_rows > 0 ? sizeof(T) * problem.size : 0;
     const double copies = occupancy.checkpoints ? 2 : 1;
-    bytes += copies * (appetite.state + best) + appetite.step +
+    bytes += copies * (need.state + best) + need.step +
              arena_bytes(problem.program, occupancy.threads) +
              row_orders * sizeof(Index) * static_cast<double>(problem.rows);
   }

@@ -49,9 +49,9 @@ Objective<T>::Objective(const Problem<T>& problem, const Places<T>& places, Inde
 }
 
 template <class T>
-Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
+Density Objective<T>::gradient(std::span<const T> position, const StepContext& context,
                                std::span<T> gradient) {
-  const auto batch = static_cast<double>(std::max<std::size_t>(tick.batch.size(), 1));
+  const auto batch = static_cast<double>(std::max<std::size_t>(context.batch.size(), 1));
   row_weight_ = static_cast<T>(rows() / batch);
   bind(position);
   const Index count = problem_.recipe.uses_gradient ? std::ssize(problem_.segments) : 0;
@@ -59,7 +59,7 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
   for (Index i = 0; i < std::ssize(destinations_); ++i) {
     destinations_[i] = &gradient[problem_.segments[count - 1 - i].offset];
   }
-  executor_.run(tick.batch, tick.key, destinations_);
+  executor_.run(context.batch, context.key, destinations_);
 
   const double mean = problem_.program.row_totals.empty() ? 0 : executor_.row_total(0) / batch;
   // The rows are summed in double, but the global term is one number of type T.
@@ -70,14 +70,15 @@ Density Objective<T>::gradient(std::span<const T> position, const Tick& tick,
 }
 
 template <class T>
-void Objective<T>::row_densities(std::span<const T> position, const Tick& tick,
+void Objective<T>::row_densities(std::span<const T> position, const StepContext& context,
                                  std::span<double> densities) {
   bind(position);
   const Index lanes = problem_.program.lanes;
-  for (Index first = 0; first < std::ssize(tick.batch); first += lanes) {
-    const auto tile = tick.batch.subspan(first, std::min(lanes, std::ssize(tick.batch) - first));
+  for (Index first = 0; first < std::ssize(context.batch); first += lanes) {
+    const auto tile =
+        context.batch.subspan(first, std::min(lanes, std::ssize(context.batch) - first));
     executor_.load(tile, first / lanes);
-    executor_.run_loaded(tick.key);
+    executor_.run_loaded(context.key);
     const T* terms = executor_.output(std::ssize(problem_.program.outputs) - 1);
     for (std::size_t lane = 0; lane < tile.size(); ++lane) densities[tile[lane]] = terms[lane];
   }

@@ -68,8 +68,9 @@ class Objective final : public Target<T> {
   /// blocks are read from their `places` at each call.
   Objective(const Problem<T>& problem, const Places<T>& places, Index rows, int threads);
 
-  Density gradient(std::span<const T> position, const Tick& tick, std::span<T> gradient) override;
-  void row_densities(std::span<const T> position, const Tick& tick,
+  Density gradient(std::span<const T> position, const StepContext& context,
+                   std::span<T> gradient) override;
+  void row_densities(std::span<const T> position, const StepContext& context,
                      std::span<double> densities) override;
   [[nodiscard]] double rows() const override;
   [[nodiscard]] std::vector<double> prior_scales() const override;

@@ -20,7 +20,7 @@ namespace {
 
 template <class T>
 double search_rate(const CompiledPlan<T>& compiled, Index block, int threads,
-                   const Pulse& after_step, const Pilots& pilots) {
+                   const GradientCallback& after_step, const Pilots& pilots) {
   const Problem<T>& problem = compiled.problems[block];
   const Recipe& recipe = problem.recipe;
   const Key key = Key(compiled.plan.request.options.seed).with("pilot");
@@ -87,7 +87,7 @@ double search_rate(const CompiledPlan<T>& compiled, Index block, int threads,
 
 template <class T>
 std::vector<double> choose_rates(const CompiledPlan<T>& compiled, int threads,
-                                 const Pulse& after_step, const Pilots& pilots) {
+                                 const GradientCallback& after_step, const Pilots& pilots) {
   std::vector<double> rates;
   for (const Recipe& block : compiled.plan.recipe.parts()) {
     rates.push_back(block.rate
@@ -97,9 +97,9 @@ std::vector<double> choose_rates(const CompiledPlan<T>& compiled, int threads,
   return rates;
 }
 
-template std::vector<double> choose_rates(const CompiledPlan<float>&, int, const Pulse&,
+template std::vector<double> choose_rates(const CompiledPlan<float>&, int, const GradientCallback&,
                                           const Pilots&);
-template std::vector<double> choose_rates(const CompiledPlan<double>&, int, const Pulse&,
+template std::vector<double> choose_rates(const CompiledPlan<double>&, int, const GradientCallback&,
                                           const Pilots&);
 
 }  // namespace dubito

@@ -18,6 +18,6 @@ using Pilots = std::function<double(const std::function<double()>& run)>;
 /// `after_step` may throw to stop the search. Throws InferenceError if no rate is stable.
 template <class T>
 std::vector<double> choose_rates(const CompiledPlan<T>& compiled, int threads,
-                                 const Pulse& after_step, const Pilots& pilots);
+                                 const GradientCallback& after_step, const Pilots& pilots);
 
 }  // namespace dubito

@@ -8,6 +8,6 @@ namespace dubito {
 
 /// What the trajectory that ended in each stored draw was like, under ArviZ's names. Empty unless a
 /// Hamiltonian sampler made every draw after warm-up. Among blocks, the first such one's.
-Data sample_stats(const Recipe& recipe, std::span<const Readings> readings);
+Data sample_stats(const Recipe& recipe, std::span<const SamplerStatistics> statistics);
 
 }  // namespace dubito

@@ -12,15 +12,16 @@
 
 namespace dubito {
 
-void transfer(const StateTransfer& saved, Readings& readings) {
-  saved.list("kinetic", readings.kinetic);
-  saved.list("configurational", readings.configurational);
-  saved.list("log_densities", readings.log_densities);
-  saved.list("energies", readings.energies);
-  saved.list("acceptances", readings.acceptances);
-  saved.list("diverged", readings.diverged);
-  saved.numbers("readings", readings.trajectories, readings.divergences, readings.depth_limited,
-                readings.acceptance, readings.rounding, readings.proposals);
+void transfer(const StateTransfer& saved, SamplerStatistics& statistics) {
+  saved.list("kinetic", statistics.kinetic);
+  saved.list("configurational", statistics.configurational);
+  saved.list("log_densities", statistics.log_densities);
+  saved.list("energies", statistics.energies);
+  saved.list("acceptances", statistics.acceptances);
+  saved.list("diverged", statistics.diverged);
+  saved.numbers("readings", statistics.trajectories, statistics.divergences,
+                statistics.depth_limited, statistics.acceptance, statistics.rounding,
+                statistics.proposals);
 }
 
 template <class T>
@@ -48,17 +49,17 @@ void Updater<T>::aim_at(std::unique_ptr<Target<T>> target) {
 }
 
 template <class T>
-Density Updater<T>::advance(const Pulse* pulse) {
+Density Updater<T>::advance(const GradientCallback* on_gradient) {
   const FlushDenormals flush;
   const Key key = next_key();
-  const Tick tick{.index = step_,
-                  .batch = batches_.at(step_),
-                  .key = key,
-                  .measures = measures(key),
-                  .pulse = pulse,
-                  .target_changed = std::exchange(target_changed_, false)};
+  const StepContext context{.index = step_,
+                            .batch = batches_.at(step_),
+                            .key = key,
+                            .measures = measures(key),
+                            .on_gradient = on_gradient,
+                            .target_changed = std::exchange(target_changed_, false)};
   const Density density = std::visit(
-      [&](const auto& algorithm) { return algorithm.step(state_, *target_, tick); }, algorithm_);
+      [&](const auto& algorithm) { return algorithm.step(state_, *target_, context); }, algorithm_);
   if (holds_sites()) {
     for (const Segment& segment : problem_.segments) {
       if (segment.parameter.start.held_in_warmup) start(segment);
@@ -80,15 +81,15 @@ std::span<const T> Updater<T>::draw() const {
 
 template <class T>
 void Updater<T>::check_end() {
-  const Tick tick{.index = step_, .batch = batches_.at(step_), .key = next_key()};
-  const Density density = target_->gradient(state_.position, tick, {});
+  const StepContext context{.index = step_, .batch = batches_.at(step_), .key = next_key()};
+  const Density density = target_->gradient(state_.position, context, {});
   if (!std::isfinite(density.log_density)) diverge("the loss is not finite");
 }
 
 template <class T>
 double Updater<T>::score(std::span<const Index> rows) {
-  const Tick tick{.index = step_, .batch = rows, .key = step_key_};
-  return target_->gradient(state_.position, tick, {}).log_likelihood;
+  const StepContext context{.index = step_, .batch = rows, .key = step_key_};
+  return target_->gradient(state_.position, context, {}).log_likelihood;
 }
 
 template <class T>
@@ -112,7 +113,7 @@ void Updater<T>::transfer(const StateTransfer& saved) {
   }
   Density& density = state_.density;
   saved.numbers("density", density.log_density, density.log_likelihood, density.rounding);
-  dubito::transfer(saved, state_.readings);
+  dubito::transfer(saved, state_.statistics);
 }
 
 // A sampler that caches its density must tune itself with every site free.

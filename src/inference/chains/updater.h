@@ -19,7 +19,7 @@ struct UpdaterSources {
   const RowSplit& rows;
 };
 
-void transfer(const StateTransfer& saved, Readings& readings);
+void transfer(const StateTransfer& saved, SamplerStatistics& statistics);
 
 /// Runs one block's algorithm in one chain, and watches it for divergence.
 template <class T>
@@ -34,7 +34,7 @@ class Updater {
   void aim_at(std::unique_ptr<Target<T>> target);
 
   /// Takes the next step. Throws InferenceError, saying when and where, if the block has diverged.
-  Density advance(const Pulse* pulse = nullptr);
+  Density advance(const GradientCallback* on_gradient = nullptr);
 
   /// Says that something else has moved this block or another.
   void note_change() { target_changed_ = true; }
@@ -52,7 +52,7 @@ class Updater {
   double score(std::span<const Index> rows);
 
   [[nodiscard]] Key next_key() const { return step_key_.with(step_); }
-  [[nodiscard]] const Readings& readings() const { return state_.readings; }
+  [[nodiscard]] const SamplerStatistics& statistics() const { return state_.statistics; }
 
   /// What to try if it has diverged.
   [[nodiscard]] std::string advice() const;

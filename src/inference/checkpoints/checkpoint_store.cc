@@ -14,7 +14,7 @@ bool barely_begun(const Checkpoint& checkpoint) {
 
 }  // namespace
 
-CheckpointShelf::CheckpointShelf(const Plan& plan, Reporter& reporter)
+CheckpointStore::CheckpointStore(const Plan& plan, Reporter& reporter)
     : plan_(plan), reporter_(reporter), folder_(plan.request.options.checkpoints.folder) {
   std::vector<std::string> faults;
   for (const Index number : folder_.fits()) {
@@ -32,7 +32,7 @@ CheckpointShelf::CheckpointShelf(const Plan& plan, Reporter& reporter)
   for (const Found& other : others_) tell_of(other.checkpoint);
 }
 
-void CheckpointShelf::resume(const std::vector<std::string>& faults) {
+void CheckpointStore::resume(const std::vector<std::string>& faults) {
   const std::string place = printable(folder().string());
   if (others_.empty() && faults.empty()) {
     return reporter_.note(fmt::format("There is no checkpoint in {}, so the fit starts.", place));
@@ -61,7 +61,7 @@ void CheckpointShelf::resume(const std::vector<std::string>& faults) {
       printable(resumed_->platform), platform()));
 }
 
-void CheckpointShelf::tell_of(const Checkpoint& other) {
+void CheckpointStore::tell_of(const Checkpoint& other) {
   const std::string holds =
       fmt::format("{} holds a checkpoint, {},", printable(folder().string()), other.progress());
   if (other.facts == facts()) {
@@ -76,12 +76,12 @@ void CheckpointShelf::tell_of(const Checkpoint& other) {
   }
 }
 
-const FitFacts& CheckpointShelf::facts() {
+const FitFacts& CheckpointStore::facts() {
   if (facts_.empty()) facts_ = facts_of(plan_);
   return facts_;
 }
 
-void CheckpointShelf::write(Checkpoint checkpoint) {
+void CheckpointStore::write(Checkpoint checkpoint) {
   if (!folder_.is_held()) {
     has_checkpoint_ = false;
     fail("{} was removed while the fit was running.", folder().string());
@@ -93,7 +93,7 @@ void CheckpointShelf::write(Checkpoint checkpoint) {
   remove_outdone(checkpoint);
 }
 
-void CheckpointShelf::remove_outdone(const Checkpoint& checkpoint) {
+void CheckpointStore::remove_outdone(const Checkpoint& checkpoint) {
   std::erase_if(others_, [&](const Found& other) {
     const bool outdone = other.checkpoint.facts == facts()
                              ? checkpoint.has_reached(other.checkpoint)

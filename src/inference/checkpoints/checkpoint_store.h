@@ -10,11 +10,11 @@
 namespace dubito {
 
 /// One fit's place in a folder of checkpoints: which of them it resumes, and which it replaces.
-class CheckpointShelf {
+class CheckpointStore {
  public:
   /// Throws InputError if the fit is to resume, and the folder holds checkpoints but none of its
   /// own. The plan and the reporter must outlive it.
-  CheckpointShelf(const Plan& plan, Reporter& reporter);
+  CheckpointStore(const Plan& plan, Reporter& reporter);
 
   /// The checkpoint to go on from, the first time that it is asked for.
   std::optional<Checkpoint> take_resumed() { return std::exchange(resumed_, {}); }

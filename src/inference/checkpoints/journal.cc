@@ -26,10 +26,10 @@ Journal::Journal(const Plan& plan, Reporter& reporter)
   if (!(options_.seconds >= 0)) {
     fail("the time between checkpoints is {} seconds, but must be 0 or more.", options_.seconds);
   }
-  shelf_.emplace(plan, reporter);
-  if (std::optional<Checkpoint> resumed = shelf_->take_resumed()) now_ = std::move(*resumed);
+  store_.emplace(plan, reporter);
+  if (std::optional<Checkpoint> resumed = store_->take_resumed()) now_ = std::move(*resumed);
   require_disk_room();
-  table_.emplace(plan, rows, shelf_->draws_file());
+  table_.emplace(plan, rows, store_->draws_file());
   verify_draws();
   set_timer();
 }
@@ -37,8 +37,8 @@ Journal::Journal(const Plan& plan, Reporter& reporter)
 // A caller that keeps the checkpoint is about to save a copy of the draws, most likely beside it.
 void Journal::require_disk_room() const {
   const double draws = draw_bytes(plan_);
-  const int copies = (shelf_->has_checkpoint() ? 0 : 1) + (options_.keep ? 1 : 0);
-  require_disk(shelf_->folder(), copies * draws, draws,
+  const int copies = (store_->has_checkpoint() ? 0 : 1) + (options_.keep ? 1 : 0);
+  require_disk(store_->folder(), copies * draws, draws,
                copies == 2 ? "the draws and the model" : "the draws",
                "Make room, or lower keep or chains.");
 }
@@ -59,7 +59,7 @@ void Journal::verify_draws() {
   }
   if (damaged == 0) return;
   reporter_.warn(fmt::format("{} is damaged, so {} of {} must start again.",
-                             printable(shelf_->draws_file().string()), damaged,
+                             printable(store_->draws_file().string()), damaged,
                              counted(recipe.chains, "chain")));
 }
 
@@ -78,7 +78,7 @@ void Journal::retry() {
   running_.clear();
   changed_ = true;
   // The last checkpoint speaks of draws that are about to be overwritten.
-  if (shelf_ && shelf_->has_checkpoint()) write();
+  if (store_ && store_->has_checkpoint()) write();
 }
 
 ChainRecord Journal::begin(Index chain) {
@@ -90,7 +90,7 @@ ChainRecord Journal::begin(Index chain) {
 void Journal::store(Index chain, ChainRecord& record, std::span<const std::byte> draw) {
   table_->store(draw, row_of(chain, record.draws));
   ++record.draws;
-  if (shelf_) record.draws_hash = hash_bytes(draw, record.draws_hash);
+  if (store_) record.draws_hash = hash_bytes(draw, record.draws_hash);
 }
 
 bool Journal::wants(Index chain, Clock::time_point now) const {
@@ -115,34 +115,34 @@ void Journal::hand_in(Index chain, ChainRecord record) {
 
 void Journal::write_now() {
   const std::lock_guard lock(mutex_);
-  if (shelf_) write();
+  if (store_) write();
 }
 
 void Journal::end_chains() {
   constexpr double quick = 5;
-  if (shelf_ && (shelf_->has_checkpoint() || seconds_run() > quick)) write();
+  if (store_ && (store_->has_checkpoint() || seconds_run() > quick)) write();
 }
 
 void Journal::finish() {
-  if (!shelf_) return;
-  if (options_.keep && shelf_->has_checkpoint()) {
-    shelf_->mark_returned();
+  if (!store_) return;
+  if (options_.keep && store_->has_checkpoint()) {
+    store_->mark_returned();
   } else {
-    shelf_->remove_own();
+    store_->remove_own();
   }
-  shelf_->remove_outdone(now_);
+  store_->remove_outdone(now_);
 }
 
 void Journal::break_off() {
-  if (!shelf_) return;
+  if (!store_) return;
   failing_ = false;  // This failure is worth telling again.
-  if (!write() || !shelf_->has_checkpoint()) return;
+  if (!write() || !store_->has_checkpoint()) return;
   reporter_.note(fmt::format("Saved a checkpoint, {}, in {}.", now_.progress(),
-                             printable(shelf_->folder().string())));
+                             printable(store_->folder().string())));
 }
 
 void Journal::diverge() const {
-  if (shelf_) shelf_->remove_own();
+  if (store_) store_->remove_own();
 }
 
 Index Journal::row_of(Index chain, Index draw) const {
@@ -166,13 +166,13 @@ bool Journal::write() {
       Checkpoint checkpoint = now_;
       checkpoint.seconds += seconds_run();
       table_->sync();
-      shelf_->write(std::move(checkpoint));
+      store_->write(std::move(checkpoint));
     }
     changed_ = failing_ = false;
   } catch (const InputError& error) {
     if (!std::exchange(failing_, true)) {
       reporter_.warn(fmt::format("{} {}", printable(error.what()),
-                                 shelf_->has_checkpoint() ? "The earlier checkpoint stands."
+                                 store_->has_checkpoint() ? "The earlier checkpoint stands."
                                                           : "The fit has no checkpoint."));
     }
   }

@@ -22,7 +22,7 @@ class Journal {
   /// Throws InputError if the disk has no room for the draws. Both arguments must outlive it.
   Journal(const Plan& plan, Reporter& reporter);
 
-  [[nodiscard]] bool on_disk() const { return shelf_.has_value(); }
+  [[nodiscard]] bool on_disk() const { return store_.has_value(); }
   [[nodiscard]] Index steps_done() const { return now_.steps_done(); }
   [[nodiscard]] const ChainRecord& record(Index chain) const { return now_.chains[chain]; }
   [[nodiscard]] Data draws() const { return table_->tensors(); }
@@ -66,7 +66,7 @@ class Journal {
   const Checkpoints& options_;
   Reporter& reporter_;
   const Clock::time_point started_ = Clock::now();
-  std::optional<CheckpointShelf> shelf_;
+  std::optional<CheckpointStore> store_;
   std::optional<DrawTable> table_;
   std::size_t pilots_used_ = 0;
 

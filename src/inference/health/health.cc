@@ -88,9 +88,9 @@ void check_latents(const FinishedFit& fit, Health& health) {
   }
 }
 
-Readings pooled(std::span<const Readings> chains) {
-  Readings all;
-  for (const Readings& chain : chains) {
+SamplerStatistics pooled(std::span<const SamplerStatistics> chains) {
+  SamplerStatistics all;
+  for (const SamplerStatistics& chain : chains) {
     all.trajectories += chain.trajectories;
     all.divergences += chain.divergences;
     all.depth_limited += chain.depth_limited;
@@ -101,7 +101,7 @@ Readings pooled(std::span<const Readings> chains) {
   return all;
 }
 
-void check_trajectories(const FinishedFit& fit, const Readings& all, Health& health) {
+void check_trajectories(const FinishedFit& fit, const SamplerStatistics& all, Health& health) {
   const auto count = static_cast<double>(all.trajectories);
   const auto& options = fit.recipe.options;
   const double acceptance = all.acceptance / count;
@@ -128,7 +128,7 @@ void check_trajectories(const FinishedFit& fit, const Readings& all, Health& hea
   }
 }
 
-void check_proposals(const FinishedFit& fit, const Readings& all, Health& health) {
+void check_proposals(const FinishedFit& fit, const SamplerStatistics& all, Health& health) {
   const double acceptance = all.acceptance / static_cast<double>(all.proposals);
   health.acceptance = std::min(health.acceptance.value_or(acceptance), acceptance);
   if (acceptance >= 0.02) return;
@@ -139,11 +139,11 @@ void check_proposals(const FinishedFit& fit, const Readings& all, Health& health
 
 void check_temperature(const FinishedFit& fit, Health& health) {
   constexpr Index fewest_readings = 20;
-  const bool kinetic = !fit.readings[0].kinetic.empty();
+  const bool kinetic = !fit.statistics[0].kinetic.empty();
   std::vector<double> all;
-  for (const Readings& chain : fit.readings) {
-    const std::vector<double>& readings = kinetic ? chain.kinetic : chain.configurational;
-    all.insert(all.end(), readings.begin(), readings.end());
+  for (const SamplerStatistics& chain : fit.statistics) {
+    const std::vector<double>& statistics = kinetic ? chain.kinetic : chain.configurational;
+    all.insert(all.end(), statistics.begin(), statistics.end());
   }
   if (std::ssize(all) < fewest_readings) return;
   const auto count = static_cast<double>(all.size());
@@ -168,7 +168,7 @@ void check_temperature(const FinishedFit& fit, Health& health) {
 
 /// `fit` has the recipe and the readings of one block. Among blocks, the worst measure stands.
 void check_sampler(const FinishedFit& fit, Health& health) {
-  const Readings all = pooled(fit.readings);
+  const SamplerStatistics all = pooled(fit.statistics);
   if (all.trajectories > 0) check_trajectories(fit, all, health);
   if (all.proposals > 0) check_proposals(fit, all, health);
   if (all.rounding > 0.1) {
@@ -202,11 +202,11 @@ Health assess(const FinishedFit& fit) {
     health.warnings.emplace_back(
         "the posterior is one draw, so it shows no epistemic uncertainty. Raise keep or chains.");
   }
-  std::span<const Readings> readings = fit.readings;
+  std::span<const SamplerStatistics> statistics = fit.statistics;
   for (const Recipe& block : fit.recipe.parts()) {
-    check_sampler({fit.request, block, fit.joint, fit.contents, readings.first(block.chains)},
+    check_sampler({fit.request, block, fit.joint, fit.contents, statistics.first(block.chains)},
                   health);
-    readings = readings.subspan(block.chains);
+    statistics = statistics.subspan(block.chains);
   }
   return health;
 }

@@ -15,7 +15,7 @@ struct FinishedFit {
   const Recipe& recipe;
   const LogJoint& joint;
   const PosteriorContents& contents;
-  std::span<const Readings> readings;  ///< Of each chain, block after block.
+  std::span<const SamplerStatistics> statistics;  ///< Of each chain, block after block.
 
   /// Whether each chain stored several positions along its way.
   [[nodiscard]] bool samples() const { return recipe.kept.size() > 1; }

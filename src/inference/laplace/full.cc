@@ -62,7 +62,7 @@ CurvatureBlock by_lines(const Mode& mode, const Members& members, const Jacobian
       [&](std::span<const double> line) { lines.insert(lines.end(), line.begin(), line.end()); });
   Gram gram(count);
   for (Index i = 0; i < size; ++i) {
-    if (i % 64 == 0) mode.tick();
+    if (i % 64 == 0) mode.context();
     gram.add(&lines[i], size);
   }
   Spectrum spectrum = spectrum_of(std::move(gram).matrix(), count);

@@ -25,9 +25,9 @@ Recipe full_batch(const Request& request) {
 }
 
 /// The log joint of all the rows, in double, and a point that climbs it.
-class Climb {
+class ModeSearch {
  public:
-  Climb(const Request& request, const PosteriorContents& contents)
+  ModeSearch(const Request& request, const PosteriorContents& contents)
       : options_(request.options),
         progress_{.step = contents.record.steps, .steps = contents.record.steps},
         recipe_(full_batch(request)),
@@ -190,7 +190,7 @@ Tensor paired_draws(const Segment& segment, const Numbers& mode, const Numbers& 
 }  // namespace
 
 void expand_at_mode(PosteriorContents& contents, const Request& request, Index draws) {
-  Climb climb(request, contents);
+  ModeSearch climb(request, contents);
   climb.reach_peak();
   const Index size = std::ssize(climb.position());
   const Numbers noise = matched_noise(Key(request.options.seed).with("laplace"), size, draws / 2);

@@ -92,7 +92,7 @@ class Factors {
     for (Index i = 0; i < lines_ * lines_; ++i)
       matrix[i] *= scales[i / lines_] * scales[i % lines_];
     Spectrum left = spectrum_of(matrix, lines_);
-    mode.tick();
+    mode.context();
     Spectrum right = spectrum_of(std::move(cotangents_).matrix(), outputs_);
 
     const double gain = total_weight_ > 0 ? row_weight / total_weight_ : 0;
@@ -157,7 +157,7 @@ void add_term(const Mode& mode, const Value& term, std::span<const Index> rows,
   std::vector<Numbers> weights(count);
 
   for (Index first = 0; first < std::ssize(rows); first += lanes) {
-    mode.tick();
+    mode.context();
     executor.load(rows.subspan(first, std::min(lanes, std::ssize(rows) - first)));
     for (Index i = 0; i < count; ++i) {
       const Index places = type_of(products[i]).size() / products[i].shape().back();

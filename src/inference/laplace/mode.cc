@@ -136,7 +136,7 @@ void Jacobian::for_each_line(const std::function<void(std::span<const double>)>&
   const auto visit_lines = [&](BackwardPass& pass, Index elements, std::span<const Index> row,
                                double weight) {
     for (Index element = 0; element < elements; ++element) {
-      if (done++ % lines_per_tick == 0) mode_.tick();
+      if (done++ % lines_per_tick == 0) mode_.context();
       pass.select(element);
       pass.executor().run(row, Key());
       auto out = line.begin();

@@ -40,7 +40,7 @@ struct Mode {
   std::vector<std::vector<double>> prior_scales;  ///< The prior's curvature, to the power -1/2.
   std::vector<double> prior_distances;  ///< The squared distance from its centre, in those scales.
 
-  std::function<void()> tick;  ///< Call it often. It throws Cancelled if the user asks.
+  std::function<void()> context;  ///< Call it often. It throws Cancelled if the user asks.
 };
 
 /// The backward pass from one element of a term at a time, in double, at the mode.

@@ -75,7 +75,7 @@ Data draw_table(const Mode& mode, const std::vector<CurvatureBlock>& blocks, dou
   Data table;
   auto next = noise.begin();
   for (const CurvatureBlock& block : blocks) {
-    mode.tick();
+    mode.context();
     const Index size = size_of(mode.problem, block.members);
     const Numbers steps = steps_of(block, transposed({next, next + size * pairs}, size), factor);
     next += size * pairs;

@@ -65,7 +65,7 @@ void finish(PosteriorContents& contents, const Request& request, const LeastSqua
   const bool chooses = !record.options.contains(prior_factor);
   Mode mode(problem, request, contents.table, chooses ? 1 : record.options.at(prior_factor));
   const Progress progress{.step = record.steps, .steps = record.steps, .loss = mode.loss()};
-  mode.tick = [&callback = request.options.progress, &progress] {
+  mode.context = [&callback = request.options.progress, &progress] {
     if (callback && !callback(progress)) throw Cancelled("the fit was cancelled.");
   };
   const Curvature curvature =

@@ -61,12 +61,12 @@ StandIn stand_in_from(const Site& site, const Distribution& q, const Value& draw
     return {{}, draw, log_prior - log_q, estimator::path_derivative};
   }
   const Value log_q = total_log_prob(q, draw);
-  const Value rival = stop_gradient(draw_from(q, site.name + ":rival", type_of(draw)));
+  const Value second_draw = stop_gradient(draw_from(q, site.name + ":rival", type_of(draw)));
   return {{},
           draw,
           log_prior - stop_gradient(log_q),
           estimator::score_function,
-          Rival{.draw = rival, .log_odds = log_q - total_log_prob(q, rival)}};
+          SecondDraw{.draw = second_draw, .log_odds = log_q - total_log_prob(q, second_draw)}};
 }
 
 }  // namespace dubito

@@ -40,7 +40,7 @@ inline constexpr std::string_view score_function = "score-function";
 }  // namespace estimator
 
 /// A second, independent draw of a stand-in through which no gradient flows.
-struct Rival {
+struct SecondDraw {
   Value draw;
   Value log_odds;  ///< log q(the stand-in's own draw) - log q(this one).
 };
@@ -51,7 +51,7 @@ struct StandIn {
   Value value;
   Value log_density;  ///< The site's share of the objective: its log prior, or minus its KL.
   std::string_view estimator = estimator::point;
-  std::optional<Rival> rival{};  ///< For the score function.
+  std::optional<SecondDraw> second_draw{};  ///< For the score function.
 };
 
 enum class Purpose { fitting, predicting };

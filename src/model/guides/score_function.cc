@@ -4,21 +4,22 @@
 
 namespace dubito {
 
-Value score_surrogate(const Value& draw, const Rival& rival, std::span<const Value> terms,
-                      const Value& row_weight) {
-  const std::vector<Value> rival_terms =
+Value score_surrogate(const Value& draw, const SecondDraw& second_draw,
+                      std::span<const Value> terms, const Value& row_weight) {
+  const std::vector<Value> second_terms =
       rewrite(terms, [&](const Node& original, const Value& rebuilt) {
-        return &original == &Node::of(draw) ? rival.draw : rebuilt;
+        return &original == &Node::of(draw) ? second_draw.draw : rebuilt;
       });
   Value advantage = 0;
   for (std::size_t i = 0; i < terms.size(); ++i) {
     // Rao-Blackwellisation: a term that the rewrite left alone is not downstream.
-    if (&Node::of(terms[i]) == &Node::of(rival_terms[i])) continue;
-    const Value gain = terms[i] - rival_terms[i];
+    if (&Node::of(terms[i]) == &Node::of(second_terms[i])) continue;
+    const Value gain = terms[i] - second_terms[i];
     advantage =
         advantage + (gain.per_row() && !draw.per_row() ? row_weight * sum_rows(gain) : gain);
   }
-  return stop_gradient(advantage / 2) * (rival.log_odds - stop_gradient(rival.log_odds));
+  return stop_gradient(advantage / 2) *
+         (second_draw.log_odds - stop_gradient(second_draw.log_odds));
 }
 
 }  // namespace dubito

@@ -90,7 +90,7 @@ std::size_t byte_count(std::string_view digits) {
 
 }  // namespace
 
-Known TensorReader::read(std::string_view message) try {
+ConstantTensor TensorReader::read(std::string_view message) try {
   const TypeFacts& type = facts_of(type_numbered(integer_field(message, data_type)));
   const bool external = integer_field(message, data_location) == 1;
   const std::string_view raw = external ? external_bytes(message) : bytes_field(message, raw_data);

@@ -18,7 +18,7 @@ class TensorReader {
       : folder_(std::move(folder)), budget_(budget) {}
 
   /// Takes a TensorProto. Throws InputError if it is malformed or does not hold numbers.
-  Known read(std::string_view message);
+  ConstantTensor read(std::string_view message);
 
  private:
   std::string_view external_bytes(std::string_view message);

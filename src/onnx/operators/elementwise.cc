@@ -27,10 +27,10 @@ void require_same_rows(const Tensor& result, const std::vector<Operand>& operand
   constexpr double rows = 1'009;
   Values values;
   for (const Operand& operand : operands) {
-    std::vector<double> numbers = std::get<Known>(operand).doubles();
+    std::vector<double> numbers = std::get<ConstantTensor>(operand).doubles();
     std::ranges::replace_if(
         numbers, [](double number) { return std::isnan(number); }, rows);
-    values.emplace_back(Tensor(std::get<Known>(operand).shape(), std::move(numbers)));
+    values.emplace_back(Tensor(std::get<ConstantTensor>(operand).shape(), std::move(numbers)));
   }
   const Tensor tried = compute(formula(values));
   for (Index i = 0, size = result.size(); i < size; ++i) {
@@ -47,14 +47,16 @@ bool has_nan(const Tensor& tensor) {
   return false;
 }
 
-Known computed(const std::vector<Operand>& operands, Budget& budget, const Formula& formula) {
+ConstantTensor computed(const std::vector<Operand>& operands, Budget& budget,
+                        const Formula& formula) {
   Values values;
-  for (const Operand& operand : operands) values.emplace_back(std::get<Known>(operand).numbers);
+  for (const Operand& operand : operands)
+    values.emplace_back(std::get<ConstantTensor>(operand).numbers);
   const Value result = formula(values);
   budget.spend(type_of(result).size() * std::ssize(operands));
-  Known known{compute(result)};
+  ConstantTensor known{compute(result)};
   const auto has_rows = [](const Operand& operand) {
-    return has_nan(std::get<Known>(operand).numbers);
+    return has_nan(std::get<ConstantTensor>(operand).numbers);
   };
   if (has_nan(known.numbers) || std::ranges::any_of(operands, has_rows))
     require_same_rows(known.numbers, operands, formula);
@@ -67,7 +69,7 @@ Value constant_of(const Tensor& tensor) {
 }
 
 /// The constant with an axis for each of a row's, stored as `like` is.
-Value aligned(const Known& known, const Activation& like, Budget& budget) {
+Value aligned(const ConstantTensor& known, const Activation& like, Budget& budget) {
   if (known.numbers.size() == 1) return constant_of(known.numbers);
   const Shape shape = row_shape(known, std::ssize(like.shape()));
   return constant_of(permuted({reshaped(known.numbers, shape)}, like.order(), budget).numbers);
@@ -93,7 +95,7 @@ std::vector<Operand> operands_of(const Call& call, std::size_t count) {
 
 template <auto function>
 Operand unary(Call& call) {
-  return elementwise({call.operand(0)}, call.shop.budget, [&](const Values& x) -> Value {
+  return elementwise({call.operand(0)}, call.context.budget, [&](const Values& x) -> Value {
     if constexpr (std::is_invocable_v<decltype(function), Value>) {
       return function(x[0]);
     } else {
@@ -106,7 +108,7 @@ Operand unary(Call& call) {
 template <auto function>
 Operand chained(Call& call) {
   const std::vector<Operand> operands = operands_of(call, std::max(call.inputs.size(), size_t{1}));
-  return elementwise(operands, call.shop.budget, [](const Values& x) {
+  return elementwise(operands, call.context.budget, [](const Values& x) {
     Value result = x[0];
     for (const Value& next : std::span(x).subspan(1)) result = function(result, next);
     return result;
@@ -116,9 +118,9 @@ Operand chained(Call& call) {
 Operand add(Call& call) {
   for (const std::size_t side : {0, 1}) {
     const auto* output = std::get_if<Activation>(&call.operand(side));
-    const auto* shift = std::get_if<Known>(&call.operand(1 - side));
+    const auto* shift = std::get_if<ConstantTensor>(&call.operand(1 - side));
     if (output != nullptr && shift != nullptr &&
-        fold_bias(*output, *shift, call.node.inputs[1 - side], call.shop)) {
+        fold_bias(*output, *shift, call.node.inputs[1 - side], call.context)) {
       return *output;
     }
   }
@@ -127,7 +129,7 @@ Operand add(Call& call) {
 
 /// Of constants, as in the arithmetic of shapes.
 Operand modulo(Call& call) {
-  const Known& dividends = call.known(0);
+  const ConstantTensor& dividends = call.known(0);
   const double divisor = call.number_in(1, "divisor", 0);
   if (divisor == 0) fail("it divides by 0.");
   if (has_nan(dividends.numbers) || std::isnan(divisor)) {
@@ -141,19 +143,19 @@ Operand modulo(Call& call) {
   }
   Shape shape = dividends.shape();
   while (shape.size() < call.known(1).shape().size()) shape.insert(shape.begin(), 1);
-  return Known{Tensor(shape, std::move(rests))};
+  return ConstantTensor{Tensor(shape, std::move(rests))};
 }
 
 Operand power(Call& call) {
-  const auto* exponent = std::get_if<Known>(&call.operand(1));
+  const auto* exponent = std::get_if<ConstantTensor>(&call.operand(1));
   const bool squares =
       exponent != nullptr && exponent->numbers.size() == 1 && exponent->numbers[0] == 2;
-  return elementwise(operands_of(call, 2), call.shop.budget,
+  return elementwise(operands_of(call, 2), call.context.budget,
                      [&](const Values& x) { return squares ? square(x[0]) : pow(x[0], x[1]); });
 }
 
 Operand choose(Call& call) {
-  return elementwise(operands_of(call, 3), call.shop.budget,
+  return elementwise(operands_of(call, 3), call.context.budget,
                      [](const Values& x) { return where(x[0], x[1], x[2]); });
 }
 
@@ -209,7 +211,7 @@ Operand elementwise(const std::vector<Operand>& operands, Budget& budget, const 
   if (largest == nullptr) return computed(operands, budget, formula);
 
   const bool stored_alike = std::ranges::all_of(operands, [&](const Operand& operand) {
-    const auto* known = std::get_if<Known>(&operand);
+    const auto* known = std::get_if<ConstantTensor>(&operand);
     return known != nullptr ? known->numbers.size() == 1
                             : std::get<Activation>(operand).is_stored_as(*largest);
   });
@@ -222,7 +224,7 @@ Operand elementwise(const std::vector<Operand>& operands, Budget& budget, const 
       fail("its inputs broadcast in a way that moves the batch axis, but rows must stay apart.");
     }
     if (activation == nullptr) {
-      values.push_back(aligned(std::get<Known>(operand), like, budget));
+      values.push_back(aligned(std::get<ConstantTensor>(operand), like, budget));
     } else {
       values.push_back(stored_alike ? activation->stored() : activation->in_order(like.order()));
     }

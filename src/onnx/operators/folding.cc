@@ -57,7 +57,8 @@ void fold(WeightLayer& layer, std::span<const double> scale, std::span<const dou
   if (layer.bias_source) undo_in(*layer.bias_source, scale, shift);
 }
 
-void note_bias_source(WeightLayer& layer, std::string_view name, const Known& tensor, double gain) {
+void note_bias_source(WeightLayer& layer, std::string_view name, const ConstantTensor& tensor,
+                      double gain) {
   if (layer.bias_source || !layer.bias || tensor.numbers.size() != layer.outputs() || gain == 0)
     return;
   layer.bias_source = {as_utf8(name),
@@ -66,14 +67,14 @@ void note_bias_source(WeightLayer& layer, std::string_view name, const Known& te
                        }};
 }
 
-bool fold_bias(const Activation& output, const Known& shift, std::string_view name,
-               Workshop& shop) {
+bool fold_bias(const Activation& output, const ConstantTensor& shift, std::string_view name,
+               ImportContext& context) {
   if (!output.layer) return false;
   const Index outputs = output.stored().shape().back();
   const Shape shape = row_shape(shift, std::ssize(output.shape()));
   if (shift.numbers.size() != outputs || shape[output.order().back()] != outputs) return false;
-  fold(shop.layers[*output.layer], {}, shift.doubles(), shop.budget);
-  note_bias_source(shop.layers[*output.layer], name, shift);
+  fold(context.layers[*output.layer], {}, shift.doubles(), context.budget);
+  note_bias_source(context.layers[*output.layer], name, shift);
   return true;
 }
 

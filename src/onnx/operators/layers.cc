@@ -24,7 +24,7 @@ namespace {
 std::string layer_name(const Call& call, std::string_view kind) {
   constexpr std::string_view suffix = ".weight";
   constexpr std::size_t longest = 200;
-  const std::vector<WeightLayer>& layers = call.shop.layers;
+  const std::vector<WeightLayer>& layers = call.context.layers;
   const std::string_view weights = call.node.inputs[1];
   const bool is_plain =
       weights.ends_with(suffix) && weights.size() <= longest &&
@@ -75,37 +75,37 @@ struct Variables {
 
 /// Records a layer of `gain` times the weights, whose last axis counts the outputs. `restore` lays
 /// such weights out as the node's input is.
-Variables add_layer(Call& call, std::string_view kind, const Known& weights,
+Variables add_layer(Call& call, std::string_view kind, const ConstantTensor& weights,
                     std::function<Value(const Value&)> restore, double gain = 1) {
   constexpr std::size_t most_layers = 1'000;
-  Workshop& shop = call.shop;
-  if (shop.layers.size() == most_layers) fail("the network has over {} layers.", most_layers);
+  ImportContext& context = call.context;
+  if (context.layers.size() == most_layers) fail("the network has over {} layers.", most_layers);
   if (weights.numbers.size() == 0) fail("it has no weights.");
   const Index outputs = weights.shape().back();
   WeightLayer layer{.name = layer_name(call, kind),
                     .weights = weights.numbers,
-                    .dropouts = std::exchange(shop.dropouts, {}),
+                    .dropouts = std::exchange(context.dropouts, {}),
                     .weights_source = weights_source(call, std::move(restore))};
-  fold(layer, std::vector(outputs, gain), {}, shop.budget);
-  shop.layers.push_back(layer);
+  fold(layer, std::vector(outputs, gain), {}, context.budget);
+  context.layers.push_back(layer);
   return {variable(layer.weights_name(), {.shape = weights.shape()}),
           variable(layer.bias_name(), {.shape = {outputs}})};
 }
 
 /// Marks the output as the newest layer's.
 Activation finish_layer(Call& call, Activation output) {
-  const Index fan_in = call.shop.layers.back().fan_in();
+  const Index fan_in = call.context.layers.back().fan_in();
   const double work =
       static_cast<double>(fan_in) * static_cast<double>(element_count(output.shape()));
-  call.shop.row_work += static_cast<Index>(std::min(work, 1e15));
-  output.layer = call.shop.layers.size() - 1;
+  call.context.row_work += static_cast<Index>(std::min(work, 1e15));
+  output.layer = call.context.layers.size() - 1;
   return output;
 }
 
 /// One number for each of `count` channels, or one for them all.
 std::vector<double> channel_numbers(const Call& call, std::size_t input, Index count) {
-  const Known& known = call.known(input);
-  call.shop.budget.spend(count);
+  const ConstantTensor& known = call.known(input);
+  call.context.budget.spend(count);
   if (known.numbers.size() == 1) return std::vector(count, known.numbers[0]);
   if (known.numbers.size() != count || known.shape().back() != count) {
     fail("its input number {} has shape {}, but there are {} channels.", input + 1,
@@ -116,15 +116,15 @@ std::vector<double> channel_numbers(const Call& call, std::size_t input, Index c
 
 void add_bias(Call& call, double gain) {
   if (!call.has(2)) return;
-  WeightLayer& layer = call.shop.layers.back();
+  WeightLayer& layer = call.context.layers.back();
   std::vector<double> bias = channel_numbers(call, 2, layer.weights.shape().back());
   for (double& value : bias) value *= gain;
-  fold(layer, {}, bias, call.shop.budget);
+  fold(layer, {}, bias, call.context.budget);
   note_bias_source(layer, call.node.inputs[2], call.known(2), gain);
 }
 
 /// `matrix` is [inputs, outputs].
-Activation dense(Call& call, const Known& matrix, double gain) {
+Activation dense(Call& call, const ConstantTensor& matrix, double gain) {
   const Activation& input = call.activation(0);
   const Shape& shape = matrix.shape();
   if (input.shape().empty() || input.shape().back() != shape[0]) {
@@ -137,7 +137,7 @@ Activation dense(Call& call, const Known& matrix, double gain) {
   if (input.shape().size() == 1) {
     // The lines of the matrix follow the order in which a flattened image is stored.
     std::vector<Index> positions;
-    call.shop.budget.spend(std::max(matrix.numbers.size(), shape[0]));
+    call.context.budget.spend(std::max(matrix.numbers.size(), shape[0]));
     positions.reserve(matrix.numbers.size());
     for (const Index line : input.positions()) {
       for (Index k = 0; k < shape[1]; ++k) positions.push_back(line * shape[1] + k);
@@ -159,8 +159,8 @@ Activation dense(Call& call, const Known& matrix, double gain) {
   return finish_layer(call, {matmul(input.in_order(order), weights) + bias, order});
 }
 
-const Known& matrix_of(const Call& call) {
-  const Known& matrix = call.known(1);
+const ConstantTensor& matrix_of(const Call& call) {
+  const ConstantTensor& matrix = call.known(1);
   if (matrix.shape().size() != 2) {
     fail("its weights have shape {}, but must be a matrix.", to_string(matrix.shape()));
   }
@@ -171,9 +171,9 @@ Operand matrix_product(Call& call) { return dense(call, matrix_of(call), 1); }
 
 Operand general_product(Call& call) {
   if (call.integer("transA", 0) != 0) fail("it transposes the batch, but rows must stay apart.");
-  const Known matrix = call.integer("transB", 0) != 0
-                           ? permuted(matrix_of(call), {1, 0}, call.shop.budget)
-                           : matrix_of(call);
+  const ConstantTensor matrix = call.integer("transB", 0) != 0
+                                    ? permuted(matrix_of(call), {1, 0}, call.context.budget)
+                                    : matrix_of(call);
   const Activation output = dense(call, matrix, call.number("alpha", 1));
   add_bias(call, call.number("beta", 1));
   return output;
@@ -190,7 +190,7 @@ Value dilated(const Value& filters, Index axis, const Sweep& sweep) {
 }
 
 Operand convolution(Call& call) {
-  const Known& given = call.known(1);
+  const ConstantTensor& given = call.known(1);
   Shape shape = given.shape();  // [filters, channels of a group, kernel...]
   if (std::ssize(shape) != rank_of(call.operand(0)) || shape.size() < 3) {
     fail("its filters of shape {} do not suit rows of shape {}.", to_string(shape),
@@ -202,8 +202,9 @@ Operand convolution(Call& call) {
   const auto restore = [order, own = given.shape()](const Value& x) {
     return reshape(Activation(x, order).plain(), own);
   };
-  const auto [weights, bias] = add_layer(
-      call, "conv", permuted({reshaped(given.numbers, shape)}, order, call.shop.budget), restore);
+  const auto [weights, bias] =
+      add_layer(call, "conv",
+                permuted({reshaped(given.numbers, shape)}, order, call.context.budget), restore);
   add_bias(call, 1);
   const Value filters = dilated(dilated(weights, 0, windows.sweeps[0]), 1, windows.sweeps[1]);
   const Value product =
@@ -227,14 +228,15 @@ Operand batch_normalisation(Call& call) {
   }
   // A scale of 0 could not be undone, to give draws of the file's own weights.
   if (input.layer && input.order().back() == 0 && std::ranges::count(scale, 0.0) == 0) {
-    fold(call.shop.layers[*input.layer], scale, shift, call.shop.budget);
-    note_bias_source(call.shop.layers[*input.layer], call.node.inputs[2], call.known(2));
+    fold(call.context.layers[*input.layer], scale, shift, call.context.budget);
+    note_bias_source(call.context.layers[*input.layer], call.node.inputs[2], call.known(2));
     return input;
   }
   Shape shape(input.shape().size(), 1);
   shape[0] = channels;
-  return elementwise({input, Known{Tensor(shape, scale)}, Known{Tensor(shape, shift)}},
-                     call.shop.budget, [](const auto& x) { return x[0] * x[1] + x[2]; });
+  return elementwise(
+      {input, ConstantTensor{Tensor(shape, scale)}, ConstantTensor{Tensor(shape, shift)}},
+      call.context.budget, [](const auto& x) { return x[0] * x[1] + x[2]; });
 }
 
 /// It counts whether or not it was exported in training mode: only the method dropout heeds it.
@@ -243,8 +245,8 @@ Operand dropout(Call& call) {
   const double rate = call.number_in(1, "ratio", 0.5);
   if (!(rate >= 0 && rate <= 0.999)) fail("its ratio is {}, but must be from 0 to 0.999.", rate);
   if (rate < 1e-6) return input;
-  std::vector<std::string>& names = call.shop.dropouts;
-  names.push_back(fmt::format("dropout{}.{}", call.shop.layers.size(), names.size()));
+  std::vector<std::string>& names = call.context.dropouts;
+  names.push_back(fmt::format("dropout{}.{}", call.context.layers.size(), names.size()));
   return input.with(dropout_point(input.stored(), names.back(), rate));
 }
 

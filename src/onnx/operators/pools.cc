@@ -16,7 +16,7 @@ Windows pool_windows(const Call& call) {
     if (std::max(sweep.before, sweep.after) >= sweep.span) {
       fail("its padding must be smaller than its window.");
     }
-    call.shop.budget.spend(sweep.length + 2 * sweep.span);
+    call.context.budget.spend(sweep.length + 2 * sweep.span);
   }
   return windows;
 }

@@ -63,7 +63,7 @@ Operand global_pool(Call& call) {
 template <Value (*function)(const Value&, Index axis)>
 Operand any_softmax(Call& call) {
   const Activation& input = call.activation(0);
-  const bool is_old = call.shop.opset < 13;
+  const bool is_old = call.context.opset < 13;
   const Index axis =
       row_axis(rank_of(input), call.unsqueezed(call.integer("axis", is_old ? 1 : -1)));
   Shape shape = input.shape();
@@ -85,9 +85,10 @@ Operand scaled_and_shifted(const std::vector<Operand>& operands, Budget& budget)
 }
 
 Operand layer_normalisation(Call& call) {
-  const Operand shift = call.has(2) ? call.operand(2) : Known{Tensor({}, std::vector{0.0})};
+  const Operand shift =
+      call.has(2) ? call.operand(2) : ConstantTensor{Tensor({}, std::vector{0.0})};
   return scaled_and_shifted({standardised(call, call.integer("axis", -1)), call.operand(1), shift},
-                            call.shop.budget);
+                            call.context.budget);
 }
 
 Operand instance_normalisation(Call& call) {
@@ -95,9 +96,9 @@ Operand instance_normalisation(Call& call) {
   for (const std::size_t input : {1, 2}) {
     Shape shape(call.activation(0).shape().size(), 1);
     shape[0] = call.known(input).numbers.size();
-    operands.emplace_back(Known{reshaped(call.known(input).numbers, shape)});
+    operands.emplace_back(ConstantTensor{reshaped(call.known(input).numbers, shape)});
   }
-  return scaled_and_shifted(operands, call.shop.budget);
+  return scaled_and_shifted(operands, call.context.budget);
 }
 
 }  // namespace

@@ -17,13 +17,14 @@ namespace {
 /// The length of an ONNX axis, which is not a batch's.
 Index length_of(const Operand& operand, Index axis) {
   const Index rank = rank_of(operand);
-  if (const auto* known = std::get_if<Known>(&operand)) {
+  if (const auto* known = std::get_if<ConstantTensor>(&operand)) {
     return known->shape()[axis_among(rank, axis)];
   }
   return std::get<Activation>(operand).shape()[row_axis(rank, axis)];
 }
 
-Known entries_of(const Known& known, Index axis, std::span<const Index> entries, Budget& budget) {
+ConstantTensor entries_of(const ConstantTensor& known, Index axis, std::span<const Index> entries,
+                          Budget& budget) {
   Shape shape = known.shape();
   const Index length = std::exchange(shape[axis], std::ssize(entries));
   const Index size = element_count(shape);
@@ -58,7 +59,7 @@ Activation entries_of(const Activation& input, Index axis, std::span<const Index
 Operand selected(const Operand& operand, Index axis, std::span<const Index> entries,
                  Budget& budget) {
   const Index rank = rank_of(operand);
-  if (const auto* known = std::get_if<Known>(&operand)) {
+  if (const auto* known = std::get_if<ConstantTensor>(&operand)) {
     return entries_of(*known, axis_among(rank, axis), entries, budget);
   }
   return entries_of(std::get<Activation>(operand), row_axis(rank, axis), entries, budget);
@@ -90,11 +91,11 @@ Operand slicing(Call& call) {
   }
   Operand result = call.operand(0);
   for (std::size_t i = 0; i < axes.size(); ++i) {
-    const double batch = std::isnan(call.shop.batch) ? 1 << 30 : call.shop.batch;
+    const double batch = std::isnan(call.context.batch) ? 1 << 30 : call.context.batch;
     const bool takes_every_row = std::holds_alternative<Activation>(result) && axes[i] == 0 &&
                                  starts[i] == 0 && steps[i] == 1 && !(ends[i] < batch);
     if (takes_every_row) continue;
-    Budget& budget = call.shop.budget;
+    Budget& budget = call.context.budget;
     const Index length = length_of(result, axes[i]);
     result = selected(result, axes[i],
                       stretch(starts[i], whole_number(ends[i]), steps[i], length, budget), budget);
@@ -116,9 +117,9 @@ Operand gathering(Call& call) {
     shape.insert(shape.erase(shape.begin() + place), index_shape.begin(), index_shape.end());
     return shape;
   };
-  const Operand result = selected(input, axis, entries, call.shop.budget);
-  if (const auto* known = std::get_if<Known>(&result)) {
-    return Known{reshaped(known->numbers, with_index_axes(known->shape(), axis))};
+  const Operand result = selected(input, axis, entries, call.context.budget);
+  if (const auto* known = std::get_if<ConstantTensor>(&result)) {
+    return ConstantTensor{reshaped(known->numbers, with_index_axes(known->shape(), axis))};
   }
   const auto& activation = std::get<Activation>(result);
   return activation.reshaped(with_index_axes(activation.shape(), axis - 1));
@@ -137,7 +138,7 @@ Operand splitting(Call& call) {
   Index first = 0;
   for (const Index size : sizes) {
     if (size < 1 || first + size > length) break;
-    Budget& budget = call.shop.budget;
+    Budget& budget = call.context.budget;
     const std::vector<Index> entries = stretch(first, first + size, 1, length, budget);
     parts.push_back(selected(call.operand(0), axis, entries, budget));
     first += size;
@@ -149,8 +150,8 @@ Operand splitting(Call& call) {
   return parts.front();
 }
 
-Known joined_constants(const Call& call, Index axis) {
-  const Known& first = call.known(0);
+ConstantTensor joined_constants(const Call& call, Index axis) {
+  const ConstantTensor& first = call.known(0);
   Shape shape = first.shape();
   shape[axis] = 0;
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
@@ -161,7 +162,7 @@ Known joined_constants(const Call& call, Index axis) {
   }
   const Index size = element_count(shape);
   const Index blocks = size == 0 ? 0 : element_count(std::span(shape).first(axis));
-  call.shop.budget.spend(std::max(size, blocks * std::ssize(call.inputs)));
+  call.context.budget.spend(std::max(size, blocks * std::ssize(call.inputs)));
   std::vector<double> values;
   for (Index block = 0; block < blocks; ++block) {
     for (std::size_t i = 0; i < call.inputs.size(); ++i) {
@@ -176,7 +177,7 @@ Known joined_constants(const Call& call, Index axis) {
 Operand joining(Call& call) {
   const Index rank = rank_of(call.operand(0));
   const Index axis = axis_among(rank, call.integer("axis", 0));
-  if (std::holds_alternative<Known>(call.operand(0))) return joined_constants(call, axis);
+  if (std::holds_alternative<ConstantTensor>(call.operand(0))) return joined_constants(call, axis);
   const Activation like = call.activation(0).settled();
   std::vector<Value> parts;
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
@@ -216,7 +217,7 @@ Operand padding(Call& call) {
     if (before == 0 && after == 0) continue;
     const Index axis = x.stored_axis(row_axis(rank_of(x), axes[i]));
     result = padded_with(result, fill, std::max<Index>(before, 0), std::max<Index>(after, 0), axis,
-                         call.shop.budget);
+                         call.context.budget);
     if (before >= 0 && after >= 0) continue;
     const Index cut = -std::min<Index>(before, 0);
     result = slice(result, cut, result.shape()[axis] - cut + std::min<Index>(after, 0), axis);

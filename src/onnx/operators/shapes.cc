@@ -17,16 +17,16 @@ namespace {
 
 /// An operand's shape with 1 for a batch axis, so that one rule serves both kinds.
 Shape whole_shape(const Operand& operand) {
-  if (const auto* known = std::get_if<Known>(&operand)) return known->shape();
+  if (const auto* known = std::get_if<ConstantTensor>(&operand)) return known->shape();
   return concatenated({1}, std::get<Activation>(operand).shape());
 }
 
 Operand with_shape(const Operand& operand, const Shape& shape) {
-  if (const auto* known = std::get_if<Known>(&operand)) {
+  if (const auto* known = std::get_if<ConstantTensor>(&operand)) {
     if (element_count(shape) != known->numbers.size()) {
       fail("it cannot give {} the shape {}.", to_string(known->shape()), to_string(shape));
     }
-    return Known{reshaped(known->numbers, shape)};
+    return ConstantTensor{reshaped(known->numbers, shape)};
   }
   if (shape.empty() || shape[0] != 1) {
     fail("it reshapes the batch axis, but rows must stay apart.");
@@ -34,7 +34,7 @@ Operand with_shape(const Operand& operand, const Shape& shape) {
   return std::get<Activation>(operand).reshaped(without_first_axis(shape));
 }
 
-Known list_of(std::vector<double> numbers, DataType type) {
+ConstantTensor list_of(std::vector<double> numbers, DataType type) {
   const Shape shape{std::ssize(numbers)};
   return {Tensor(shape, std::move(numbers)), type};
 }
@@ -42,27 +42,28 @@ Known list_of(std::vector<double> numbers, DataType type) {
 Operand constant(Call& call) {
   if (call.node.attributes.size() != 1) fail("it must have one value.");
   const auto& [name, value] = *call.node.attributes.begin();
-  if (value.tensor) return call.shop.tensors.read(*value.tensor);
+  if (value.tensor) return call.context.tensors.read(*value.tensor);
   const DataType type = name.starts_with("value_int") ? DataType::int64 : DataType::float32;
   if (name.ends_with('s')) return list_of(value.numbers, type);
-  return Known{Tensor({}, std::vector{call.number(name, 0)}), type};
+  return ConstantTensor{Tensor({}, std::vector{call.number(name, 0)}), type};
 }
 
 Operand filled(Call& call) {
   const auto value = call.node.attributes.find("value");
   const bool given = value != call.node.attributes.end() && value->second.tensor;
-  const Known fill =
-      given ? call.shop.tensors.read(*value->second.tensor) : list_of({0}, DataType::float32);
+  const ConstantTensor fill =
+      given ? call.context.tensors.read(*value->second.tensor) : list_of({0}, DataType::float32);
   if (fill.numbers.size() != 1) fail("its value must be one number.");
   const Shape shape = call.integers_in(0, "");
-  call.shop.budget.spend(element_count(shape));
-  return Known{Tensor(shape, std::vector(element_count(shape), fill.numbers[0])), fill.type};
+  call.context.budget.spend(element_count(shape));
+  return ConstantTensor{Tensor(shape, std::vector(element_count(shape), fill.numbers[0])),
+                        fill.type};
 }
 
 Operand shape_of(Call& call) {
   const Shape shape = whole_shape(call.operand(0));
   std::vector<double> lengths(shape.begin(), shape.end());
-  if (std::holds_alternative<Activation>(call.operand(0))) lengths[0] = call.shop.batch;
+  if (std::holds_alternative<Activation>(call.operand(0))) lengths[0] = call.context.batch;
   lengths.erase(lengths.begin(), lengths.begin() + call.unsqueezed(0));
   const Index rank = std::ssize(lengths);
   const auto place = [&](Index axis) {
@@ -76,7 +77,7 @@ Operand shape_of(Call& call) {
 /// Rounding to the other types follows every op.
 Operand cast_to(const Call& call, DataType type) {
   if (type != DataType::truth) return call.operand(0);
-  return elementwise({call.operand(0)}, call.shop.budget,
+  return elementwise({call.operand(0)}, call.context.budget,
                      [](const auto& x) { return 1 - equal(x[0], 0); });
 }
 
@@ -88,7 +89,7 @@ Operand cast_like(Call& call) { return cast_to(call, data_type_of(call.operand(1
 Shape wanted_shape(const Call& call) {
   std::vector<double> lengths = call.numbers_in(1, "");
   if (std::holds_alternative<Activation>(call.operand(0)) && !lengths.empty() &&
-      (std::isnan(lengths[0]) || lengths[0] == call.shop.batch)) {
+      (std::isnan(lengths[0]) || lengths[0] == call.context.batch)) {
     lengths[0] = 1;
   }
   Shape shape;
@@ -102,9 +103,9 @@ Operand reshape_to(Call& call) {
   for (Index i = 0; i < std::ssize(shape) && call.unsqueezed(i) < std::ssize(before); ++i) {
     if (shape[i] == 0 && call.integer("allowzero", 0) == 0) shape[i] = before[call.unsqueezed(i)];
   }
-  if (std::holds_alternative<Activation>(call.operand(0)) && call.shop.batch > 1 &&
+  if (std::holds_alternative<Activation>(call.operand(0)) && call.context.batch > 1 &&
       !shape.empty() && call.numbers_in(1, "")[0] == 1) {
-    fail("it joins the {} rows of a batch, but rows must stay apart.", call.shop.batch);
+    fail("it joins the {} rows of a batch, but rows must stay apart.", call.context.batch);
   }
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
     *open = 1;
@@ -118,7 +119,7 @@ Operand flatten_from(Call& call) {
   const Index rank = std::ssize(shape);
   Index axis = call.integer("axis", 1);
   if (axis != rank) axis = axis_among(rank, axis);
-  if (std::holds_alternative<Activation>(call.operand(0)) && call.shop.batch != 1 && axis == 0) {
+  if (std::holds_alternative<Activation>(call.operand(0)) && call.context.batch != 1 && axis == 0) {
     row_axis(rank, axis);
   }
   return with_shape(call.operand(0), {element_count(std::span(shape).first(axis)),
@@ -165,8 +166,8 @@ Operand transposition(Call& call) {
   if (!std::ranges::is_permutation(order, plain)) {
     fail("its perm {} is not an order of {} axes.", to_string(order), plain.size());
   }
-  if (const auto* known = std::get_if<Known>(&call.operand(0))) {
-    return permuted(*known, order, call.shop.budget);
+  if (const auto* known = std::get_if<ConstantTensor>(&call.operand(0))) {
+    return permuted(*known, order, call.context.budget);
   }
   order.erase(order.begin());
   for (Index& axis : order) axis = row_axis(std::ssize(plain), axis);
@@ -176,8 +177,8 @@ Operand transposition(Call& call) {
 Operand expansion(Call& call) {
   const Shape shape = wanted_shape(call);
   const Operand& input = call.operand(0);
-  if (std::holds_alternative<Known>(input)) {
-    return elementwise({input}, call.shop.budget,
+  if (std::holds_alternative<ConstantTensor>(input)) {
+    return elementwise({input}, call.context.budget,
                        [&](const auto& x) { return expand(x[0], {.shape = shape}); });
   }
   if (std::ssize(shape) != rank_of(input) || shape[0] != 1) {

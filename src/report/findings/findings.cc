@@ -18,7 +18,7 @@ std::string sentence(std::string_view message) {
 }
 
 /// Trials repeat their warnings with other figures, so only the first trial's are shown.
-void add_troubles(const Contender& contender, const std::string& subject,
+void add_troubles(const MethodTrials& contender, const std::string& subject,
                   std::vector<Finding>& found) {
   const auto share = [&](Index count) {
     const Index all = std::ssize(contender.trials);
@@ -53,7 +53,7 @@ std::vector<Finding> findings(const Report& report) {
   } else {
     found = model_findings(report, ranking[0], "The model");
   }
-  for (const Contender& contender : report.contenders) {
+  for (const MethodTrials& contender : report.contenders) {
     const bool is_alone = !is_comparison(report) && contender.trials.size() == 1;
     add_troubles(contender, is_alone ? "The fit" : display_name(contender), found);
   }

@@ -12,7 +12,7 @@ using Numbers = std::vector<double>;
 
 constexpr int days = 1'000;
 
-/// Readings of a line and a walk, whose variance over the whole record is `wander`.
+/// SamplerStatistics of a line and a walk, whose variance over the whole record is `wander`.
 Numbers record(Key key, double slope, double wander, double noise) {
   Numbers levels;
   double walk = 0;

@@ -19,7 +19,7 @@ class Machine : public ::testing::Test {
     root_.write(name, text);
   }
 
-  [[nodiscard]] double room() const { return memory_room(root_.path()).bytes; }
+  [[nodiscard]] double room() const { return available_memory(root_.path()).bytes; }
 
   ScratchFolder root_;
 };
@@ -39,7 +39,7 @@ TEST_F(Machine, HeedsTheTightestGroupAboveTheProcess) {
   put("sys/fs/cgroup/jobs/memory.max", "5000000\n");
   put("sys/fs/cgroup/jobs/memory.stat", "anon 1000000\nfile 4000000\n");
   EXPECT_EQ(room(), 4'000'000);
-  EXPECT_THAT(std::string(memory_room(root_.path()).limit), ::testing::HasSubstr("container"));
+  EXPECT_THAT(std::string(available_memory(root_.path()).limit), ::testing::HasSubstr("container"));
 }
 
 TEST_F(Machine, HeedsAContainersGroupInTheOlderLayout) {

@@ -327,7 +327,7 @@ TEST(Footprint, CountsWhatEachAlgorithmHolds) {
     const auto held = static_cast<double>(
         4 * (state.position.size() + state.gradient.size() + size * state.extras.size()) +
         8 * state.scalars.size());
-    EXPECT_NEAR(appetite_of(algorithm, size, 4).state, held, held / 100) << algorithm.index();
+    EXPECT_NEAR(memory_need(algorithm, size, 4).state, held, held / 100) << algorithm.index();
   }
 }
 

@@ -53,9 +53,9 @@ Health health_of_draws(const std::vector<double>& slopes, const Method& method,
   contents.table.at("slope") = vector_of(slopes);
   request.traits.parameters = parameters;
   request.traits.layered = parameters > 1;
-  const std::vector<Readings> readings(recipe.chains);
+  const std::vector<SamplerStatistics> statistics(recipe.chains);
   return assess(
-      {request, recipe, log_joint(task.model, task.data, recipe.guide), contents, readings});
+      {request, recipe, log_joint(task.model, task.data, recipe.guide), contents, statistics});
 }
 
 TEST(SlowHealth, SoundFitsHaveNoWarning) {
