@@ -147,9 +147,9 @@ TEST_F(Program, HelpHasExamplesAndEveryMethod) {
 TEST_F(Program, TheReferencePageMatchesTheHelp) {
   const auto root = std::filesystem::path(__FILE__).parent_path().parent_path().parent_path();
   std::ostringstream page;
-  page << std::ifstream(root / "docs" / "options.md").rdbuf();
+  page << std::ifstream(root / "docs" / "methods.md").rdbuf();
   EXPECT_THAT(page.str(), HasSubstr("```\n" + describe_methods() + "```\n"))
-      << "Copy the methods from dubito fit --help into docs/options.md.";
+      << "Copy the methods from dubito fit --help into docs/methods.md.";
 }
 
 TEST_F(Program, OnlyNoiseCanBeTurnedOff) {

@@ -1,4 +1,4 @@
-"""Runs the code in the README and the Python pages, as a reader would: in order, in one folder."""
+"""Runs the code in the README and the Python page, as a reader would: in order, in one folder."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import pytest
 from samples import make_houses
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", "docs/python.md", "docs/python-tutorial.md"]
+PAGES = ["README.md", "docs/python.md"]
 
 # These install and test the project, which is what is running this.
 SET_UP = re.compile(r"^(\./dev|pip|sudo|git|cd) (.*\\\n)*.*\n", re.MULTILINE)
