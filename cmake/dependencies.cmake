@@ -18,17 +18,37 @@ macro(dubito_header_dependency package variable header)
   endif()
 endmacro()
 
+# For one that must also be linked. It becomes the target dubito::NAME.
+macro(dubito_library_dependency package name header)
+  find_path(${name}_INCLUDE_DIR ${header})
+  find_library(${name}_LIBRARY ${name})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(dubito::${name} UNKNOWN IMPORTED)
+    set_target_properties(dubito::${name} PROPERTIES
+      IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+  else()
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+
 dubito_dependency(libboost-math-dev Boost 1.74)
 dubito_dependency(libcli11-dev CLI11)
-dubito_dependency(libeigen3-dev Eigen3 3.4 NO_MODULE)
+dubito_dependency(libeigen3-dev Eigen3 NO_MODULE)
 dubito_dependency(libfmt-dev fmt)
 dubito_dependency(libhwy-dev hwy)
 dubito_dependency(libjpeg-dev JPEG)
 dubito_dependency(libpng-dev PNG)
 dubito_dependency(nlohmann-json3-dev nlohmann_json)
 dubito_dependency(zlib1g-dev ZLIB)
+dubito_library_dependency(libutf8proc-dev utf8proc utf8proc.h)
+dubito_header_dependency(libfast-float-dev FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h)
 dubito_header_dependency(libprotozero-dev PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
 dubito_header_dependency(libxxhash-dev XXHASH_INCLUDE_DIR xxhash.h)
+
+# Eigen 3.4 refuses any range of versions that takes in Eigen 5.
+if(Eigen3_FOUND AND Eigen3_VERSION VERSION_LESS 3.4)
+  list(APPEND missing_packages libeigen3-dev)
+endif()
 
 if(missing_packages)
   list(JOIN missing_packages " " missing_packages)

@@ -2,14 +2,37 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(dubito_warnings -Wall -Wextra -Wshadow)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # g++ 12 raises these falsely inside fmt 9 and its own std::string.
-  list(APPEND dubito_warnings -Wno-stringop-overflow -Wno-restrict)
+  list(APPEND dubito_warnings -Wno-stringop-overflow -Wno-restrict -Wno-free-nonheap-object)
 endif()
 
-# dubito_layer(NAME [ON layer...] [LIBRARIES target...])
+# Each folder of a target is one translation unit, since most of a small file's cost is in the
+# headers and templates that its neighbours have too. So their private names must differ.
+function(dubito_compile_by_folder target)
+  if(NOT DUBITO_UNITY_BUILD)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # One file's local name may be another's constant, which it cannot mean.
+  target_compile_options(${target} PRIVATE -Wno-shadow)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# Parsing these is half the cost of a small file.
+set(dubito_common_headers <fmt/ranges.h> <algorithm> <atomic> <chrono> <cmath> <deque> <filesystem>
+  <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <set> <span> <unordered_map>
+  <variant>)
+
+# dubito_layer(NAME [COLD] [ON layer...] [LIBRARIES target...])
 #
 # Builds src/NAME as the private library dubito_NAME, and adds NAME to the list dubito_layers.
+# A cold layer spends its time in others, and is optimised for size, which compiles twice as fast.
 function(dubito_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "ON;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "COLD" "" "ON;LIBRARIES")
   list(TRANSFORM layer_ON PREPEND dubito_)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cc)
@@ -26,12 +49,21 @@ function(dubito_layer name)
   set_target_properties(dubito_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(dubito_${name} PRIVATE -fno-semantic-interposition)
 
-  # Parsing the standard library is half the cost of a small file. The kernels have their own flags.
-  if(name STREQUAL core)
-    target_precompile_headers(dubito_core PRIVATE <fmt/format.h> <algorithm> <cmath> <filesystem>
-      <functional> <map> <memory> <numeric> <optional> <span> <unordered_map> <variant>)
+  target_compile_definitions(dubito_${name} PUBLIC DUBITO_VERSION="${PROJECT_VERSION}")
+  if(NOT name STREQUAL kernels)
+    dubito_compile_by_folder(dubito_${name})
+  endif()
+
+  # The first layer at each level of optimisation compiles the headers. The kernels have own flags.
+  set(owner dubito_headers_${layer_COLD})
+  if(layer_COLD)
+    target_compile_options(dubito_${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+  endif()
+  if(NOT DEFINED ${owner})
+    target_precompile_headers(dubito_${name} PRIVATE ${dubito_common_headers})
+    set(${owner} dubito_${name} PARENT_SCOPE)
   elseif(NOT name STREQUAL kernels)
-    target_precompile_headers(dubito_${name} REUSE_FROM dubito_core)
+    target_precompile_headers(dubito_${name} REUSE_FROM ${${owner}})
   endif()
 
   set(dubito_layers ${dubito_layers} ${name} PARENT_SCOPE)

@@ -22,6 +22,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/python/*.cc)
 nanobind_add_module(dubito_python NB_SUPPRESS_WARNINGS ${sources})
+dubito_compile_by_folder(dubito_python)
 target_link_libraries(dubito_python PRIVATE dubito_cli)
 set(package_in_tree ${PROJECT_BINARY_DIR}/python/dubito)
 set_target_properties(dubito_python PROPERTIES

@@ -3,10 +3,10 @@ find_package(GTest REQUIRED)
 find_package(Python3 3.11 REQUIRED)
 include(GoogleTest)
 
-# Tests spend their time in the library, so optimising them fully would only slow the build.
+# Tests spend their time in the library, so optimising them would only slow the build.
 add_library(dubito_testing INTERFACE)
 target_include_directories(dubito_testing INTERFACE tests)
-target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O1>)
+target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(dubito_testing INTERFACE dubito_core GTest::gmock_main)
 
 # GoogleTest's headers are compiled once, for all the test programs.
@@ -14,7 +14,7 @@ set(empty_source ${PROJECT_BINARY_DIR}/test_headers.cc)
 file(CONFIGURE OUTPUT ${empty_source} CONTENT "")
 add_library(dubito_test_headers OBJECT ${empty_source})
 target_link_libraries(dubito_test_headers PRIVATE dubito_testing)
-target_precompile_headers(dubito_test_headers PRIVATE <gmock/gmock.h> <filesystem> <span>)
+target_precompile_headers(dubito_test_headers PRIVATE <gmock/gmock.h> ${dubito_common_headers})
 
 # tests/LAYER becomes the program LAYER_tests.
 add_custom_target(layer_tests)
@@ -24,6 +24,7 @@ foreach(layer IN LISTS dubito_layers)
     add_executable(${layer}_tests ${sources})
     target_link_libraries(${layer}_tests PRIVATE dubito_${layer} dubito_testing)
     target_precompile_headers(${layer}_tests REUSE_FROM dubito_test_headers)
+    dubito_compile_by_folder(${layer}_tests)
     add_dependencies(layer_tests ${layer}_tests)
     gtest_discover_tests(${layer}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
   endif()
@@ -35,6 +36,7 @@ target_precompile_headers(make_stored_models REUSE_FROM dubito_test_headers)
 
 set_source_files_properties(tests/app/stored_models_test.cc
   PROPERTIES COMPILE_DEFINITIONS DUBITO_TESTS="${PROJECT_SOURCE_DIR}/tests")
+set_source_files_properties(tests/capi/allocations.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(capi_tests PRIVATE dubito_app)
 target_compile_definitions(cli_tests PRIVATE DUBITO_PROGRAM="$<TARGET_FILE:dubito_program>")
 add_dependencies(cli_tests dubito_program)
@@ -71,7 +73,7 @@ endif()
 # Examples see only what a user's program sees.
 function(dubito_user_program name)
   add_executable(${name} ${ARGN})
-  target_compile_options(${name} PRIVATE ${dubito_warnings})
+  target_compile_options(${name} PRIVATE ${dubito_warnings} $<$<CONFIG:Release>:-O1>)
   target_link_libraries(${name} PRIVATE dubito::dubito)
 endfunction()
 

@@ -53,7 +53,7 @@ def read_layers(cmake_lists: str) -> Layers:
     layers: Layers = {}
     for arguments in LAYER.findall(cmake_lists):
         name, *below = arguments.partition("LIBRARIES")[0].split()
-        layers[name] = {name}.union(*(layers[other] for other in below if other != "ON"))
+        layers[name] = {name}.union(*(layers[other] for other in below if other.islower()))
     if "cli" in layers:  # cmake/python.cmake builds this one, as a module.
         layers["python"] = layers["cli"] | {"python"}
     return layers

@@ -4,7 +4,7 @@
     studies/download.py DATA --sets mnist,uci
 
 Run it again after a failure: it keeps the files that pass their check, and continues a cut
-transfer. Each set has its own terms, which docs/studies.md lists with the sources.
+transfer. Each set has its own terms, which docs/results.md lists with the sources.
 """
 
 import argparse

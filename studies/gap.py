@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fit every method to a wave with a gap in its data, draw the result and print a Markdown table.
 
-    studies/gap.py build/release/dubito docs/gap.svg
+    studies/gap.py build/release/dubito docs/figures/gap.svg
 
 The table gives the mean epistemic standard deviation on the data, in the middle half of the gap,
 and from 1 to 2 beyond either end. A method that knows what it has not seen gives more in the last

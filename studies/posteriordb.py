@@ -5,7 +5,7 @@
 
 DATA has a folder for each posterior, as `studies/download.py posteriordb` makes them. It needs
 NumPy and NumPyro, and prints a Markdown table. The exit status is 1 if one of dubito's means is
-over 0.1 reference sd out, or one of its sds over 10%. docs/study-posteriordb.md has the protocol.
+over 0.1 reference sd out, or one of its sds over 10%. docs/results.md has the protocol.
 """
 
 import argparse

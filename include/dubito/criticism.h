@@ -10,7 +10,7 @@
 #include "dubito/posterior.h"
 
 /// Asking a posterior how well its model does. `data` holds the inputs and the site that the
-/// posterior predicts, as for fit. See docs/criticism.md.
+/// posterior predicts, as for fit. See docs/library.md.
 namespace dubito {
 
 /// A score of a prediction, given what was observed as [rows, the site's shape...].

@@ -15,7 +15,7 @@
 
 namespace dubito {
 
-// One struct for each method. An option left unset takes the default in docs/options.md.
+// One struct for each method. An option left unset takes the default in docs/methods.md.
 
 /// Cosine restarts on preconditioned SGHMC. The default for networks: it needs no tuning.
 struct RecastAdaptive {
@@ -179,7 +179,7 @@ struct Progress {
 enum class Precision { float32, float64, automatic };
 
 /// Lets a fit that was cancelled or killed go on, to the very result of an unbroken one. See
-/// docs/checkpoints.md.
+/// docs/large-fits.md.
 struct Checkpoints {
   std::filesystem::path folder{};  ///< Made if absent, and removed at the end. Empty for none.
   bool resume = false;  ///< Go on from what it holds. Throws InputError if that is another fit's.

@@ -55,6 +55,18 @@ def _has_long_integers(column: Any) -> bool:
     return max(-int(column.min()), int(column.max())) >= 2**53
 
 
+def _holds_categories(column: "nw.Series[Any]") -> bool:
+    """By its type, or as codes such as "1.1" and "1.10", which as numbers would merge."""
+    if column.dtype != nw.String:
+        return column.dtype in (nw.Categorical, nw.Enum)
+    texts = column.drop_nulls().unique().to_list()
+    try:
+        merges = len({float(text) for text in texts}) < len(texts)
+    except ValueError:
+        return False
+    return merges and (len(texts) <= 32 or all(text.isdigit() for text in texts))
+
+
 def _cells(column: Any) -> Cells:
     is_series = isinstance(column, nw.Series)
     is_numeric = column.dtype.is_numeric() if is_series else column.dtype.kind in "biuf"
@@ -157,7 +169,7 @@ class Inputs:
         categories = [
             name
             for name, column in columns.items()
-            if isinstance(column, nw.Series) and column.dtype in (nw.Categorical, nw.Enum)
+            if isinstance(column, nw.Series) and _holds_categories(column)
         ]
         cells = {name: _cells(column) for name, column in columns.items()}
         table = _table(self.name, self.rows, {**cells, **targets})

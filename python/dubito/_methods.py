@@ -211,7 +211,8 @@ def core_method(method: MethodLike | None, options: Mapping[str, Option]) -> _co
         if not given:
             return _core.Method()
         # Options say which of the two default methods is meant.
-        method = "nuts" if given <= {"acceptance", "depth", "mass", "hierarchy"} else "recast-adaptive"
+        of_nuts = {"acceptance", "depth", "mass", "hierarchy"}
+        method = "nuts" if given <= of_nuts else "recast-adaptive"
     if isinstance(method, str):
         return Method(method, **options)._core
     if options:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
@@ -17,20 +17,6 @@ from dubito._methods import Option
 from dubito._roles import Role
 from dubito._targets import in_order_of, target_names
 
-Likelihood: TypeAlias = Literal[
-    "auto",
-    "student-t",
-    "normal-varying",
-    "normal",
-    "poisson",
-    "negative-binomial",
-    "gamma",
-    "log-normal",
-    "tweedie",
-    "beta",
-    "ordinal",
-    "mixture",
-]
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -55,7 +41,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         *,
         net: str | PathLike[str] | None = None,
         net_options: Mapping[str, Any] | None = None,
-        likelihood: Likelihood | None = None,
+        likelihood: str | None = None,
         method_options: Mapping[str, Option] | None = None,
         steps: int | None = None,
         warmup: int | None = None,

@@ -13,6 +13,8 @@ struct Adam {
   double rate = 0;
   Schedule schedule{};
 
+  static MemoryNeed memory_need(PositionSize size) { return size.vectors(4); }
+
   template <class T>
   void init(State<T>& state, const Target<T>& /*target*/) const {
     state.allocate(2);

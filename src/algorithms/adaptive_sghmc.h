@@ -19,6 +19,8 @@ struct AdaptiveSghmc {
 
   enum Extra { momentum, mean_square, diagonal, floor, extra_count };
 
+  static MemoryNeed memory_need(PositionSize size) { return size.vectors(6); }
+
   template <class T>
   void init(State<T>& state, const Target<T>& target) const {
     state.allocate(extra_count);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "core/aligned.h"
@@ -81,11 +82,6 @@ struct SamplerStatistics {
   }
 };
 
-/// An algorithm that carries its density from one step to the next says so. Nothing else may then
-/// move its position without setting StepContext::target_changed.
-template <class Algorithm>
-concept CachesDensity = Algorithm::caches_density;
-
 template <class T>
 struct State {
   AlignedVector<T> position;
@@ -102,6 +98,73 @@ struct State {
     gradient.assign(position.size(), 0);
     extras.assign(count, gradient);
   }
+};
+
+/// The bytes that an algorithm takes in one chain.
+struct MemoryNeed {
+  double state = 0;  ///< In its State.
+  double step = 0;   ///< Besides, during a step.
+};
+
+struct PositionSize {
+  double elements = 0;
+  double bytes = 0;
+
+  /// So many vectors as long as the position.
+  [[nodiscard]] MemoryNeed vectors(double state, double step = 0) const {
+    return {state * bytes, step * bytes};
+  }
+};
+
+/// Any struct that has these three functions, the last two as templates on the precision.
+class Algorithm {
+ public:
+  template <class Kind>
+  Algorithm(const Kind& kind)  // NOLINT(google-explicit-constructor)
+      : caches_density_(requires { Kind::caches_density; }),
+        resizes_scalars_(requires { Kind::resizes_scalars; }),
+        memory_need_([kind](PositionSize size) { return kind.memory_need(size); }),
+        functions_(functions_of<float>(kind), functions_of<double>(kind)) {}
+
+  [[nodiscard]] MemoryNeed memory_need(Index elements, Index element_bytes) const {
+    const auto count = static_cast<double>(elements);
+    return memory_need_({count, count * static_cast<double>(element_bytes)});
+  }
+
+  template <class T>
+  void init(State<T>& state, const Target<T>& target) const {
+    std::get<Functions<T>>(functions_).init(state, target);
+  }
+
+  template <class T>
+  Density step(State<T>& state, Target<T>& target, const StepContext& context) const {
+    return std::get<Functions<T>>(functions_).step(state, target, context);
+  }
+
+  // A struct declares a constant of either name to say so.
+
+  /// It carries its density from one step to the next. Nothing else may then move its position
+  /// without setting StepContext::target_changed.
+  [[nodiscard]] bool caches_density() const { return caches_density_; }
+  [[nodiscard]] bool resizes_scalars() const { return resizes_scalars_; }
+
+ private:
+  template <class T>
+  struct Functions {
+    std::function<void(State<T>&, const Target<T>&)> init;
+    std::function<Density(State<T>&, Target<T>&, const StepContext&)> step;
+  };
+
+  template <class T, class Kind>
+  static Functions<T> functions_of(const Kind& kind) {
+    return {std::bind_front(&Kind::template init<T>, kind),
+            std::bind_front(&Kind::template step<T>, kind)};
+  }
+
+  bool caches_density_;
+  bool resizes_scalars_;
+  std::function<MemoryNeed(PositionSize)> memory_need_;
+  std::tuple<Functions<float>, Functions<double>> functions_;
 };
 
 }  // namespace dubito

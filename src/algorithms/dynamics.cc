@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/principal_axes.h"
+#include "dubito/sampler.h"
 
 namespace dubito::algorithms {
 namespace {
@@ -214,6 +215,23 @@ void adapt(const Adaptation& adaptation, double acceptance, State<T>& state, Tar
   if (context.index + 1 == adaptation.warmup) scalars[step_size] = std::exp(scalars[log_step_mean]);
 }
 
+/// Where the data rules the start out, as when a bound is latent, it tries points ever further off.
+template <class T>
+Density find_support(Density density, State<T>& state, Target<T>& target,
+                     const StepContext& context) {
+  constexpr int most_tries = 100;
+  if (std::isfinite(density.log_density)) return density;
+  const AlignedVector<T> start = state.position;
+  Random random(context.key.with("support").bits());
+  for (int tries = 0; tries < most_tries && !std::isfinite(density.log_density); ++tries) {
+    const double spread = std::exp2(tries / 20.0);
+    for (Index i = 0; i < state.size(); ++i)
+      state.position[i] = start[i] + static_cast<T>(spread * random.normal());
+    density = target.gradient(state.position, context, state.gradient);
+  }
+  return density;
+}
+
 }  // namespace
 
 template <class T>
@@ -229,7 +247,8 @@ template <class T>
 Density step_hamiltonian(const Adaptation& adaptation, State<T>& state, Target<T>& target,
                          const StepContext& context, const Move<T>& move) {
   if (context.index == 0 || context.target_changed) {
-    const Density fresh = target.gradient(state.position, context, state.gradient);
+    Density fresh = target.gradient(state.position, context, state.gradient);
+    if (context.index == 0) fresh = find_support(fresh, state, target, context);
     if (!std::isfinite(fresh.log_density)) return fresh;
     remember(fresh, state);
   }

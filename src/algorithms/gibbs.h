@@ -21,6 +21,8 @@ struct Gibbs {
 
   std::vector<Site> sites{};
 
+  static MemoryNeed memory_need(PositionSize size) { return size.vectors(1); }
+
   template <class T>
   void init(State<T>& /*state*/, const Target<T>& /*target*/) const {}
 

@@ -15,6 +15,14 @@ struct Adaptation {
   double acceptance = 0.8;             ///< The mean acceptance probability to aim for.
   std::optional<double> first_step{};  ///< By default found by doubling or halving.
   bool dense = false;                  ///< The mass also learns correlations.
+
+  /// With so many points of three vectors in hand. A dense mass has a direction for each element
+  /// and two matrices of products, and finding its axes takes several more.
+  [[nodiscard]] MemoryNeed memory_need(PositionSize size, double points) const {
+    if (!dense) return size.vectors(7, 3 * points);
+    const double matrix = size.elements * size.elements * sizeof(double);
+    return {(7 + size.elements) * size.bytes + 2 * matrix, 3 * points * size.bytes + 6 * matrix};
+  }
 };
 
 /// Hamiltonian Monte Carlo (Neal 1995). The number of leapfrog steps is uniform on 1 to
@@ -24,6 +32,10 @@ struct Hmc {
 
   Index leapfrogs = 0;
   Adaptation adaptation{};
+
+  [[nodiscard]] MemoryNeed memory_need(PositionSize size) const {
+    return adaptation.memory_need(size, 3);
+  }
 
   template <class T>
   void init(State<T>& state, const Target<T>& target) const;
@@ -39,6 +51,10 @@ struct Nuts {
 
   Index depth = 0;  ///< A trajectory has at most 2^depth - 1 leapfrog steps.
   Adaptation adaptation{};
+
+  [[nodiscard]] MemoryNeed memory_need(PositionSize size) const {
+    return adaptation.memory_need(size, 5 + static_cast<double>(depth));
+  }
 
   template <class T>
   void init(State<T>& state, const Target<T>& target) const;

@@ -16,6 +16,8 @@ struct Langevin {
   double temperature = 1;
   Schedule schedule{};
 
+  static MemoryNeed memory_need(PositionSize size) { return size.vectors(2); }
+
   template <class T>
   void init(State<T>& state, const Target<T>& /*target*/) const {
     state.allocate(0);

@@ -6,10 +6,10 @@
 namespace dubito::algorithms {
 namespace {
 
-enum Extra { noise, proposal, extra_count };
+enum WalkExtra { noise, proposal, walk_extras };
 
 /// The first of the state's scalars. The RandomWalk's vectors and matrices follow them.
-enum Scalar { log_stretch, window_steps, scalar_count };
+enum WalkScalar { log_stretch, window_steps, walk_scalars };
 
 /// The proposal's distribution, as a view of the state's scalars. Its matrices are lower triangles,
 /// or only diagonals where the dimensions are too many for a chain to learn correlations.
@@ -17,11 +17,11 @@ class RandomWalk {
  public:
   RandomWalk(std::vector<double>& scalars, Index size) : size_(size), dense_(size <= 100) {
     const Index cells = dense_ ? size * size : size;
-    scalars.resize(scalar_count + size + 3 * cells);
+    scalars.resize(walk_scalars + size + 3 * cells);
     scalars_ = scalars;
-    mean_ = scalars_.subspan(scalar_count, size);
-    scatter_ = scalars_.subspan(scalar_count + size, cells);
-    covariance_ = scalars_.subspan(scalar_count + size + cells, cells);
+    mean_ = scalars_.subspan(walk_scalars, size);
+    scatter_ = scalars_.subspan(walk_scalars + size, cells);
+    covariance_ = scalars_.subspan(walk_scalars + size + cells, cells);
     root_ = scalars_.last(cells);
   }
 
@@ -107,7 +107,7 @@ bool ends_window(Index steps, Index warmup) {
 
 template <class T>
 void Metropolis::init(State<T>& state, const Target<T>& target) const {
-  state.allocate(extra_count);
+  state.allocate(walk_extras);
   RandomWalk(state.scalars, state.size()).start(target.prior_scales());
 }
 

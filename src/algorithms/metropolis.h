@@ -21,6 +21,10 @@ struct Metropolis {
   Index warmup = 0;
   double acceptance = 0.234;
 
+  static MemoryNeed memory_need(PositionSize size) {
+    return {4 * size.bytes + 4 * size.elements * sizeof(double), 0};
+  }
+
   template <class T>
   void init(State<T>& state, const Target<T>& target) const;
 

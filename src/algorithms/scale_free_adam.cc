@@ -6,7 +6,7 @@
 namespace dubito::algorithms {
 namespace {
 
-enum Extra { means, roots, prior_scales, extra_count };
+enum AdamExtra { means, roots, prior_scales, adam_extras };
 
 /// Near the optimum, mean g^2 is about N/n times the curvature, so this length makes a natural
 /// gradient step. Where the gradient all but vanishes, it is a plain one in units of `extent`.
@@ -19,7 +19,7 @@ double settling_length(double root, double batches, double extent) {
 
 template <class T>
 void ScaleFreeAdam::init(State<T>& state, const Target<T>& target) const {
-  state.allocate(extra_count);
+  state.allocate(adam_extras);
   std::ranges::copy(target.prior_scales(), state.extras[prior_scales].begin());
 }
 

@@ -16,6 +16,8 @@ struct ScaleFreeAdam {
   double rate = 0;  ///< The first step, as in Adam.
   Schedule schedule{};
 
+  static MemoryNeed memory_need(PositionSize size) { return size.vectors(5); }
+
   template <class T>
   void init(State<T>& state, const Target<T>& target) const;
 

@@ -32,6 +32,8 @@ struct Sghmc {
     statistics.kinetic.push_back((1 + momentum) / 2 * sum / static_cast<double>(momenta.size()));
   }
 
+  static MemoryNeed memory_need(PositionSize size) { return size.vectors(3); }
+
   template <class T>
   void init(State<T>& state, const Target<T>& /*target*/) const {
     state.allocate(1);

@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "app/console.h"
-#include "app/fit/checkpoint_options.h"
 #include "app/networks/import_options.h"
 #include "data/shifts.h"
 #include "dubito/fit.h"
 #include "dubito/nn.h"
 #include "encoding/learn/target.h"
+#include "inference/precision.h"
 #include "predictive/output_columns.h"
 #include "readers/arrays/npz.h"
 #include "readers/images/images.h"
@@ -60,19 +60,12 @@ struct FitCommand {
   std::string method = Method().name();
   std::map<std::string, double> method_options{};
   std::map<std::string, std::string> method_choices{};
-  std::optional<Index> steps{};
-  std::optional<Index> warmup{};
-  std::optional<Index> keep{};
-  std::optional<Index> batch{};
-  std::optional<Index> chains{};
-  std::uint64_t seed = 0;
+  FitOptions
+      options{};  ///< With no folder of checkpoints named, `run` takes one beside the output.
   std::optional<double> holdout{};  ///< The fraction of rows to set aside, score and calibrate on.
   bool by_class = false;            ///< As CalibrateCommand's.
-  Precision precision = Precision::float32;
-  int threads = 0;
   Shape image_size{};  ///< [height, width] for a folder of pictures, or empty to suit them.
   ImportOptions import{};
-  CheckpointOptions checkpoints{};
   ColumnRoles roles{};
 };
 

@@ -4,7 +4,7 @@
 
 #include "app/commands.h"
 
-/// The commands that spread over the ranks of a job. docs/mpi.md is their reference.
+/// The commands that spread over the ranks of a job. docs/large-fits.md is their reference.
 namespace dubito {
 
 class Follower;

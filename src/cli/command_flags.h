@@ -6,6 +6,7 @@
 #include "cli/method_help.h"
 #include "cli/table_flags.h"
 #include "core/text.h"
+#include "inference/precision.h"
 
 /// Each command's flags. Only arguments.cc includes this, since CLI11 is slow to compile.
 namespace dubito {
@@ -14,7 +15,7 @@ namespace dubito {
 inline void declare_fitting(Flags& flags, FitCommand& fit) {
   flags.texts("--target", "COLUMN", fit.targets,
               "The column to predict: a name, or a position from 1; a,b for several");
-  flags.choice<Task>("--task", "TASK", fit.task, {"classification", "regression"},
+  flags.choice<Task>("--task", "TASK", fit.task,
                      "classification or regression [inferred from the target]");
   flags.data(fit.data, "Of a folder of images: train or test [train]");
   declare_table(flags, fit.data.table);
@@ -27,14 +28,16 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
              "See fit --help [gated:50,50; images: lenet5; sequences: lstm:64]");
   declare_import(flags, fit.import);
   flags.text("--likelihood", "NAME", fit.likelihood, "Of a regression; see fit --help [auto]");
-  flags.count("--steps", fit.steps, "Steps of each chain [depends on the method and the data]");
-  flags.count("--warmup", fit.warmup, "Steps before the first kept draw [depends on the method]");
-  flags.count("--keep", fit.keep, "Draws to store from each chain [depends on the method]");
-  flags.count("--batch", fit.batch, "Rows in each step [128; hmc, nuts: all]");
-  flags.count("--chains", fit.chains,
+  flags.count("--steps", fit.options.steps,
+              "Steps of each chain [depends on the method and the data]");
+  flags.count("--warmup", fit.options.warmup,
+              "Steps before the first kept draw [depends on the method]");
+  flags.count("--keep", fit.options.keep, "Draws to store from each chain [depends on the method]");
+  flags.count("--batch", fit.options.batch, "Rows in each step [128; hmc, nuts: all]");
+  flags.count("--chains", fit.options.chains,
               "Independent chains, whose draws are pooled [depends on the method]");
-  flags.seed(fit.seed, "The same seed gives the same model [0]");
-  flags.choice<Precision>("--precision", "TYPE", fit.precision, {"float32", "float64"},
+  flags.seed(fit.options.seed, "The same seed gives the same model [0]");
+  flags.choice<Precision>("--precision", "TYPE", fit.options.precision,
                           "float32 or float64 [float32]");
   for (const std::string& name : method_option_names()) {
     const std::string flag = fmt::format("--{}", name);
@@ -70,8 +73,7 @@ inline void declare_stress(Flags& flags, RobustnessChecks& stress) {
   flags.option("--shift", "A,B", "Also score under noise, rotation or both, at every severity",
                [&stress](const std::string& value) {
                  for (const std::string& word : split(value, ',')) {
-                   const auto shift =
-                       static_cast<Shift>(choice_value("--shift", word, {"noise", "rotation"}));
+                   const auto shift = value_named<Shift>("--shift", word);
                    if (std::ranges::count(stress.shifts, shift) == 0)
                      stress.shifts.push_back(shift);
                  }
@@ -103,9 +105,9 @@ inline void declare(Flags flags, FitCommand& fit) {
   flags.text("--method", "METHOD", fit.method, "One of those below [the first]");
   flags.number("--holdout", fit.holdout, "Set this fraction aside, to score and then calibrate on");
   declare_by_class(flags, fit.by_class);
-  declare_checkpoint(flags, fit.checkpoints);
+  declare_checkpoint(flags, fit.options.checkpoints);
   declare_fitting(flags, fit);
-  flags.common(fit.threads);
+  flags.common(fit.options.threads);
 }
 
 inline void declare(Flags flags, PredictCommand& predict) {
@@ -141,8 +143,7 @@ inline void declare(Flags flags, ScoreCommand& score) {
   flags.text("--labels", "FILE", score.labels, "An .npy file of each row's class or target")
       ->required();
   flags.toggle("--logits", score.logits, "The draws are logits, not probabilities");
-  flags.choice<Task>("--task", "TASK", score.task, {"classification", "regression"},
-                     "classification or regression [classification]");
+  flags.choice<Task>("--task", "TASK", score.task, "classification or regression [classification]");
   flags.text("--ood", "FILE", score.ood, "Draws for rows of another distribution");
   declare_results(flags, score.json, score.report);
   declare_bins(flags, score.bins);
@@ -164,7 +165,7 @@ inline void declare(Flags flags, CompareCommand& compare) {
   declare_bins(flags, compare.bins);
   declare_level(flags, compare.level);
   declare_fitting(flags, compare.fit);
-  flags.common(compare.fit.threads);
+  flags.common(compare.fit.options.threads);
 }
 
 inline void declare(Flags flags, InfoCommand& info) {

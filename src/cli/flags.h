@@ -49,12 +49,10 @@ class Flags {
            [&field, flag](const auto& value) { field = number_value(flag, value); });
   }
 
-  /// `names` are in the order of the enumeration.
   template <class Enum, class T>
-  void choice(const std::string& flag, const char* type, T& field,
-              const std::vector<std::string>& names, const char* help) {
-    option(flag, type, help, [&field, flag, names](const std::string& value) {
-      field = static_cast<Enum>(choice_value(flag, value, names));
+  CLI::Option* choice(const std::string& flag, const char* type, T& field, const char* help) {
+    return option(flag, type, help, [&field, flag](const std::string& value) {
+      field = value_named<Enum>(flag, value);
     });
   }
 
@@ -72,7 +70,7 @@ class Flags {
     text("DATA", "", source.path,
          "A CSV or TSV table (- for standard input), an .npz file or an image folder")
         ->required();
-    choice<Part>("--part", "PART", source.part, {"train", "test"}, part_help);
+    choice<Part>("--part", "PART", source.part, part_help);
   }
 
   void model(std::filesystem::path& path) {

@@ -12,14 +12,9 @@ inline void declare_import(Flags& flags, ImportOptions& options) {
       for (const std::string& word : split(value, ',')) field.push_back(number_value(flag, word));
     }));
   };
-  const auto word = [&]<class Enum>(const std::string& flag, std::optional<Enum>& field,
-                                    const std::vector<std::string>& names, const char* help) {
-    grouped(flags.option(flag, "WORD", help, [&field, flag, names](const std::string& value) {
-      field = static_cast<Enum>(choice_value(flag, value, names));
-    }));
-  };
-  word("--input-scaling", options.input_scaling, input_scaling_names(),
-       "none, unit (divide by 255) or standard [pictures and bytes: unit; else none]");
+  grouped(flags.choice<InputScaling>(
+      "--input-scaling", "WORD", options.input_scaling,
+      "none, unit (divide by 255) or standard [pictures and bytes: unit; else none]"));
   numbers("--input-mean", options.input_mean, "Then subtract this, by channel or column [0]");
   numbers("--input-std", options.input_std, "Then divide by this [1]");
   numbers("--target-mean", options.target_mean, "The target is output * std + mean [0]");
@@ -27,8 +22,9 @@ inline void declare_import(Flags& flags, ImportOptions& options) {
   grouped(
       flags.option("--classes", "A,B", "The class of each output [sorted, or 0, 1, ...]",
                    [&options](const std::string& value) { options.classes = split(value, ','); }));
-  word("--random-layers", options.random_layers, random_layers_names(),
-       "all, or last: the others stay as trained and are computed once [all]");
+  grouped(flags.choice<RandomLayers>(
+      "--random-layers", "WORD", options.random_layers,
+      "all, or last: the others stay as trained and are computed once [all]"));
   grouped(flags.option("--prior-width", "X",
                        "Of the prior around each weight, against its layer's size [0.3]",
                        [&options](const std::string& value) {

@@ -13,10 +13,12 @@ inline void declare_table(Flags& flags, TableOptions& table) {
                [&table](const std::string& value) { table.separator = separator_value(value); });
   flags.option("--header", "LINE", "The line that names the columns; 0 for none [detected]",
                [&table](const std::string& value) { table.header = header_value(value); });
-  flags.choice<DecimalMark>("--decimal", "MARK", table.decimal, {"point", "comma"},
+  flags.choice<DecimalMark>("--decimal", "MARK", table.decimal,
                             "point or comma, where 1.234 could be either [detected]");
-  flags.choice<DateOrder>("--dates", "ORDER", table.dates, {"dmy", "mdy", "ymd"},
+  flags.choice<DateOrder>("--dates", "ORDER", table.dates,
                           "dmy, mdy or ymd, for dates such as 01/02/2024 [detected]");
+  flags.text("--encoding", "NAME", table.encoding,
+             "Of text that is not UTF-8, such as windows-1252");
 }
 
 /// For fit and compare alone.

@@ -53,14 +53,4 @@ std::uint64_t seed_value(const std::string& flag, const std::string& text) {
   return seed;
 }
 
-std::size_t choice_value(const std::string& flag, const std::string& text,
-                         const std::vector<std::string>& choices) {
-  const auto found = std::find(choices.begin(), choices.end(), text);
-  if (found == choices.end()) {
-    fail("{} is {}, but must be one of {}.{}", flag, in_quotes(text), fmt::join(choices, ", "),
-         suggestion(text, choices));
-  }
-  return found - choices.begin();
-}
-
 }  // namespace dubito

@@ -19,8 +19,4 @@ Shape size_value(const std::string& flag, const std::string& text);
 
 std::uint64_t seed_value(const std::string& flag, const std::string& text);
 
-/// The position of `text` among `choices`.
-std::size_t choice_value(const std::string& flag, const std::string& text,
-                         const std::vector<std::string>& choices);
-
 }  // namespace dubito

@@ -1,8 +1,11 @@
 #include "core/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <utf8proc.h>
 
-#include <array>
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 namespace dubito {
 namespace {
@@ -13,38 +16,9 @@ unsigned byte_at(std::string_view text, std::size_t position) {
 
 /// The bytes of the character that starts `text`, or 0 if it is not well-formed UTF-8.
 std::size_t character_length(std::string_view text) {
-  const unsigned lead = byte_at(text, 0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  unsigned code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte_at(text, i) & 0xC0U) != 0x80) return 0;
-    code = (code << 6U) | (byte_at(text, i) & 0x3FU);
-  }
-  constexpr std::array<unsigned, 5> lowest{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < lowest.at(length) || code > 0x10FFFF || surrogate ? 0 : length;
-}
-
-/// Windows-1252 is Latin-1 but for these 32 codes.
-unsigned windows_1252_code(unsigned byte) {
-  constexpr std::u16string_view from_0x80 = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
-  static_assert(from_0x80.size() == 32);
-  return byte >= 0x80 && byte < 0xA0 ? from_0x80[byte - 0x80] : byte;
-}
-
-void append_utf8(std::string& text, unsigned code) {
-  const auto append = [&](unsigned byte) { text += static_cast<char>(byte); };
-  if (code < 0x80) return append(code);
-  if (code < 0x800) {
-    append(0xC0U | (code >> 6U));
-  } else {
-    append(0xE0U | (code >> 12U));
-    append(0x80U | ((code >> 6U) & 0x3FU));
-  }
-  append(0x80U | (code & 0x3FU));
+  utf8proc_int32_t code = 0;
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  return std::max<utf8proc_ssize_t>(utf8proc_iterate(bytes, std::ssize(text), &code), 0);
 }
 
 }  // namespace
@@ -76,22 +50,30 @@ std::string lower_case(std::string_view text) {
   return lowered;
 }
 
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
+std::size_t utf8_prefix(std::string_view text) {
+  constexpr std::size_t block = 64;  // Of ASCII, which is passed over at once.
+  std::size_t at = 0;
+  while (at < text.size()) {
+    const std::size_t end = std::min(at + block, text.size());
+    unsigned char bits = 0;
+    for (std::size_t i = at; i < end; ++i) bits |= static_cast<unsigned char>(text[i]);
+    if (bits < 0x80) at = end;
+    while (at < end) {
+      const std::size_t length = character_length(text.substr(at));
+      if (length == 0) return at;
+      at += length;
+    }
   }
-  return true;
+  return at;
 }
 
-std::string as_utf8(std::string_view text) {
-  if (is_utf8(text)) return std::string(text);
-  std::string decoded;
-  for (const char byte : text) {
-    append_utf8(decoded, windows_1252_code(static_cast<unsigned char>(byte)));
-  }
-  return decoded;
+std::string case_folded(std::string_view text) {
+  utf8proc_uint8_t* folded = nullptr;
+  const utf8proc_ssize_t length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                   &folded, static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_DECOMPOSE));
+  const std::unique_ptr<void, void (*)(void*)> owner(folded, std::free);
+  return length < 0 ? std::string(text) : std::string(folded, folded + length);
 }
 
 std::string printable(std::string_view text) {

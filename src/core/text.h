@@ -19,10 +19,13 @@ std::string lower_case(std::string_view text);
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-bool is_utf8(std::string_view text);
+/// How many of its first bytes are well-formed UTF-8.
+std::size_t utf8_prefix(std::string_view text);
 
-/// `text` itself if it is UTF-8, and otherwise decoded as Windows-1252, as spreadsheets save it.
-std::string as_utf8(std::string_view text);
+inline bool is_utf8(std::string_view text) { return utf8_prefix(text) == text.size(); }
+
+/// By Unicode's case folding, with each accent apart from its letter. Broken UTF-8 stays as it is.
+std::string case_folded(std::string_view text);
 
 /// With control characters and broken UTF-8 spelled as \xNN, so that it cannot drive a terminal.
 std::string printable(std::string_view text);

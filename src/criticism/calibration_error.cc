@@ -51,7 +51,7 @@ std::vector<double> simulated_errors(Index rows, Index bins, Key key,
   return errors;
 }
 
-double mean_of(const std::vector<double>& values) {
+double sample_mean(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / std::ssize(values);
 }
 
@@ -113,10 +113,11 @@ ErrorSpread calibration_error_spread(std::span<const TopPrediction> predictions,
                              predictions[row].weight};
       });
   // Resampling adds noise, which an absolute value turns into error, so its bias is taken off.
-  const double bias = mean_of(resampled) - calibration_error(equal_width_bins(predictions, bins));
+  const double bias =
+      sample_mean(resampled) - calibration_error(equal_width_bins(predictions, bins));
   return {.low = std::max(percentile(resampled, 0.025) - bias, 0.0),
           .high = std::min(percentile(resampled, 0.975) - bias, 1.0),
-          .floor = mean_of(perfect),
+          .floor = sample_mean(perfect),
           .floor_high = percentile(perfect, 0.95)};
 }
 

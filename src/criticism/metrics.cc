@@ -3,6 +3,7 @@
 #include "criticism/metrics.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,12 +21,12 @@
 namespace dubito {
 namespace {
 
-double mean_of(const std::vector<double>& values) {
+double mean_entry(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 /// `by_draw` is [rows, draws, shape...].
-void require_shape(const Tensor& observed, Shape by_draw) {
+void require_site_shape(const Tensor& observed, Shape by_draw) {
   by_draw.erase(by_draw.begin() + 1);
   if (observed.shape() == by_draw && observed.size() > 0) return;
   fail("the observed values have shape {}, but the prediction is for {}.",
@@ -38,7 +39,7 @@ double log_likelihood(const Predictive& predictive, const Tensor& observed) {
   for (Index row = 0; row < std::ssize(rows); ++row) {
     rows[row] = log_mean_exp(log_probs.rows(row, 1).values<double>());
   }
-  return mean_of(rows);
+  return mean_entry(rows);
 }
 
 /// The mean, over all the observed elements, of a loss on the error of the predictive mean.
@@ -47,7 +48,7 @@ double mean_loss(const Predictive& predictive, const Tensor& observed, double (*
     fail("the labels of a categorical site have no mean to err from. Use accuracy or brier.");
   }
   const Tensor means = predictive_means(predictive);
-  require_shape(observed, means.shape());
+  require_site_shape(observed, means.shape());
   const Index draws = means.shape()[1];
   const Index width = observed.size() / observed.shape()[0];
   std::vector<double> losses(observed.size());
@@ -58,7 +59,7 @@ double mean_loss(const Predictive& predictive, const Tensor& observed, double (*
     }
     losses[i] = loss(total / static_cast<double>(draws) - observed[i]);
   }
-  return mean_of(losses);
+  return mean_entry(losses);
 }
 
 double mse(const Predictive& predictive, const Tensor& observed) {
@@ -86,7 +87,7 @@ double r2(const Predictive& predictive, const Tensor& observed) {
   for (Index i = 0; i < observed.size(); ++i) {
     squares[i] = std::pow(observed[i] - means[i % width], 2);
   }
-  return 1 - error / mean_of(squares);
+  return 1 - error / mean_entry(squares);
 }
 
 /// Each element of the site counts as a row.
@@ -95,7 +96,7 @@ double class_score(const Predictive& predictive, const Tensor& observed) {
   const Tensor logits = class_logits(predictive);
   const Shape& shape = logits.shape();
   if (shape.size() < 3) fail("the logits have shape {}, and so no classes.", to_string(shape));
-  require_shape(observed, {shape.begin(), shape.end() - 1});
+  require_site_shape(observed, {shape.begin(), shape.end() - 1});
   const Index draws = shape[1];
   const Index classes = shape.back();
   const Index width = observed.size() / shape[0];
@@ -112,7 +113,7 @@ double class_score(const Predictive& predictive, const Tensor& observed) {
          score;
 }
 
-double crps(const Predictive& predictive, const Tensor& observed) {
+double mean_crps(const Predictive& predictive, const Tensor& observed) {
   return score_regression(predictive, observed).crps;
 }
 
@@ -144,7 +145,7 @@ Metric metric_named(const std::string& name) {
       {"accuracy", class_score<&ClassScores::accuracy>},
       {"brier", class_score<&ClassScores::brier>},
       {"ece", class_score<&ClassScores::ece>},
-      {"crps", crps}};
+      {"crps", mean_crps}};
   if (const auto found = metrics.find(name); found != metrics.end()) return found->second;
   std::vector<std::string> known;
   known.reserve(metrics.size());

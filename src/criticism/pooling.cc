@@ -11,7 +11,7 @@ namespace {
 
 /// By the parts' total weights, leaving out NaN.
 template <class Value>
-double weighted_mean(Assessments parts, const Value& value) {
+double pooled_mean(Assessments parts, const Value& value) {
   double sum = 0;
   double weight = 0;
   for (const Assessment* part : parts) {
@@ -24,7 +24,7 @@ double weighted_mean(Assessments parts, const Value& value) {
 }
 
 double mean_power(Assessments parts, std::string_view key, int power) {
-  return weighted_mean(parts, [&](const Assessment& part) {
+  return pooled_mean(parts, [&](const Assessment& part) {
     return std::pow(find_score(part.scores, key).value_or(std::numeric_limits<double>::quiet_NaN()),
                     power);
   });
@@ -36,8 +36,8 @@ double baseline_rmse(Assessments parts) {
   const std::size_t targets = parts.front()->target_means.size();
   for (std::size_t k = 0; k < targets; ++k) {
     const double mean =
-        weighted_mean(parts, [&](const Assessment& part) { return part.target_means.at(k); });
-    variance += weighted_mean(parts, [&](const Assessment& part) {
+        pooled_mean(parts, [&](const Assessment& part) { return part.target_means.at(k); });
+    variance += pooled_mean(parts, [&](const Assessment& part) {
       return std::pow(part.target_means[k] - mean, 2) / targets;
     });
   }
@@ -49,7 +49,7 @@ double coverage_gap(Assessments parts) {
   double sum = 0;
   for (std::size_t i = 0; i < levels.size(); ++i) {
     const auto covered = [&](const Assessment& part) { return part.coverage.at(i).y; };
-    sum += std::abs(weighted_mean(parts, covered) - levels[i].x);
+    sum += std::abs(pooled_mean(parts, covered) - levels[i].x);
   }
   return sum / std::ssize(levels);
 }

@@ -8,14 +8,14 @@
 namespace dubito {
 namespace {
 
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+constexpr double no_score = std::numeric_limits<double>::quiet_NaN();
 
 double cosine(const std::vector<double>& a, const std::vector<double>& b) {
   const auto dot = [](const auto& u, const auto& v) {
     return std::inner_product(u.begin(), u.end(), v.begin(), 0.0);
   };
   const double lengths = std::sqrt(dot(a, a)) * std::sqrt(dot(b, b));
-  return lengths > 0 ? std::clamp(dot(a, b) / lengths, -1.0, 1.0) : nan;
+  return lengths > 0 ? std::clamp(dot(a, b) / lengths, -1.0, 1.0) : no_score;
 }
 
 /// Less the first and then the mean, so that a constant becomes exactly 0.
@@ -32,8 +32,8 @@ Association associate(std::span<const ShiftedScores> levels, const char* first,
   std::vector<double> a;
   std::vector<double> b;
   for (const ShiftedScores& level : levels) {
-    a.push_back(find_score(level.scores, first).value_or(nan));
-    b.push_back(find_score(level.scores, second).value_or(nan));
+    a.push_back(find_score(level.scores, first).value_or(no_score));
+    b.push_back(find_score(level.scores, second).value_or(no_score));
   }
   return {levels.front().shift, first, second, cosine(centred(a), centred(b)), cosine(a, b)};
 }

@@ -65,8 +65,6 @@ std::vector<std::array<Tap, 4>> rotation_taps(Index height, Index width, double 
 
 }  // namespace
 
-std::string_view name_of(Shift shift) { return shift == Shift::noise ? "noise" : "rotation"; }
-
 std::vector<double> severities(Shift shift) {
   const int steps = shift == Shift::noise ? 12 : 24;
   const double greatest = shift == Shift::noise ? 1 : 180;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/key.h"
+#include "core/words.h"
 #include "dubito/tensor.h"
 
 /// Corruptions of test rows, on the grids of Seedat and Kanan (2019). Results are float32.
@@ -11,7 +12,9 @@ namespace dubito {
 
 enum class Shift { noise, rotation };
 
-std::string_view name_of(Shift shift);
+inline WordTable<Shift> words_of(Shift /*any*/) {
+  return {{"noise", Shift::noise}, {"rotation", Shift::rotation}};
+}
 
 /// Variances from 0 to 1 in 13 levels, or 0 to 180 degrees by 7.5.
 std::vector<double> severities(Shift shift);

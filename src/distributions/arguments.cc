@@ -15,9 +15,15 @@ void check_parameter(std::string_view who, std::string_view name, const Value& v
   }
 }
 
+Value underflow_floor() {
+  // Only float32 rounds the sum to 1, and has no room for the square of a tinier scale.
+  return 1e-10 * equal(Value(1) + 1e-10, 1) + 1e-100;
+}
+
 Value positive_parameter(std::string_view who, std::string_view name, const Value& value) {
   check_parameter(who, name, value, "positive", [](double x) { return x > 0; });
-  return Node::of(value).attributes.tensor ? value : value + 1e-10;
+  if (Node::of(value).attributes.tensor) return value;
+  return value + underflow_floor();
 }
 
 Value log_of_positive(std::string_view who, std::string_view name, const Value& value) {

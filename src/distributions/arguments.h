@@ -19,4 +19,7 @@ Value positive_parameter(std::string_view who, std::string_view name, const Valu
 /// The logarithm of such a parameter.
 Value log_of_positive(std::string_view who, std::string_view name, const Value& value);
 
+/// 1e-10 in float32 and 1e-100 in float64, whichever the graph is run in.
+Value underflow_floor();
+
 }  // namespace dubito

@@ -35,10 +35,12 @@ Value share_variance(const Value& part, const Value& whole) {
 
 Value total_of(Parameters p) { return with_unit_axis(sum(p[0], -1)); }
 
-Value log_normaliser(Parameters p) { return sum(lgamma(p[0]), -1) - lgamma(sum(p[0], -1)); }
+Value dirichlet_log_normaliser(Parameters p) {
+  return sum(lgamma(p[0]), -1) - lgamma(sum(p[0], -1));
+}
 
 Value dirichlet_log_density(Parameters p, const Value& x) {
-  return sum(log_power(exact_log(x), p[0] - 1), -1) - log_normaliser(p);
+  return sum(log_power(exact_log(x), p[0] - 1), -1) - dirichlet_log_normaliser(p);
 }
 
 Value dirichlet_draw(Parameters p, const Randomness& noise) {
@@ -46,8 +48,8 @@ Value dirichlet_draw(Parameters p, const Randomness& noise) {
 }
 
 Value dirichlet_divergence(Parameters q, Parameters p) {
-  return sum((q[0] - p[0]) * (digamma(q[0]) - digamma(total_of(q))), -1) + log_normaliser(p) -
-         log_normaliser(q);
+  return sum((q[0] - p[0]) * (digamma(q[0]) - digamma(total_of(q))), -1) +
+         dirichlet_log_normaliser(p) - dirichlet_log_normaliser(q);
 }
 
 Bounds unit_interval(Parameters /*parameters*/) { return {0, 1}; }

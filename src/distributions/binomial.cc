@@ -13,7 +13,7 @@
 namespace dubito {
 namespace {
 
-/// A probability that is neither a constant nor a sigmoid is kept 1e-10 from each end, so that one
+/// A probability that is neither a constant nor a sigmoid is kept off each end, so that one
 /// which reaches 0 or 1 still has a gradient.
 Value checked_logit(std::string_view who, const Value& probability) {
   check_parameter(who, "probability", probability, "from 0 to 1 (for a logit, pass its sigmoid)",
@@ -21,7 +21,8 @@ Value checked_logit(std::string_view who, const Value& probability) {
   if (Node::of(probability).op->name == "sigmoid" || known_numbers(probability)) {
     return logit(probability);
   }
-  return log_of_positive(who, "probability", probability) - log(1 - probability + 1e-10);
+  return log_of_positive(who, "probability", probability) -
+         log(1 - probability + underflow_floor());
 }
 
 Value trial_variance(const Value& log_odds) { return sigmoid(log_odds) * sigmoid(-log_odds); }

@@ -8,7 +8,7 @@ namespace {
 
 Index classes_of(Parameters p) { return p[0].shape().back(); }
 
-Value log_density(Parameters p, const Value& x) {
+Value categorical_log_density(Parameters p, const Value& x) {
   if (p[0].shape().size() == 1) return gather(log_softmax(p[0]), x);
   const Value chosen = equal(with_unit_axis(x), counting_numbers(classes_of(p)));
   return sum(where_positive(log_softmax(p[0]), chosen), -1);
@@ -16,30 +16,32 @@ Value log_density(Parameters p, const Value& x) {
 
 /// Counts the cumulative probabilities that a uniform number passes. Adding zero times their total
 /// lets NaN through.
-Value draw(Parameters p, const Randomness& noise) {
+Value categorical_draw(Parameters p, const Randomness& noise) {
   const Value cumulative = stop_gradient(cumulative_sum(softmax(p[0])));
   const Value total = slice(cumulative, classes_of(p) - 1, 1);
   return sum(greater(with_unit_axis(noise.uniform()) * total, cumulative) + 0 * total, -1);
 }
 
-Value mean_of(Parameters p) { return sum(softmax(p[0]) * counting_numbers(classes_of(p)), -1); }
+Value categorical_mean(Parameters p) {
+  return sum(softmax(p[0]) * counting_numbers(classes_of(p)), -1);
+}
 
 Value variance(Parameters p) {
-  const Value deviations = counting_numbers(classes_of(p)) - with_unit_axis(mean_of(p));
+  const Value deviations = counting_numbers(classes_of(p)) - with_unit_axis(categorical_mean(p));
   return sum(softmax(p[0]) * square(deviations), -1);
 }
 
-Value divergence(Parameters q, Parameters p) {
+Value categorical_divergence(Parameters q, Parameters p) {
   const Value weights = softmax(q[0]);
   return sum(weights * where_positive(log_softmax(q[0]) - log_softmax(p[0]), weights), -1);
 }
 
 /// 2 sqrt(p), once for each element of `x`. By the logits, its J' J is diag(p) - p p'.
-Value residual(Parameters p, const Value& x) {
+Value categorical_residual(Parameters p, const Value& x) {
   return 2 * exp(0.5 * log_softmax(p[0])) + 0 * with_unit_axis(x);
 }
 
-Bounds bounds(Parameters p) { return {0, static_cast<double>(classes_of(p) - 1)}; }
+Bounds categorical_bounds(Parameters p) { return {0, static_cast<double>(classes_of(p) - 1)}; }
 
 }  // namespace
 
@@ -48,14 +50,14 @@ Distribution Categorical(const Value& logits) {
                              .parameter_names = {"logits"},
                              .parameter_axes = {1},
                              .support = Support::classes,
-                             .bounds = bounds,
-                             .log_prob = log_density,
-                             .draw = draw,
+                             .bounds = categorical_bounds,
+                             .log_prob = categorical_log_density,
+                             .draw = categorical_draw,
                              .reparameterised = false,
-                             .mean = mean_of,
+                             .mean = categorical_mean,
                              .variance = variance,
-                             .divergence = divergence,
-                             .residual = residual};
+                             .divergence = categorical_divergence,
+                             .residual = categorical_residual};
   if (logits.shape().empty()) {
     fail("Categorical: the logits have shape {}, but must be a vector.", to_string(logits.shape()));
   }

@@ -12,12 +12,12 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-Value log_normaliser(Parameters p) { return lgamma(p[0]) - p[0] * log(p[1]); }
+Value gamma_log_normaliser(Parameters p) { return lgamma(p[0]) - p[0] * log(p[1]); }
 
 /// Also that of the inverse gamma, since no bijection changes a divergence.
-Value divergence(Parameters q, Parameters p) {
+Value gamma_divergence(Parameters q, Parameters p) {
   return (q[0] - p[0]) * (digamma(q[0]) - log(q[1])) + q[0] * (p[1] / q[1] - 1) +
-         log_normaliser(p) - log_normaliser(q);
+         gamma_log_normaliser(p) - gamma_log_normaliser(q);
 }
 
 Value log_draw(Parameters p, const Randomness& noise) { return noise.log_gamma(p[0]) - log(p[1]); }
@@ -47,7 +47,7 @@ Distribution Exponential(const Value& rate) {
 
 Distribution Gamma(const Value& concentration, const Value& rate) {
   const auto log_prob = [](Parameters p, const Value& x) {
-    return log_power(exact_log(x), p[0] - 1) - p[1] * x - log_normaliser(p);
+    return log_power(exact_log(x), p[0] - 1) - p[1] * x - gamma_log_normaliser(p);
   };
   static const Family family{
       .name = "gamma",
@@ -58,7 +58,7 @@ Distribution Gamma(const Value& concentration, const Value& rate) {
       .draw = [](Parameters p, const Randomness& noise) { return exp(log_draw(p, noise)); },
       .mean = [](Parameters p) { return p[0] / p[1]; },
       .variance = [](Parameters p) { return p[0] / square(p[1]); },
-      .divergence = divergence,
+      .divergence = gamma_divergence,
       .typical = [](Parameters p) { return p[0] / p[1]; },
       .residual = [](Parameters p, const Value& x) { return log_residual(p, exact_log(x)); }};
   return family.make({positive_parameter("Gamma", "concentration", concentration),
@@ -67,7 +67,7 @@ Distribution Gamma(const Value& concentration, const Value& rate) {
 
 Distribution InverseGamma(const Value& concentration, const Value& scale) {
   const auto log_prob = [](Parameters p, const Value& x) {
-    return -(p[0] + 1) * exact_log(x) - p[1] / x - log_normaliser(p);
+    return -(p[0] + 1) * exact_log(x) - p[1] / x - gamma_log_normaliser(p);
   };
   const auto variance = [](Parameters p) {
     return where(greater(p[0], 2), square(p[1] / (p[0] - 1)) / (p[0] - 2), infinity);
@@ -80,7 +80,7 @@ Distribution InverseGamma(const Value& concentration, const Value& scale) {
       .draw = [](Parameters p, const Randomness& noise) { return exp(-log_draw(p, noise)); },
       .mean = [](Parameters p) { return where(greater(p[0], 1), p[1] / (p[0] - 1), infinity); },
       .variance = variance,
-      .divergence = divergence,
+      .divergence = gamma_divergence,
       .typical = [](Parameters p) { return p[1] / p[0]; },
       .residual = [](Parameters p, const Value& x) { return log_residual(p, -exact_log(x)); }};
   return family.make({positive_parameter("InverseGamma", "concentration", concentration),

@@ -21,24 +21,26 @@ Value squared_length(const Value& factor, const Value& x) {
   return sum(square(solve_lower(factor, x)), -1);
 }
 
-Value log_density(Parameters p, const Value& x) {
+Value multivariate_log_density(Parameters p, const Value& x) {
   return -0.5 * squared_length(p[1], x - p[0]) -
          (log_determinant(p[1]) + length_of(p) * std::log(2 * std::numbers::pi) / 2);
 }
 
-Value draw(Parameters p, const Randomness& noise) {
+Value multivariate_draw(Parameters p, const Randomness& noise) {
   if (p[1].shape().size() == 2) return p[0] + matmul(noise.normal(), transpose(p[1]));
   return p[0] + sum(p[1] * with_unit_axis(noise.normal(), 1), -1);
 }
 
-Value divergence(Parameters q, Parameters p) {
+Value multivariate_divergence(Parameters q, Parameters p) {
   const Value factor = p[1].shape().size() == 2 ? p[1] : with_unit_axis(p[1], 2);
   const Value trace = sum(squared_length(factor, transpose(q[1])), -1);
   return 0.5 * (trace + squared_length(p[1], q[0] - p[0]) - length_of(p)) + log_determinant(p[1]) -
          log_determinant(q[1]);
 }
 
-Value residual(Parameters p, const Value& x) { return solve_lower(stop_gradient(p[1]), p[0] - x); }
+Value multivariate_residual(Parameters p, const Value& x) {
+  return solve_lower(stop_gradient(p[1]), p[0] - x);
+}
 
 }  // namespace
 
@@ -47,12 +49,12 @@ Distribution MultivariateNormal(const Value& location, const Value& covariance) 
                              .parameter_names = {"location", "cholesky"},
                              .parameter_axes = {1, 2},
                              .event_shape = [](Parameters p) { return Shape{p[1].shape().back()}; },
-                             .log_prob = log_density,
-                             .draw = draw,
+                             .log_prob = multivariate_log_density,
+                             .draw = multivariate_draw,
                              .mean = [](Parameters p) { return p[0]; },
                              .variance = [](Parameters p) { return sum(square(p[1]), -1); },
-                             .divergence = divergence,
-                             .residual = residual};
+                             .divergence = multivariate_divergence,
+                             .residual = multivariate_residual};
   const Shape& shape = covariance.shape();
   if (shape.size() < 2 || shape.back() != shape[shape.size() - 2] ||
       (!location.shape().empty() && location.shape().back() != shape.back())) {

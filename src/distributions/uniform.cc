@@ -13,12 +13,12 @@ namespace {
 /// Zero, with the shape of `x` and a gradient by it.
 Value nothing(Parameters /*parameters*/, const Value& x) { return 0 * x; }
 
-Bounds bounds(Parameters p) { return {p[0], p[1]}; }
+Bounds uniform_bounds(Parameters p) { return {p[0], p[1]}; }
 
 Value width(Parameters p) { return p[1] - p[0]; }
 
-Value log_density(Parameters p, const Value& x) {
-  return restricted(-log(width(p)), within(bounds(p), x));
+Value uniform_log_density(Parameters p, const Value& x) {
+  return restricted(-log(width(p)), within(uniform_bounds(p), x));
 }
 
 }  // namespace
@@ -29,8 +29,8 @@ Distribution Uniform(const Value& lower, const Value& upper) {
       .parameter_names = {"lower", "upper"},
       .support = Support::interval,
       .includes_bounds = true,
-      .bounds = bounds,
-      .log_prob = log_density,
+      .bounds = uniform_bounds,
+      .log_prob = uniform_log_density,
       .draw = [](Parameters p,
                  const Randomness& noise) { return p[0] + width(p) * noise.uniform(); },
       .mean = [](Parameters p) { return 0.5 * (p[0] + p[1]); },

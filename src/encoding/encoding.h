@@ -113,7 +113,7 @@ struct Encoding {
   bool operator==(const Encoding&) const = default;
 };
 
-/// One JSON object, as docs/data.md specifies it. Numbers survive exactly.
+/// One JSON object, as docs/file-format.md specifies it. Numbers survive exactly.
 std::string encoding_to_json(const Encoding& encoding);
 
 /// Throws InputError for anything malformed or inconsistent.

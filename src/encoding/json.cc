@@ -15,12 +15,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-Json names_to_json(const std::vector<std::string>& names) {
-  Json list = Json::array();
-  for (const std::string& name : names) list.push_back(as_utf8(name));
-  return list;
-}
-
 void add_scaling(const Scaling& scaling, Json& json) {
   json["centre"] = scaling.centre;
   json["scale"] = scaling.scale;
@@ -36,7 +30,7 @@ constexpr auto column_flags = std::to_array<std::pair<const char*, bool ColumnEn
 
 Json column_to_json(const ColumnEncoding& column) {
   Json json;
-  json["name"] = as_utf8(column.name);
+  json["name"] = column.name;
   json["missing_indicator"] = column.missing_indicator;
   json["kind"] = encoder_of(column).kind;
   if (!column.arrays.empty()) json["arrays"] = column.arrays;
@@ -44,13 +38,13 @@ Json column_to_json(const ColumnEncoding& column) {
     if (column.*flag) json[key] = true;
   }
   if (column.reads_categories()) {
-    json["categories"] = names_to_json(column.categories);
+    json["categories"] = column.categories;
     return json;
   }
   if (column.format != ColumnEncoding::Format::plain) {
     json["format"] = format_names()[static_cast<std::size_t>(column.format)];
   }
-  if (!column.unit.empty()) json["unit"] = as_utf8(column.unit);
+  if (!column.unit.empty()) json["unit"] = column.unit;
   add_scaling(column.scaling, json);
   json["median"] = column.median;
   json["lowest"] = column.lowest;
@@ -60,13 +54,13 @@ Json column_to_json(const ColumnEncoding& column) {
 
 Json target_to_json(const TargetEncoding& target, const Encoding& encoding) {
   Json json;
-  json["name"] = as_utf8(target.name);
+  json["name"] = target.name;
   if (encoding.classifies()) {
     json["kind"] = "class";
-    json["classes"] = names_to_json(encoding.classes);
+    json["classes"] = encoding.classes;
   } else {
     json["kind"] = "number";
-    if (!target.unit.empty()) json["unit"] = as_utf8(target.unit);
+    if (!target.unit.empty()) json["unit"] = target.unit;
     if (!target.constants.empty()) json["constants"] = target.constants;
     add_scaling(target.scaling, json);
   }
@@ -216,9 +210,9 @@ std::vector<Index> columns_at(const Json& json, const Encoding& encoding) {
 }
 
 void add_table(const Encoding& encoding, Json& json) {
-  json["missing"] = names_to_json(encoding.missing);
+  json["missing"] = encoding.missing;
   if (encoding.imputes) json["imputes"] = true;
-  if (!encoding.time.empty()) json["time"] = as_utf8(encoding.time);
+  if (!encoding.time.empty()) json["time"] = encoding.time;
   if (const Units& units = encoding.units; !units.keys.empty()) {
     json["units"] = {{"columns", units.columns}, {"keys", units.keys}};
   }
@@ -280,7 +274,7 @@ std::string encoding_to_json(const Encoding& encoding) {
     json["columns"].push_back(column_to_json(column));
   }
   if (encoding.kind == Encoding::Kind::table) add_table(encoding, json);
-  if (!encoding.layout.empty()) json["layout"] = names_to_json(encoding.layout);
+  if (!encoding.layout.empty()) json["layout"] = encoding.layout;
   if (encoding.kind == Encoding::Kind::sequences) json["steps"] = encoding.steps;
   if (encoding.kind == Encoding::Kind::images) {
     json["image_shape"] = encoding.image_shape;

@@ -15,7 +15,7 @@ namespace dubito {
 struct EncodedRows {
   Tensor features{};  ///< [rows, features], or [rows, steps, features] padded with zeros.
 
-  /// 1 for each row that is unlike those of training, as docs/data.md defines it.
+  /// 1 for each row that is unlike those of training, as docs/real-tables.md defines it.
   std::vector<std::uint8_t> outside_training{};
 };
 

@@ -91,7 +91,7 @@ void Executor<T>::run_stage(Stage stage, Worker& worker, std::span<T* const> des
   Frame<T> frame{.regions = worker.regions.data(),
                  .scratch = worker.scratch.data(),
                  .rows = worker.rows,
-                 .tile = worker.tile_number,
+                 .first_row = worker.tile_number * program_.lanes,
                  .first_tile = worker.first_tile,
                  .threads = node_threads_,
                  .key = key_};

@@ -21,7 +21,7 @@ struct Frame {
   T* out = nullptr;
   T* scratch = nullptr;
   Index rows = 0;           ///< The lanes that hold real rows. The rest repeat the last of them.
-  Index tile = 0;           ///< Its number within the batch.
+  Index first_row = 0;      ///< The place of its first lane in the batch.
   bool first_tile = false;  ///< Of its shard.
   int threads = 1;          ///< That a large node may share its work among.
   Key key;

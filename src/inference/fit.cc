@@ -1,6 +1,7 @@
 #include "dubito/fit.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -30,13 +31,14 @@ Outcome outcome_of(const Site& site, const LogJoint& joint, const BoundGuide& gu
 /// The one to predict is the last that was observed, row by row if the data has rows.
 void add_outcomes(PosteriorContents& contents, const Model& model, const LogJoint& joint,
                   const BoundGuide& guide) {
-  for (auto site = model.sites().rbegin(); site != model.sites().rend(); ++site) {
-    const auto values = joint.observations.find(site->name);
+  for (Index i = std::ssize(model.sites()); i-- > 0;) {
+    const Site& site = model.sites()[i];
+    const auto values = joint.observations.find(site.name);
     if (values == joint.observations.end()) continue;
     if (!contents.outcome && (values->second.per_row() || joint.rows == 0)) {
-      contents.outcome = outcome_of(*site, joint, guide);
+      contents.outcome = outcome_of(site, joint, guide);
     } else {
-      contents.other_outcomes.push_back(outcome_of(*site, joint, guide));
+      contents.other_outcomes.push_back(outcome_of(site, joint, guide));
     }
   }
 }

@@ -1,8 +1,14 @@
 #include "inference/recipe.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "algorithms/adam.h"
+#include "algorithms/scale_free_adam.h"
 #include "core/fail.h"
 #include "distributions/family.h"
 #include "dubito/ops.h"
@@ -19,11 +25,13 @@ void require_in_range(std::string_view name, std::optional<Index> value, Index l
 }
 
 void require_no_need_of_steps(const std::string& method) {
-  if (method == "dropout" || method == "laplace" || method == "map") return;
-  fail(
-      "steps is 0, but {} needs some. Only dropout, laplace and map take trained weights as they "
-      "are.",
-      method);
+  if (method_traits(method).takes_zero_steps) return;
+  std::set<std::string_view> others;
+  for (const MethodSpec& spec : method_specs()) {
+    if (spec.traits.takes_zero_steps) others.insert(spec.name);
+  }
+  fail("steps is 0, but {} needs some. Only {} take trained weights as they are.", method,
+       fmt::join(others, ", "));
 }
 
 void set_warmup(Recipe& recipe, const FitOptions& options, Index usual) {

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "algorithms/any_algorithm.h"
+#include "algorithms/algorithm.h"
+#include "algorithms/schedule.h"
 #include "data/row_split.h"
 #include "dubito/fit.h"
 #include "model/guides/guide.h"

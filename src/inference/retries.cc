@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "distributions/family.h"
 #include "inference/chains/driver.h"
 #include "inference/methods/defaults.h"
 #include "model/guides/non_centred.h"
@@ -27,8 +28,28 @@ struct Attempt {
            health().latent_ess.value_or(draws) < std::min(400.0, draws / 10);
   }
 
-  [[nodiscard]] double merit() const {
-    return health().latent_ess.value_or(1) / (1 + health().divergences.value_or(0));
+  /// The elements of discrete sites that kept one value. Each is certain, or else is held fast by a
+  /// site that depends on it.
+  [[nodiscard]] Index constant_elements(const Model& model) const {
+    const PosteriorContents& contents = PosteriorContents::of(posterior);
+    Index count = 0;
+    for (const Site& site : model.sites()) {
+      if (!is_discrete(site.distribution.support()) || !contents.table.contains(site.name))
+        continue;
+      const Tensor& draws = contents.table.at(site.name);
+      const Index size = draws.size() / contents.stored_rows();
+      for (Index first = 0; first < size; ++first) {
+        Index other = first;
+        while (other < draws.size() && draws[other] == draws[first]) other += size;
+        count += other >= draws.size() ? 1 : 0;
+      }
+    }
+    return count;
+  }
+
+  [[nodiscard]] std::pair<Index, double> merit(const Model& model) const {
+    return {-constant_elements(model),
+            health().latent_ess.value_or(1) / (1 + health().divergences.value_or(0))};
   }
 };
 
@@ -48,13 +69,14 @@ Posterior fit_with_retries(const Model& model, const Data& data, const FitOption
     if (!folder.empty()) folder /= fmt::format("attempt-{}", ++number);
     Attempt next{nuts, drive(Plan(model, data, exact_method(first.request, nuts), own))};
     if (!folder.empty()) ::rmdir(options.checkpoints.folder.c_str());
-    if (next.merit() > best.merit()) best = std::move(next);
+    if (next.merit(model) > best.merit(model)) best = std::move(next);
   };
 
-  const auto is_funnel = [&](const Site& site) {
+  const auto can_be_standardised = [&](const Site& site) {
     return first.request.infers(site.name) && is_hierarchical(site);
   };
-  if ((best.diverges() || best.mixes_slowly()) && std::ranges::any_of(model.sites(), is_funnel)) {
+  if ((best.diverges() || best.mixes_slowly() || best.constant_elements(model) > 0) &&
+      std::ranges::any_of(model.sites(), can_be_standardised)) {
     retry({.hierarchy = "non-centred"});
   }
   for (const double acceptance : {0.95, 0.99}) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "inference/methods/methods.h"
 #include "model/simulate.h"
 #include "posterior/contents.h"
 
@@ -13,7 +14,7 @@ Key key_for(const DrawOptions& options) { return Key(options.seed).with("simulat
 
 /// Dropout's uncertainty is in its masks, which the model's own equations lack.
 void require_no_masks(const PosteriorContents& contents) {
-  if (contents.record.method != "dropout") return;
+  if (!method_traits(contents.record.method).masks_layers) return;
   fail(
       "posterior_predictive: a dropout posterior is not a distribution over the model's sites. "
       "Leave the model out, and pass the posterior and the inputs.");

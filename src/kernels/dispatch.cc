@@ -33,6 +33,7 @@ Tables make_tables() {
 #if HWY_ONCE
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <atomic>
 #include <cstdlib>

@@ -81,11 +81,9 @@ Value likelihood_head(Model& model, const std::string& name, const Value& featur
 Value regression_head(Model& model, const std::string& name, const Value& features,
                       Likelihood likelihood, Index targets) {
   if (targets < 1) fail("site \"{}\": has {} targets, but needs at least 1.", name, targets);
-  const char* word = likelihood == Likelihood::student_t ? "student-t"
-                     : likelihood == Likelihood::normal  ? "normal"
-                                                         : "normal-varying";
   const std::vector<TargetEncoding> standardised(targets);
-  return likelihood_head(model, name, features, likelihood_named(word), {.targets = standardised});
+  return likelihood_head(model, name, features, likelihood_named(word_for(likelihood)),
+                         {.targets = standardised});
 }
 
 // The spread stays at its start through warm-up, so that the effects get their turn before the

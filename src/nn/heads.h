@@ -3,10 +3,18 @@
 #include <optional>
 #include <span>
 
+#include "core/words.h"
 #include "dubito/model.h"
+#include "dubito/nn.h"
 #include "predictive/likelihoods/likelihood.h"
 
 namespace dubito::nn {
+
+inline WordTable<Likelihood> words_of(Likelihood /*any*/) {
+  return {{"student-t", Likelihood::student_t},
+          {"normal-varying", Likelihood::normal_varying},
+          {"normal", Likelihood::normal}};
+}
 
 struct HeadOptions {
   std::span<const TargetEncoding> targets{};  ///< With their constants, if the likelihood has any.

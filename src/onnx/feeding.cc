@@ -1,6 +1,7 @@
 #include "onnx/feeding.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

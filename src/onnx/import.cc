@@ -1,6 +1,7 @@
 // Walks a file's nodes in order, and builds the graph that they describe.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -226,6 +227,17 @@ Network import_bytes(std::span<const std::byte> bytes, const std::optional<Shape
 Network import_file(const std::filesystem::path& path, const Shape& row) {
   const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
   return with_bytes_of(path, [&](auto bytes) { return import_bytes(bytes, row, folder); });
+}
+
+bool computes_in_double(const std::filesystem::path& path) {
+  return with_bytes_of(path, [](auto bytes) {
+    constexpr auto type = static_cast<Index>(DataType::float64);
+    const File file = parse_file(text_of(bytes));
+    return file.input_type == type || std::ranges::any_of(file.nodes, [](const FileNode& node) {
+             const auto to = node.attributes.find("to");
+             return to != node.attributes.end() && to->second.numbers == std::vector<double>{type};
+           });
+  });
 }
 
 std::optional<Shape> declared_rows(const std::filesystem::path& path) {

@@ -76,6 +76,9 @@ struct Network {
   [[nodiscard]] std::map<std::string, Value> as_in_source(std::map<std::string, Value> sites) const;
 };
 
+/// Whether the file takes doubles, or casts to them.
+bool computes_in_double(const std::filesystem::path& path);
+
 /// Imports a model's bytes for rows of the given shape, or with none for those that it declares.
 /// Data files are looked for in `folder`. Throws InputError, and nothing else, for bad bytes.
 Network import_bytes(std::span<const std::byte> bytes, const std::optional<Shape>& row = {},

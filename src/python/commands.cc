@@ -15,9 +15,9 @@
 #include "app/predict/prediction_arrays.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "core/words.h"
 #include "python/bindings.h"
 #include "python/monitor.h"
-#include "python/words.h"
 #include "table/cells.h"
 
 namespace dubito::python {
@@ -117,21 +117,13 @@ void make_fit_command(FitCommand* self, const DataSource& data, Words targets,
                       std::map<std::string, std::string> choices, const FitOptions& options) {
   new (self) FitCommand{.data = data,
                         .targets = data.cells ? std::move(targets) : Words(),
-                        .task = task_named(task),
+                        .task = value_named<Task>("task", task),
                         .network = std::move(network),
                         .likelihood = likelihood.value_or("auto"),
                         .method = std::move(method),
                         .method_options = std::move(numbers),
                         .method_choices = std::move(choices),
-                        .steps = options.steps,
-                        .warmup = options.warmup,
-                        .keep = options.keep,
-                        .batch = options.batch,
-                        .chains = options.chains,
-                        .seed = options.seed,
-                        .precision = options.precision,
-                        .threads = options.threads,
-                        .checkpoints = options.checkpoints};
+                        .options = options};
 }
 
 using Numbers = std::vector<double>;
@@ -147,12 +139,10 @@ void set_import(FitCommand& command, const std::optional<std::string>& input_sca
                     .classes = std::move(classes),
                     .prior_width = prior_width};
   if (input_scaling) {
-    command.import.input_scaling = static_cast<InputScaling>(
-        choice_value("input_scaling", *input_scaling, input_scaling_names()));
+    command.import.input_scaling = value_named<InputScaling>("input_scaling", *input_scaling);
   }
   if (random_layers) {
-    command.import.random_layers = static_cast<RandomLayers>(
-        choice_value("random_layers", *random_layers, random_layers_names()));
+    command.import.random_layers = value_named<RandomLayers>("random_layers", *random_layers);
   }
 }
 
@@ -162,7 +152,8 @@ std::pair<Posterior, std::optional<Report>> fit_network(const FitCommand& comman
   const Console& console = monitor.console();
   const Method method = checked_method(command);
   const TrainingSet set = read_training_set(command, console);
-  const Predictor predictor(fit_set(command, method, set, console), {.threads = command.threads});
+  const Predictor predictor(fit_set(command, method, set, console),
+                            {.threads = command.options.threads});
   if (!command.holdout) return {predictor.posterior(), std::nullopt};
   const Chunks rows = predictor.chunks(set.held_out, console);
   Report report = evaluation_of(predictor, rows, {.model = "the model", .data = {"held-out rows"}},
@@ -173,7 +164,8 @@ std::pair<Posterior, std::optional<Report>> fit_network(const FitCommand& comman
 EvaluationOptions evaluation_options_of(double level, Index bins, const Words& shifts,
                                         const std::optional<DataSource>& ood) {
   EvaluationOptions evaluation{.level = level, .bins = bins, .for_report = true, .ood = ood};
-  for (const std::string& word : shifts) evaluation.stress.shifts.push_back(shift_named(word));
+  for (const std::string& word : shifts)
+    evaluation.stress.shifts.push_back(value_named<Shift>("shift", word));
   if (ood) evaluation.stress.ood = ood->path;
   return evaluation;
 }
@@ -182,7 +174,7 @@ Report score_arrays(const std::map<std::string, TensorView>& arrays, const std::
                     bool logits, double level, Index bins, int threads, const Monitor& monitor) {
   const ScoreCommand command{.draws = "draws",
                              .labels = "labels",
-                             .task = task_named(task),
+                             .task = value_named<Task>("task", task),
                              .logits = logits,
                              .bins = bins,
                              .level = level,

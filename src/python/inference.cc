@@ -11,9 +11,9 @@
 #include "app/fit/fitting.h"
 #include "cli/method_help.h"
 #include "core/fail.h"
+#include "inference/precision.h"
 #include "python/bindings.h"
 #include "python/monitor.h"
-#include "python/words.h"
 
 namespace dubito::python {
 namespace {
@@ -142,16 +142,17 @@ void bind_fit(nb::module_& core) {
              std::uint64_t seed, int threads, const std::optional<std::string>& precision,
              const std::optional<std::filesystem::path>& checkpoint, bool resume) {
             if (resume && !checkpoint) fail("resume needs the folder of a checkpoint.");
-            new (self) FitOptions{
-                .steps = steps,
-                .warmup = warmup,
-                .keep = keep,
-                .batch = batch,
-                .chains = chains,
-                .seed = seed,
-                .threads = threads,
-                .precision = precision ? precision_named(*precision) : Precision::automatic,
-                .checkpoints = {.folder = checkpoint.value_or(""), .resume = resume}};
+            new (self)
+                FitOptions{.steps = steps,
+                           .warmup = warmup,
+                           .keep = keep,
+                           .batch = batch,
+                           .chains = chains,
+                           .seed = seed,
+                           .threads = threads,
+                           .precision = precision ? value_named<Precision>("precision", *precision)
+                                                  : Precision::automatic,
+                           .checkpoints = {.folder = checkpoint.value_or(""), .resume = resume}};
           },
           "steps"_a.none(), "warmup"_a.none(), "keep"_a.none(), "batch"_a.none(), "chains"_a.none(),
           "seed"_a, "threads"_a, "precision"_a.none(), "checkpoint"_a = nb::none(),

@@ -11,8 +11,8 @@
 #include "dubito/nn.h"
 #include "dubito/onnx.h"
 #include "graph/node.h"
+#include "nn/heads.h"
 #include "python/bindings.h"
-#include "python/words.h"
 
 namespace dubito::python {
 namespace {
@@ -145,8 +145,8 @@ void bind_layers(nb::module_ layers) {
       "regression_head",
       [](Model& model, const std::string& name, const Value& features,
          const std::string& likelihood, Index targets) {
-        return nn::regression_head(model, name, features, head_likelihood_named(likelihood),
-                                   targets);
+        return nn::regression_head(model, name, features,
+                                   value_named<nn::Likelihood>("likelihood", likelihood), targets);
       },
       "model"_a, "name"_a, "features"_a, nb::kw_only(), "likelihood"_a = "student-t",
       "targets"_a = 1,

@@ -1,6 +1,6 @@
 #include "ranks/protocol.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

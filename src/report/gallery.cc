@@ -1,6 +1,6 @@
 #include "report/gallery.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/shape.h"
 #include "report/drawing/png.h"
@@ -15,13 +15,13 @@ bool is_picture(const ImageCase& image) {
          !image.pixels.empty() && element_count(image.shape) == std::ssize(image.pixels);
 }
 
-std::string class_name(const Report& report, Index index) {
+std::string caption_of(const Report& report, Index index) {
   const bool named = index >= 0 && index < std::ssize(report.classes);
   return escaped(named ? shortened(report.classes[index], 12) : std::to_string(index));
 }
 
 std::string image_html(const Report& report, const ImageCase& image) {
-  const std::string truth = class_name(report, image.label);
+  const std::string truth = caption_of(report, image.label);
   const std::string correction =
       image.label == image.prediction
           ? ""
@@ -29,7 +29,7 @@ std::string image_html(const Report& report, const ImageCase& image) {
   return fmt::format(
       R"(<figure><img alt="An image of class {}" src="data:image/png;base64,{}">)"
       "<figcaption><b>{}</b><br>{} sure<small>row {}</small>{}</figcaption></figure>\n",
-      truth, base64(png_file(image.shape, image.pixels)), class_name(report, image.prediction),
+      truth, base64(png_file(image.shape, image.pixels)), caption_of(report, image.prediction),
       percent(image.confidence, 0), with_decimals(image.row + 1, 0), correction);
 }
 

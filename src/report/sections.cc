@@ -1,6 +1,6 @@
 #include "report/sections.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "core/fail.h"
 #include "core/text.h"
+#include "table/dates.h"
 
 namespace dubito {
 namespace {
@@ -43,14 +45,6 @@ double beyond_range(std::string_view digits) {
                         ? digits.find('.') < digits.find_first_not_of("0.")
                         : digits[exponent + 1] == '-';
   return tiny ? 0 : std::numeric_limits<double>::infinity();
-}
-
-bool remove_month_name(std::string_view& text) {
-  static constexpr std::array months{"jan"sv, "feb"sv, "mar"sv, "apr"sv, "may"sv, "jun"sv,
-                                     "jul"sv, "aug"sv, "sep"sv, "oct"sv, "nov"sv, "dec"sv};
-  if (!holds(months, lower_case(text.substr(0, 3)))) return false;
-  text.remove_prefix(std::min(text.find_first_of(" -/.,"), text.size()));
-  return true;
 }
 
 /// Room for any number that has groups or a decimal comma.
@@ -93,29 +87,6 @@ std::string_view respelled(std::string_view cell, DecimalMark mark, Spelling& ro
   return {room.data(), end};
 }
 
-/// The small letter of a capital in Latin-1, Greek or Cyrillic, and any other code unchanged.
-unsigned small_letter(unsigned code) {
-  if (code >= 0x400 && code <= 0x40F) return code + 0x50;
-  const bool is_capital = (code >= 0xC0 && code <= 0xDE && code != 0xD7) ||
-                          (code >= 0x391 && code <= 0x3AB) || (code >= 0x410 && code <= 0x42F);
-  return is_capital ? code + 0x20 : code;
-}
-
-/// Appends a code of two bytes. A small letter of Latin-1 is taken apart into its base and a
-/// combining accent, as macOS stores it.
-void append_decomposed(std::string& text, unsigned code) {
-  constexpr std::string_view bases = "aaaaaa ceeeeiiii nooooo  uuuuy y";  // From U+00E0 on.
-  constexpr std::string_view accents = "`'^~:o ,`'^:`'^: ~`'^~:  `'^:' :";
-  constexpr std::string_view signs = "`'^~:o,";
-  constexpr std::u16string_view combining = u"\u0300\u0301\u0302\u0303\u0308\u030A\u0327";
-  if (code >= 0xE0 && code <= 0xFF && bases[code - 0xE0] != ' ') {
-    text += bases[code - 0xE0];
-    code = combining[signs.find(accents[code - 0xE0])];
-  }
-  text += static_cast<char>(0xC0U | (code >> 6U));
-  text += static_cast<char>(0x80U | (code & 0x3FU));
-}
-
 }  // namespace
 
 std::optional<double> parse_number(std::string_view cell) {
@@ -156,18 +127,15 @@ std::optional<double> parse_truth(std::string_view cell) {
 
 std::string folded(std::string_view name) {
   std::string text;
-  unsigned previous = 0;
-  for (const char letter : lower_case(trimmed(name))) {
-    const unsigned byte = static_cast<unsigned char>(letter);
-    if ((previous & 0xE0U) == 0xC0 && (byte & 0xC0U) == 0x80) {
-      text.pop_back();
-      append_decomposed(text, small_letter(((previous & 0x1FU) << 6U) | (byte & 0x3FU)));
-    } else if (!holds(" \t\n"sv, letter)) {
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  name = trimmed(name);
+  for (const char letter :
+       std::ranges::all_of(name, is_ascii) ? lower_case(name) : case_folded(name)) {
+    if (!holds(" \t\n"sv, letter)) {
       text += letter;
     } else if (!text.ends_with(' ')) {
       text += ' ';
     }
-    previous = byte;
   }
   return text;
 }
@@ -194,27 +162,10 @@ bool is_formatted_number(std::string_view cell) {
   return has_digits;
 }
 
-bool is_date_or_time(std::string_view cell) {
-  static constexpr std::array separators{"-"sv, "/"sv, ". "sv, "."sv, ", "sv, " "sv};
-  std::string_view clock = cell;
-  const std::size_t hour = remove_digits(clock);
-  if (hour >= 1 && hour <= 2 && remove_prefix(clock, ":") && remove_digits(clock) == 2) return true;
-
-  // Three fields, of which one may be a year or a month's name. No field of a date has three
-  // digits, while a group of thousands always has.
-  const bool is_version = holds(cell, '.') && cell.size() < "01.01.24"sv.size();
-  if (is_version || cell.size() < "1/1/24"sv.size()) return false;
-  for (int field = 0; field < 3; ++field) {
-    if (field > 0 && !remove_any_prefix(cell, separators)) return false;
-    const std::size_t digits = remove_digits(cell);
-    if (digits == 3 || digits > 4 || (digits == 0 && !remove_month_name(cell))) return false;
-  }
-  return cell.empty() || cell.front() == ' ' || cell.front() == 'T';
-}
-
 MissingCells::MissingCells(std::span<const std::string> spellings) {
   for (const std::string& spelling : spellings) {
-    spellings_.push_back(as_utf8(trimmed(spelling)));
+    if (!is_utf8(spelling)) fail("--missing {} is not UTF-8.", in_quotes(spelling));
+    spellings_.emplace_back(trimmed(spelling));
     for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
       if (const auto number = parse_number(spellings_.back(), mark)) {
         numbers_.push_back(*number);

@@ -36,9 +36,6 @@ std::string folded(std::string_view name);
 /// Whether it is a number but for commas, grouping, a currency or a percent sign: 2,6 or $1,200.
 bool is_formatted_number(std::string_view cell);
 
-/// Whether it starts as a date or a time does: 2024-03-10, 10/03/2024, 10 Mar 2024 or 18:30.
-bool is_date_or_time(std::string_view cell);
-
 /// Recognises the usual spellings of a missing cell, and a user's own.
 class MissingCells {
  public:

@@ -42,7 +42,7 @@ std::vector<Index> choose_columns(std::span<const std::string> names,
                                   const std::string& source) {
   std::vector<Index> positions;
   for (const std::string& choice : choices) {
-    const std::string whole = as_utf8(trimmed(choice));
+    const std::string whole(trimmed(choice));
     for (const std::string& part :
          find_name(names, whole) ? std::vector{whole} : split(whole, ',')) {
       const Index position = choose_column(names, part, flag, source);

@@ -1,6 +1,6 @@
 #include "table/dates.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -36,16 +36,17 @@ Field take_digits(std::string_view& text, int most) {
   return field;
 }
 
-std::optional<Field> take_field(std::string_view& text) {
+/// If it `is_lenient`, a month need only start as the English one does.
+std::optional<Field> take_field(std::string_view& text, bool is_lenient = false) {
   static constexpr std::array months{"january"sv,   "february"sv, "march"sv,    "april"sv,
                                      "may"sv,       "june"sv,     "july"sv,     "august"sv,
                                      "september"sv, "october"sv,  "november"sv, "december"sv};
   if (const Field field = take_digits(text, 4); field.digits > 0) {
     return field.digits == 3 ? std::nullopt : std::optional(field);
   }
-  const std::size_t length = text.find_first_of(" -/.,");
-  if (length < 3 || length > "september"sv.size()) return std::nullopt;
-  const std::string name = lower_case(text.substr(0, length));
+  const std::size_t length = std::min(text.find_first_of(" -/.,"), text.size());
+  if (length < 3) return std::nullopt;
+  const std::string name = lower_case(text.substr(0, is_lenient ? 3 : length));
   text.remove_prefix(length);
   const auto* month =
       std::ranges::find_if(months, [&](auto full) { return full.starts_with(name); });
@@ -178,6 +179,21 @@ std::optional<double> parse_time(std::string_view cell) {
     return (std::floor(*seconds) / 60 + std::fmod(*seconds, 1)) / 3600;
   }
   return *seconds / 3600;
+}
+
+bool is_date_or_time(std::string_view cell) {
+  std::string_view clock = cell;
+  if (take_digits(clock, 2).digits > 0 && take(clock, ":") && take_digits(clock, 3).digits == 2)
+    return true;
+
+  const bool is_version =
+      cell.find('.') != std::string_view::npos && cell.size() < "01.01.24"sv.size();
+  if (is_version || cell.size() < "1/1/24"sv.size()) return false;
+  for (int field = 0; field < 3; ++field) {
+    if (cell.starts_with(". ") || cell.starts_with(", ")) cell.remove_prefix(1);
+    if ((field > 0 && !take(cell, "-/. ")) || !take_field(cell, /*is_lenient=*/true)) return false;
+  }
+  return cell.empty() || take(cell, " T");
 }
 
 std::string date_text(double days) {

@@ -17,6 +17,9 @@ std::optional<double> parse_date(std::string_view cell, std::optional<DateOrder>
 /// The hours of 18:30, 18:30:05.5 or 6:30 PM.
 std::optional<double> parse_time(std::string_view cell);
 
+/// Whether it starts as a date or a time does: 2024-03-10, 10/03/2024, 10 Mar 2024 or 18:30.
+bool is_date_or_time(std::string_view cell);
+
 /// As 2024-03-10 or 2024-03-10T18:30:00, to the millisecond.
 std::string date_text(double days);
 

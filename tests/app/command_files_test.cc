@@ -74,7 +74,7 @@ TEST_F(Files, AFolderOfImagesMayHoldOutputsThatAreNotItsData) {
 }
 
 TEST_F(Files, CheckpointsShareAFolderButNotAName) {
-  fit_.checkpoints.folder = folder_.path();
+  fit_.options.checkpoints.folder = folder_.path();
   output_of(fit_);
   fit_.output = folder_ / "fit-0.state";
   expect_refusal(fit_, "-o and --checkpoint name the same file");

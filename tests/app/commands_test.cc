@@ -18,7 +18,7 @@ using ::testing::Not;
 TEST_F(SlowCommands, IntervalsAreHonest) {
   FitCommand fit = table_fit(houses_csv(1000, 1), "price", 6000);
   fit.network.reset();
-  fit.batch.reset();
+  fit.options.batch.reset();
   output_of(fit);
   Query test = query(houses_csv(2000, 2));
   // Fitting and testing leave an sd of about 0.01 in the coverage at 0.9, and 0.015 at 0.5. Noise
@@ -159,7 +159,7 @@ TEST_F(Commands, InfoDescribesTheFit) {
   fit.likelihood = "normal";
   fit.method_options = {{"temperature", 0.5}};
   fit.holdout = 0.25;
-  fit.precision = Precision::float64;
+  fit.options.precision = Precision::float64;
   EXPECT_THAT(output_of(fit),
               ::testing::ContainsRegex("held-out rows, before calibration:\n  rows +25\n"));
   const Json json = info();

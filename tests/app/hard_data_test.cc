@@ -2,6 +2,7 @@
 // new rows, beside the truth that made them and a predictor that ignores the inputs.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "support/commands.h"
 #include "support/errors.h"
@@ -67,8 +68,7 @@ class HardData : public Commands {
     output_of(FitCommand{.data = {folder_.write("train.csv", csv_of(rows, "train"))},
                          .output = model_,
                          .targets = {"y"},
-                         .steps = 6'000,
-                         .threads = 1});
+                         .options = {.steps = 6'000, .threads = 1}});
   }
 
   Json score(Rows rows = {}) {

@@ -99,7 +99,7 @@ TEST_F(Runtime, GivesWhatTheCommandDoesForEveryKindOfColumnAndLikelihood) {
   for (const std::string likelihood : {"mixture", "student-t", "tweedie", "ordinal", "poisson"}) {
     SCOPED_TRACE(likelihood);
     FitCommand fit = table_fit(made_csv(300, "train", everything_row), "y", 30);
-    fit.keep = 4;
+    fit.options.keep = 4;
     fit.likelihood = likelihood;
     if (likelihood == "mixture") fit.holdout = 0.25;
     if (likelihood == "poisson") fit.roles.exposure = "days";
@@ -139,9 +139,9 @@ TEST_F(Runtime, PredictsARegressionAsTheCommandDoes) {
   for (const char* method : {"recast-adaptive", "vi", "dropout"}) {
     FitCommand fit = table_fit(houses_csv(90, 1), "price", 30);
     fit.method = method;
-    if (fit.method != "recast-adaptive") fit.keep.reset();
+    if (fit.method != "recast-adaptive") fit.options.keep.reset();
     if (fit.method == "vi") fit.holdout = 0.3;
-    if (fit.method == "dropout") fit.precision = Precision::float64;
+    if (fit.method == "dropout") fit.options.precision = Precision::float64;
     serve(fit);
     expect_as_command(query(few), read_cells(few));
     expect_as_command(query(houses_csv(1, 2)), read_cells(houses_csv(1, 2)));
@@ -199,7 +199,11 @@ TEST_F(Runtime, PredictsSequencesAsTheCommandDoes) {
       npz_bytes({{"x", npy_doubles({2, 3, 2}, {1, 2, 3, NAN, 5, 6, 7, 8, NAN, NAN, NAN, NAN})},
                  {"y", npy_doubles({2}, {0, 1})},
                  {"length", npy_doubles({2}, {3, 1})}}));
-  serve({.data = {file}, .output = model_, .network = "gru:3", .method = "map", .steps = 3});
+  serve({.data = {file},
+         .output = model_,
+         .network = "gru:3",
+         .method = "map",
+         .options = {.steps = 3}});
   Numbers inputs{1, 2, 3, NAN, 5, 6, 3, 7, 8, INFINITY, 0, 0, 0, 1};
   expect_as_command(query_at(file), inputs);
   inputs[6] = 4;

@@ -1,6 +1,6 @@
 #include "core/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <vector>
@@ -24,12 +24,11 @@ TEST(Text, RecognisesUtf8) {
   }
 }
 
-TEST(Text, DecodesWhatIsNotUtf8AsWindows1252) {
-  EXPECT_EQ(as_utf8("caf\xE9 \x80 \x9F"), "café € Ÿ");
-  EXPECT_EQ(as_utf8("café"), "café");
-  for (int byte = 0; byte < 256; ++byte) {
-    EXPECT_TRUE(is_utf8(as_utf8(std::string(1, static_cast<char>(byte)))));
-  }
+TEST(Text, FoldsCaseInEveryScript) {
+  EXPECT_EQ(case_folded("ŁÓDŹ"), case_folded("Łódź"));
+  EXPECT_EQ(case_folded("Straße"), "strasse");
+  EXPECT_EQ(case_folded("É"), "e\u0301");
+  EXPECT_NE(case_folded("Łódź"), case_folded("Lodz"));
 }
 
 TEST(Text, PrintableTextCannotDriveATerminal) {

@@ -51,7 +51,7 @@ TEST(Subgroups, ATableOfManyClassesKeepsTheWorst) {
   EXPECT_EQ(shown.front().index, 49);
 }
 
-Tensor noise(const Shape& shape, int count) {
+Tensor row_noise(const Shape& shape, int count) {
   std::vector<double> values(count);
   for (int i = 0; i < count; ++i) values[i] = sample_normal(Key(1).with(i));
   return {shape, values};
@@ -89,12 +89,12 @@ void expect_weights_to_act_as_copies(const Predictive& predictive, const Tensor&
 TEST(Weights, ActAsCopiesOfTheRows) {
   std::vector<double> labels(60);
   for (int row = 0; row < 60; ++row) labels[row] = row % 3 == 0 ? 1 : 0;
-  expect_weights_to_act_as_copies({"categorical", {{"logits", noise({60, 3, 2}, 360)}}},
+  expect_weights_to_act_as_copies({"categorical", {{"logits", row_noise({60, 3, 2}, 360)}}},
                                   vector_of(labels));
   expect_weights_to_act_as_copies({"normal",
-                                   {{"location", noise({60, 3, 2}, 360)},
+                                   {{"location", row_noise({60, 3, 2}, 360)},
                                     {"scale", Tensor({60, 3, 2}, std::vector(360, 0.5))}}},
-                                  noise({60, 2}, 120));
+                                  row_noise({60, 2}, 120));
 }
 
 TEST(Weights, MustSuitTheRows) {

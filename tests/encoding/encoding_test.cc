@@ -67,13 +67,6 @@ TEST(EncodingJson, NumbersSurviveExactly) {
   }
 }
 
-TEST(EncodingJson, SavesNamesThatAreNotUtf8) {
-  Encoding encoding = houses();
-  encoding.columns[1].categories = {"caf\xE9", "caf\xE8"};
-  EXPECT_THAT(encoding_from_json(encoding_to_json(encoding)).columns[1].categories,
-              ::testing::ElementsAre("café", "cafè"));
-}
-
 TEST(EncodingJson, RefusesWhatIsMalformedOrInconsistent) {
   struct Damage {
     std::string_view json, from, to, message;

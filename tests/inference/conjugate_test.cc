@@ -11,7 +11,7 @@
 namespace dubito {
 namespace {
 
-struct Moments {
+struct ConjugateMoments {
   std::array<double, 2> mean{};
   std::array<double, 2> variance{};
   double covariance = 0;
@@ -22,11 +22,11 @@ struct Moments {
 };
 
 /// Of draws [count, 1] or [count, 2].
-Moments moments_of(const Tensor& draws) {
+ConjugateMoments moments_of(const Tensor& draws) {
   const Index count = draws.shape()[0];
   const Index width = draws.size() / count;
   const double share = 1 / static_cast<double>(count);
-  Moments moments;
+  ConjugateMoments moments;
   for (Index i = 0; i < draws.size(); ++i) moments.mean[i % width] += share * draws[i];
   const auto centred = [&](Index i) { return draws[i] - moments.mean[i % width]; };
   for (Index i = 0; i < draws.size(); ++i) {
@@ -42,7 +42,7 @@ struct Regression {
   static constexpr double prior_scale = 0.3;
   Model model;
   Data data;
-  Moments exact;
+  ConjugateMoments exact;
   std::array<double, 2> precision_diagonal{};
 
   Regression() {
@@ -72,7 +72,7 @@ struct Regression {
 
 // With 4,000 draws or more that are near independent, the standard errors are 0.016 sd for a mean
 // and 2.2% for a variance. Noise wrong by a factor of 1.41 doubles the variances.
-void expect_moments(const Moments& found, const Moments& exact) {
+void expect_moments(const ConjugateMoments& found, const ConjugateMoments& exact) {
   for (const std::size_t i : {0, 1}) {
     EXPECT_NEAR(found.mean[i], exact.mean[i], 0.1 * std::sqrt(exact.variance[i]));
     EXPECT_NEAR(found.variance[i] / exact.variance[i], 1, 0.12);
@@ -112,14 +112,14 @@ TEST(SlowRateSearch, DoesNotFreezeAChain) {
   std::fill_n(signs.begin(), 100, -1);
   for (const Method& method : {Method(Recast{}), Method(Sghmc{}), Method(Sgld{})}) {
     const Posterior posterior = fit(model, {{"y", Tensor({4, 50}, signs)}}, method, {.chains = 4});
-    const Moments moments = moments_of(vector_of(numbers_of(posterior.sample("mu"))));
+    const ConjugateMoments moments = moments_of(vector_of(numbers_of(posterior.sample("mu"))));
     EXPECT_NEAR(moments.variance[0] * 5, 1, 0.12) << method.name();
   }
 }
 
 TEST(Variational, FindsTheMeanAndTheMeanFieldVariance) {
   const Regression problem;
-  Moments expected{.mean = problem.exact.mean};
+  ConjugateMoments expected{.mean = problem.exact.mean};
   for (const std::size_t i : {0, 1}) expected.variance[i] = 1 / problem.precision_diagonal[i];
   for (const char* noise : {"local", "shared"}) {
     const Posterior posterior =
@@ -132,7 +132,7 @@ TEST(Variational, WeighsTheKl) {
   Model model;
   model.random("y", Normal(model.random("mu", Normal(0, 1)), 1));
   const Posterior posterior = fit(model, {{"y", scalar(3)}}, Variational{.kl_weight = 0.5});
-  const Moments moments = moments_of(posterior.sample("mu", {.draws = 20'000}));
+  const ConjugateMoments moments = moments_of(posterior.sample("mu", {.draws = 20'000}));
   EXPECT_NEAR(moments.mean[0], 2, 0.05);  // As if y had been seen twice.
   EXPECT_NEAR(moments.variance[0], 1.0 / 3, 0.04);
 }
@@ -151,8 +151,8 @@ TEST(SlowBootstrap, SpreadsAsResampledMeansDo) {
   Model model;
   model.random("y", Normal(model.random("mu", Normal(0, 1)), 1));
   const Tensor y = vector_of(normal_numbers(Key(3), 30));
-  const Moments sample = moments_of(y);
-  const Moments members = moments_of(
+  const ConjugateMoments sample = moments_of(y);
+  const ConjugateMoments members = moments_of(
       fit(model, {{"y", y}}, Bootstrap{.learning_rate = 0.05}, {.steps = 200, .chains = 2'000})
           .sample("mu"));
   EXPECT_NEAR(members.mean[0], sample.mean[0] * 30 / 31, 0.016);
@@ -200,7 +200,8 @@ TEST(SlowPositiveSite, IsSampledWithItsJacobian) {
   Model model;
   model.random("sigma", HalfNormal(2));
   const FitOptions options{.steps = 240'000, .keep = 2'000, .chains = 4};
-  const Moments moments = moments_of(fit(model, {}, Sghmc{.rate = 0.05}, options).sample("sigma"));
+  const ConjugateMoments moments =
+      moments_of(fit(model, {}, Sghmc{.rate = 0.05}, options).sample("sigma"));
   EXPECT_NEAR(moments.mean[0], 2 * std::sqrt(2 / std::numbers::pi), 0.1);
   EXPECT_NEAR(moments.variance[0], 4 * (1 - 2 / std::numbers::pi), 0.2);
 }
@@ -213,7 +214,7 @@ TEST(Variational, FitsAPositiveSiteOnTheLogScale) {
   std::vector<double> logs =
       numbers_of(fit(model, {}, Variational{}).sample("sigma", {.draws = 20'000}));
   for (double& draw : logs) draw = std::log(draw);
-  const Moments moments = moments_of(vector_of(logs));
+  const ConjugateMoments moments = moments_of(vector_of(logs));
   EXPECT_NEAR(moments.mean[0], -0.5, 0.06);
   EXPECT_NEAR(moments.variance[0], 0.5, 0.06);
 }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/harness.h"
 
@@ -6,8 +6,8 @@ namespace dubito::kernels {
 namespace {
 
 /// A layer's arrays, and what plain loops make of them.
-struct Case {
-  Case(const Dense& layer, Index tile_lanes, bool with_bias, bool with_tiles)
+struct DenseCase {
+  DenseCase(const Dense& layer, Index tile_lanes, bool with_bias, bool with_tiles)
       : shape(layer),
         lanes(tile_lanes),
         has_bias(with_bias),
@@ -49,7 +49,7 @@ struct Case {
 };
 
 template <class T>
-void check_forward(const Table<T>& kernels, const Case& expected) {
+void check_forward(const Table<T>& kernels, const DenseCase& expected) {
   const Array<T> x(expected.x);
   const Array<T> weights(expected.weights, 1);
   const Array<T> bias(expected.bias, 3);
@@ -63,7 +63,7 @@ void check_forward(const Table<T>& kernels, const Case& expected) {
 }
 
 template <class T>
-void check_gradients(const Table<T>& kernels, const Case& expected) {
+void check_gradients(const Table<T>& kernels, const DenseCase& expected) {
   const Index lanes = expected.lanes;
   const Array<T> x(expected.x);
   const Array<T> weights(expected.weights, 1);
@@ -87,7 +87,7 @@ void check(Dense shape, Index lanes, bool has_bias) {
   SCOPED_TRACE(fmt::format("{} to {}, {} lanes", shape.inputs, shape.outputs, lanes));
   for (const bool has_tiles : {false, true}) {
     shape.starts_sum = has_tiles;
-    const Case expected(shape, lanes, has_bias, has_tiles);
+    const DenseCase expected(shape, lanes, has_bias, has_tiles);
     for_each_table([&](const auto& kernels) {
       check_forward(kernels, expected);
       if (lanes > 1) check_gradients(kernels, expected);

@@ -4,7 +4,7 @@
 namespace dubito::kernels {
 namespace {
 
-constexpr Index lanes = 32;
+constexpr Index pool_lanes = 32;
 
 struct Result {
   Numbers y;
@@ -23,7 +23,7 @@ Index winner(const Numbers& x, const std::vector<Index>& positions) {
 
 Result plain_pool(Pooling pooling, const Window& window, const Numbers& x, const Numbers& dy) {
   Result result{Numbers(dy.size()), Numbers(x.size())};
-  const Index depth = window.channels * lanes;
+  const Index depth = window.channels * pool_lanes;
   for (Index output = 0; output < std::ssize(dy); ++output) {
     const Index pixel = output / depth;
     std::vector<Index> sources;
@@ -43,14 +43,14 @@ Result plain_pool(Pooling pooling, const Window& window, const Numbers& x, const
 }
 
 Numbers first_row(const Numbers& tile) {
-  Numbers row(tile.size() / lanes);
-  for (std::size_t i = 0; i < row.size(); ++i) row[i] = tile[i * lanes];
+  Numbers row(tile.size() / pool_lanes);
+  for (std::size_t i = 0; i < row.size(); ++i) row[i] = tile[i * pool_lanes];
   return row;
 }
 
 void check(Pooling pooling, const Window& window, const Numbers& image) {
   SCOPED_TRACE(describe(window));
-  const Index out_size = window.out_height() * window.out_width() * window.channels * lanes;
+  const Index out_size = window.out_height() * window.out_width() * window.channels * pool_lanes;
   const Numbers slopes = integers(out_size, 2);
   const Result expected = plain_pool(pooling, window, image, slopes);
   for_each_table([&]<class T>(const Table<T>& kernels) {
@@ -58,14 +58,14 @@ void check(Pooling pooling, const Window& window, const Numbers& image) {
     const Array<T> dy(slopes);
     Array<T> y(out_size);
     Array<T> dx(std::ssize(image));
-    kernels.pool(pooling, window, x.data(), y.data(), lanes);
-    kernels.pool_gradient(pooling, window, x.data(), dy.data(), dx.data(), lanes);
+    kernels.pool(pooling, window, x.data(), y.data(), pool_lanes);
+    kernels.pool_gradient(pooling, window, x.data(), dy.data(), dx.data(), pool_lanes);
     const double rounding = pooling == Pooling::max ? 0 : 8 * epsilon<T>;
     EXPECT_TRUE(agree(y.numbers(), expected.y, 0, rounding));
     EXPECT_TRUE(agree(dx.numbers(), expected.dx, 0, rounding));
 
     const Array<T> row(first_row(image));
-    Array<T> pooled(out_size / lanes);
+    Array<T> pooled(out_size / pool_lanes);
     kernels.pool(pooling, window, row.data(), pooled.data(), 1);
     EXPECT_TRUE(agree(pooled.numbers(), first_row(y.numbers())));
   });
@@ -77,18 +77,18 @@ TEST(Pool, MatchesPlainLoops) {
         Window{7, 9, 1, 2, 3, 3, 4, 1, 2}, Window{4, 3, 19, 4, 3, 1, 1, 0, 0},
         Window{1, 2, 1, 3, 4, 1, 1, 2, 1}, Window{}}) {
     for (const Pooling pooling : {Pooling::max, Pooling::average}) {
-      check(pooling, window, integers(image_size(window) * lanes, 1));
+      check(pooling, window, integers(image_size(window) * pool_lanes, 1));
     }
   }
 }
 
 TEST(Pool, KeepsNanAndInfinity) {
   const Window window{2, 2, 1, 2, 2, 1, 1, 1, 1};
-  Numbers image = integers(4 * lanes, 1);
+  Numbers image = integers(4 * pool_lanes, 1);
   for (Index pixel = 0; pixel < 4; ++pixel) {
-    image[pixel * lanes + pixel] = not_a_number;
-    image[pixel * lanes + 4 + pixel] = infinity;
-    image[pixel * lanes + 8] = -infinity;
+    image[pixel * pool_lanes + pixel] = not_a_number;
+    image[pixel * pool_lanes + 4 + pixel] = infinity;
+    image[pixel * pool_lanes + 8] = -infinity;
   }
   check(Pooling::max, window, image);
   check(Pooling::average, window, image);

@@ -2,7 +2,7 @@
 
 #include "onnx/exported.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "core/io/files.h"

@@ -12,25 +12,25 @@ namespace {
 using testing::ElementsAre;
 using testing::IsNan;
 
-Value rows_of(const Shape& shape) { return variable("x", {.shape = shape, .per_row = true}); }
+Value edge_rows(const Shape& shape) { return variable("x", {.shape = shape, .per_row = true}); }
 Value weights(const Shape& shape) { return variable("w", {.shape = shape}); }
 
 TEST(Shapes, FollowFromTheInputs) {
-  EXPECT_EQ(type_of(rows_of({4, 1}) + weights({3})), (Type{{4, 3}, true}));
+  EXPECT_EQ(type_of(edge_rows({4, 1}) + weights({3})), (Type{{4, 3}, true}));
   EXPECT_EQ(type_of(sum(weights({4, 3}), 0)), (Type{{3}, false}));
-  EXPECT_EQ(type_of(dot(rows_of({3}), weights({3}))), (Type{{}, true}));
-  EXPECT_EQ(conv2d(rows_of({9, 8, 2}), weights({3, 3, 2, 5}), {.stride = {2, 1}}).shape(),
+  EXPECT_EQ(type_of(dot(edge_rows({3}), weights({3}))), (Type{{}, true}));
+  EXPECT_EQ(conv2d(edge_rows({9, 8, 2}), weights({3, 3, 2, 5}), {.stride = {2, 1}}).shape(),
             (Shape{4, 6, 5}));
-  EXPECT_EQ(average_pool(rows_of({7, 6, 2}), 3).shape(), (Shape{2, 2, 2}));
+  EXPECT_EQ(average_pool(edge_rows({7, 6, 2}), 3).shape(), (Shape{2, 2, 2}));
 }
 
 TEST(Shapes, ThatDoNotFitAreRefusedAtOnce) {
-  const Value image = rows_of({4, 4, 3});
-  EXPECT_THAT([] { rows_of({3}) + weights({4}); }, fails_with("add: the shapes [3] and [4]"));
-  EXPECT_THAT([] { matmul(rows_of({13}), weights({8, 2})); }, fails_with("[13] by [8, 2]"));
-  EXPECT_THAT([] { dot(rows_of({3}), weights({4})); }, fails_with("dot: cannot multiply"));
-  EXPECT_THAT([] { reshape(rows_of({6}), {4}); }, fails_with("[6] has 6 elements"));
-  EXPECT_THAT([] { sum(rows_of({6}), 1); }, fails_with("has no axis 1"));
+  const Value image = edge_rows({4, 4, 3});
+  EXPECT_THAT([] { edge_rows({3}) + weights({4}); }, fails_with("add: the shapes [3] and [4]"));
+  EXPECT_THAT([] { matmul(edge_rows({13}), weights({8, 2})); }, fails_with("[13] by [8, 2]"));
+  EXPECT_THAT([] { dot(edge_rows({3}), weights({4})); }, fails_with("dot: cannot multiply"));
+  EXPECT_THAT([] { reshape(edge_rows({6}), {4}); }, fails_with("[6] has 6 elements"));
+  EXPECT_THAT([] { sum(edge_rows({6}), 1); }, fails_with("has no axis 1"));
   EXPECT_THAT([] { gather(1, 0); }, fails_with("needs a first axis"));
   EXPECT_THAT([] { weights({3, 0}); }, fails_with("has no elements"));
   EXPECT_THAT([&] { conv2d(image, weights({3, 3, 2, 1})); }, fails_with("has 3 channels"));

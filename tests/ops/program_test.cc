@@ -2,9 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include "graph/executor.h"
 #include "graph/leaves.h"
 #include "graph/op.h"
 #include "graph/passes.h"
+#include "ops/families/noise.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"
 #include "ops/streamline.h"
@@ -24,6 +26,31 @@ std::vector<std::string_view> work_in(const std::vector<Value>& roots) {
     if (!Node::of(value).inputs.empty()) names.push_back(Node::of(value).op->name);
   }
   return names;
+}
+
+TEST(RowNoise, DoesNotDependOnTheWidthOfATile) {
+  constexpr Index rows = 96;
+  const Type type{.shape = {3}, .per_row = true};
+  for (const Value& noise :
+       {normal_noise("n", type), uniform_noise("u", type), dropout_mask("d", type, 0.5)}) {
+    std::map<Index, std::vector<double>> by_lanes;
+    for (const Index batch : {16, 32, 48}) {
+      const auto program = Program<double>::compile({&noise, 1}, {}, batch);
+      Executor<double> executor(program, {});
+      const Index lanes = program.lanes;
+      for (Index tile = 0; tile < rows / lanes; ++tile) {
+        executor.load(std::vector<Index>(lanes), tile);
+        executor.run_loaded(Key(1));
+        for (Index i = 0; i < 3 * lanes; ++i)
+          by_lanes[lanes].push_back(executor.output(0)[i % 3 * lanes + i / 3]);
+      }
+    }
+    ASSERT_EQ(by_lanes.size(), 3);
+    EXPECT_EQ(by_lanes[32], by_lanes[16]);
+    EXPECT_EQ(by_lanes[48], by_lanes[16]);
+    EXPECT_FALSE(
+        std::equal(by_lanes[48].begin(), by_lanes[48].begin() + 48, by_lanes[48].begin() + 48));
+  }
 }
 
 TEST(Fuse, MakesOneNodeOfALayer) {

@@ -13,7 +13,7 @@
 namespace dubito {
 namespace {
 
-constexpr Index rows = 150;  // Several tiles, the last part full.
+constexpr Index row_count = 150;  // Several tiles, the last part full.
 constexpr Index size = 5;
 
 Value per_row(const std::string& name) { return variable(name, {{size}, true}); }
@@ -29,12 +29,12 @@ std::vector<Value> checked_streamline(const std::vector<Value>& roots) {
   Data data;
   for (const Value& value : variables_of(roots)) {
     const std::string& name = Node::of(value).attributes.label;
-    const Shape shape = value.per_row() ? concatenated({rows}, value.shape()) : value.shape();
+    const Shape shape = value.per_row() ? concatenated({row_count}, value.shape()) : value.shape();
     data[name] = Tensor(shape, uniform_numbers(Key().with(name), element_count(shape)));
   }
   std::vector<Value> streamlined = streamline(roots);
-  const auto expected = run_graph(roots, data, rows);
-  const auto found = run_graph(streamlined, data, rows);
+  const auto expected = run_graph(roots, data, row_count);
+  const auto found = run_graph(streamlined, data, row_count);
   for (std::size_t i = 0; i < roots.size(); ++i) {
     EXPECT_THAT(found[i], testing::Pointwise(testing::DoubleNear(1e-11), expected[i])) << i;
   }
@@ -54,7 +54,8 @@ TEST(Streamline, GivesARecurrentWeightOneTotal) {
   const std::vector<Value> roots = checked_streamline(slopes(state, weights));
   EXPECT_EQ(count_of("dense_with_term", roots), 4);
   EXPECT_EQ(count_of("tanh_slope", roots), 4);
-  EXPECT_LT(Program<double>::compile(roots, {}, rows).sizes[region::sums], 2 * (size + 1) * size);
+  EXPECT_LT(Program<double>::compile(roots, {}, row_count).sizes[region::sums],
+            2 * (size + 1) * size);
 }
 
 TEST(Streamline, KeepsASumApartThatIsWantedAlone) {

@@ -187,3 +187,10 @@ def test_a_generator_seeds_each_fit_anew():
     first = one.fit(X, y).predict(X)
     assert np.array_equal(twin.fit(X, y).predict(X), first)
     assert not np.array_equal(one.fit(X, y).predict(X), first)
+
+
+def test_numerals_that_differ_only_as_text_stay_apart():
+    X = pd.DataFrame({"version": pd.Series(["2.1", "2.10", "2.2"] * 40, dtype="string")})
+    y = np.tile([0, 10, 0], 40) + np.random.default_rng(0).normal(size=120)
+    found = db.Regressor(steps=1500, threads=1).fit(X, y).predict(X[:3])
+    np.testing.assert_allclose(found, [0, 10, 0], atol=1)

@@ -53,7 +53,8 @@ def test_networks_and_batches_keep_stochastic_gradients():
     assert chosen(unknown_mean(1), many) == ("nuts", "float64")
     assert chosen(unknown_mean(1), few, depth=4, precision="float32") == ("nuts", "float32")
     network = db.Model()
-    outputs = db.nn.dense(network, "layer", network.input("x", 2), 1)
+    hidden = db.tanh(db.nn.dense(network, "hidden", network.input("x", 2), 3))
+    outputs = db.nn.dense(network, "layer", hidden, 1)
     network.random("y", db.Normal(outputs, 1))
     data = {"x": np.ones((20, 2)), "y": np.ones((20, 1))}
     assert chosen(network, data) == ("recast-adaptive", "float32")
@@ -166,7 +167,51 @@ def test_mean_field_reaches_its_optimum_along_a_ridge(steps):
 
 def test_a_richer_guide_knows_that_it_stopped_early():
     with pytest.warns(db.HealthWarning, match="vi has not converged"):
-        db.fit(unknown_mean(5), {"y": [900, 910]}, "vi", guide="full-rank", steps=50)
+        db.fit(unknown_mean(5), {"y": [900, 910]}, "vi", guide="flow", steps=50)
+
+
+def test_full_rank_finds_a_gaussian_posterior_along_a_ridge():
+    model, data, mean, precision = dated_groups()
+    posterior = db.fit(model, data, "vi", guide="full-rank")
+    slope = posterior.sample("b", draws=4000)
+    assert_matches(slope, mean[0], np.linalg.inv(precision)[0, 0] ** 0.5)
+    assert posterior.warnings == []
+
+
+@pytest.mark.parametrize(("rows", "has_row_latents"), [(300, True), (70_000, False)])
+def test_mean_field_converges_with_many_latents_or_rows(rows, has_row_latents):
+    random = np.random.default_rng(4)
+    year = random.uniform(1990, 2000, rows)
+    y = 3 * (year - 1990) + random.normal(0, 2, rows)
+    model = db.Model()
+    line = model.random("b", db.Flat()) * model.input("year") + model.random("a", db.Flat())
+    if has_row_latents:
+        line = line + model.random_per_row("z", db.Normal(0, 1))
+    model.random("y", db.Normal(line, 2))
+    slope = db.fit(model, {"year": year, "y": y}, "vi").sample("b", draws=1000)
+    assert slope.mean() == pytest.approx(np.polyfit(year, y, 1)[0], abs=1e-3)
+
+
+def test_a_discrete_site_is_not_held_fast_by_one_that_follows_it():
+    model = db.Model()
+    level = model.random("level", db.Normal(30 * model.random("on", db.Bernoulli(0.5)), 1))
+    model.random("y", db.Normal(level, 15))
+    assert db.fit(model, {"y": 15}).sample("on").mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_tiny_scale_has_no_floor():
+    y = np.random.default_rng(5).normal(0, 1e-12, 400)
+    model = db.Model()
+    model.random_per_row("y", db.Normal(0, model.random("s", db.HalfFlat())))
+    assert db.fit(model, {"y": y}).sample("s").mean() / y.std() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*diverged")  # At the bound itself.
+def test_a_start_that_the_data_rules_out_is_left():
+    y = np.linspace(1, 80, 22)
+    model = db.Model()
+    model.random_per_row("y", db.Uniform(0, model.random("top", db.HalfFlat())))
+    assert db.fit(model, {"y": y}).sample("top").mean() == pytest.approx(80 * 21 / 20, abs=0.8)
 
 
 def test_arviz_gets_every_observed_site_from_a_saved_posterior(tmp_path):

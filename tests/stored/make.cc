@@ -58,7 +58,7 @@ void add_fit(const std::string& kind, FitCommand fit) {
   const std::string name = fit.data.path.stem().string() + '-' + kind;
   fit.output = name + ".dubito";
   if (fs::exists(fit.output)) return;
-  fit.steps = fit.steps.value_or(200);
+  fit.options.steps = fit.options.steps.value_or(200);
   const Console console{.out = std::cout, .err = std::cerr, .quiet = true};
   run(fit, console);
   run(
@@ -70,7 +70,7 @@ void add_fit(const std::string& kind, FitCommand fit) {
 
 void add_fits() {
   const FitCommand price{
-      .data = {"sales.csv"}, .targets = {"price"}, .network = "gated:3", .keep = 4};
+      .data = {"sales.csv"}, .targets = {"price"}, .network = "gated:3", .options = {.keep = 4}};
   add_fit("default", price);
   for (const char* method : {"dropout", "vi", "laplace"}) {
     add_fit(method,
@@ -79,7 +79,7 @@ void add_fits() {
   FitCommand targets = price;
   targets.targets = {"price", "area"};
   targets.likelihood = "normal-varying";
-  targets.precision = Precision::float64;
+  targets.options.precision = Precision::float64;
   targets.holdout = 0.5;
   add_fit("calibrated-targets", targets);
   FitCommand classes = price;
@@ -87,21 +87,24 @@ void add_fits() {
   classes.holdout = 0.5;
   classes.by_class = true;
   add_fit("calibrated-classes", classes);
-  add_fit(
-      "ensemble",
-      {.data = {"images.npz"}, .network = "conv:2:3,pool:2", .method = "ensemble", .chains = 2});
+  add_fit("ensemble", {.data = {"images.npz"},
+                       .network = "conv:2:3,pool:2",
+                       .method = "ensemble",
+                       .options = {.chains = 2}});
   const ScratchFolder folder;
   const OnnxBytes network =
       OnnxBytes({0, 2}).floats("W", {2, 1}, {2, -1}).node("MatMul", {"x", "W"});
-  add_fit(
-      "imported",
-      {.data = {"points.npz"}, .network = folder.write("net.onnx", network.bytes()), .keep = 4});
+  add_fit("imported", {.data = {"points.npz"},
+                       .network = folder.write("net.onnx", network.bytes()),
+                       .options = {.keep = 4}});
   add_fit("lstm", {.data = {"sequences.npz"}, .network = "lstm:2", .method = "map"});
 }
 
 /// Each likelihood, and a table with a calendar, many levels, units and gaps. Its new rows lie
 /// beyond the training rows.
 void add_table_fits() {
+  fs::create_directory("likelihoods");
+  fs::current_path("likelihoods");
   const ScratchFolder folder;
   const fs::path training = folder.write("visits.csv", made_csv(240, "train", everything_row));
   add_file("visits.csv", made_csv(24, "test", strange_row));
@@ -109,7 +112,7 @@ void add_table_fits() {
                           .targets = {"y"},
                           .task = Task::regression,
                           .network = "mlp:3",
-                          .keep = 4};
+                          .options = {.keep = 4}};
   for (const char* likelihood : {"mixture", "poisson", "negative-binomial", "tweedie", "ordinal"}) {
     FitCommand fit = visits;
     fit.likelihood = likelihood;
@@ -128,8 +131,9 @@ void add_table_fits() {
                          .targets = {"y"},
                          .network = "mlp:3",
                          .likelihood = likelihood,
-                         .keep = 4});
+                         .options = {.keep = 4}});
   }
+  fs::current_path("..");
 }
 
 void add_posterior(const std::string& name, const Posterior& posterior, const Data& rows) {

@@ -31,14 +31,13 @@ class Commands : public ::testing::Test {
             .output = model_,
             .targets = {target},
             .network = "gated:16",
-            .steps = steps,
-            .keep = 20,
-            .batch = 32,
-            .threads = 1};
+            .options = {.steps = steps, .keep = 20, .batch = 32, .threads = 1}};
   }
 
   FitCommand image_fit(Index steps) {
-    return {.data = {folder_.path()}, .output = model_, .steps = steps, .batch = 16, .threads = 1};
+    return {.data = {folder_.path()},
+            .output = model_,
+            .options = {.steps = steps, .batch = 16, .threads = 1}};
   }
 
   Query query(const std::string& text) { return query_at(folder_.write("new.csv", text)); }

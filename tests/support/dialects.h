@@ -59,7 +59,7 @@ class RandomDialect {
   [[nodiscard]] bool has_header() const { return !chance("headerless", 5); }
 
   [[nodiscard]] std::string bytes(const std::vector<SampleRow>& rows) const {
-    const std::string encoding = one_of("encoding", {"", "", "mark", "1252", "16le", "16be"});
+    const std::string encoding = one_of("encoding", {"", "", "mark", "mark", "16le", "16be"});
     const std::string bytes = encoded(text(rows), encoding);
     return chance("gzip", 6) ? gzipped(bytes) : bytes;
   }
@@ -142,11 +142,11 @@ class RandomDialect {
     return text + (chance("spare columns", 4) ? separator() + separator() : "") + end();
   }
 
-  /// The text holds no character beyond U+FFFF. Windows-1252 has no Unicode minus.
+  /// The text holds no character beyond U+FFFF.
   static std::string encoded(const std::string& text, const std::string& encoding) {
     if (encoding.empty() || encoding == "mark")
       return (encoding.empty() ? "" : "\xEF\xBB\xBF") + text;
-    std::u16string codes = encoding == "1252" ? u"" : u"\uFEFF";
+    std::u16string codes = u"\uFEFF";
     for (const unsigned char byte : text) {
       if ((byte & 0xC0U) == 0x80) {
         codes.back() = static_cast<char16_t>((codes.back() << 6U) | (byte & 0x3FU));
@@ -157,7 +157,7 @@ class RandomDialect {
     std::string bytes;
     for (const char16_t code : codes) {
       if (encoding == "16be") bytes += static_cast<char>(code >> 8U);
-      bytes += encoding == "1252" && code == u'\u2212' ? '-' : static_cast<char>(code);
+      bytes += static_cast<char>(code);
       if (encoding == "16le") bytes += static_cast<char>(code >> 8U);
     }
     return bytes;

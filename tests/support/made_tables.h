@@ -85,9 +85,7 @@ class MadeTables : public Commands {
     return {.data = {folder_.write("train.csv", made_csv(rows, "train", make))},
             .output = model_,
             .targets = {"y"},
-            .steps = 8'000,
-            .keep = 50,
-            .threads = 1};
+            .options = {.steps = 8'000, .keep = 50, .threads = 1}};
   }
 
   Query new_rows(const MakeRow& make, Index rows = 2'000) {

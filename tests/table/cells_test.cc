@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "table/dates.h"
+
 namespace dubito {
 namespace {
 
@@ -42,7 +44,7 @@ TEST(Cells, ReadsEitherDecimalMarkWithItsGroups) {
 
 TEST(Cells, FoldsCaseAndSpaces) {
   EXPECT_EQ(folded(" New \t YORK "), "new york");
-  EXPECT_EQ(folded("Ø ЁЖ Δ × 北"), "ø ёж δ × 北");
+  EXPECT_EQ(folded("Ø ЁЖ Δ × 北"), "ø е\u0308ж δ × 北");
   EXPECT_EQ(folded("ÉçÅñüôàÿ"), "e\u0301c\u0327a\u030An\u0303u\u0308o\u0302a\u0300y\u0308");
 }
 

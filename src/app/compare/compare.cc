@@ -26,7 +26,7 @@ void write_results(const std::filesystem::path& folder, const Report& report) {
   // A chart of an earlier run's shift would pass for one of this run.
   std::error_code absent;
   for (const Shift shift : {Shift::noise, Shift::rotation}) {
-    std::filesystem::remove(folder / "figures" / fmt::format("shift-{}.svg", name_of(shift)),
+    std::filesystem::remove(folder / "figures" / fmt::format("shift-{}.svg", word_for(shift)),
                             absent);
   }
   for (const auto& [name, svg] : figures(report))
@@ -87,7 +87,7 @@ std::string declaration_of(const ComparePlan& plan) {
 
 Report comparison_of(const CompareCommand& command, const GivenRows& given, const Console& console,
                      Lead* lead) {
-  thread_count(command.fit.threads);
+  thread_count(command.fit.options.threads);
   const ComparePlan plan = plan_comparison(command, given, console);
   if (lead != nullptr) lead->require_same_input(declaration_of(plan));
   const std::filesystem::path& output = command.fit.output;

@@ -45,7 +45,7 @@ void set_method(ComparedMethod& compared, const FitCommand& fit, std::set<std::s
     fail("plain-scaled learns its temperature from the rows of --validation, which is 0.");
   }
   compared.method = Method(name, options, those_among(spec.choices, fit.method_choices, taken));
-  compared.chains = plain ? 1 : fit.chains;
+  compared.chains = plain ? 1 : fit.options.chains;
 }
 
 }  // namespace

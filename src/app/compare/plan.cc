@@ -37,10 +37,10 @@ void check_options(const CompareCommand& command) {
   require_count("--repeats", command.repeats, 1'000);
   require_count("--draws", command.draws, 1'000'000);
   require_count("--test-rows", command.test_rows, Index{1} << 53);
-  for (const auto& [flag, count] : {std::pair{"--steps", fit.steps},
-                                    {"--keep", fit.keep},
-                                    {"--batch", fit.batch},
-                                    {"--chains", fit.chains}}) {
+  for (const auto& [flag, count] : {std::pair{"--steps", fit.options.steps},
+                                    {"--keep", fit.options.keep},
+                                    {"--batch", fit.options.batch},
+                                    {"--chains", fit.options.chains}}) {
     if (count == 0) fail("{} must be at least 1.", flag);
   }
   require_level_flag(command.level);
@@ -52,11 +52,9 @@ void check_options(const CompareCommand& command) {
 std::vector<Examples> read_all(const DataSource& source, const FitCommand& fit,
                                const Encoding& encoding, bool with_targets,
                                const Console& console) {
-  const bool wide = fit.precision == Precision::float64;
   std::vector<Examples> chunks;
-  for_each_chunk(source, encoding,
-                 {with_targets, 1 << 14, wide ? ElementType::float64 : ElementType::float32},
-                 console, [&](const Examples& chunk) { chunks.push_back(chunk); });
+  for_each_chunk(source, encoding, {with_targets, 1 << 14, element_type_for(fit)}, console,
+                 [&](const Examples& chunk) { chunks.push_back(chunk); });
   if (chunks.empty()) fail("{} has no rows to score.", printable(source.path.string()));
   return chunks;
 }
@@ -143,7 +141,7 @@ void choose_splits(ComparePlan& plan, const CompareCommand& command, const Given
     const std::span strata =
         std::span(all.targets).first(plan.encoding.classifies() ? all.rows() : 0);
     for (Index repeat = 0; repeat < command.repeats; ++repeat) {
-      const Key key = Key(command.fit.seed + repeat).with("folds");
+      const Key key = Key(command.fit.options.seed + repeat).with("folds");
       plan.splits.push_back(random_folds(plan.dataset, folds, strata, key));
     }
     plan.design =
@@ -187,12 +185,14 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
                   {"their splits", fingerprint_of(plan.splits.front(), plan.dataset)},
                   {"--net", network_for(fit, all.encoding).name()},
                   {"--likelihood", fit.likelihood},
-                  {"--steps", text_of(fit.steps)},
-                  {"--warmup", text_of(fit.warmup)},
-                  {"--keep", text_of(fit.keep)},
-                  {"--batch", text_of(fit.batch)},
-                  {"--seed", std::to_string(fit.seed)},
-                  {"--precision", text_of(std::optional(fit.precision))}};
+                  {"--steps", text_of(fit.options.steps)},
+                  {"--warmup", text_of(fit.options.warmup)},
+                  {"--keep", text_of(fit.options.keep)},
+                  {"--batch", text_of(fit.options.batch)},
+                  {"--seed", std::to_string(fit.options.seed)},
+                  {"--precision", text_of(std::optional(fit.options.precision == Precision::float64
+                                                            ? Precision::float64
+                                                            : Precision::float32))}};
   add_roles(plan.fitting, fit.roles, plan.dataset);
   for (const auto& [flag, value] : given_flags(fit.import)) plan.fitting[flag] = value;
   if (imports_network(fit)) {
@@ -207,7 +207,7 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
                   {"--draws", text_of(command.draws)},
                   {"--level", fmt::format("{}", command.level)},
                   {"--bins", std::to_string(command.bins)}};
-  for (const Shift shift : command.stress.shifts) plan.scoring["--shift"] += name_of(shift);
+  for (const Shift shift : command.stress.shifts) plan.scoring["--shift"] += word_for(shift);
   if (!command.stress.ood.empty()) {
     plan.scoring["--ood"] =
         fingerprint_of(read_all(given.ood.value_or(DataSource{command.stress.ood}), fit,

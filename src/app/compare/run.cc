@@ -23,9 +23,9 @@ double thread_seconds() {
 
 TimedFit timed_fit(FitCommand fit, const ComparedMethod& compared, Index repeat,
                    const TrainingSet& set, const Console& console) {
-  fit.seed += repeat;
-  fit.chains = compared.chains;
-  fit.threads = 1;
+  fit.options.seed += repeat;
+  fit.options.chains = compared.chains;
+  fit.options.threads = 1;
   const double start = thread_seconds();
   return {fit_set(fit, compared.method, set, console), thread_seconds() - start};
 }
@@ -88,7 +88,7 @@ void fit_and_score(const CompareCommand& command, const ComparePlan& plan,
   for (const std::size_t index : run.methods) {
     const ComparedMethod& compared = plan.methods[index];
     const DrawOptions draws{.draws = command.draws,
-                            .seed = command.fit.seed + run.repeat,
+                            .seed = command.fit.options.seed + run.repeat,
                             .threads = threads,
                             .deterministic = compared.use == ComparedMethod::Use::without_noise};
     const Predictor predictor = predictor_for(compared, fitted->posterior, draws, set, silent);

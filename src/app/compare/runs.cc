@@ -1,6 +1,6 @@
 #include "app/compare/runs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
@@ -50,7 +50,7 @@ class RunScheduler {
       return false;
     };
     run_items({.count = std::ssize(runs_),
-               .threads = command_.fit.threads,
+               .threads = command_.fit.options.threads,
                .halt = halt,
                .run = run,
                .request = [&](Index i) { return request_payload(request_for(runs_[i])); },

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <set>
 
 #include "app/datasets/array_examples.h"
 #include "app/datasets/image_examples.h"
@@ -18,41 +17,6 @@
 
 namespace dubito {
 namespace {
-
-struct InferredTask {
-  Task task;
-  std::string_view reason;
-};
-
-/// Labels often come as floats, so a few whole numbers are classes whatever their type.
-InferredTask infer_task(const Arrays& arrays) {
-  if (arrays.y.columns.size() > 1) return {Task::regression, "several targets"};
-  const Column& column = arrays.y.columns.front();
-  const MissingCells missing;
-  std::set<double> values;
-  for (Index row = 0; row < column.size() && std::ssize(values) <= most_classes; ++row) {
-    if (missing.among_text(column[row])) continue;
-    const std::optional<double> number = parse_number(column[row]);
-    if (!number) return {Task::classification, "text"};
-    values.insert(*number);
-  }
-  const Index count = std::ssize(values);
-  if (count <= 2) return {Task::classification, "two values"};
-  if (!std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
-    return {Task::regression, "fractions"};
-  }
-  constexpr Index few = 20;
-  if (count <= few) return {Task::classification, "a few whole numbers"};
-  // Thousands of values are more often prices than labels, unless they leave no gaps.
-  constexpr Index many = 1000;
-  const double first = *values.begin();
-  const bool are_numbered =
-      (first == 0 || first == 1) && *values.rbegin() - first + 1 == static_cast<double>(count);
-  return arrays.y_has_integer_type &&
-                 count <= std::min(are_numbered ? most_classes : many, column.size() / 10)
-             ? InferredTask{Task::classification, "integers that repeat"}
-             : InferredTask{Task::regression, "many different numbers"};
-}
 
 bool is_one_hot(const Table& y) {
   for (Index row = 0; row < y.rows(); ++row) {
@@ -84,7 +48,8 @@ void learn_inputs(const Arrays& arrays, std::span<const Index> rows, Encoding& e
 }
 
 /// The arrays must outlive them.
-TableRows rows_of(const Arrays& arrays, const Encoding& encoding, const std::vector<Index>& rows) {
+TableRows array_rows(const Arrays& arrays, const Encoding& encoding,
+                     const std::vector<Index>& rows) {
   const auto read = [array = features_in(arrays)](Index row, Index k) {
     return array.number(row, 0, k);
   };
@@ -102,11 +67,10 @@ TrainingSet encode_arrays(const Arrays& arrays, const Encoding& target, const Ho
   suit_network(encoding, command);
   console.throw_if_interrupted();
 
-  const ElementType type =
-      command.precision == Precision::float64 ? ElementType::float64 : ElementType::float32;
+  const ElementType type = element_type_for(command);
   const bool is_table = encoding.kind == Encoding::Kind::table;
   if (is_table)
-    set = prepare_table(encoding, rows_of(arrays, encoding, training_rows),
+    set = prepare_table(encoding, array_rows(arrays, encoding, training_rows),
                         {type, imports_network(command)});
   ArrayEncoder encoder(arrays, encoding, type);
   if (!is_table) set.training = encoder.encode(training_rows);
@@ -117,7 +81,7 @@ TrainingSet encode_arrays(const Arrays& arrays, const Encoding& target, const Ho
                              describe_inputs(encoding), describe_task(encoding)));
   if (!command.task && encoding.targets.size() == 1) {
     console.remark(fmt::format("  Inferred because y holds {}; --task overrides this.",
-                               infer_task(arrays).reason));
+                               infer_array_task(arrays.y, arrays.y_has_integer_type).reason));
   }
   for (const std::string& remark : set.remarks) console.remark(remark);
   warn_of_skipped_rows(arrays.rows() - split.rows(), encoding, console);
@@ -142,8 +106,8 @@ Dataset read_array_set(const FitCommand& command) {
     fail("{}: y is one-hot. Save y.argmax(axis=1) to classify, or pass --task regression.",
          arrays.source);
   }
-  const Encoding target =
-      learn_all_as_targets(arrays.y, command.task.value_or(infer_task(arrays).task));
+  const Encoding target = learn_all_as_targets(
+      arrays.y, command.task.value_or(infer_array_task(arrays.y, arrays.y_has_integer_type).task));
   Dataset dataset{arrays.rows(), rows_with_target(target, arrays.y),
                   [=](const HoldoutSplit& split, const Console& console) {
                     return encode_arrays(*shared, target, split, command, console);
@@ -152,7 +116,7 @@ Dataset read_array_set(const FitCommand& command) {
   dataset.groups = once([shared, target, rows = dataset.rows] {
     Encoding encoding = target;
     learn_inputs(*shared, rows, encoding);
-    return related_rows(encoding, rows_of(*shared, encoding, rows), shared->rows());
+    return related_rows(encoding, array_rows(*shared, encoding, rows), shared->rows());
   });
   return dataset;
 }

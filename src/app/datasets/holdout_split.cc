@@ -56,7 +56,7 @@ HoldoutSplit split_for_holdout(const Dataset& dataset, const FitCommand& command
   if (!dataset.times.empty()) {
     return forward_splits(dataset, std::vector{all - count}, "--holdout").front();
   }
-  const Key key = Key(command.seed).with("holdout");
+  const Key key = Key(command.options.seed).with("holdout");
   const std::vector<std::vector<Index>> groups = grouped_positions(dataset);
   std::vector<bool> is_held(dataset.all_rows);
   for (const Index position :

@@ -1,6 +1,7 @@
 #include "app/datasets/picture_examples.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -90,7 +91,7 @@ LabelledImages read_labelled_pictures(const FitCommand& command) {
   }
   std::ranges::copy(command.image_size, shape.begin());
 
-  const auto [pixels, files] = folder.decode(folder.files(), shape, command.threads);
+  const auto [pixels, files] = folder.decode(folder.files(), shape, command.options.threads);
   if (files.empty()) fail_on_none(folder, command.data, /*with_labels=*/true);
   LabelledImages images{.pixels = pixels,
                         .remark = describe_resizing(files, shape),

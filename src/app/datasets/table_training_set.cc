@@ -62,7 +62,7 @@ ColumnChoices choices_of(const FitCommand& command, const std::vector<std::strin
 /// A target's name tells the header from a title or a row.
 std::vector<std::string> expected_names(const FitCommand& command) {
   if (command.targets.empty()) return {};
-  const std::string name = as_utf8(split(command.targets.front(), ',').front());
+  const std::string name = split(command.targets.front(), ',').front();
   return std::ranges::all_of(name, is_digit) ? std::vector<std::string>() : std::vector{name};
 }
 
@@ -228,8 +228,7 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
   Encoding& encoding = learned.encoding;
   suit_network(encoding, command);
 
-  const ElementType type =
-      command.precision == Precision::float64 ? ElementType::float64 : ElementType::float32;
+  const ElementType type = element_type_for(command);
   TrainingSet set = prepare_table(encoding, rows_of(source, encoding, training_rows),
                                   {type, imports_network(command), source.choices.match_case});
   encoding = set.encoding;

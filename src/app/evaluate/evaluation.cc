@@ -162,10 +162,10 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const EvaluationOp
   const ShiftedRows shifted(predictor, kept, options);
   for (const Shift shift : stress.shifts) {
     const std::vector<double> levels = severities(shift);
-    console.note(fmt::format("Scoring {} levels of {}.", levels.size(), name_of(shift)));
+    console.note(fmt::format("Scoring {} levels of {}.", levels.size(), word_for(shift)));
     for (const double severity : levels) {
       trial.shifted.push_back(
-          {std::string(name_of(shift)), severity,
+          {std::string(word_for(shift)), severity,
            severity == 0 ? scorecard.means() : shifted.score(shift, severity, console)});
     }
   }

@@ -53,8 +53,8 @@ void for_each_chunk(DrawsReader& draws, const Console& console, const Use& use) 
   }
 }
 
-void add_foreign_rows(Scorecard& scorecard, DrawsReader foreign, const DrawsReader& own,
-                      const Console& console) {
+void add_foreign_draws(Scorecard& scorecard, DrawsReader foreign, const DrawsReader& own,
+                       const Console& console) {
   if (foreign.classes() != own.classes() || foreign.targets() != own.targets()) {
     fail("--ood: {} does not have the classes or targets of {}.", foreign.name(), own.name());
   }
@@ -84,7 +84,7 @@ Report scores_of(const ScoreCommand& command, const OpenArray& open, const Conso
     scorecard.add(chunk, labels.rows(first, count));
   });
   if (!command.ood.empty()) {
-    add_foreign_rows(scorecard, {open(command.ood), command.task, command.logits}, draws, console);
+    add_foreign_draws(scorecard, {open(command.ood), command.task, command.logits}, draws, console);
   }
 
   Trial trial{.clean = scorecard.assess()};

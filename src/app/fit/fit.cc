@@ -22,7 +22,7 @@ namespace {
 /// Scores come first, since these rows would flatter the calibration that they taught.
 Posterior use_held_out(const Posterior& posterior, const FitCommand& command,
                        const Examples& held_out, const Console& console) {
-  const Predictor predictor(posterior, {.threads = command.threads});
+  const Predictor predictor(posterior, {.threads = command.options.threads});
   const Chunks rows = predictor.chunks(held_out, console);
   const Trial trial = examine(predictor, rows, {}, console);
   console.print(fmt::format("Scores on the held-out rows, before calibration:\n{}",
@@ -33,7 +33,7 @@ Posterior use_held_out(const Posterior& posterior, const FitCommand& command,
 
 /// The last checkpoint stays until the model is saved. A pipe has no place beside it for any.
 Checkpoints checkpoints_for(const FitCommand& command) {
-  Checkpoints checkpoints = command.checkpoints;
+  Checkpoints checkpoints = command.options.checkpoints;
   checkpoints.keep = true;
   if (!checkpoints.folder.empty()) return checkpoints;
   if (const std::optional<std::filesystem::path> file = replaced_file(command.output)) {
@@ -63,8 +63,8 @@ void run_with(const FitCommand& command, const Console& console, const Fitter& f
   const Method method = checked_method(command);
   require_model_name(command.output);
   FitCommand resumable = command;
-  resumable.checkpoints = checkpoints_for(command);
-  const std::filesystem::path& folder = resumable.checkpoints.folder;
+  resumable.options.checkpoints = checkpoints_for(command);
+  const std::filesystem::path& folder = resumable.options.checkpoints.folder;
   require_usable({.inputs = inputs_of(command),
                   .outputs = {{"-o", command.output}},
                   .folders = {{"--checkpoint",

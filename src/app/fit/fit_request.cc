@@ -36,7 +36,7 @@ Method checked_method(const FitCommand& command) {
   }
   check_network(command);
   named_likelihood(command);
-  thread_count(command.threads);
+  thread_count(command.options.threads);
   check_holdout(command);
   return method;
 }

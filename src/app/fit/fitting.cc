@@ -1,25 +1,11 @@
 #include "app/fit/fitting.h"
 
 #include "app/fit/health.h"
+#include "app/networks/network.h"
 #include "app/networks/network_fit.h"
 #include "posterior/contents.h"
 
 namespace dubito {
-namespace {
-
-FitOptions fit_options(const FitCommand& command) {
-  return {.steps = command.steps,
-          .warmup = command.warmup,
-          .keep = command.keep,
-          .batch = command.batch,
-          .chains = command.chains,
-          .seed = command.seed,
-          .threads = command.threads,
-          .precision = command.precision,
-          .checkpoints = command.checkpoints};
-}
-
-}  // namespace
 
 FitOptions reporting_to(const Console& console, FitOptions options) {
   options.progress = [&console](const Progress& progress) {
@@ -40,8 +26,10 @@ FitOptions reporting_to(const Console& console, FitOptions options) {
 
 Posterior fit_set(const FitCommand& command, const Method& method, const TrainingSet& set,
                   const Console& console, const Fitter& fitter) {
-  PosteriorContents contents = fit_network(
-      command, method, set, reporting_to(console, fit_options(command)), console, fitter);
+  FitOptions options = reporting_to(console, command.options);
+  options.precision =
+      element_type_for(command) == ElementType::float64 ? Precision::float64 : Precision::float32;
+  PosteriorContents contents = fit_network(command, method, set, options, console, fitter);
   contents.record.fingerprint = (set.fingerprint ? *set.fingerprint : set.training.fingerprint()) +
                                 set.held_out.fingerprint();
   contents.fitted_rows = set.fitted ? *set.fitted : fitted_rows_of(set.training);

@@ -1,6 +1,6 @@
 #include "app/fit/health.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

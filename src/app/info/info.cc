@@ -1,6 +1,6 @@
 #include "app/info/info.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,12 +1,13 @@
 #include "app/info/relevance.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "app/describe.h"
 #include "core/text.h"
+#include "inference/methods/methods.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -72,8 +73,8 @@ Posterior at_mean(PosteriorContents contents) {
 std::vector<Relevance> rank_inputs(const Posterior& posterior) {
   const PosteriorContents& contents = PosteriorContents::of(posterior);
   if (!gates_columns(contents)) return {};
-  const std::vector<double> powers =
-      feature_powers(contents.record.method == "laplace" ? at_mean(contents) : posterior);
+  const std::vector<double> powers = feature_powers(
+      method_traits(contents.record.method).linearises ? at_mean(contents) : posterior);
   std::vector<Relevance> ranking;
   double total = 0;
   auto power = powers.begin();

@@ -47,13 +47,12 @@ std::vector<Fold> folds_of(const Data& data, std::span<const Index> groups) {
 }
 
 /// The mean log-likelihood of the held-out rows.
-double held_out_score(const Model& model, std::span<const Fold> folds, double temperature,
+double held_out_score(const Model& model, std::span<const Fold> folds, const Method& method,
                       const FitOptions& options) {
   double total = 0;
   double rows = 0;
   for (const Fold& fold : folds) {
-    const Posterior posterior =
-        fit(model, fold.training, RecastAdaptive{.temperature = temperature}, options);
+    const Posterior posterior = fit(model, fold.training, method, options);
     const auto held = static_cast<double>(fold.held_rows);
     total +=
         held * evaluate(posterior, fold.held_out, "log-likelihood", {.threads = options.threads});
@@ -127,7 +126,7 @@ onnx::FreshPrior head_prior(const onnx::Network& network, double feature_size,
 
 HeadTuning cross_validate_head(const std::function<Model(double factor)>& model_at,
                                const Data& data, std::span<const Index> groups,
-                               std::span<const double> temperatures, const FitOptions& options,
+                               std::span<const Method> methods, const FitOptions& options,
                                const Console& console) {
   constexpr double clear_gain = 0.02;  // In the log-likelihood of a row.
   const FitOptions trial{
@@ -138,18 +137,18 @@ HeadTuning cross_validate_head(const std::function<Model(double factor)>& model_
       .precision = options.precision,
       .progress = [&](const Progress& /*progress*/) { return !console.should_stop(); }};
   const std::vector<Fold> folds = folds_of(data, groups);
-  HeadTuning tuning{.temperature = temperatures.front()};
+  HeadTuning tuning;
   if (folds.empty()) return tuning;
   double to_beat = -HUGE_VAL;
-  for (const double temperature : temperatures) {
+  for (std::size_t k = 0; k < methods.size(); ++k) {
     double best = -HUGE_VAL;
     const double doublings = peak_of([&](double place) {
-      const double score = held_out_score(model_at(std::exp2(place)), folds, temperature, trial);
+      const double score = held_out_score(model_at(std::exp2(place)), folds, methods[k], trial);
       best = std::max(best, score);
       return score;
     });
     if (best > to_beat) {
-      tuning = {std::exp2(doublings), temperature};
+      tuning = {std::exp2(doublings), k};
       to_beat = best + clear_gain;
     }
   }

@@ -18,15 +18,15 @@ onnx::FreshPrior head_prior(const onnx::Network& network, double feature_size,
 
 struct HeadTuning {
   double factor = 1;  ///< Of the prior's scale.
-  double temperature = 1;
+  std::size_t method = 0;
 };
 
-/// The factor at which the model's posterior best predicts held-out rows of `data`, at the first
-/// of `temperatures` unless a later one is clearly better. Rows of one of the `groups`, if there
+/// The factor at which the model's posterior best predicts held-out rows of `data`, under the first
+/// of `methods` unless a later one is clearly better. Rows of one of the `groups`, if there
 /// are any, are held out together.
 HeadTuning cross_validate_head(const std::function<Model(double factor)>& model_at,
                                const Data& data, std::span<const Index> groups,
-                               std::span<const double> temperatures, const FitOptions& options,
+                               std::span<const Method> methods, const FitOptions& options,
                                const Console& console);
 
 }  // namespace dubito

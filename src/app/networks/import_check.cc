@@ -4,6 +4,7 @@
 #include "app/networks/import_check.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -242,7 +243,8 @@ ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
   check.knows_nothing = checker.is_near_chance(best);
   check.gives_probabilities = own.gives_probabilities;
   if (best.loss < own.loss) {
-    check.better_reading = best.options;
+    constexpr Index enough_rows = 50;
+    if (check.could_do_well && checker.rows() >= enough_rows) check.better_reading = best.options;
     check.warnings.push_back(fmt::format(
         "the imported network seems to be misread: it has {}, but {} with {}. Pass what matches "
         "its training.",

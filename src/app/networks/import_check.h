@@ -17,7 +17,7 @@ struct ImportCheck {
   bool could_do_well = false;        ///< So it does, or would if it were read in another way.
   bool knows_nothing = false;        ///< It is near chance however it is read.
   bool gives_probabilities = false;  ///< Where logits were expected.
-  std::optional<ImportOptions> better_reading{};
+  std::optional<ImportOptions> better_reading{};  ///< If one is good beyond doubt.
 };
 
 /// Those of the options' flags that say how the network is read.

@@ -1,6 +1,7 @@
 #include "app/networks/import_encoding.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -179,8 +180,7 @@ Value network_end(const onnx::Network& network, const Encoding& encoding) {
 Value prediction_from(const Value& end, const Encoding& encoding, const ImportOptions& options) {
   if (encoding.classifies()) {
     // A single output is the log odds of the second class.
-    const Value logits =
-        type_of(end).size() == 1 ? flatten(end) * counting_numbers(2) : flatten(end);
+    Value logits = type_of(end).size() == 1 ? flatten(end) * counting_numbers(2) : flatten(end);
     if (options.classes.empty() || options.classes == encoding.classes) return logits;
     const Index count = std::ssize(encoding.classes);
     const NameIndex index(encoding.classes);

@@ -15,6 +15,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "dubito/ops.h"
+#include "inference/methods/methods.h"
 #include "model/fixed_work.h"
 #include "nn/layers.h"
 
@@ -145,8 +146,16 @@ Method tune_head(onnx::Network& network, const Method& method, const FitCommand&
       frees_last_alone(command) && set.encoding.classifies()) {
     temperatures.push_back(cold);
   }
-  const auto [factor, temperature] =
-      cross_validate_head(model_at, frozen, set.groups, temperatures, options, console);
+  // A sampler stands in for the other methods, but linearised predictions need a prior of their
+  // own.
+  std::vector<Method> trials;
+  trials.reserve(temperatures.size());
+  for (const double temperature : temperatures)
+    trials.emplace_back(RecastAdaptive{.temperature = temperature});
+  if (method_traits(method.name()).linearises) trials = {method};
+  const auto [factor, best] =
+      cross_validate_head(model_at, frozen, set.groups, trials, options, console);
+  const double temperature = temperatures[best];
   prior.weight_scale = factor * usual.weight_scale;
   const bool is_colder = temperature != temperatures.front();
   console.remark(fmt::format(
@@ -252,7 +261,8 @@ PosteriorContents fit_imported(const FitCommand& given, const Method& method,
       check.errors[k] = set.encoding.targets[k].scaling.scale;
     // Around trained weights laplace takes no steps, but these have their mode yet to find.
     constexpr Index steps_to_mode = 12'000;
-    if (method.name() == "laplace") options.steps = options.steps.value_or(steps_to_mode);
+    if (method_traits(method.name()).linearises)
+      options.steps = options.steps.value_or(steps_to_mode);
   }
   const std::string scaling = describe_scaling(set, command.import);
   const std::string facts =

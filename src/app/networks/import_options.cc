@@ -1,6 +1,7 @@
 #include "app/networks/import_options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,17 +15,17 @@ std::vector<std::pair<std::string, std::string>> given_flags(const ImportOptions
   const auto add_list = [&](const char* flag, const std::vector<double>& list) {
     if (!list.empty()) flags.emplace_back(flag, fmt::format("{:.7g}", fmt::join(list, ",")));
   };
-  const auto add_word = [&](const char* flag, auto choice, const std::vector<std::string>& words) {
-    if (choice) flags.emplace_back(flag, words[static_cast<std::size_t>(*choice)]);
+  const auto add_word = [&](const char* flag, auto choice) {
+    if (choice) flags.emplace_back(flag, word_for(*choice));
   };
-  add_word("--input-scaling", options.input_scaling, input_scaling_names());
+  add_word("--input-scaling", options.input_scaling);
   add_list("--input-mean", options.input_mean);
   add_list("--input-std", options.input_std);
   add_list("--target-mean", options.target_mean);
   add_list("--target-std", options.target_std);
   if (!options.classes.empty())
     flags.emplace_back("--classes", fmt::to_string(fmt::join(options.classes, ",")));
-  add_word("--random-layers", options.random_layers, random_layers_names());
+  add_word("--random-layers", options.random_layers);
   if (options.prior_width) add_list("--prior-width", std::vector{*options.prior_width});
   return flags;
 }

@@ -5,13 +5,25 @@
 #include <utility>
 #include <vector>
 
+#include "core/words.h"
+
 namespace dubito {
 
 /// What is done to the data's own numbers first: nothing, dividing by 255, or giving each column or
 /// channel the mean 0 and the deviation 1 over the training rows.
 enum class InputScaling { none, unit, standard };
 
+inline WordTable<InputScaling> words_of(InputScaling /*any*/) {
+  return {{"none", InputScaling::none},
+          {"unit", InputScaling::unit},
+          {"standard", InputScaling::standard}};
+}
+
 enum class RandomLayers { all, last };
+
+inline WordTable<RandomLayers> words_of(RandomLayers /*any*/) {
+  return {{"all", RandomLayers::all}, {"last", RandomLayers::last}};
+}
 
 /// How a network from an ONNX file is used. A list has one number for each column, channel or
 /// target, or one for them all.
@@ -30,10 +42,6 @@ struct ImportOptions {
   std::optional<RandomLayers> random_layers{};
   std::optional<double> prior_width{};  ///< As nn::Import's.
 };
-
-// In the order of the enumerations.
-inline std::vector<std::string> input_scaling_names() { return {"none", "unit", "standard"}; }
-inline std::vector<std::string> random_layers_names() { return {"all", "last"}; }
 
 /// The flag and the value of each option that is set.
 std::vector<std::pair<std::string, std::string>> given_flags(const ImportOptions& options);

@@ -3,6 +3,9 @@
 
 #include "app/networks/likelihood_choice.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "app/networks/network.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -154,6 +155,12 @@ Network network_for(const FitCommand& command, const Encoding& encoding) {
 
 bool imports_network(const FitCommand& command) {
   return command.network && Network::parse(*command.network).kind == Network::Kind::imported;
+}
+
+ElementType element_type_for(const FitCommand& command) {
+  const bool is_wide = command.options.precision == Precision::float64 ||
+                       (imports_network(command) && onnx::computes_in_double(*command.network));
+  return is_wide ? ElementType::float64 : ElementType::float32;
 }
 
 void check_network(const FitCommand& command) {

@@ -36,6 +36,9 @@ Network network_for(const FitCommand& command, const Encoding& encoding);
 
 bool imports_network(const FitCommand& command);
 
+/// Of the features and the fit: float32, unless the command or an imported network asks for more.
+ElementType element_type_for(const FitCommand& command);
+
 /// Throws what is wrong with the command's network, as far as that shows without the data.
 void check_network(const FitCommand& command);
 

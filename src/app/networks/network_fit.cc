@@ -1,6 +1,6 @@
 #include "app/networks/network_fit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/networks/import_fit.h"
 #include "app/networks/likelihood_choice.h"

@@ -13,7 +13,7 @@
 namespace dubito {
 namespace {
 
-using Series = std::vector<double>;
+using TimeSeries = std::vector<double>;
 
 /// How many of a period's equal parts hold a value.
 Index phases_in(std::span<const double> values, double period, double parts) {
@@ -29,7 +29,7 @@ Index phases_in(std::span<const double> values, double period, double parts) {
 
 /// Unlike the range, it takes no notice of a placeholder such as 1970-01-01.
 double interquartile_range(std::span<const double> values) {
-  Series sorted(values.begin(), values.end());
+  TimeSeries sorted(values.begin(), values.end());
   std::erase_if(sorted, [](double value) { return std::isnan(value); });
   std::ranges::sort(sorted);
   return sorted[3 * sorted.size() / 4] - sorted[sorted.size() / 4];
@@ -37,7 +37,7 @@ double interquartile_range(std::span<const double> values) {
 
 /// The errors of exponential smoothing, which are white if the series is a wandering level in
 /// noise.
-Series innovations(Series series, double gain) {
+TimeSeries innovations(TimeSeries series, double gain) {
   double level = series.front();
   for (double& value : series) {
     value -= level;
@@ -46,21 +46,21 @@ Series innovations(Series series, double gain) {
   return series;
 }
 
-double dot(const Series& a, const Series& b) {
+double dot(const TimeSeries& a, const TimeSeries& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
 /// The least sum of squares that is left of the last series, at the best gain, by Gram and Schmidt.
-double unexplained(const std::vector<Series>& all) {
+double unexplained(const std::vector<TimeSeries>& all) {
   double least = std::numeric_limits<double>::infinity();
   for (const double gain : {0.0, 0.1, 0.3, 0.6, 1.0}) {
-    std::vector<Series> basis;
+    std::vector<TimeSeries> basis;
     // The first level is unknown, and its error fades at the rate of the smoothing.
-    Series& start = basis.emplace_back(all[0].size(), 1);
+    TimeSeries& start = basis.emplace_back(all[0].size(), 1);
     for (std::size_t i = 1; i < start.size(); ++i) start[i] = start[i - 1] * (1 - gain);
-    for (const Series& series : all) {
-      Series rest = innovations(series, gain);
-      for (const Series& earlier : basis) {
+    for (const TimeSeries& series : all) {
+      TimeSeries rest = innovations(series, gain);
+      for (const TimeSeries& earlier : basis) {
         const double share = dot(rest, earlier) / (dot(earlier, earlier) + 1e-12);
         for (std::size_t i = 0; i < rest.size(); ++i) rest[i] -= share * earlier[i];
       }
@@ -73,7 +73,7 @@ double unexplained(const std::vector<Series>& all) {
 
 /// A few years of a wandering level look like seasons to a network, which would then repeat them.
 /// So two yearly harmonics must beat such a level and a trend, by an F test on half-monthly means.
-bool has_seasons(std::span<const double> days, const Series& response) {
+bool has_seasons(std::span<const double> days, const TimeSeries& response) {
   constexpr double bins_in_a_year = 24;
   constexpr double tested = 4;
   std::map<double, std::array<double, 3>> bins;
@@ -87,7 +87,7 @@ bool has_seasons(std::span<const double> days, const Series& response) {
   const double freedom = static_cast<double>(bins.size()) - tested - 3;
   if (freedom < 4) return false;
 
-  std::vector<Series> all(6);
+  std::vector<TimeSeries> all(6);
   for (const auto& [bin, totals] : bins) {
     const double years = totals[1] / totals[0];
     const double angle = 2 * std::numbers::pi * years;
@@ -126,7 +126,9 @@ void learn_cycles(ColumnEncoding& column, std::span<const double> values,
                              interquartile_range(values) < 7 * static_cast<double>(values.size());
   if (span >= 2 * days_in_a_week - 1 && has_many_days)
     add(days_in_a_week, phases_in(values, days_in_a_week, 7), 3);
-  const auto is_seasonal = [&](const Series& response) { return has_seasons(values, response); };
+  const auto is_seasonal = [&](const TimeSeries& response) {
+    return has_seasons(values, response);
+  };
   if (span >= days_in_a_year && std::ranges::any_of(responses, is_seasonal)) {
     add(days_in_a_year, phases_in(values, days_in_a_year, 24), std::max<Index>(affordable, 2));
   }

@@ -1,6 +1,6 @@
 #include "core/system/resources.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

@@ -3,6 +3,7 @@
 // "harmonics".
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numbers>
 #include <numeric>
@@ -17,7 +18,7 @@ Index feature_count(const ColumnEncoding& column) {
   return 1 + 2 * static_cast<Index>(std::accumulate(harmonics.begin(), harmonics.end(), 0.0));
 }
 
-void encode(const ColumnEncoding& column, double value, double* features) {
+void encode_calendar(const ColumnEncoding& column, double value, double* features) {
   *features++ = standardised(column, value);
   const std::vector<double>& harmonics = column.array("harmonics");
   for (std::size_t i = 0; const double period : column.array("periods")) {
@@ -56,7 +57,7 @@ bool is_sound(const ColumnEncoding& column) {
 ColumnEncoder calendar_encoder() {
   return {.kind = "calendar",
           .features = feature_count,
-          .encode = encode,
+          .encode = encode_calendar,
           .describe = describe,
           .is_sound = is_sound};
 }

@@ -14,7 +14,7 @@ Index line_width(const ColumnEncoding& column) {
   return std::ssize(column.array("effects")) / std::ssize(column.categories);
 }
 
-void encode(const ColumnEncoding& column, double value, double* features) {
+void encode_effects(const ColumnEncoding& column, double value, double* features) {
   const Index width = line_width(column);
   features =
       std::copy_n(&column.array("effects")[static_cast<Index>(value) * width], width, features);
@@ -30,7 +30,7 @@ ColumnEncoder effects_encoder() {
               [](const ColumnEncoding& column) {
                 return line_width(column) + std::ssize(column.array("common"));
               },
-          .encode = encode,
+          .encode = encode_effects,
           .describe =
               [](const ColumnEncoding& column) {
                 return fmt::format("category of {}, by their shrunken effects",

@@ -20,8 +20,6 @@
 namespace dubito {
 namespace {
 
-bool is_whole(double number) { return number == std::floor(number); }
-
 NumberFormat format_of(Content content) {
   if (content == Content::truths) return NumberFormat::truth;
   if (content == Content::dates) return NumberFormat::date;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "table/table.h"
 
 namespace dubito {
+
+inline bool is_whole(double number) { return number == std::floor(number); }
 
 struct LeftOutColumn {
   std::string name;

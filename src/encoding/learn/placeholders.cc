@@ -9,8 +9,6 @@
 namespace dubito {
 namespace {
 
-bool is_whole(double number) { return number == std::floor(number); }
-
 /// As 99, 999.9 or -999.25.
 bool starts_with_nines(double number) {
   return is_whole(std::log10(std::floor(std::abs(number)) + 1));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "core/fail.h"
 #include "core/suggest.h"
@@ -176,6 +177,35 @@ const Column& target_column(const TargetEncoding& target, const Table& table) {
 }
 
 }  // namespace
+
+InferredTask infer_array_task(const Table& y, bool has_integer_type) {
+  if (y.columns.size() > 1) return {Task::regression, "several targets"};
+  const Column& column = y.columns.front();
+  const MissingCells missing;
+  std::set<double> values;
+  for (Index row = 0; row < column.size() && std::ssize(values) <= most_classes; ++row) {
+    if (missing.among_text(column[row])) continue;
+    const std::optional<double> number = parse_number(column[row]);
+    if (!number) return {Task::classification, "text"};
+    values.insert(*number);
+  }
+  const Index count = std::ssize(values);
+  if (count <= 2) return {Task::classification, "two values"};
+  if (!std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
+    return {Task::regression, "fractions"};
+  }
+  constexpr Index few = 20;
+  if (count <= few) return {Task::classification, "a few whole numbers"};
+  // Thousands of values are more often prices than labels, unless they leave no gaps.
+  constexpr Index many = 1000;
+  const double first = *values.begin();
+  const bool are_numbered =
+      (first == 0 || first == 1) && *values.rbegin() - first + 1 == static_cast<double>(count);
+  return has_integer_type &&
+                 count <= std::min(are_numbered ? most_classes : many, column.size() / 10)
+             ? InferredTask{Task::classification, "integers that repeat"}
+             : InferredTask{Task::regression, "many different numbers"};
+}
 
 Encoding learn_target(const Table& table, const TargetOptions& options) {
   return learn_from(table, target_columns(table, options.columns), options);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/words.h"
 #include "encoding/encoding.h"
 #include "table/table.h"
 
@@ -14,6 +15,10 @@ namespace dubito {
 inline constexpr Index most_classes = 20'000;
 
 enum class Task { classification, regression };
+
+inline WordTable<Task> words_of(Task /*any*/) {
+  return {{"classification", Task::classification}, {"regression", Task::regression}};
+}
 
 struct TargetOptions {
   /// Each is a name, else a position from 1, else several of those between commas.
@@ -40,5 +45,13 @@ std::vector<double> read_target(const Encoding& encoding, const TargetEncoding& 
 /// That of every target, as [rows, targets].
 std::vector<double> read_targets(const Encoding& encoding, const Table& table,
                                  std::span<const Index> rows);
+
+struct InferredTask {
+  Task task;
+  std::string_view reason;
+};
+
+/// Labels in arrays often come as floats, so unlike in a table, a few whole numbers are classes.
+InferredTask infer_array_task(const Table& y, bool has_integer_type);
 
 }  // namespace dubito

@@ -1,6 +1,6 @@
 #include "inference/chains/chain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,8 +1,7 @@
 #include "inference/chains/footprint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "algorithms/memory_need.h"
 #include "core/shape.h"
 #include "core/system/resources.h"
 #include "core/text.h"
@@ -33,7 +32,7 @@ double chain_bytes(const CompiledPlan<T>& compiled, const Occupancy& occupancy) 
   constexpr double row_orders = 3;
   double bytes = 0;
   for (const Problem<T>& problem : compiled.problems) {
-    const MemoryNeed need = memory_need(problem.recipe.algorithm(1), problem.size, sizeof(T));
+    const MemoryNeed need = problem.recipe.algorithm(1).memory_need(problem.size, sizeof(T));
     const double best = problem.recipe.validation_rows > 0 ? sizeof(T) * problem.size : 0;
     const double copies = occupancy.checkpoints ? 2 : 1;
     bytes += copies * (need.state + best) + need.step +

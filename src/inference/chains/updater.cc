@@ -1,6 +1,6 @@
 #include "inference/chains/updater.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 
 #include "core/fail.h"
 #include "core/system/denormals.h"
+#include "kernels/table.h"
 
 namespace dubito {
 
@@ -45,7 +46,7 @@ Updater<T>::Updater(const Problem<T>& problem, double rate, const UpdaterSources
 template <class T>
 void Updater<T>::aim_at(std::unique_ptr<Target<T>> target) {
   target_ = std::move(target);
-  std::visit([&](const auto& algorithm) { algorithm.init(state_, *target_); }, algorithm_);
+  algorithm_.init(state_, *target_);
 }
 
 template <class T>
@@ -58,8 +59,7 @@ Density Updater<T>::advance(const GradientCallback* on_gradient) {
                             .measures = measures(key),
                             .on_gradient = on_gradient,
                             .target_changed = std::exchange(target_changed_, false)};
-  const Density density = std::visit(
-      [&](const auto& algorithm) { return algorithm.step(state_, *target_, context); }, algorithm_);
+  const Density density = algorithm_.step(state_, *target_, context);
   if (holds_sites()) {
     for (const Segment& segment : problem_.segments) {
       if (segment.parameter.start.held_in_warmup) start(segment);
@@ -106,7 +106,7 @@ void Updater<T>::transfer(const StateTransfer& saved) {
   for (std::size_t i = 0; i < state_.extras.size(); ++i) {
     saved.fixed(fmt::format("extra{}", i), state_.extras[i]);
   }
-  if (std::holds_alternative<algorithms::UserSampler>(algorithm_)) {
+  if (algorithm_.resizes_scalars()) {
     saved.list("scalars", state_.scalars);
   } else {
     saved.fixed("scalars", state_.scalars);
@@ -120,8 +120,7 @@ void Updater<T>::transfer(const StateTransfer& saved) {
 // Early stopping may keep a position from any step, which must have learnt every site.
 template <class T>
 bool Updater<T>::holds_sites() const {
-  const auto caches = []<class Kind>(const Kind& /*algorithm*/) { return CachesDensity<Kind>; };
-  return step_ < recipe_.warmup && !validates_ && !std::visit(caches, algorithm_);
+  return step_ < recipe_.warmup && !validates_ && !algorithm_.caches_density();
 }
 
 // At random, so as not to fall in step with the passes over the data.

@@ -1,6 +1,7 @@
 #include "inference/checkpoints/fit_facts.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <unordered_map>
 
@@ -8,6 +9,7 @@
 #include "core/text.h"
 #include "graph/op.h"
 #include "inference/plan.h"
+#include "inference/precision.h"
 #include "kernels/table.h"
 
 namespace dubito {
@@ -96,14 +98,11 @@ void add_recipe(FitFacts& facts, const Recipe& recipe, const std::string& prefix
 FitFacts facts_of(const Plan& plan) {
   const Recipe& recipe = plan.recipe;
   const FitOptions& options = plan.request.options;
-  FitFacts facts{{data_fact, digest_of(plan.request.data)},
-                 {model_fact, model_digest(plan)},
-                 {"dubito's version", DUBITO_VERSION},
-                 {"steps", fmt::to_string(recipe.steps)},
-                 {"warmup", fmt::to_string(recipe.warmup)},
-                 {"chains", fmt::to_string(recipe.chains)},
-                 {"seed", fmt::to_string(options.seed)},
-                 {"precision", options.precision == Precision::float32 ? "float32" : "float64"}};
+  FitFacts facts{
+      {data_fact, digest_of(plan.request.data)}, {model_fact, model_digest(plan)},
+      {"dubito's version", DUBITO_VERSION},      {"steps", fmt::to_string(recipe.steps)},
+      {"warmup", fmt::to_string(recipe.warmup)}, {"chains", fmt::to_string(recipe.chains)},
+      {"seed", fmt::to_string(options.seed)},    {"precision", word_for(options.precision)}};
   if (options.keep) facts["keep"] = fmt::to_string(*options.keep);
   add_recipe(facts, recipe, "");
   for (std::size_t i = 0; i < recipe.blocks.size(); ++i) {

@@ -2,7 +2,7 @@
 
 #include "inference/health/health.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "criticism/chains/mixing.h"
 #include "distributions/family.h"
+#include "inference/methods/methods.h"
 
 namespace dubito {
 namespace {
@@ -107,7 +108,7 @@ void check_trajectories(const FinishedFit& fit, const SamplerStatistics& all, He
   const double acceptance = all.acceptance / count;
   health.divergences = health.divergences.value_or(0) + static_cast<double>(all.divergences);
   health.acceptance = std::min(health.acceptance.value_or(acceptance), acceptance);
-  if (options.contains("depth")) {
+  if (method_traits(fit.recipe.name).limits_depth) {
     health.depth_limit_share = static_cast<double>(all.depth_limited) / count;
   }
 
@@ -120,7 +121,8 @@ void check_trajectories(const FinishedFit& fit, const SamplerStatistics& all, He
     health.warnings.push_back(
         fmt::format("the acceptance rate is only {:.2f}. Try a longer warm-up.", acceptance));
   }
-  if (!fit.is_network() && options.contains("depth") && health.depth_limit_share > 0.25) {
+  if (!fit.is_network() && method_traits(fit.recipe.name).limits_depth &&
+      health.depth_limit_share > 0.25) {
     health.warnings.push_back(fmt::format(
         "{:.0f}% of the steps stopped at the depth limit, which slows mixing. Try a depth above "
         "{:g}, or centre and scale the inputs.",

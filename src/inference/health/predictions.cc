@@ -1,6 +1,7 @@
 // The checks that run the posterior on a sample of its training rows.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "inference/laplace/hessian.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -174,7 +174,7 @@ class ModeSearch {
 
 /// The mode plus each step, and then minus each.
 template <class T>
-Tensor paired_draws(const Segment& segment, const Numbers& mode, const Numbers& steps) {
+Tensor mirrored_draws(const Segment& segment, const Numbers& mode, const Numbers& steps) {
   std::vector<T> values;
   for (const double sign : {1, -1}) {
     for (std::size_t line = 0; line < steps.size(); line += mode.size()) {
@@ -195,8 +195,8 @@ void expand_at_mode(PosteriorContents& contents, const Request& request, Index d
   const Index size = std::ssize(climb.position());
   const Numbers noise = matched_noise(Key(request.options.seed).with("laplace"), size, draws / 2);
   const Numbers steps = climb.spread(transposed(noise, size));
-  const auto store =
-      request.options.precision == Precision::float32 ? paired_draws<float> : paired_draws<double>;
+  const auto store = request.options.precision == Precision::float32 ? mirrored_draws<float>
+                                                                     : mirrored_draws<double>;
   for (const Segment& segment : climb.segments()) {
     contents.table[segment.parameter.name] = store(segment, climb.position(), steps);
   }

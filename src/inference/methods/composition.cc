@@ -109,7 +109,7 @@ void compose(const Blocks& blocks, Recipe& recipe, const Request& request) {
   recipe.guide = joined(std::move(guides));
 }
 
-CustomMethod method_for(const Blocks& blocks) {
+CustomMethod composed_method(const Blocks& blocks) {
   if (blocks.empty()) fail("the list of blocks is empty.");
   const auto prepare = [blocks](Recipe& recipe, const Request& request) {
     if (!request.latents.empty()) {
@@ -124,6 +124,6 @@ CustomMethod method_for(const Blocks& blocks) {
 }  // namespace
 
 Method::Method(const Blocks& blocks)
-    : Method(std::make_shared<const CustomMethod>(method_for(blocks))) {}
+    : Method(std::make_shared<const CustomMethod>(composed_method(blocks))) {}
 
 }  // namespace dubito

@@ -1,18 +1,26 @@
 #include "inference/methods/defaults.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "distributions/family.h"
 #include "dubito/inference.h"
+#include "model/weight_layers.h"
 
 namespace dubito {
 namespace {
 
+/// A few weights with no hidden layer are only a regression.
 bool is_network(const Model& model) {
+  constexpr Index few = 100;
+  Index weights = 0;
+  for (const Site& site : model.sites()) {
+    if (site.name.ends_with(".weight")) weights += type_of(site.value).size();
+  }
   const auto is_trained = [](const Site& site) { return site.start.trained.has_value(); };
-  return std::ranges::any_of(model.sites(), is_trained) || has_layers(model);
+  return std::ranges::any_of(model.sites(), is_trained) || weights > few || has_hidden_layer(model);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // The samplers that need only densities: Metropolis and Gibbs.
 
+#include "algorithms/gibbs.h"
+#include "algorithms/metropolis.h"
 #include "core/fail.h"
 #include "distributions/family.h"
 #include "inference/methods/methods.h"
@@ -51,8 +53,10 @@ std::vector<MethodSpec> gradient_free_methods() {
   // clang-format off
   constexpr OptionSpec acceptance{"acceptance", std::nullopt, 0.05, 0.95, false,
       "The acceptance rate to tune the proposals for [0.44 for one parameter, falling to 0.234]"};
-  return {{"metropolis", "Random-walk Metropolis on all the rows", {acceptance}, {}, metropolis},
-          {"gibbs", "Exact conditionals of finite discrete sites", {}, {}, gibbs}};
+  return {{"metropolis", "Random-walk Metropolis on all the rows", {acceptance}, {}, metropolis,
+           {.suits_networks = false}},
+          {"gibbs", "Exact conditionals of finite discrete sites", {}, {}, gibbs,
+           {.suits_networks = false}}};
   // clang-format on
 }
 

@@ -1,5 +1,7 @@
 // The samplers that use every row in every gradient.
 
+#include "algorithms/hamiltonian.h"
+
 #include "core/fail.h"
 #include "inference/methods/methods.h"
 #include "inference/recipe.h"
@@ -11,7 +13,7 @@ namespace {
 /// A network's trajectories never turn back, so it gets about 60,000 gradients in all. One long
 /// chain would settle into a narrow part of the posterior and be overconfident, so it has four.
 /// Any other model is sampled as Stan would.
-bool is_network(const Request& request) {
+bool is_large_network(const Request& request) {
   return request.traits.layered && request.traits.parameters > 100;
 }
 
@@ -31,7 +33,7 @@ bool has_dense_mass(Recipe& recipe, const Request& request) {
 algorithms::Adaptation full_batch(Recipe& recipe, const Request& request, Index network_steps) {
   use_all_rows(recipe, request);
   keep_tuned_samples(recipe, request,
-                     is_network(request)
+                     is_large_network(request)
                          ? UsualLength{.steps = network_steps, .keep = 25}
                          : UsualLength{.steps = 2'000, .keep = usual_keep(request)});
   recipe.advice = "Standardise the data, or raise acceptance";
@@ -41,16 +43,16 @@ algorithms::Adaptation full_batch(Recipe& recipe, const Request& request, Index 
 }
 
 void hmc(Recipe& recipe, const Request& request) {
-  recipe.options.emplace("leapfrogs", is_network(request) ? 64 : 32);
+  recipe.options.emplace("leapfrogs", is_large_network(request) ? 64 : 32);
   // 0.65 goes furthest for its cost in many dimensions, and 0.8 diverges less.
-  recipe.options.emplace("acceptance", is_network(request) ? 0.65 : 0.8);
+  recipe.options.emplace("acceptance", is_large_network(request) ? 0.65 : 0.8);
   const algorithms::Hmc sampler{.leapfrogs = static_cast<Index>(recipe.options.at("leapfrogs")),
                                 .adaptation = full_batch(recipe, request, 240)};
   recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
 }
 
 void nuts(Recipe& recipe, const Request& request) {
-  recipe.options.emplace("depth", is_network(request) ? 7 : 10);
+  recipe.options.emplace("depth", is_large_network(request) ? 7 : 10);
   const algorithms::Nuts sampler{.depth = static_cast<Index>(recipe.options.at("depth")),
                                  .adaptation = full_batch(recipe, request, 120)};
   if (recipe.choices.at("hierarchy") == "non-centred") {
@@ -74,11 +76,11 @@ std::vector<MethodSpec> hamiltonian_methods() {
   const ChoiceSpec mass{"mass", {"auto", "dense", "diagonal"},
       "Auto is diagonal with layers or past 100 parameters"};
   const ChoiceSpec hierarchy{"hierarchy", {"as-written", "non-centred"},
-      "The form of sites with a latent scale"};
+      "The form of sites whose location or scale is latent"};
   return {
       {"hmc", "Hamiltonian Monte Carlo on all the rows", {hmc_acceptance, leapfrogs}, {mass}, hmc},
       {"nuts", "The No-U-Turn sampler on all the rows", {acceptance, depth}, {mass, hierarchy},
-       nuts}};
+       nuts, {.limits_depth = true}}};
   // clang-format on
 }
 

@@ -1,7 +1,11 @@
 // The stochastic-gradient samplers.
 
+#include "algorithms/langevin.h"
+
 #include <algorithm>
 
+#include "algorithms/adaptive_sghmc.h"
+#include "algorithms/sghmc.h"
 #include "inference/methods/methods.h"
 #include "inference/recipe.h"
 

@@ -150,7 +150,8 @@ std::vector<MethodSpec> laplace_methods() {
       "The form of the Hessian; auto takes the best that is quick"};
   const ChoiceSpec layers{"layers", {"all", "last"}, "The layers whose weights are uncertain"};
   return {{"laplace", "A Gaussian around the mode, with linearised predictions",
-           {adam_rate, validation_share, factor}, {curvature, layers}, laplace}};
+           {adam_rate, validation_share, factor}, {curvature, layers}, laplace,
+           {.takes_zero_steps = true, .linearises = true}}};
   // clang-format on
 }
 

@@ -1,6 +1,7 @@
 #include "inference/methods/methods.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -46,29 +47,38 @@ void check(const MethodSpec& method, const std::string& name, const std::string&
   }
 }
 
-}  // namespace
-
-std::span<const MethodSpec> method_specs() {
+/// Those that suit networks come first.
+const std::vector<MethodSpec>& every_method() {
   static const std::vector<MethodSpec> specs = [] {
     std::vector<MethodSpec> all;
     for (const auto family : {langevin_methods, hamiltonian_methods, optimiser_methods,
-                              variational_methods, laplace_methods}) {
+                              variational_methods, laplace_methods, gradient_free_methods}) {
       for (MethodSpec& spec : family()) all.push_back(std::move(spec));
     }
+    std::ranges::stable_partition(all, &MethodTraits::suits_networks, &MethodSpec::traits);
     return all;
   }();
   return specs;
 }
 
+}  // namespace
+
+std::span<const MethodSpec> method_specs() {
+  const std::vector<MethodSpec>& all = every_method();
+  return {all.begin(),
+          std::ranges::partition_point(all, &MethodTraits::suits_networks, &MethodSpec::traits)};
+}
+
 const MethodSpec& method_named(const std::string& name) {
-  static const std::vector<MethodSpec> for_models = gradient_free_methods();
-  for (const std::span<const MethodSpec> specs : {method_specs(), std::span(for_models)}) {
-    const auto spec = std::ranges::find(specs, name, &MethodSpec::name);
-    if (spec != specs.end()) return *spec;
-  }
-  const std::vector<std::string> known = names_of(method_specs());
-  fail("there is no method \"{}\"; there are {}.{}", name, fmt::join(known, ", "),
-       suggestion(name, names_of(for_models, known)));
+  const auto spec = std::ranges::find(every_method(), name, &MethodSpec::name);
+  if (spec != every_method().end()) return *spec;
+  fail("there is no method \"{}\"; there are {}.{}", name,
+       fmt::join(names_of(method_specs()), ", "), suggestion(name, names_of(every_method())));
+}
+
+MethodTraits method_traits(std::string_view name) {
+  const auto spec = std::ranges::find(every_method(), name, &MethodSpec::name);
+  return spec == every_method().end() ? MethodTraits{} : spec->traits;
 }
 
 Method::Method(std::shared_ptr<const CustomMethod> custom)

@@ -30,6 +30,15 @@ struct ChoiceSpec {
   std::string_view help;
 };
 
+/// What other code must know of a method, so that none need know its name.
+struct MethodTraits {
+  bool suits_networks = true;     ///< The command line offers it.
+  bool takes_zero_steps = false;  ///< It can start from trained weights as they are.
+  bool masks_layers = false;      ///< Its uncertainty is not in its sites.
+  bool linearises = false;        ///< It predicts by a linear expansion about a mode.
+  bool limits_depth = false;      ///< Its trajectories are trees, as deep as the option "depth".
+};
+
 struct MethodSpec {
   std::string_view name;
   std::string_view summary;
@@ -39,13 +48,18 @@ struct MethodSpec {
   /// Completes a recipe that holds the usual defaults. Throws InputError if the method does not
   /// suit the model.
   void (*prepare)(Recipe&, const Request&);
+
+  MethodTraits traits{};
 };
 
-/// Every method that suits a network, the default first. The command line offers these.
+/// Every method that suits a network, the default first.
 std::span<const MethodSpec> method_specs();
 
 /// Any of those, or one that is only for hand-written models. Throws InputError if there is none.
 const MethodSpec& method_named(const std::string& name);
+
+/// The usual ones for a name that is no method's, such as a composition's.
+MethodTraits method_traits(std::string_view name);
 
 // Each family has a file.
 std::vector<MethodSpec> langevin_methods();

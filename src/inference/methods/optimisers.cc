@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algorithms/adam.h"
 #include "core/fail.h"
 #include "inference/methods/left_out.h"
 #include "inference/methods/point_fit.h"
@@ -81,13 +82,13 @@ std::vector<MethodSpec> optimiser_methods() {
       "Whether Adam's step decays to zero, or stays as in Gal's experiments"};
   return {
       {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped},
-       {layers, schedule}, dropout},
+       {layers, schedule}, dropout, {.takes_zero_steps = true, .masks_layers = true}},
       {"ensemble", "Plain networks from independent starts; 12 chains unless told",
        {adam_rate, validation_share}, {}, ensemble},
       {"bootstrap", "An ensemble whose members each resample the rows",
        {adam_rate, validation_share}, {}, bootstrap},
       {"map", "The posterior's mode: a plain network, with no epistemic uncertainty",
-       {adam_rate, validation_share}, {}, plain}};
+       {adam_rate, validation_share}, {}, plain, {.takes_zero_steps = true}}};
   // clang-format on
 }
 

@@ -1,5 +1,7 @@
 // The methods that run a user's functions: a sampler, and a conditional.
 
+#include "algorithms/gibbs.h"
+#include "algorithms/user_sampler.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "distributions/family.h"

@@ -1,6 +1,7 @@
 // Black-box variational inference: Adam on the ELBO of a guide.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -31,6 +32,12 @@ Guide named_guide(const Recipe& recipe) {
   return name == "flow" ? flow("*", flow_size) : mean_field();
 }
 
+Tensor zeros_like(const Tensor& tensor) {
+  if (tensor.type() == ElementType::float32)
+    return {tensor.shape(), std::vector<float>(tensor.size())};
+  return {tensor.shape(), std::vector<double>(tensor.size())};
+}
+
 BoundGuide with_kl_weight(BoundGuide guide, double weight) {
   guide.stand_in = [exact = guide.stand_in, weight](const Site& site) {
     StandIn stand_in = exact(site);
@@ -40,26 +47,28 @@ BoundGuide with_kl_weight(BoundGuide guide, double weight) {
   return guide;
 }
 
-/// A mean field moves to the refined optimum. Any richer guide holds that one, so should beat it.
+/// The guide moves to the refined optimum. Any other that holds the mean field should beat that.
 void settle(PosteriorContents& contents, const Request& request) {
-  const std::optional<Refinement> refined = refine_mean_field(request, contents);
+  const std::optional<Refinement> refined = refine_guide(request, contents);
   if (!refined) return;
-  const bool is_mean_field = refined->table.size() == contents.table.size();
-  if (is_mean_field && refined->converged) {
-    if (refined->gain <= refined->noise) return;
-    contents.table = refined->table;
+  const bool is_whole_guide = refined->table.size() == contents.table.size();
+  const double gain =
+      is_whole_guide ? refined->gain : refined->elbo - contents.elbo.value_or(refined->elbo);
+  const bool is_short = gain > 1 + refined->noise;
+  if (is_whole_guide ? gain > refined->noise : is_short) {
+    // What is left of a richer guide is a dependence that it learnt elsewhere. Zeros mean none.
+    for (auto& [name, draws] : contents.table) {
+      const auto found = refined->table.find(name);
+      draws = found != refined->table.end() ? found->second : zeros_like(draws);
+    }
     contents.elbo = refined->elbo;
-    return;
   }
-  const double shortfall =
-      is_mean_field ? refined->gain : refined->elbo - contents.elbo.value_or(refined->elbo);
-  if (shortfall > 1 + refined->noise) {
-    contents.health = Health{};
-    contents.health->warnings.push_back(
-        fmt::format("vi has not converged: its ELBO could be higher by at least {:.3g}. Try more "
-                    "steps, centred inputs, or nuts.",
-                    shortfall));
-  }
+  if (!is_short || (is_whole_guide && refined->converged)) return;
+  contents.health = Health{};
+  contents.health->warnings.push_back(fmt::format(
+      "vi has not converged{}. Try more steps, centred inputs, or nuts.",
+      is_whole_guide ? ""
+                     : ", and the best mean field does better, so that takes its guide's place"));
 }
 
 void vi(Recipe& recipe, const Request& request) {

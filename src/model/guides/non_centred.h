@@ -7,7 +7,7 @@
 /// (Papaspiliopoulos, Roberts and Sköld 2007).
 namespace dubito {
 
-/// Whether it is of a location-scale family, and its scale depends on another site.
+/// Whether it is of a location-scale family, and either of those depends on another site.
 bool is_hierarchical(const Site& site);
 
 /// `guide`, but with a point on the standardised scale for each such site.

@@ -7,7 +7,7 @@ namespace dubito::onnx {
 namespace {
 
 /// Fields of ModelProto, GraphProto, NodeProto, AttributeProto, TensorProto and its entries.
-enum Field : std::uint32_t {
+enum DataField : std::uint32_t {
   model_graph = 7,
   graph_node = 1,
   graph_initializer = 5,

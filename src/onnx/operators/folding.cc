@@ -61,7 +61,7 @@ void note_bias_source(WeightLayer& layer, std::string_view name, const ConstantT
                       double gain) {
   if (layer.bias_source || !layer.bias || tensor.numbers.size() != layer.outputs() || gain == 0)
     return;
-  layer.bias_source = {as_utf8(name),
+  layer.bias_source = {printable(name),
                        [bias = *layer.bias, numbers = tensor.numbers, gain](const Value& x) {
                          return Value(numbers) + reshape(x - Value(bias), numbers.shape()) / gain;
                        }};

@@ -62,9 +62,9 @@ Source weights_source(const Call& call, std::function<Value(const Value&)> resto
   const bool is_transpose =
       name.starts_with("onnx::MatMul") || name.ends_with("/Transpose_output_0");
   if (call.node.op != "MatMul" || !is_transpose || module.empty()) {
-    return {as_utf8(name), std::move(restore)};
+    return {printable(name), std::move(restore)};
   }
-  return {as_utf8(module + ".weight"),
+  return {printable(module + ".weight"),
           [restore = std::move(restore)](const Value& x) { return transpose(restore(x)); }};
 }
 

@@ -55,14 +55,14 @@ const std::uint8_t* routes_of(const T* y, const kernels::Convolution& shape, Ind
 }
 
 /// Both gradients take the forward result, dy, and the forward input that they need.
-struct Gradient {
+struct ConvGradient {
   static constexpr Index inputs = 3;
   static constexpr bool reads_trailer = true;
 
   static const Node& forward(const Node& node) { return Node::of(node.inputs[0]); }
 };
 
-struct InputGradient : Gradient {
+struct ConvInputGradient : ConvGradient {
   static constexpr std::string_view name = "conv_input_gradient";
 
   static Type infer(const Node& node) { return forward(node).input_type(0); }
@@ -80,7 +80,7 @@ struct InputGradient : Gradient {
 };
 
 /// The bias's gradient is the last line of the result.
-struct ParameterGradient : Gradient {
+struct ConvParameterGradient : ConvGradient {
   static constexpr std::string_view name = "conv_parameter_gradient";
 
   static Type infer(const Node& node) {
@@ -114,8 +114,9 @@ struct Conv {
   static Cotangents gradient(const Value& y, const Value& dy) {
     const Node& node = Node::of(y);
     const Type& filters = node.input_type(1);
-    const Value both = apply<ParameterGradient>({y, dy, node.inputs[0]});
-    Cotangents result{apply<InputGradient>({y, dy, node.inputs[1]}), part(both, 0, filters.shape)};
+    const Value both = apply<ConvParameterGradient>({y, dy, node.inputs[0]});
+    Cotangents result{apply<ConvInputGradient>({y, dy, node.inputs[1]}),
+                      part(both, 0, filters.shape)};
     if (is_fused(node)) result.emplace_back(part(both, filters.size(), {filters.shape[3]}));
     return result;
   }

@@ -44,8 +44,8 @@ struct Interleaved {
 };
 
 /// That of one group.
-kernels::Convolution geometry(const Type& image, const Type& filters,
-                              const std::vector<Index>& numbers) {
+kernels::Convolution grouped_geometry(const Type& image, const Type& filters,
+                                      const std::vector<Index>& numbers) {
   const Index groups = numbers[4];
   if (filters.per_row || filters.shape.size() != 4) {
     fail("{}: the filters have shape {}, but must be global, with 4 axes.", op_name,
@@ -63,13 +63,13 @@ kernels::Convolution geometry(const Type& image, const Type& filters,
 }
 
 /// The first two inputs of each op here are the image and the filters.
-kernels::Convolution geometry(const Node& node) {
-  return geometry(node.input_type(0), node.input_type(1), node.attributes.integers);
+kernels::Convolution grouped_geometry(const Node& node) {
+  return grouped_geometry(node.input_type(0), node.input_type(1), node.attributes.integers);
 }
 
-struct Layout {
-  Layout(const Node& node, const Lowering& lowering)
-      : shape(geometry(node)), groups(node.attributes.integers[4]), lanes(lowering.lanes) {
+struct GroupedLayout {
+  GroupedLayout(const Node& node, const Lowering& lowering)
+      : shape(grouped_geometry(node)), groups(node.attributes.integers[4]), lanes(lowering.lanes) {
     const kernels::Window& window = shape.window;
     x = {window.height * window.width, groups, window.channels * lanes, 0};
     y = {shape.out_height() * shape.out_width(), groups, shape.filters * lanes, x.end()};
@@ -98,21 +98,21 @@ struct Layout {
 };
 
 /// Both gradients take the image, the filters and dy.
-struct Gradient {
+struct GroupedGradient {
   static constexpr Index inputs = 3;
   static constexpr Index integers = 5;
 };
 
-struct InputGradient : Gradient {
+struct GroupedInputGradient : GroupedGradient {
   static constexpr std::string_view name = "grouped_conv_input_gradient";
 
   static Type infer(const Node& node) { return node.input_type(0); }
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return Layout(node, lowering)
+    return GroupedLayout(node, lowering)
         .code<T>([kernel = kernels::table<T>().conv_input_gradient](
-                     const Layout& at, const Frame<T>& frame, Index group, T* scratch) {
+                     const GroupedLayout& at, const Frame<T>& frame, Index group, T* scratch) {
           kernel(at.shape, at.y.copy_out(frame.in(2), group, frame.scratch), nullptr,
                  at.weights.copy_out(frame.in(1), group, frame.scratch), frame.scratch + at.x.place,
                  scratch, at.lanes);
@@ -121,16 +121,16 @@ struct InputGradient : Gradient {
   }
 };
 
-struct FilterGradient : Gradient {
+struct FilterGradient : GroupedGradient {
   static constexpr std::string_view name = "grouped_conv_filter_gradient";
 
   static Type infer(const Node& node) { return node.input_type(1); }
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return Layout(node, lowering)
+    return GroupedLayout(node, lowering)
         .code<T>([kernel = kernels::table<T>().conv_parameter_gradient](
-                     const Layout& at, const Frame<T>& frame, Index group, T* scratch) {
+                     const GroupedLayout& at, const Frame<T>& frame, Index group, T* scratch) {
           T* total = at.weights.copy_out(frame.out, group, frame.scratch);
           std::fill_n(total + at.weights.lines * at.weights.run, at.weights.run, T{0});
           kernel(at.shape, at.x.copy_out(frame.in(0), group, frame.scratch),
@@ -148,7 +148,7 @@ struct GroupedConv {
   static constexpr auto tangent = linear_tangent;
 
   static Type infer(const Node& node) {
-    const kernels::Convolution shape = geometry(node);
+    const kernels::Convolution shape = grouped_geometry(node);
     return {.shape = {shape.out_height(), shape.out_width(), node.input_type(1).shape[3]},
             .per_row = true};
   }
@@ -156,14 +156,14 @@ struct GroupedConv {
   static Cotangents gradient(const Value& y, const Value& dy) {
     const Node& node = Node::of(y);
     const std::vector<Value> arguments{node.inputs[0], node.inputs[1], dy};
-    return {apply<InputGradient>(arguments, node.attributes),
+    return {apply<GroupedInputGradient>(arguments, node.attributes),
             apply<FilterGradient>(arguments, node.attributes)};
   }
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return Layout(node, lowering)
-        .code<T>([kernel = kernels::table<T>().conv](const Layout& at, const Frame<T>& frame,
+    return GroupedLayout(node, lowering)
+        .code<T>([kernel = kernels::table<T>().conv](const GroupedLayout& at, const Frame<T>& frame,
                                                      Index group, T* scratch) {
           kernel(at.shape, at.x.copy_out(frame.in(0), group, frame.scratch),
                  at.weights.copy_out(frame.in(1), group, frame.scratch), nullptr,

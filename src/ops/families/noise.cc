@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "core/fail.h"
@@ -14,6 +15,35 @@
 namespace dubito {
 namespace {
 
+/// Rows have their noise in blocks, each [features][block_rows] under a key of its own. So a row's
+/// depends on its place in the batch and on the feature, and not on the width of a tile.
+constexpr Index block_rows = 16;
+static_assert(kernels::lane_multiple % block_rows == 0);
+
+/// `fill(key, out, count)` makes the numbers of a global value, or of one block.
+template <class T, class Fill>
+Code<T> noise_code(const Type& type, const Lowering& lowering, std::uint64_t stream, Fill fill) {
+  const Index size = type.size();
+  if (!type.per_row) {
+    return {.run = [=](const Frame<T>& frame) { fill(frame.key.with(stream), frame.out, size); }};
+  }
+  const auto run = [=, lanes = lowering.lanes](const Frame<T>& frame) {
+    for (Index lane = 0; lane < lanes; lane += block_rows) {
+      const Index row = frame.first_row + lane;
+      fill(frame.key.with(stream).with(row / block_rows), frame.scratch, size * block_rows);
+      for (Index k = 0; k < size; ++k) {
+        const T* from = frame.scratch + k * block_rows;
+        if (lanes == 1) {
+          frame.out[k] = from[row % block_rows];
+        } else {
+          std::memcpy(frame.out + k * lanes + lane, from, block_rows * sizeof(T));
+        }
+      }
+    }
+  };
+  return {.run = run, .scratch = size * block_rows};
+}
+
 /// Its integers are its type.
 struct NormalNoise {
   static constexpr std::string_view name = "normal_noise";
@@ -25,12 +55,8 @@ struct NormalNoise {
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return {.run = [normal = kernels::table<T>().normal, count = extent_of(node.type, lowering),
-                    stream = Key().with(node.attributes.label).bits(),
-                    per_row = node.type.per_row](const Frame<T>& frame) {
-      const Key key = frame.key.with(stream);
-      normal(per_row ? key.with(frame.tile) : key, frame.out, count);
-    }};
+    return noise_code<T>(node.type, lowering, Key().with(node.attributes.label).bits(),
+                         kernels::table<T>().normal);
   }
 };
 
@@ -40,17 +66,17 @@ struct UniformNoise : NormalNoise {
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return {.run = [count = extent_of(node.type, lowering), per_row = node.type.per_row,
-                    stream = Key().with(name).with(node.attributes.label).bits()](
-                       const Frame<T>& frame) {
+    const auto fill = [per_row = node.type.per_row](Key block, T* out, Index count) {
       // The middles of as many equal cells as T can tell apart, so never 0 or 1.
       constexpr unsigned spare_bits = 65 - std::numeric_limits<T>::digits;
-      const Key key = frame.key.with(stream).with(per_row ? frame.tile : 0);
+      const Key key = per_row ? block : block.with(0);
       for (Index i = 0; i < count; ++i) {
         const auto cell = static_cast<T>(key.with(i).bits() >> spare_bits);
-        frame.out[i] = (cell + T{0.5}) * std::numeric_limits<T>::epsilon();
+        out[i] = (cell + T{0.5}) * std::numeric_limits<T>::epsilon();
       }
-    }};
+    };
+    return noise_code<T>(node.type, lowering, Key().with(name).with(node.attributes.label).bits(),
+                         fill);
   }
 };
 
@@ -73,14 +99,16 @@ struct DropoutMask {
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     const double rate = static_cast<double>(node.attributes.integers.back()) / million;
-    return {.run = [&table = kernels::table<T>(), draw = NormalNoise::lower<T>(node, lowering).run,
-                    count = extent_of(node.type, lowering), gain = static_cast<T>(1 / (1 - rate)),
-                    threshold = static_cast<T>(normal_quantile(rate))](const Frame<T>& frame) {
+    Code<T> code = NormalNoise::lower<T>(node, lowering);
+    code.run = [&table = kernels::table<T>(), draw = code.run,
+                count = extent_of(node.type, lowering), gain = static_cast<T>(1 / (1 - rate)),
+                threshold = static_cast<T>(normal_quantile(rate))](const Frame<T>& frame) {
       draw(frame);
       table.binary[static_cast<std::size_t>(kernels::Binary::greater)](
           {frame.out, 0, 1}, {&threshold, 0, 0}, frame.out, 1, count);
       table.affine(frame.out, gain, 0, frame.out, count);
-    }};
+    };
+    return code;
   }
 };
 

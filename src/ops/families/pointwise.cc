@@ -14,7 +14,7 @@
 namespace dubito {
 namespace {
 
-const Value& argument(const Value& y, std::size_t index = 0) { return Node::of(y).inputs[index]; }
+const Value& input_of(const Value& y, std::size_t index = 0) { return Node::of(y).inputs[index]; }
 
 /// Applies Self::at, in double, to `arity` inputs of one type.
 template <class Self, Index arity = 1>
@@ -55,8 +55,8 @@ struct Pow : Pointwise<Pow, 2> {
   static constexpr std::string_view name = "pow";
   static double at(double base, double exponent) { return std::pow(base, exponent); }
   static Cotangents gradient(const Value& y, const Value& dy) {
-    const Value& base = argument(y);
-    const Value& exponent = argument(y, 1);
+    const Value& base = input_of(y);
+    const Value& exponent = input_of(y, 1);
     // At a base of 0, each slope is 0 where its formula gives 0 times infinity.
     // A root's slope there is 0 too, as sqrt's is.
     const Value has_slope = abs(exponent) * (1 - equal(base, 0) * greater(1, exponent));
@@ -68,26 +68,26 @@ struct Pow : Pointwise<Pow, 2> {
 struct Expm1 : Pointwise<Expm1> {
   static constexpr std::string_view name = "expm1";
   static double at(double x) { return std::expm1(x); }
-  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * exp(argument(y))}; }
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * exp(input_of(y))}; }
 };
 
 struct Sin : Pointwise<Sin> {
   static constexpr std::string_view name = "sin";
   static double at(double x) { return std::sin(x); }
-  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * cos(argument(y))}; }
+  static Cotangents gradient(const Value& y, const Value& dy) { return {dy * cos(input_of(y))}; }
 };
 
 struct Cos : Pointwise<Cos> {
   static constexpr std::string_view name = "cos";
   static double at(double x) { return std::cos(x); }
-  static Cotangents gradient(const Value& y, const Value& dy) { return {-dy * sin(argument(y))}; }
+  static Cotangents gradient(const Value& y, const Value& dy) { return {-dy * sin(input_of(y))}; }
 };
 
 struct Erf : Pointwise<Erf> {
   static constexpr std::string_view name = "erf";
   static double at(double x) { return std::erf(x); }
   static Cotangents gradient(const Value& y, const Value& dy) {
-    return {dy * (2 * std::numbers::inv_sqrtpi * exp(-square(argument(y))))};
+    return {dy * (2 * std::numbers::inv_sqrtpi * exp(-square(input_of(y))))};
   }
 };
 
@@ -99,7 +99,7 @@ struct LogNormalMass : Pointwise<LogNormalMass, 2> {
     const auto slope = [&](const Value& z) {
       return dy * exp(minimum(-0.5 * square(z) - y - std::log(2 * std::numbers::pi) / 2, 12));
     };
-    return {-slope(argument(y)), slope(argument(y, 1))};
+    return {-slope(input_of(y)), slope(input_of(y, 1))};
   }
 };
 
@@ -118,7 +118,7 @@ struct Digamma : Pointwise<Digamma> {
   static constexpr std::string_view name = "digamma";
   static double at(double x) { return digamma(x); }
   static Cotangents gradient(const Value& y, const Value& dy) {
-    return {dy * apply<Trigamma>({argument(y)})};
+    return {dy * apply<Trigamma>({input_of(y)})};
   }
 };
 
@@ -126,7 +126,7 @@ struct Lgamma : Pointwise<Lgamma> {
   static constexpr std::string_view name = "lgamma";
   static double at(double x) { return log_gamma(x); }
   static Cotangents gradient(const Value& y, const Value& dy) {
-    return {dy * digamma(argument(y))};
+    return {dy * digamma(input_of(y))};
   }
 };
 
@@ -139,7 +139,7 @@ struct LogGammaQuantile : Pointwise<LogGammaQuantile, 2> {
   static constexpr std::string_view name = "log_gamma_quantile";
   static double at(double a, double p) { return log_gamma_quantile(a, p); }
   static Cotangents gradient(const Value& y, const Value& dy) {
-    const Value& concentration = argument(y);
+    const Value& concentration = input_of(y);
     const Value log_density_of_y = concentration * y - exp(y) - lgamma(concentration);
     return {dy * apply<LogGammaQuantileSlope>({concentration, y}), dy * exp(-log_density_of_y)};
   }

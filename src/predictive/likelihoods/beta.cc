@@ -30,7 +30,7 @@ constexpr ScalarFamily beta_family{
       return beta_mass(alpha_of(p), beta_of(p), y, side == Side::above);
     }};
 
-void learn(TargetEncoding& target, std::span<const double> values) {
+void learn_beta(TargetEncoding& target, std::span<const double> values) {
   require_support(target, values, "beta", "numbers between 0 and 1, and at neither",
                   [](double y) { return y > 0 && y < 1; });
   const double mean = scaling_by_mean(values).scale;
@@ -38,18 +38,18 @@ void learn(TargetEncoding& target, std::span<const double> values) {
   target.constants = {{"logit_centre", std::log(mean / (1 - mean))}};
 }
 
-std::vector<Value> build(const Head& head) {
+std::vector<Value> build_beta(const Head& head) {
   return {head.location + *head.constant("logit_centre"),
           exp(head.shared("log_concentration", 2, 3, 1))};
 }
 
-Value log_prob(Parameters p, const Value& x) {
+Value beta_log_prob(Parameters p, const Value& x) {
   const Value a = p[1] * sigmoid(p[0]);
   const Value b = p[1] * sigmoid(-p[0]);
   return (a - 1) * log(x) + (b - 1) * log1p(-x) + lgamma(p[1]) - lgamma(a) - lgamma(b);
 }
 
-Value residual(Parameters p, const Value& x) {
+Value beta_residual(Parameters p, const Value& x) {
   return (p[0] - logit(x)) * stop_gradient(sqrt((p[1] + 1) * sigmoid(p[0]) * sigmoid(-p[0])));
 }
 
@@ -61,10 +61,10 @@ LikelihoodSpec beta_likelihood() {
       .family = "beta",
       .parameters = {{"logit"}, {"concentration"}},
       .draws = scalar_draws<beta_family>,
-      .learn = learn,
-      .build = build,
-      .log_prob = log_prob,
-      .residual = residual,
+      .learn = learn_beta,
+      .build = build_beta,
+      .log_prob = beta_log_prob,
+      .residual = beta_residual,
       .at_least = [](DrawParameters p, double x) { return beta_family.mass(p, Side::above, x); },
       // In float32, a share that is nearer to an end would round to it.
       .graph_value = [](const TargetEncoding& /*target*/,

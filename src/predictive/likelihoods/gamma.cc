@@ -23,16 +23,16 @@ constexpr ScalarFamily gamma_family{
       return gamma_mass(p[1], p[1] * y * std::exp(-p[0]), side == Side::above);
     }};
 
-void learn(TargetEncoding& target, std::span<const double> values) {
+void learn_gamma(TargetEncoding& target, std::span<const double> values) {
   require_support(target, values, "gamma", "numbers above 0", [](double y) { return y > 0; });
   target.scaling = scaling_by_mean(values);
 }
 
-std::vector<Value> build(const Head& head) {
+std::vector<Value> build_gamma(const Head& head) {
   return {head.location, exp(head.shared("log_concentration", 1, 3, 0))};
 }
 
-Value log_prob(Parameters p, const Value& x) {
+Value gamma_log_prob(Parameters p, const Value& x) {
   return p[1] * (log(p[1]) + log(x) - p[0] - x * exp(-p[0])) - lgamma(p[1]) - log(x);
 }
 
@@ -45,9 +45,9 @@ LikelihoodSpec gamma_likelihood() {
       .parameters = {{"log_mean", LikelihoodParameter::Units::log_scale}, {"concentration"}},
       .draws = scalar_draws<gamma_family>,
       .has_log_link = true,
-      .learn = learn,
-      .build = build,
-      .log_prob = log_prob,
+      .learn = learn_gamma,
+      .build = build_gamma,
+      .log_prob = gamma_log_prob,
       .residual = [](Parameters p,
                      const Value& x) { return (p[0] - log(x)) * stop_gradient(sqrt(p[1])); },
       .at_least = [](DrawParameters p, double x) { return gamma_family.mass(p, Side::above, x); }};

@@ -1,5 +1,8 @@
 #include "predictive/likelihoods/likelihood.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <numeric>
 

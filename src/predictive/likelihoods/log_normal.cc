@@ -25,14 +25,14 @@ constexpr ScalarFamily log_normal{
       return normal_cdf(sign_of(side) * (p[0] - std::log(y)) / p[1]);
     }};
 
-void learn(TargetEncoding& target, std::span<const double> values) {
+void learn_log_normal(TargetEncoding& target, std::span<const double> values) {
   require_support(target, values, "log-normal", "numbers above 0", [](double y) { return y > 0; });
   double mean_log = 0;
   for (const double y : values) mean_log += std::log(y) / std::ssize(values);
   target.scaling = {.scale = std::exp(mean_log)};
 }
 
-std::vector<Value> build(const Head& head) {
+std::vector<Value> build_log_normal(const Head& head) {
   return {head.location, exp(head.shared("log_scale", -1, 2, 0)) + 1e-6};
 }
 
@@ -45,8 +45,8 @@ LikelihoodSpec log_normal_likelihood() {
       .parameters = {{"location_of_log", LikelihoodParameter::Units::log_scale}, {"scale_of_log"}},
       .draws = scalar_draws<log_normal>,
       .has_log_link = true,
-      .learn = learn,
-      .build = build,
+      .learn = learn_log_normal,
+      .build = build_log_normal,
       .at_least = [](DrawParameters p, double x) { return log_normal.mass(p, Side::above, x); }};
 }
 

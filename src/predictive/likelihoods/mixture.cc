@@ -90,7 +90,7 @@ Constants constants_of(const TargetEncoding& target) {
   return {Warp(at(0), at(1), at(2)), {at(3), at(4), at(5)}};
 }
 
-void learn(TargetEncoding& target, std::span<const double> values) {
+void learn_mixture(TargetEncoding& target, std::span<const double> values) {
   const TargetShape shape = shape_of_target(values);
   std::map<std::string, double>& constants = target.constants;
   constants = {{"least", shape.least}, {"greatest", shape.greatest}};
@@ -133,7 +133,7 @@ ObservedTarget observe(const TargetEncoding& target, double y, bool censored) {
   return {value, log_slope, end(lower), censored ? open_end : end(upper)};
 }
 
-std::vector<Value> build(const Head& head) {
+std::vector<Value> build_mixture(const Head& head) {
   const Value log_scale = head.shared("log_scale", -1, 2, -1) + head.slopes("log_scale", 1, 0.5)[0];
   // Else a spare component would take the rows that the location has yet to learn, and keep them.
   head.hold_in_warmup();
@@ -169,7 +169,7 @@ Value by_component(Parameters p, Index group) {
 }
 
 /// An interval with two ends counts by its mean density, so that the loss is like an exact value's.
-Value log_prob(Parameters p, const Value& x) {
+Value mixture_log_prob(Parameters p, const Value& x) {
   const Value& lower = p[p.size() - 2];
   const Value& upper = p.back();
   const Value width = upper - lower;
@@ -188,7 +188,7 @@ Value log_prob(Parameters p, const Value& x) {
 }
 
 /// That of a normal with the mixture's mean and variance.
-Value residual(Parameters p, const Value& x) {
+Value mixture_residual(Parameters p, const Value& x) {
   const Value weights = softmax(by_component(p, 2), 0);
   const Value offsets = by_component(p, 0);
   const Value offset = sum(weights * offsets, 0);
@@ -203,10 +203,10 @@ LikelihoodSpec mixture_likelihood() {
           .family = "mixture",
           .parameters = mixture_parameters(),
           .draws = []() -> std::unique_ptr<DrawSet> { return std::make_unique<WarpedDraws>(); },
-          .learn = learn,
-          .build = build,
-          .log_prob = log_prob,
-          .residual = residual,
+          .learn = learn_mixture,
+          .build = build_mixture,
+          .log_prob = mixture_log_prob,
+          .residual = mixture_residual,
           .observe = observe};
 }
 

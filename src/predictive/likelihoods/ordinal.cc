@@ -81,7 +81,7 @@ class OrdinalDraws final : public DrawSet {
 };
 
 /// The cutpoints start where they would give each level its share of the rows.
-void learn(TargetEncoding& target, std::span<const double> values) {
+void learn_ordinal(TargetEncoding& target, std::span<const double> values) {
   constexpr Index most_levels = 100;
   std::map<double, double> counts;
   for (const double y : values) {
@@ -113,7 +113,7 @@ double position_of(const TargetEncoding& target, double y) {
 }
 
 /// A sharp target has its cutpoints far apart, so they share a gain with the logit.
-std::vector<Value> build(const Head& head) {
+std::vector<Value> build_ordinal(const Head& head) {
   const Value gain = exp(head.shared("log_gain", 0, 1, 0));
   std::vector<Value> all{2 * gain * head.location};
   Value cutpoint = 0;
@@ -126,7 +126,7 @@ std::vector<Value> build(const Head& head) {
 }
 
 /// sigmoid(a) - sigmoid(b) = sigmoid(a) sigmoid(-b) (1 - exp(b - a)), whose terms cannot cancel.
-Value log_prob(Parameters p, const Value& x) {
+Value ordinal_log_prob(Parameters p, const Value& x) {
   constexpr double far = 1e4;
   std::vector<Value> cutpoints{-far};
   cutpoints.insert(cutpoints.end(), p.begin() + 1, p.end());
@@ -145,9 +145,9 @@ LikelihoodSpec ordinal_likelihood() {
           .parameters = {{"logit"}, {.name = "level0", .usual = 0}},
           .numbered = {{"cutpoint"}, {.name = "level", .usual = 0}},
           .draws = []() -> std::unique_ptr<DrawSet> { return std::make_unique<OrdinalDraws>(); },
-          .learn = learn,
-          .build = build,
-          .log_prob = log_prob,
+          .learn = learn_ordinal,
+          .build = build_ordinal,
+          .log_prob = ordinal_log_prob,
           // The logistic has the information 1/3 about its location.
           .residual = [](Parameters p, const Value& x) { return p[0] / std::sqrt(3.0) + 0 * x; },
           .at_least =

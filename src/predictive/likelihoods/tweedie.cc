@@ -76,20 +76,20 @@ constexpr ScalarFamily tweedie{
     tweedie_log_density,
     tweedie_mass};
 
-void learn(TargetEncoding& target, std::span<const double> values) {
+void learn_tweedie(TargetEncoding& target, std::span<const double> values) {
   require_support(target, values, "tweedie", "numbers from 0", [](double y) { return y >= 0; });
   target.scaling = scaling_by_mean(values);
 }
 
 /// Exposure multiplies the number of amounts, and leaves their size alone.
-std::vector<Value> build(const Head& head) {
+std::vector<Value> build_tweedie(const Head& head) {
   const Value power = 1.02 + 0.96 * sigmoid(head.shared("logit_power", 0, 1.5, 0));
   const Value log_count = (2 - power) * (head.location - head.log_exposure) + head.log_exposure +
                           head.shared("log_count", 0, 3, 0);
   return {head.location, log_count, power};
 }
 
-Value log_prob(Parameters p, const Value& x) {
+Value tweedie_log_prob(Parameters p, const Value& x) {
   constexpr Index terms = 24;
   constexpr double most_by_series = 10;
   const Value is_positive = greater(x, 0);
@@ -116,7 +116,7 @@ Value log_prob(Parameters p, const Value& x) {
 }  // namespace
 
 LikelihoodSpec tweedie_likelihood() {
-  const auto residual = [](Parameters p, const Value& x) {
+  const auto tweedie_residual = [](Parameters p, const Value& x) {
     return p[0] * stop_gradient(sqrt(exp(p[1]) * (2 - p[2]))) + 0 * x;
   };
   return {
@@ -125,10 +125,10 @@ LikelihoodSpec tweedie_likelihood() {
       .parameters = {{"log_mean", LikelihoodParameter::Units::log_scale}, {"log_count"}, {"power"}},
       .draws = scalar_draws<tweedie>,
       .has_log_link = true,
-      .learn = learn,
-      .build = build,
-      .log_prob = log_prob,
-      .residual = residual,
+      .learn = learn_tweedie,
+      .build = build_tweedie,
+      .log_prob = tweedie_log_prob,
+      .residual = tweedie_residual,
       .at_least = [](DrawParameters p, double x) {
         return x > 0 ? tweedie_mass(p, Side::above, x) : 1;
       }};

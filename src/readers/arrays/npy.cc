@@ -1,10 +1,14 @@
 #include "readers/arrays/npy.h"
 
+#include <utf8proc.h>
+
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 
+#include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
 
@@ -45,14 +49,6 @@ double number_of(Bytes item, const NpyHeader& header) {
                           : std::bit_cast<double>(bits);
 }
 
-void append_utf8(std::string& text, std::uint64_t code) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
-  unsigned following = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  text += static_cast<char>(0xFF80U >> following | code >> (6 * following));
-  while (following-- > 0) text += static_cast<char>(0x80U | (code >> (6 * following) & 0x3FU));
-}
-
 /// Bytes or UTF-32, padded with zeros.
 std::string text_of(Bytes item, const NpyHeader& header) {
   std::string text;
@@ -60,11 +56,17 @@ std::string text_of(Bytes item, const NpyHeader& header) {
     text.assign(reinterpret_cast<const char*>(item.data()), item.size());
   } else {
     for (std::size_t at = 0; at < item.size(); at += 4) {
-      append_utf8(text, bits_of(item.subspan(at, 4), header.big_endian));
+      const auto code =
+          static_cast<utf8proc_int32_t>(bits_of(item.subspan(at, 4), header.big_endian));
+      std::array<utf8proc_uint8_t, 4> bytes{};
+      const auto count =
+          utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : 0xFFFD, bytes.data());
+      text.append(bytes.begin(), bytes.begin() + count);
     }
   }
   text.erase(text.find_last_not_of('\0') + 1);
-  return as_utf8(text);
+  if (!is_utf8(text)) fail("the NumPy string {} is not UTF-8. Save it as str.", in_quotes(text));
+  return text;
 }
 
 /// Each item as decode(item, header) gives it, in C order.

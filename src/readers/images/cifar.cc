@@ -21,7 +21,7 @@ std::vector<std::string> read_label_names(const std::filesystem::path& path) {
   std::vector<std::string> names;
   RecordReader lines(path);
   while (lines.next()) {
-    std::string name = as_utf8(lines[0]);
+    std::string name(lines[0]);
     if (lines.size() != 1 || std::find(names.begin(), names.end(), name) != names.end()) {
       fail("{} line {}: each line must hold one name that no other has.", lines.name(),
            lines.line());

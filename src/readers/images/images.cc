@@ -91,8 +91,7 @@ Images read_images(const std::filesystem::path& folder, Part part) {
   const std::string name = printable(folder.string());
   const Part other = part == Part::train ? Part::test : Part::train;
   if (!idx_file(listing, other, "images").empty() || !cifar_batches(listing, other).empty()) {
-    fail("{0} holds only a {1} part. Pass --part {1} to use that.", name,
-         other == Part::train ? "train" : "test");
+    fail("{0} holds only a {1} part. Pass --part {1} to use that.", name, word_for(other));
   }
   if (!listing.matching("", "data_batch_1").empty()) {
     fail("{} holds the Python version of CIFAR-10. Download its binary version.", name);

@@ -5,12 +5,17 @@
 #include <string>
 #include <vector>
 
+#include "core/words.h"
 #include "dubito/tensor.h"
 
 namespace dubito {
 
 /// Published image sets come as a training part and a test part.
 enum class Part { train, test };
+
+inline WordTable<Part> words_of(Part /*any*/) {
+  return {{"train", Part::train}, {"test", Part::test}};
+}
 
 /// Images of one shape, a byte to each channel of each pixel. The vectors move into Tensors.
 struct Images {

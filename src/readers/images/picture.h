@@ -20,7 +20,7 @@ struct PictureHeader {
 PictureHeader read_picture_header(std::span<const std::byte> bytes);
 
 /// Fills `pixels`, of `shape` [height, width, 1 or 3], on the scale 0 to 255. They are whole
-/// numbers unless the picture is deep. docs/images.md defines the conversion, on which saved
+/// numbers unless the picture is deep. docs/data.md defines the conversion, on which saved
 /// models depend.
 void read_picture(std::span<const std::byte> bytes, const Shape& shape, std::span<float> pixels);
 

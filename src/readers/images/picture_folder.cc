@@ -105,7 +105,7 @@ std::vector<std::string> folders_beside_parts(const fs::path& folder) {
   Names others;
   if (!part_folder(folder, Part::train)) return others;
   for (const fs::directory_entry& entry : visible_entries(folder)) {
-    const std::string name = as_utf8(entry.path().filename().string());
+    const std::string name = entry.path().filename().string();
     const auto names = [&](Part part) {
       return std::ranges::count(names_of(part), lower_case(name)) > 0;
     };
@@ -132,7 +132,7 @@ void PictureFolder::list(const fs::path& folder, const std::string& prefix, int 
          printable(folder.string()), deepest);
   }
   for (const fs::directory_entry& entry : visible_entries(folder)) {
-    const std::string name = prefix + as_utf8(entry.path().filename().string());
+    const std::string name = prefix + entry.path().filename().string();
     std::error_code error;
     if (entry.is_directory(error)) {
       list(entry.path(), name + '/', depth + 1);
@@ -148,6 +148,8 @@ void PictureFolder::consider(const fs::path& path, const std::string& name) {
     other_formats_.push_back(name);
   } else if (!has_picture_name(path)) {
     ++other_files_;
+  } else if (!is_utf8(name)) {
+    fail("the name of {} is not UTF-8. Rename it.", printable(path.string()));
   } else {
     try {
       const std::size_t slash = name.find('/');

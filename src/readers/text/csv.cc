@@ -46,7 +46,7 @@ bool repeats(std::span<const std::string> names, std::span<const std::string_vie
 
 TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options,
                          std::span<const std::string> expected)
-    : records_(path) {
+    : records_(path, options.encoding) {
   std::error_code is_no_file;
   const std::uintmax_t bytes = std::filesystem::file_size(path, is_no_file);
   if (!is_no_file) file_bytes_ = bytes;

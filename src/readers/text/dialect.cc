@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "table/amounts.h"
 #include "table/cells.h"
+#include "table/dates.h"
 
 namespace dubito {
 namespace {

@@ -26,14 +26,6 @@ DecimalMark other_than(DecimalMark mark) {
   return mark == DecimalMark::point ? DecimalMark::comma : DecimalMark::point;
 }
 
-std::string_view name_of(DecimalMark mark) {
-  return mark == DecimalMark::point ? "point" : "comma";
-}
-
-std::string_view name_of(DateOrder order) {
-  return order == DateOrder::dmy ? "dmy" : order == DateOrder::mdy ? "mdy" : "ymd";
-}
-
 /// The mark that the column's cells call for, unless so few do that they may be typing errors.
 std::optional<DecimalMark> clear_mark(const NumberEvidence& evidence) {
   const std::optional<DecimalMark> mark = evidence.mark();
@@ -54,7 +46,7 @@ std::optional<DecimalMark> clear_mark(const NumberEvidence& evidence) {
   fail(
       "{}: {} is not a number with a decimal {}, as the others of the column are. Fix the cell, or "
       "pass --as-category if the column holds names.",
-      table.place(column, row), in_quotes(column[row]), name_of(mark));
+      table.place(column, row), in_quotes(column[row]), word_for(mark));
 }
 
 void require_no_stray(const Table& table, const Column& column, DecimalMark mark,
@@ -65,7 +57,7 @@ void require_no_stray(const Table& table, const Column& column, DecimalMark mark
       "{0}: {1} would be {2}, far beyond the rest of the column. Fix its decimal mark, or pass "
       "--decimal {3} if it is {2}.",
       table.place(column, *row), in_quotes(column[*row]), *parse_number(column[*row], mark),
-      name_of(mark));
+      word_for(mark));
 }
 
 void require_clear_units(const Table& table, const Column& column, std::optional<DateOrder> order) {
@@ -89,7 +81,7 @@ void require_clear_units(const Table& table, const Column& column, std::optional
   std::string choices;
   for (const DateOrder order : evidence.orders) {
     const std::optional<double> days = parse_date(column[row], order);
-    choices += fmt::format("{}--dates {} for {}", choices.empty() ? "" : ", or ", name_of(order),
+    choices += fmt::format("{}--dates {} for {}", choices.empty() ? "" : ", or ", word_for(order),
                            days ? date_text(*days) : "no date");
   }
   fail("{}: the file does not tell the day from the month in {}. Pass {}.",

@@ -1,6 +1,7 @@
 #include "readers/text/records.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -8,7 +9,7 @@
 namespace dubito {
 namespace {
 
-constexpr std::size_t block_bytes = 1U << 17U;
+constexpr std::size_t read_bytes = 1U << 17U;
 constexpr std::size_t most_cell_bytes = 1U << 20U;
 constexpr std::size_t most_record_bytes = 16U << 20U;
 
@@ -18,13 +19,14 @@ Index line_ends_in(std::string_view text) {
 
 }  // namespace
 
-RecordReader::RecordReader(const std::filesystem::path& path) : file_(path) {
+RecordReader::RecordReader(const std::filesystem::path& path, const std::string& encoding)
+    : file_(path, encoding) {
   constexpr Index enough_lines = 30;
   constexpr std::size_t enough_bytes = 4U << 20U;
   do {
     read_more();
   } while (!has_ended_ && text_.size() < enough_bytes && line_ends_in(text_) < enough_lines);
-  if (!has_ended_ && text_.size() < block_bytes) read_more();  // Finds the end of a short file.
+  if (!has_ended_ && text_.size() < read_bytes) read_more();  // Finds the end of a short file.
 }
 
 void RecordReader::start_at(TextPosition position, char separator) {
@@ -70,12 +72,26 @@ bool RecordReader::next() {
 
 void RecordReader::read_more() {
   text_.erase(0, unread_.offset);
-  unread_.offset = 0;
+  checked_ -= std::exchange(unread_.offset, 0);
   const std::size_t start = text_.size();
-  has_ended_ = !file_.append_to(text_, std::max(block_bytes, start / 2));
-  if (const std::size_t zero = text_.find('\0', start); zero != std::string::npos) {
-    fail("{} is a binary file, not a table: line {} holds a zero byte. Export the table as CSV.",
-         name(), unread_.line + line_ends_in(std::string_view{text_}.substr(0, zero)));
+  has_ended_ = !file_.append_to(text_, std::max(read_bytes, start / 2));
+  const std::string_view text = text_;
+  const auto line_at = [&](std::size_t at) {
+    return unread_.line + line_ends_in(text.substr(0, at));
+  };
+  if (const std::size_t zero = text.find('\0', start); zero != std::string::npos) {
+    fail(
+        "{} is a binary file, not a table: line {} holds a zero byte. Export the table as CSV, or "
+        "if it is UTF-16 pass --encoding utf-16le.",
+        name(), line_at(zero));
+  }
+  // The rest of a character may be still to come, unless its line has ended.
+  checked_ += utf8_prefix(text.substr(checked_));
+  if (checked_ < text.size() && (has_ended_ || line_ends_in(text.substr(checked_)) > 0)) {
+    fail(
+        "{} line {} is not UTF-8. Pass --encoding windows-1252 if Excel saved it, or save it as "
+        "CSV UTF-8.",
+        name(), line_at(checked_));
   }
 }
 

@@ -20,7 +20,7 @@ struct TextPosition {
 /// unless `start_at` says otherwise.
 class RecordReader {
  public:
-  explicit RecordReader(const std::filesystem::path& path);
+  explicit RecordReader(const std::filesystem::path& path, const std::string& encoding = {});
 
   // Only before the first record.
 
@@ -50,6 +50,7 @@ class RecordReader {
   Splitter splitter_{','};
   std::string text_;
   TextPosition unread_;
+  std::size_t checked_ = 0;  ///< So many bytes of the text are known to be UTF-8.
   bool has_ended_ = false;
   Index record_line_ = 0;
   Index blank_lines_ = 0;

@@ -27,10 +27,10 @@ std::uint64_t places_of(char letter, const char* block) {
   return places;
 }
 
-/// In UTF-8, and with plain spaces for no-break ones, which look the same to whoever typed them.
+/// With plain spaces for no-break ones, which look the same to whoever typed them.
 std::string normalised(std::string_view cell) {
   std::string text;
-  for (const char byte : as_utf8(cell)) {
+  for (const char byte : cell) {
     if (byte == '\xA0' && text.ends_with('\xC2')) {
       text.back() = ' ';
     } else {

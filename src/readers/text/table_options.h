@@ -18,6 +18,7 @@ struct TableOptions {
   std::optional<std::int64_t> header{};  ///< The line that names the columns, or 0 if none does.
   std::optional<DecimalMark> decimal{};
   std::optional<DateOrder> dates{};
+  std::string encoding{};  ///< As iconv names it. A byte order mark overrides it; empty is UTF-8.
 
   // How to learn from it. Each entry is a name, else a position from 1, else several of those
   // between commas.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "core/text.h"
 
 namespace dubito {
 namespace {
@@ -44,31 +45,25 @@ constexpr std::array<Signature, 5> byte_order_marks{{
     {"\xFE\xFF", "UTF-16BE"},
 }};
 
-/// The byte order mark and the encoding, which is empty for text in single bytes.
-Signature encoding_of(std::string_view head) {
-  for (const Signature& mark : byte_order_marks) {
-    if (head.starts_with(mark.start)) return mark;
-  }
-  // Without a mark, UTF-16 shows in Latin letters that alternate with zero bytes.
-  std::string zeros;
-  for (const char byte : head.substr(0, 8)) zeros += byte == 0 ? '0' : 'x';
-  return {"", zeros == "x0x0x0x0" ? "UTF-16LE" : zeros == "0x0x0x0x" ? "UTF-16BE" : ""};
-}
-
 }  // namespace
 
-TextFile::TextFile(const std::filesystem::path& path) : file_(path) {
+TextFile::TextFile(const std::filesystem::path& path, std::string encoding)
+    : file_(path), encoding_(std::move(encoding)) {
   append_bytes(waiting_, 16);
   for (const auto& [start, description] : foreign_formats) {
     if (waiting_.starts_with(start)) fail("{} is {}.", name(), description);
   }
-  const auto [mark, encoding] = encoding_of(waiting_);
-  waiting_.erase(0, mark.size());
-  encoding_ = encoding;
-  if (encoding.empty()) return;
+  for (const auto& [mark, marked] : byte_order_marks) {
+    if (!waiting_.starts_with(mark)) continue;
+    waiting_.erase(0, mark.size());
+    encoding_ = marked;
+    break;
+  }
+  if (encoding_.empty()) return;
   iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    fail("{} is {} text, which this system cannot convert. Save it as UTF-8.", name(), encoding);
+    fail("this system knows no encoding {}. `iconv -l` lists those that it does.",
+         in_quotes(encoding_));
   }
   converter_.reset(converter);
 }
@@ -89,7 +84,7 @@ bool TextFile::append_to(std::string& text, std::size_t bytes) {
   }
   const bool has_ended = append_bytes(waiting_, bytes) < bytes;
   std::size_t unread = waiting_.size();
-  std::size_t room = 2 * unread;
+  std::size_t room = 4 * unread;
   text.resize(start + room);
   char* from = waiting_.data();
   char* to = text.data() + start;
@@ -97,7 +92,8 @@ bool TextFile::append_to(std::string& text, std::size_t bytes) {
       iconv(static_cast<iconv_t>(converter_.get()), &from, &unread, &to, &room);
   // EINVAL means that the rest of a character is still to come.
   if (result == static_cast<std::size_t>(-1) && (errno != EINVAL || has_ended)) {
-    fail("{} starts as {} text, but is damaged or cut short. Save it again.", name(), encoding_);
+    fail("{} is not {} text throughout, or is cut short. Save it again as UTF-8.", name(),
+         printable(encoding_));
   }
   waiting_.erase(0, waiting_.size() - unread);
   text.resize(text.size() - room);

@@ -8,11 +8,11 @@
 
 namespace dubito {
 
-/// The text of a file, without its byte order mark. UTF-16 and UTF-32 become UTF-8, and other bytes
-/// pass unchanged. A format that is not text at all is refused by name.
+/// The text of a file. A byte order mark, or else `encoding`, says what to convert to UTF-8 from.
+/// With neither, its bytes pass unchanged. A format that is not text at all is refused by name.
 class TextFile {
  public:
-  explicit TextFile(const std::filesystem::path& path);
+  TextFile(const std::filesystem::path& path, std::string encoding);
 
   [[nodiscard]] const std::string& name() const { return file_.name(); }
 
@@ -29,7 +29,7 @@ class TextFile {
   InputFile file_;
   std::string waiting_;  ///< Bytes that were read, but not yet passed on.
   std::string encoding_;
-  std::unique_ptr<void, Close> converter_;  ///< Null unless the text is wide.
+  std::unique_ptr<void, Close> converter_;  ///< Null if there is nothing to convert.
 };
 
 }  // namespace dubito

@@ -1,6 +1,6 @@
 #include "report/drawing/chart.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@
 namespace dubito {
 namespace {
 
-constexpr double margin = 8;
+constexpr double chart_margin = 8;
 constexpr double legend_row = 20;
 constexpr double longest_legend_label = 22;
 
@@ -39,11 +39,11 @@ DrawnLegend draw_legend(const std::vector<LegendEntry>& entries, double width) {
   for (const LegendEntry& entry : entries) {
     const std::string label = shortened(entry.label, longest_legend_label);
     const double length = swatch_width + 4 + text_width(label) * font_size;
-    if (x + length > width - margin) {
-      x = 2 * margin;
+    if (x + length > width - chart_margin) {
+      x = 2 * chart_margin;
       legend.height += legend_row;
     }
-    legend.svg += moved(x, margin + legend.height - swatch_height,
+    legend.svg += moved(x, chart_margin + legend.height - swatch_height,
                         fmt::format(R"({}<text x="{}" y="11">{}</text>)", draw_swatch(entry),
                                     swatch_width + 4, escaped(label)));
     x += length + 16;
@@ -60,18 +60,18 @@ std::size_t columns_for(std::size_t panels) {
 std::string standalone_svg(const Chart& chart) {
   const std::size_t columns = columns_for(chart.panels.size());
   const std::size_t rows = (chart.panels.size() + columns - 1) / columns;
-  const double width = columns * panel_width + 2 * margin;
+  const double width = columns * panel_width + 2 * chart_margin;
   const DrawnLegend legend = draw_legend(chart.legend, width);
-  const double top = legend.height + (chart.legend.empty() ? 1 : 2) * margin;
+  const double top = legend.height + (chart.legend.empty() ? 1 : 2) * chart_margin;
 
   std::string svg = fmt::format(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" {}>\n{}"
       "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{}",
-      svg_attributes(width, top + rows * panel_height + margin, chart.title),
+      svg_attributes(width, top + rows * panel_height + chart_margin, chart.title),
       text_element("title", chart.title), legend.svg);
   for (std::size_t i = 0; i < chart.panels.size(); ++i) {
     const std::size_t row = i / columns;
-    svg += moved(margin + i % columns * panel_width, top + row * panel_height,
+    svg += moved(chart_margin + i % columns * panel_width, top + row * panel_height,
                  draw_panel(chart.panels[i]));
   }
   return svg + "</svg>\n";

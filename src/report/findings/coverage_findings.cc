@@ -1,6 +1,6 @@
 // Whether sets and intervals hold within each class and each tenth of the prediction.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.h"
 #include "criticism/subgroups.h"

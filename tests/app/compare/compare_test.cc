@@ -60,7 +60,7 @@ TEST_F(Compare, ScoresAGivenSplitAsFitAndEvaluateDo) {
   FitCommand fit = table_fit(houses_csv(30, 1), "price", 36);
   fit.network = "mlp:4";
   fit.method = "sgld";
-  fit.seed = 1;
+  fit.options.seed = 1;
   output_of(fit);
   EXPECT_EQ(folder_.read("out/models/sgld-repeat1-split0.dubito"), folder_.read("m.dubito"));
   Query rest = query("area,place,price\n" + houses_csv(40, 1).substr(houses_csv(30, 1).size()));
@@ -78,7 +78,7 @@ TEST_F(Compare, GoesOnFromWhereItStoppedOnAnyThreads) {
   const auto fitted =
       std::filesystem::last_write_time(folder_ / "out/models/dropout-repeat0-split0.dubito");
 
-  command.fit.threads = 2;
+  command.fit.options.threads = 2;
   output_of(command);
   EXPECT_THAT(warnings_, HasSubstr("Going on from 2 of 6 trials"));
   EXPECT_EQ(column("nll"), column("nll", "whole"));
@@ -99,7 +99,7 @@ TEST_F(Compare, NeverMixesFitsOrOverwritesOtherFiles) {
     change(command);
     EXPECT_THAT([&] { output_of(command); }, fails_with(message));
   };
-  refuses([](auto& command) { command.fit.steps = 50; }, "differ from these in --steps");
+  refuses([](auto& command) { command.fit.options.steps = 50; }, "differ from these in --steps");
   refuses([](auto& command) { command.folds = 3; }, "in their splits");
   refuses([](auto& command) { command.fit.method_options["learning-rate"] = 1; },
           "--learning-rate");
@@ -124,7 +124,7 @@ TEST_F(Compare, AFailedMethodLeavesTheOthersResults) {
   EXPECT_EQ(column("method").size(), 4);
 
   command = comparison({"sgld"}, "misused");
-  command.fit.warmup = 100;
+  command.fit.options.warmup = 100;
   EXPECT_THAT([&] { output_of(command); }, fails_with("warmup"));
 }
 

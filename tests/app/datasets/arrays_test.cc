@@ -53,9 +53,7 @@ class NpzCommands : public Commands {
             .output = model_,
             .network = network,
             .method = "map",
-            .steps = steps,
-            .batch = 16,
-            .threads = 1};
+            .options = {.steps = steps, .batch = 16, .threads = 1}};
   }
 
   Query array_query(const Members& arrays) {

@@ -42,8 +42,7 @@ class Pictures : public Commands {
             .output = model_,
             .network = "mlp:8",
             .method = "map",
-            .steps = steps,
-            .threads = 2};
+            .options = {.steps = steps, .threads = 2}};
   }
 };
 

@@ -21,7 +21,7 @@ class Reading : public Commands {
       text += fmt::format(fmt::runtime(pattern), row % 9 + 1, row * 7 % 90 + 10) + "\n";
     }
     FitCommand command = table_fit(text, "y", 24);
-    command.keep = 4;
+    command.options.keep = 4;
     const std::string summary = output_of(command);
     return summary + warnings_;
   }
@@ -94,7 +94,7 @@ TEST_F(Reading, OverAThousandClassesFitPredictAndScore) {
   std::string text = "x,y\n";
   for (int row = 0; row < 2 * classes; ++row) text += fmt::format("{0},kind {0}\n", row % classes);
   FitCommand command = table_fit(text, "y", 24);
-  command.keep = 4;
+  command.options.keep = 4;
   output_of(command);
   EXPECT_GT(predict(query("x\n5\n")).columns.size(), classes);
   EXPECT_EQ(evaluate(query("x,y\n5,kind 5\n1099,kind 1099\n"))["rows"], 2);
@@ -118,9 +118,9 @@ TEST_F(Reading, TwoOutputsMayNotBeOneFile) {
 
   FitCommand command = table_fit("x,y\n1,2\n", "y");
   command.output = folder_ / "new";
-  command.checkpoints.folder = folder_ / "here/new/";
+  command.options.checkpoints.folder = folder_ / "here/new/";
   EXPECT_THAT([&] { output_of(command); }, fails_with("-o and --checkpoint name the same file"));
-  command.checkpoints.folder = folder_ / "new/steps";
+  command.options.checkpoints.folder = folder_ / "new/steps";
   EXPECT_THAT([&] { output_of(command); }, fails_with("--checkpoint lies within"));
 }
 

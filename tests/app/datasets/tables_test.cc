@@ -20,7 +20,7 @@ class Tables : public Commands {
                   const TableOptions& options = {}) {
     FitCommand command = table_fit(text, target, 24);
     command.data.table = options;
-    command.keep = 4;
+    command.options.keep = 4;
     return output_of(command);
   }
 

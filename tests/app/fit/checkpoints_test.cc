@@ -34,7 +34,7 @@ class FitCheckpoints : public Commands {
 
   void expect_to_resume(const std::string& progress) {
     EXPECT_EQ(folder_.read("m.dubito"), "earlier");
-    fit_.checkpoints.resume = true;
+    fit_.options.checkpoints.resume = true;
     output_of(fit_);
     EXPECT_THAT(warnings_, HasSubstr(".checkpoint, " + progress));
     EXPECT_TRUE(folder_.read("m.dubito") == whole_);
@@ -56,7 +56,7 @@ TEST_F(FitCheckpoints, AreWrittenUnaskedAndGoneOnceTheModelIsSaved) {
 TEST_F(FitCheckpoints, AreRefusedForAnotherTableOrSplit) {
   interrupt_at(60);
   FitCommand changed = fit_;
-  changed.checkpoints.resume = true;
+  changed.options.checkpoints.resume = true;
   changed.holdout = 0.3;
   EXPECT_THAT([&] { output_of(changed); }, fails_with("the data, or how it is read or split"));
   changed.holdout = fit_.holdout;
@@ -68,7 +68,7 @@ TEST_F(FitCheckpoints, AreRefusedForAnotherTableOrSplit) {
 
 TEST_F(FitCheckpoints, OutlastADiskThatFillsBeforeTheModelIsSaved) {
   interrupt_at(60);
-  fit_.checkpoints.resume = true;
+  fit_.options.checkpoints.resume = true;
   const auto until_full = [&] {
     std::optional<ResourceLimit> limit;
     watch([&](Index step) {
@@ -83,9 +83,9 @@ TEST_F(FitCheckpoints, NeedAFolderOfTheirOwnIfTheOutputIsNoFile) {
   fit_.output = "/dev/null";
   interrupt_at(60);
   EXPECT_THAT(log_.str(), ::testing::Not(HasSubstr("checkpoint")));
-  fit_.checkpoints.resume = true;
+  fit_.options.checkpoints.resume = true;
   EXPECT_THAT([&] { output_of(fit_); }, fails_with("Name one with --checkpoint"));
-  fit_.checkpoints.folder = folder_ / "own.checkpoint";
+  fit_.options.checkpoints.folder = folder_ / "own.checkpoint";
   interrupt_at(60);
   fit_.output = model_;
   expect_to_resume("50% done");

@@ -20,7 +20,7 @@ class HealthReport : public testing::Test {
     command.output = model_;
     command.targets = {target};
     command.network = "gated:8";
-    command.threads = 1;
+    command.options.threads = 1;
     run(command, {.out = out_, .err = err_});
     return Posterior::load(model_);
   }
@@ -40,7 +40,7 @@ class HealthReport : public testing::Test {
 using SlowHealthReport = HealthReport;
 
 TEST_F(HealthReport, ShowsAWarningAfterTheFitAndInInfo) {
-  fit_table(species_csv(60, 1), "species", {.method = "map", .steps = 1});
+  fit_table(species_csv(60, 1), "species", {.method = "map", .options = {.steps = 1}});
   const std::string warning = "no better than the class frequencies";
   EXPECT_THAT(out_.str(), HasSubstr("Health\n  training NLL"));
   EXPECT_THAT(err_.str(), AllOf(testing::StartsWith("warning: "), HasSubstr(warning)));
@@ -50,7 +50,8 @@ TEST_F(HealthReport, ShowsAWarningAfterTheFitAndInInfo) {
 
 TEST_F(HealthReport, ScoresInTheTargetsUnits) {
   const auto health_at = [&](double factor) {
-    const Posterior posterior = fit_table(houses_csv(60, 1, factor), "price", {.steps = 12});
+    const Posterior posterior =
+        fit_table(houses_csv(60, 1, factor), "price", {.options = {.steps = 12}});
     return *PosteriorContents::of(posterior).health;
   };
   const Health plain = health_at(1);
@@ -76,7 +77,8 @@ TEST_F(SlowHealthReport, RanksAUselessColumnLast) {
 
   // Laplace is ranked at its mode, which is map's.
   const auto first_share = [&](const char* method) {
-    return rank_inputs(fit_table(text, "price", {.method = method, .steps = 600}))[0].share;
+    return rank_inputs(fit_table(text, "price", {.method = method, .options = {.steps = 600}}))[0]
+        .share;
   };
   EXPECT_NEAR(first_share("laplace"), first_share("map"), 1e-3);
 }

@@ -27,8 +27,7 @@ class Import : public Commands {
             .output = model_,
             .network = network.string(),
             .method = "map",
-            .steps = 0,
-            .threads = 1};
+            .options = {.steps = 0, .threads = 1}};
   }
 
   /// Rows whose labels are 0, 1 and 2, and which ONNX Runtime has answered.
@@ -178,7 +177,7 @@ class SlowImport : public Import {
                                                  .node("MatMul", {"x", "V"})
                                                  .node("Gemm", {"MatMul", "W", "b"}));
     command.method = method;
-    command.steps.reset();
+    command.options.steps.reset();
     return command;
   }
 
@@ -203,6 +202,17 @@ TEST_F(SlowImport, LearnsANetworkThatWasNeverTrainedUnlessGivenAWidth) {
   command.import = {.input_scaling = InputScaling::none, .prior_width = 0.01};
   output_of(command);
   EXPECT_LT(mean_at_a_new_row(), 10);
+}
+
+TEST_F(Import, ComputesInDoubleWhereTheFileDoes) {
+  const OnnxBytes network = OnnxBytes({0, 1})
+                                .floats("start", {1}, {1.7e9F})
+                                .floats("W", {1, 1}, {1})
+                                .node("Cast", {"x"}, {{"to", std::vector<Index>{11}}})
+                                .node("Sub", {"Cast", "start"})
+                                .node("MatMul", {"Sub", "W"});
+  output_of(table_import("time,y\n1700000001,1\n1700000200,200\n1700000440,440\n", network));
+  EXPECT_NEAR(number_at(predict(query("time\n1700000037\n")), "mean", 0), 37, 1e-6);
 }
 
 TEST_F(Import, ScalesInputsAndTargetsAsTold) {
@@ -317,7 +327,7 @@ TEST_F(Import, RefusesOptionsThatDoNotSuit) {
          "rows of shape [5], but those of the data have shape [2]. The inputs are the columns "
          "\"a\", \"b\"");
   command.network = "mlp:4";
-  command.steps = 10;
+  command.options.steps = 10;
   expect(command, {.input_mean = {1}}, "--input-mean is for an imported network");
 }
 

@@ -141,7 +141,7 @@ TEST_F(SlowTargets, CensoredRowsSayOnlyThatTheTargetIsLarger) {
     row.set("alive", life > watched ? 1 : 0);
   });
   fit.roles.censored = "alive";
-  fit.steps = 3'000;
+  fit.options.steps = 3'000;
   // The recorded values have a mean of 8.6 there.
   for (const char* likelihood : {"auto", "log-normal", "gamma", "student-t"}) {
     fit.likelihood = likelihood;
@@ -218,7 +218,7 @@ TEST_F(Targets, SavedDrawsOfAnyLikelihoodScoreAsTheModelDoes) {
   for (const char* likelihood : {"mixture", "ordinal", "gamma"}) {
     FitCommand fit = table_fit(made_csv(60, "train", stars), "y");
     fit.likelihood = likelihood;
-    fit.keep = 4;
+    fit.options.keep = 4;
     output_of(fit);
     const std::string text = made_csv(10, "test", stars);
     output_of(PredictCommand{.query = query(text), .save_draws = folder_ / "draws.npy"});

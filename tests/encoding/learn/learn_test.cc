@@ -15,10 +15,10 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-constexpr int rows = 100;
+constexpr int table_rows = 100;
 
 Cells plain_numbers(const std::string& name) {
-  return column_of(name, rows, [](int row) { return row * 37 % 101 + 0.5; });
+  return column_of(name, table_rows, [](int row) { return row * 37 % 101 + 0.5; });
 }
 
 /// Learns `input` beside a harmless input and target.
@@ -34,8 +34,8 @@ Cells numbers_with(const std::string& odd, int count = 1) {
   return cells;
 }
 
-Cells spelled(const char* pattern, int period = rows, const std::string& name = "x") {
-  return column_of(name, rows,
+Cells spelled(const char* pattern, int period = table_rows, const std::string& name = "x") {
+  return column_of(name, table_rows,
                    [&](int row) { return fmt::format(fmt::runtime(pattern), row % period + 1); });
 }
 
@@ -103,12 +103,12 @@ TEST(LearnColumns, LeavesOutWhatCannotHelpAndSaysWhy) {
       {spelled("Person {}"), "identifiers"},
       {tickets, "identifiers"},
       {spelled("{}/1/2024", 5), "dates"},
-      {column_of("x", rows,
+      {column_of("x", table_rows,
                  [](int row) { return fmt::format("It was seen on day {}.", row < 9 ? row : 0); }),
        "free text"},
       {spelled("{}", 45, "Sample Number"), "row numbers"},
-      {spelled("{}", rows, ""), "row labels"},
-      {spelled("{}", rows, "PassengerId"), "row numbers"},
+      {spelled("{}", table_rows, ""), "row labels"},
+      {spelled("{}", table_rows, "PassengerId"), "row numbers"},
       {spelled("{}007", 90, "customer_id"), "identifiers"},
   };
   for (const auto& [cells, reason] : cases) {
@@ -124,16 +124,16 @@ TEST(LearnColumns, AKeyThatRepeatsIsACategory) {
 }
 
 TEST(LearnColumns, KeepsRealWholeNumbers) {
-  for (const Cells& cells :
-       {spelled("{}", rows, "day"), spelled("{}", 4, "store_id"), spelled("{}", rows, "ACID"),
-        spelled("{}", 3, "Index"), spelled("{}", rows, "week number"), spelled("{}3", 70, "NO")}) {
+  for (const Cells& cells : {spelled("{}", table_rows, "day"), spelled("{}", 4, "store_id"),
+                             spelled("{}", table_rows, "ACID"), spelled("{}", 3, "Index"),
+                             spelled("{}", table_rows, "week number"), spelled("{}3", 70, "NO")}) {
     EXPECT_THAT(learn(cells).left_out, IsEmpty()) << cells[0];
   }
   EXPECT_THAT(learn(spelled("{}")).warnings, ElementsAre(HasSubstr("counts the rows")));
 }
 
 TEST(LearnColumns, AFewCodesAreCategories) {
-  const LearnedEncoding learned = learn(column_of("x", rows, [](int row) {
+  const LearnedEncoding learned = learn(column_of("x", table_rows, [](int row) {
     return Cells{"0", "1", "2", "3+"}[row % 4];
   }));
   EXPECT_THAT(learned.encoding.columns[0].categories, ElementsAre("0", "1", "2", "3+"));
@@ -145,13 +145,14 @@ TEST(LearnColumns, WarnsOfPlaceholdersAndOfNamesThatDifferInCase) {
   EXPECT_THAT(learn(numbers_with("0", 30)).warnings, IsEmpty());
   EXPECT_THAT(learn(numbers_with("-200", 5)).warnings, ElementsAre(HasSubstr("--missing -200")));
   EXPECT_THAT(learn(numbers_with("9999", 5)).warnings, ElementsAre(HasSubstr("--missing 9999")));
-  EXPECT_THAT(learn(column_of("x", rows, [](int row) { return row < 9 ? "Yes" : "yes"; })).warnings,
-              ElementsAre(HasSubstr(R"(both "yes" and "Yes", which count as one)")));
+  EXPECT_THAT(
+      learn(column_of("x", table_rows, [](int row) { return row < 9 ? "Yes" : "yes"; })).warnings,
+      ElementsAre(HasSubstr(R"(both "yes" and "Yes", which count as one)")));
 }
 
 TEST(LearnColumns, YesAndNoAreOneAndZero) {
   const auto answering = [](const Cells& answers) {
-    return learn(column_of("x", rows, [&](int row) { return answers[row % 4]; })).encoding;
+    return learn(column_of("x", table_rows, [&](int row) { return answers[row % 4]; })).encoding;
   };
   const Encoding expected = answering({"1", "0", "1", "1"});
   EXPECT_EQ(answering({"yes", "No", "Y", "1"}), expected);
@@ -176,12 +177,13 @@ TEST(LearnColumns, WithoutNamesOnlyAFirstColumnOfSerialNumbersIsLeftOut) {
     return learn_columns(learn_target(table, {.columns = {"y"}}), table, all_rows(table))
         .left_out.size();
   };
-  const Cells serials = column_of("x", rows, [](int row) { return 100'000 + row % 60 * 70 + row; });
+  const Cells serials =
+      column_of("x", table_rows, [](int row) { return 100'000 + row % 60 * 70 + row; });
   EXPECT_EQ(left_out(serials, plain_numbers("z")), 1);
   EXPECT_EQ(left_out(spelled("{}"), plain_numbers("z")), 1);
   EXPECT_EQ(left_out(plain_numbers("z"), serials), 0);
   EXPECT_EQ(left_out(spelled("{}0000"), plain_numbers("z")), 0);  // Sorted by a quantity.
-  EXPECT_EQ(left_out(column_of("x", rows, [](int row) { return 50'000 + row * 37 % 101; }),
+  EXPECT_EQ(left_out(column_of("x", table_rows, [](int row) { return 50'000 + row * 37 % 101; }),
                      plain_numbers("z")),
             0);
 }

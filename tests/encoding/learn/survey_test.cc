@@ -12,7 +12,7 @@ namespace dubito {
 namespace {
 
 /// The patterns in turn, around the numbers from 1 to `period`.
-Cells spelled(const Cells& patterns, int period = 90, int rows = 90) {
+Cells cells_spelled(const Cells& patterns, int period = 90, int rows = 90) {
   return column_of("x", rows, [&](int row) {
     return fmt::format(fmt::runtime(patterns[row % patterns.size()]), row % period + 1);
   });
@@ -30,15 +30,15 @@ std::string unit_in(const Cells& cells) {
 }
 
 TEST(Survey, AmountsHaveOneUnit) {
-  EXPECT_EQ(unit_in(spelled({"NOK {}"})), "NOK");
-  EXPECT_EQ(unit_in(spelled({"${}", "${}K", "{}", "NA"})), "$");
-  EXPECT_EQ(unit_in(spelled({"{}%", "{} %"}, 3)), "%");
-  EXPECT_EQ(unit_in(spelled({"{}00m"}, 4)), "m");
-  EXPECT_EQ(unit_in(spelled({"{} pallets"})), "pallets");
-  EXPECT_EQ(unit_in(spelled({"pH {}.25"})), "pH");
-  EXPECT_EQ(unit_in(spelled({"{}K"})), "K");
-  EXPECT_EQ(unit_in(spelled({"{}K", "{}"})), "1");
-  EXPECT_EQ(unit_in(spelled({"{}K", "{}.5M", "{}B"})), "1");
+  EXPECT_EQ(unit_in(cells_spelled({"NOK {}"})), "NOK");
+  EXPECT_EQ(unit_in(cells_spelled({"${}", "${}K", "{}", "NA"})), "$");
+  EXPECT_EQ(unit_in(cells_spelled({"{}%", "{} %"}, 3)), "%");
+  EXPECT_EQ(unit_in(cells_spelled({"{}00m"}, 4)), "m");
+  EXPECT_EQ(unit_in(cells_spelled({"{} pallets"})), "pallets");
+  EXPECT_EQ(unit_in(cells_spelled({"pH {}.25"})), "pH");
+  EXPECT_EQ(unit_in(cells_spelled({"{}K"})), "K");
+  EXPECT_EQ(unit_in(cells_spelled({"{}K", "{}"})), "1");
+  EXPECT_EQ(unit_in(cells_spelled({"{}K", "{}.5M", "{}B"})), "1");
 }
 
 TEST(Survey, MixedAmountsAreRefusedWithTheLine) {
@@ -48,7 +48,7 @@ TEST(Survey, MixedAmountsAreRefusedWithTheLine) {
       {"{}%", "0.5", "is not in the same unit"},   {"{} bags", "8 crates", "is not in the same"},
       {"GBP {}", "on request", "is not an amount"}};
   for (const auto& [pattern, odd, message] : cases) {
-    Cells cells = spelled({pattern});
+    Cells cells = cells_spelled({pattern});
     cells[30] = odd;
     EXPECT_THAT([&] { unit_in(cells); },
                 fails_with(fmt::format(R"(line 31, column "x": "{}" {})", odd, message)));
@@ -57,25 +57,27 @@ TEST(Survey, MixedAmountsAreRefusedWithTheLine) {
 
 TEST(Survey, CodesStayCategories) {
   for (const Cells& cells :
-       {spelled({"P{}"}, 30), spelled({"SKU {}"}, 30), spelled({"Q{}"}, 4), spelled({"{}B"}, 5),
-        spelled({"{}A", "{}B", "{}C"}, 30), spelled({"1st", "2nd", "3rd", "{}th"}, 28),
-        spelled({"v{}.1"}, 6), spelled({"512GB", "1TB"}), spelled({"1 year", "10+ years"})}) {
+       {cells_spelled({"P{}"}, 30), cells_spelled({"SKU {}"}, 30), cells_spelled({"Q{}"}, 4),
+        cells_spelled({"{}B"}, 5), cells_spelled({"{}A", "{}B", "{}C"}, 30),
+        cells_spelled({"1st", "2nd", "3rd", "{}th"}, 28), cells_spelled({"v{}.1"}, 6),
+        cells_spelled({"512GB", "1TB"}), cells_spelled({"1 year", "10+ years"})}) {
     EXPECT_EQ(content_of(cells), Content::categories) << cells[1];
   }
 }
 
 TEST(Survey, TextIsCategoriesIfAQuarterOfItRepeats) {
-  EXPECT_EQ(content_of(spelled({"shop {}"}, 7000, 8000)), Content::categories);
-  EXPECT_EQ(content_of(spelled({"shop {}"}, 7001, 8000)), Content::identifiers);
-  EXPECT_EQ(content_of(spelled({"the old shop on {} Street"}, 3000, 9000)), Content::categories);
-  EXPECT_EQ(content_of(spelled({"{}", "{}", "N{}X"}, 300, 900)), Content::categories);
-  const Table table = table_of({spelled({"shop {}"}, 7000, 8000)});
+  EXPECT_EQ(content_of(cells_spelled({"shop {}"}, 7000, 8000)), Content::categories);
+  EXPECT_EQ(content_of(cells_spelled({"shop {}"}, 7001, 8000)), Content::identifiers);
+  EXPECT_EQ(content_of(cells_spelled({"the old shop on {} Street"}, 3000, 9000)),
+            Content::categories);
+  EXPECT_EQ(content_of(cells_spelled({"{}", "{}", "N{}X"}, 300, 900)), Content::categories);
+  const Table table = table_of({cells_spelled({"shop {}"}, 7000, 8000)});
   EXPECT_EQ(spellings_in(table.columns[0], all_rows(table), MissingCells()).size(), 7000);
 }
 
 TEST(Survey, ThousandsOfClassesMustRepeatAndHaveALimit) {
   const auto classes = [](int count, int rows) {
-    const Table table = table_of({spelled({"kind {}"}, count, rows)});
+    const Table table = table_of({cells_spelled({"kind {}"}, count, rows)});
     return learn_all_as_targets(table, Task::classification).classes.size();
   };
   EXPECT_EQ(classes(4500, 9000), 4500);
@@ -84,9 +86,9 @@ TEST(Survey, ThousandsOfClassesMustRepeatAndHaveALimit) {
 }
 
 TEST(Survey, UnitsAreStoredAndReadCellByCell) {
-  Cells target = spelled({"{} kg"});
+  Cells target = cells_spelled({"{} kg"});
   target[0] = "y";
-  const Table table = table_of({spelled({"{}00 €"}), target});
+  const Table table = table_of({cells_spelled({"{}00 €"}), target});
   const Encoding learned =
       learn_columns(learn_target(table, {.columns = {"y"}}), table, all_rows(table)).encoding;
   const Encoding encoding = encoding_from_json(encoding_to_json(learned));

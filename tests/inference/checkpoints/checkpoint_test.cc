@@ -2,7 +2,15 @@
 
 #include "inference/checkpoints/checkpoint.h"
 
-#include "algorithms/memory_need.h"
+#include "algorithms/adam.h"
+#include "algorithms/adaptive_sghmc.h"
+#include "algorithms/gibbs.h"
+#include "algorithms/hamiltonian.h"
+#include "algorithms/langevin.h"
+#include "algorithms/metropolis.h"
+#include "algorithms/scale_free_adam.h"
+#include "algorithms/sghmc.h"
+#include "algorithms/user_sampler.h"
 #include "dubito/inference.h"
 #include "inference/checkpoints/journal.h"
 #include "inference/plan.h"
@@ -323,11 +331,11 @@ TEST(Footprint, CountsWhatEachAlgorithmHolds) {
            algorithms::UserSampler{}}) {
     State<float> state;
     state.position.resize(size);
-    std::visit([&](const auto& kind) { kind.init(state, target); }, algorithm);
+    algorithm.init(state, target);
     const auto held = static_cast<double>(
         4 * (state.position.size() + state.gradient.size() + size * state.extras.size()) +
         8 * state.scalars.size());
-    EXPECT_NEAR(memory_need(algorithm, size, 4).state, held, held / 100) << algorithm.index();
+    EXPECT_NEAR(algorithm.memory_need(size, 4).state, held, held / 100);
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 using testing::AnyOf;
 using testing::Each;
 
-double mean_of(const std::vector<double>& values) {
+double average(const std::vector<double>& values) {
   return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
@@ -38,7 +38,7 @@ TEST(Dropout, HasMeanOneAndVarianceOneAtRateOneHalf) {
   };
   const std::vector<double> draws = locations({.draws = 10'000});
   EXPECT_THAT(draws, Each(AnyOf(0, 2)));  // So a mean of 1 means a variance of 1.
-  EXPECT_NEAR(mean_of(draws), 1, 0.04);
+  EXPECT_NEAR(average(draws), 1, 0.04);
   EXPECT_EQ(locations({}).size(), 100);
   EXPECT_THAT(locations({.deterministic = true}), testing::ElementsAre(1));
 }

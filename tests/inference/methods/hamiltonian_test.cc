@@ -61,7 +61,7 @@ TEST(HamiltonianFit, FreesAHeldSiteFromTheStart) {
 TEST(HamiltonianFit, SaysWhenItCannotStart) {
   Model model;
   const Value x = model.random("x", Normal(0, 1), {}, {.mean = -1, .spread = 0});
-  model.random("y", Normal(sqrt(x), 1));
+  model.random("y", Normal(sqrt(-1 - square(x)), 1));
   EXPECT_THAT([&] { fit(model, {}, Hmc{}); }, fails_with("where its sites start"));
 }
 

@@ -17,6 +17,26 @@ Table read_text(const std::string& text) {
   return read_table(folder.write("t.csv", text));
 }
 
+TEST(Csv, ReadsTheEncodingThatIsNamedUnlessAMarkSaysOtherwise) {
+  const auto cell = [](const std::string& bytes, const char* encoding) {
+    const ScratchFolder folder;
+    return read_table(folder.write("t.csv", bytes), {.encoding = encoding}).columns[1].spelling(0);
+  };
+  EXPECT_EQ(cell("a,b\n1,\xA3\xF3\x64\x9F\n", "windows-1250"), "Łódź");
+  EXPECT_EQ(cell("a,b\n1,\x80\x80\x80\x80\x80\x80\x80\x80\x80", "windows-1252"), "€€€€€€€€€");
+  EXPECT_EQ(cell("a,b\n1,\x93\x8C\x8B\x9E\n", "shift-jis"), "東京");
+  EXPECT_EQ(cell("a\0,\0b\0\n\0001\0,\0\xE9\0"s, "utf-16le"), "é");
+  EXPECT_EQ(cell("\uFEFFa,b\n1,é\n", "windows-1252"), "é");
+  EXPECT_THAT([&] { cell("a,b\n1,x\n", "klingon"); }, fails_with("no encoding \"klingon\""));
+}
+
+TEST(Csv, ACharacterMayStraddleTwoReads) {
+  std::string text = "a,b\n";
+  for (int row = 0; row < 40'000; ++row) text += "1,€€€\n";
+  EXPECT_EQ(read_text(text).rows(), 40'000);
+  EXPECT_THAT([&] { read_text(text + "2,\xE9\n"); }, fails_with("line 40002 is not UTF-8"));
+}
+
 TEST(Csv, EveryDialectGivesTheSameTable) {
   const std::vector<Cells> expected{{"a", "1", "2.5"}, {"b c", "x", "é"}};
   for (const std::string& text : {
@@ -29,14 +49,9 @@ TEST(Csv, EveryDialectGivesTheSameTable) {
            " a , \"b c\" \n 1 ,\tx\n2.5, \" é \"\n"s,
            "\n,\na,b c\n\n1,x\n  \n2.5,é\n\n"s,
            "sep=|\r\na|b c\r\n1|x\r\n2.5|é\r\n"s,
-           "a,b c\n1,x\n2.5,\xE9\n"s,
-           "a,b\u00a0c\n1\xA0,x\n2.5,é\n"s,
+           "a,b\u00a0c\n1\u00a0,x\n2.5,é\n"s,
            "a   \"b c\"\n 1 x \n2.5\té\n"s,
            "\xFF\xFE"
-           "a\0,\0b\0 \0c\0\n\0"
-           "1\0,\0x\0\n\0"
-           "2\0.\0"
-           "5\0,\0\xE9\0"s,
            "a\0,\0b\0 \0c\0\n\0"
            "1\0,\0x\0\n\0"
            "2\0.\0"
@@ -128,7 +143,11 @@ TEST(Csv, EachBadFileGetsItsOwnError) {
       {"a,b\n1,\"x\n2,y\n", "line 2: the quote that opens cell 2 is not closed"},
       {"a,b\n\"x\"y,2\n", "line 2: the quote that opens cell 1 is not closed"},
       {"a,b\n1,\0\n"s, "is a binary file"},
-      {"\xFF\xFEx\0,\0y"s, "starts as UTF-16LE text, but is damaged or cut short"},
+      {"\xFF\xFEx\0,\0y"s, "is not UTF-16LE text throughout, or is cut short"},
+      {"a,b\n1,x\n2,\xE9\n", "t.csv line 3 is not UTF-8. Pass --encoding windows-1252"},
+      {"a,\xE9\n1,2", "t.csv line 1 is not UTF-8"},
+      {"a,b\n1,\xC3", "t.csv line 2 is not UTF-8"},
+      {"a\0,\0b\0\n\0"s, "pass --encoding utf-16le"},
       {"a,b\n1," + std::string(2U << 20U, 'x'), "line 2: cell 2 is over 1 MiB long"},
       {"PK\x03\x04", "zip archive"},
       {idx_bytes({1}, "x"), "Pass the folder"},

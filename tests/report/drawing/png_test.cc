@@ -1,7 +1,7 @@
 #include "report/drawing/png.h"
 
 #include <gmock/gmock.h>
-#include <zlib.h>
+#include <png.h>
 
 namespace dubito {
 namespace {
@@ -22,13 +22,12 @@ TEST(Png, HoldsEachLineOfAColourImage) {
   EXPECT_EQ(file.substr(12, 17), "IHDR\0\0\0\1\0\0\0\2\x08\2\0\0\0"s);
   EXPECT_TRUE(file.ends_with("\0\0\0\0IEND\xAE\x42\x60\x82"s));
 
-  const std::string packed = file.substr(file.find("IDAT") + 4);
-  std::vector<std::uint8_t> lines(8);
-  uLongf size = lines.size();
-  ASSERT_EQ(
-      uncompress(lines.data(), &size, reinterpret_cast<const Bytef*>(packed.data()), packed.size()),
-      Z_OK);
-  EXPECT_THAT(lines, ::testing::ElementsAre(0, 1, 2, 3, 0, 4, 5, 255));
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  std::vector<std::uint8_t> found(pixels.size());
+  ASSERT_NE(png_image_begin_read_from_memory(&image, file.data(), file.size()), 0);
+  ASSERT_NE(png_image_finish_read(&image, nullptr, found.data(), 0, nullptr), 0);
+  EXPECT_EQ(found, pixels);
 }
 
 }  // namespace

@@ -1,13 +1,12 @@
 // Each likelihood's density, distribution function, moments and graph must describe one thing.
 
-#include "predictive/likelihoods/likelihood.h"
-
 #include <gmock/gmock.h>
 
 #include "dubito/error.h"
 #include "dubito/ops.h"
 #include "ops/compute.h"
 #include "posterior/fitting_family.h"
+#include "predictive/likelihoods/likelihood.h"
 #include "predictive/likelihoods/target_shape.h"
 #include "predictive/regression_mixture.h"
 #include "support/sample_data.h"
