@@ -27,12 +27,13 @@ set(dubito_common_headers <fmt/ranges.h> <algorithm> <atomic> <chrono> <cmath> <
   <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <set> <span> <unordered_map>
   <variant>)
 
-# dubito_layer(NAME [COLD] [ON layer...] [LIBRARIES target...])
+# dubito_layer(NAME [OPTIMISE flag] [ON layer...] [LIBRARIES target...])
 #
 # Builds src/NAME as the private library dubito_NAME, and adds NAME to the list dubito_layers.
-# A cold layer spends its time in others, and is optimised for size, which compiles twice as fast.
+# A layer that spends its time in others names a lower level for releases: -Os compiles in half the
+# time of -O3, and -O1 in two thirds but still inlines its small loops.
 function(dubito_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "COLD" "" "ON;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "OPTIMISE" "ON;LIBRARIES")
   list(TRANSFORM layer_ON PREPEND dubito_)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cc)
@@ -55,9 +56,9 @@ function(dubito_layer name)
   endif()
 
   # The first layer at each level of optimisation compiles the headers. The kernels have own flags.
-  set(owner dubito_headers_${layer_COLD})
-  if(layer_COLD)
-    target_compile_options(dubito_${name} PRIVATE $<$<CONFIG:Release>:-Os>)
+  set(owner dubito_headers_${layer_OPTIMISE})
+  if(layer_OPTIMISE)
+    target_compile_options(dubito_${name} PRIVATE $<$<CONFIG:Release>:${layer_OPTIMISE}>)
   endif()
   if(NOT DEFINED ${owner})
     target_precompile_headers(dubito_${name} PRIVATE ${dubito_common_headers})

@@ -18,7 +18,6 @@ from dubito._roles import Role
 from dubito._targets import in_order_of, target_names
 
 
-
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """A Bayesian neural network that predicts one number or several, with an interval for each.
 

@@ -55,9 +55,7 @@ std::size_t utf8_prefix(std::string_view text) {
   std::size_t at = 0;
   while (at < text.size()) {
     const std::size_t end = std::min(at + block, text.size());
-    unsigned char bits = 0;
-    for (std::size_t i = at; i < end; ++i) bits |= static_cast<unsigned char>(text[i]);
-    if (bits < 0x80) at = end;
+    if (end - at == block && is_ascii({&text[at], block})) at = end;
     while (at < end) {
       const std::size_t length = character_length(text.substr(at));
       if (length == 0) return at;

@@ -19,6 +19,12 @@ std::string lower_case(std::string_view text);
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
+inline bool is_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+  return bits < 0x80;
+}
+
 /// How many of its first bytes are well-formed UTF-8.
 std::size_t utf8_prefix(std::string_view text);
 

@@ -127,10 +127,8 @@ std::optional<double> parse_truth(std::string_view cell) {
 
 std::string folded(std::string_view name) {
   std::string text;
-  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
   name = trimmed(name);
-  for (const char letter :
-       std::ranges::all_of(name, is_ascii) ? lower_case(name) : case_folded(name)) {
+  for (const char letter : is_ascii(name) ? lower_case(name) : case_folded(name)) {
     if (!holds(" \t\n"sv, letter)) {
       text += letter;
     } else if (!text.ends_with(' ')) {

@@ -28,9 +28,10 @@ Code<T> noise_code(const Type& type, const Lowering& lowering, std::uint64_t str
     return {.run = [=](const Frame<T>& frame) { fill(frame.key.with(stream), frame.out, size); }};
   }
   const auto run = [=, lanes = lowering.lanes](const Frame<T>& frame) {
+    const Key key = frame.key.with(stream);
     for (Index lane = 0; lane < lanes; lane += block_rows) {
       const Index row = frame.first_row + lane;
-      fill(frame.key.with(stream).with(row / block_rows), frame.scratch, size * block_rows);
+      fill(key.with(row / block_rows), frame.scratch, size * block_rows);
       for (Index k = 0; k < size; ++k) {
         const T* from = frame.scratch + k * block_rows;
         if (lanes == 1) {
