@@ -54,7 +54,7 @@ target_include_directories(dubito_storage SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(dubito_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(dubito_readers PRIVATE JPEG::JPEG PNG::PNG)
 
-# The sanitizer build optimises only the kernels. Once they are unrolled, these checks would take
+# The sanitizer build optimises the kernels further. Once they are unrolled, these checks would take
 # minutes to compile; every load and store is still checked for bounds.
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   target_compile_options(dubito_kernels PRIVATE -O1 -U_GLIBCXX_ASSERTIONS

@@ -16,10 +16,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build" / "lint"
 KERNELS = ROOT / "src" / "kernels"
-BATCH_SIZE = 30
+BATCH_SIZE = 100
 
 # In formatted code, a declaration at namespace scope starts in the first column.
-DECLARATION = re.compile(r"^(?!namespace)[a-zA-Z\[][^(={\n]*? (\w+)(?:[({;]| [={:])", re.MULTILINE)
+DECLARATION = re.compile(
+    r"^(?!namespace)[a-zA-Z\[][^(={\n]*? (\w+)(?:[({;]| [={:]| final)", re.MULTILINE
+)
+INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 
 
@@ -51,6 +54,13 @@ def batches(files: list[Path]) -> list[list[Path]]:
     return [members for members, _ in groups]
 
 
+def without_included(files: list[Path]) -> list[Path]:
+    """A header is checked along with any of these files that includes it."""
+    names = {name for file in files for name in INCLUDE.findall(file.read_text(encoding="utf-8"))}
+    included = {ROOT / area / name for area in ("include", "src", "tests") for name in names}
+    return [file for file in files if file not in included]
+
+
 def check(batch: list[Path], flags: list[str]) -> str:
     """The findings in a batch, or nothing if it is clean."""
     with tempfile.NamedTemporaryFile("w", suffix=".cc", dir=BUILD) as unit:
@@ -76,14 +86,14 @@ def tidy(files: list[Path]) -> bool:
     # Highway includes a kernel's source once for each instruction set, so those go alone, and
     # their headers make sense only inside them.
     kernels = [file for file in files if file.is_relative_to(KERNELS)]
-    others = [file for file in files if file not in kernels]
+    others = without_included([file for file in files if file not in kernels])
     if any(file.suffix == ".h" for file in kernels):
         kernels = sorted(KERNELS.glob("*.cc"))
     tests = [file for file in others if file.is_relative_to(ROOT / "tests")]
     work = batches([file for file in others if file not in tests])
     # The tests of one layer may reuse a name that those of another take from the library.
-    for folder in sorted({file.parent for file in tests}):
-        work += batches([file for file in tests if file.parent == folder])
+    for folder in sorted((ROOT / "tests").iterdir()):
+        work += batches([file for file in tests if file.is_relative_to(folder)])
     work = sorted(work, key=len, reverse=True) + [[file] for file in kernels]
 
     flags = compiler_flags()

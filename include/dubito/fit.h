@@ -106,9 +106,10 @@ struct Map {
 struct LaplaceApproximation {
   std::optional<double> learning_rate{};
   std::optional<double> validation{};
-  std::optional<std::string> curvature{};  ///< "auto", "full", "kronecker" or "diagonal".
-  std::optional<std::string> layers{};     ///< "all" or "last".
-  std::optional<double> prior_factor{};    ///< On the priors' scales; 1 keeps the model's own.
+  /// "auto", "hessian", "full", "kronecker" or "diagonal".
+  std::optional<std::string> curvature{};
+  std::optional<std::string> layers{};   ///< "all" or "last".
+  std::optional<double> prior_factor{};  ///< On the priors' scales; 1 keeps the model's own.
 };
 
 // A user's own methods, from sampler.h and inference.h.

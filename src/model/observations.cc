@@ -107,13 +107,4 @@ Observations observe(const Model& model, const Data& data) {
   return observations;
 }
 
-void require_in_support(const Site& site, const Tensor& tensor) {
-  if (tensor.shape() != site.value.shape()) {
-    fail("site \"{}\" has shape {}, but was given a value of shape {}.", site.name,
-         to_string(site.value.shape()), to_string(tensor.shape()));
-  }
-  require_finite(site.name, tensor);
-  require_allowed(site, Value(tensor), {}, {{site.name, tensor}});
-}
-
 }  // namespace dubito

@@ -22,7 +22,4 @@ struct Observations {
 /// lacks, a wrong shape, a number that is not finite or one outside its site's support.
 Observations observe(const Model& model, const Data& data);
 
-/// The same checks on one global value of a site. Bounds that other sites set are not checked.
-void require_in_support(const Site& site, const Tensor& tensor);
-
 }  // namespace dubito

@@ -145,10 +145,11 @@ std::string unit_of(const Table& table, const Column& column, const MissingCells
 
   // K alone may be kelvin, and a few bare numbers beside it may have lost theirs. Beside 12%, 0.5
   // may be a fraction.
-  const Amount first = split_amount(column[usual.first_row]).value();
+  const std::optional<Amount> found = split_amount(column[usual.first_row]);
+  const Amount& first = found.value();
   const bool is_count = first.unit == unit_one;
   if (is_count && (powers.size() > 1 || 20 * bare.cells > usual.cells)) return first.unit;
-  if (bare.cells > (is_count || first.unit.starts_with('%') ? 0 : usual.cells)) {
+  if (bare.cells > (is_count || first.unit == "%" ? 0 : usual.cells)) {
     fail_mixed(table, column, bare.first_row, usual.first_row);
   }
   return is_count ? std::string(first.multiplier) : first.unit;

@@ -165,7 +165,7 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const EvaluationOp
     console.note(fmt::format("Scoring {} levels of {}.", levels.size(), word_for(shift)));
     for (const double severity : levels) {
       trial.shifted.push_back(
-          {std::string(word_for(shift)), severity,
+          {word_for(shift), severity,
            severity == 0 ? scorecard.means() : shifted.score(shift, severity, console)});
     }
   }
