@@ -59,6 +59,9 @@ target_link_libraries(dubito_readers PRIVATE JPEG::JPEG PNG::PNG)
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   target_compile_options(dubito_kernels PRIVATE -O1 -U_GLIBCXX_ASSERTIONS
     -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow)
+  # -Og cannot inline the functions that xxHash passes by pointer.
+  set_source_files_properties(src/storage/safetensors.cc
+    PROPERTIES COMPILE_DEFINITIONS XXH_NO_INLINE_HINTS=1)
 endif()
 
 add_executable(dubito_program src/cli/main.cc)
