@@ -1,6 +1,7 @@
 #include "onnx/file/data_files.h"
 
 #include "core/io/files.h"
+#include "onnx/file/tensor_reader.h"
 #include "onnx/file/wire.h"
 
 namespace dubito::onnx {
@@ -29,8 +30,7 @@ std::set<std::filesystem::path> data_files(const std::filesystem::path& model) t
     });
   };
   const MappedFile file(model);
-  const std::string_view graph = bytes_field(
-      {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()}, model_graph);
+  const std::string_view graph = bytes_field(text_of(file.bytes()), model_graph);
   for_each_field(graph, graph_initializer, add);
   for_each_field(graph, graph_node, [&](std::string_view node) {
     for_each_field(node, node_attribute, [&](std::string_view attribute) {
