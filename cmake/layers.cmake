@@ -13,7 +13,7 @@ function(dubito_compile_by_folder target)
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # One file's local name may be another's constant, which it cannot mean.
-  target_compile_options(${target} PRIVATE -Wno-shadow)
+  target_compile_options(${target} PRIVATE -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wshadow=local>)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)

@@ -6,7 +6,7 @@ include(GoogleTest)
 # Tests spend their time in the library, so optimising them would only slow the build.
 add_library(dubito_testing INTERFACE)
 target_include_directories(dubito_testing INTERFACE tests)
-target_compile_options(dubito_testing INTERFACE $<$<CONFIG:Release>:-O0>)
+target_compile_options(dubito_testing INTERFACE -O0)
 target_link_libraries(dubito_testing INTERFACE dubito_core GTest::gmock_main)
 
 # GoogleTest's headers are compiled once, for all the test programs.

@@ -16,11 +16,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build" / "lint"
 KERNELS = ROOT / "src" / "kernels"
-BATCH_SIZE = 100
+BATCH_SIZE = 150
 
 # In formatted code, a declaration at namespace scope starts in the first column.
 DECLARATION = re.compile(
-    r"^(?!namespace)[a-zA-Z\[][^(={\n]*? (\w+)(?:[({;]| [={:]| final)", re.MULTILINE
+    r"^(?!namespace|using)[a-zA-Z\[][^(={\n]*? (\w+)(?:[({;]| [={:]| final)", re.MULTILINE
 )
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "algorithms/principal_axes.h"
+#include "algorithms/spectrum.h"
 #include "dubito/sampler.h"
 
 namespace dubito::algorithms {

@@ -1,6 +1,5 @@
 #include "app/describe.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

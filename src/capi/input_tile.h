@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <span>
 #include <vector>
 
 #include "capi/fields.h"

@@ -1,6 +1,5 @@
 #include "cli/arguments.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>

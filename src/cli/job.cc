@@ -1,6 +1,5 @@
 #include "cli/job.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <exception>

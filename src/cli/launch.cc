@@ -26,7 +26,7 @@ constexpr std::array size_variables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_S
 
 constexpr const char* way_out = "For each process to run on its own, set DUBITO_MPI=0.";
 
-std::string_view variable(const char* name) {
+std::string_view environment_variable(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : "";
 }
@@ -34,7 +34,7 @@ std::string_view variable(const char* name) {
 /// A launcher sets the variable for its ranks, and lacks it itself. All that a rank starts inherits
 /// it, but cannot join: the other ranks are doing something else, and would never answer.
 bool parent_has(const char* name) {
-  const std::string own = fmt::format("{}={}", name, variable(name));
+  const std::string own = fmt::format("{}={}", name, environment_variable(name));
   std::ifstream entries(fmt::format("/proc/{}/environ", getppid()));
   for (std::string entry; std::getline(entries, entry, '\0');) {
     if (entry == own) return true;
@@ -57,13 +57,13 @@ fs::path find_module() {
 }  // namespace
 
 Launch how_launched() {
-  const std::string_view choice = variable("DUBITO_MPI");
+  const std::string_view choice = environment_variable("DUBITO_MPI");
   if (choice == "0") return {};
   if (!choice.empty() && choice != "1") {
     fail("DUBITO_MPI is {}, but must be 0, 1 or unset.", in_quotes(choice));
   }
   for (const char* name : size_variables) {
-    const std::string_view size = variable(name);
+    const std::string_view size = environment_variable(name);
     if (size.empty()) continue;
     int ranks = 1;
     std::from_chars(size.data(), size.data() + size.size(), ranks);

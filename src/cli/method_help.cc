@@ -1,6 +1,5 @@
 #include "cli/method_help.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

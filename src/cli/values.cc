@@ -1,14 +1,11 @@
 #include "cli/values.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "core/fail.h"
-#include "core/suggest.h"
 #include "core/text.h"
 #include "table/cells.h"
 

@@ -1,6 +1,5 @@
 #include "core/shape.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "core/fail.h"

@@ -2,7 +2,6 @@
 
 #include "criticism/metrics.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -1,10 +1,11 @@
 #include "criticism/subgroups.h"
 
 #include <algorithm>
-#include <boost/math/special_functions/beta.hpp>
 #include <cmath>
 #include <map>
 #include <utility>
+
+#include "ops/special_functions.h"
 
 namespace dubito {
 namespace {
@@ -37,7 +38,7 @@ std::vector<Subgroup> in_tenths(std::vector<Subgroup> rows) {
 /// P(Binomial(n, level) <= k) = I(1 - level; n - k, k + 1), which takes fractional n and k too.
 double chance_of_so_few(const Subgroup& group, double level) {
   const double covered = group.coverage * group.effective_rows;
-  return boost::math::ibeta(group.effective_rows - covered, covered + 1, 1 - level);
+  return beta_mass(group.effective_rows - covered, covered + 1, 1 - level, /*above=*/false);
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include "ops/broadcast.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
-#include "ops/internal.h"
 
 namespace dubito {
 

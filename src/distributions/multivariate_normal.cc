@@ -7,7 +7,6 @@
 #include "core/shape.h"
 #include "distributions/arguments.h"
 #include "distributions/family.h"
-#include "ops/broadcast.h"
 #include "ops/internal.h"
 
 namespace dubito {

@@ -4,7 +4,6 @@
 #include "distributions/family.h"
 #include "distributions/products.h"
 #include "ops/families/noise.h"
-#include "ops/internal.h"
 
 namespace dubito {
 namespace {

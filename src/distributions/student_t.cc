@@ -12,7 +12,7 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr double unbounded = std::numeric_limits<double>::infinity();
+constexpr double infinite = std::numeric_limits<double>::infinity();
 constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 /// The log density of the standard t at 0.
@@ -33,14 +33,13 @@ Value standard_t(const Value& freedom, const Randomness& noise) {
 
 /// The mean of the standard t's absolute value.
 Value mean_distance(const Value& freedom) {
-  return where(greater(freedom, 1), 2 * freedom / (freedom - 1) * exp(log_peak(freedom)),
-               unbounded);
+  return where(greater(freedom, 1), 2 * freedom / (freedom - 1) * exp(log_peak(freedom)), infinite);
 }
 
 /// The standard t's mean square, less `correction`.
 Value variance_of(const Value& freedom, const Value& correction) {
   return where(greater(freedom, 2), freedom / (freedom - 2) - correction,
-               where(greater(freedom, 1), unbounded, undefined));
+               where(greater(freedom, 1), infinite, undefined));
 }
 
 Value tangent_of(const Value& angle) { return sin(angle) / cos(angle); }
@@ -124,7 +123,7 @@ Distribution HalfCauchy(const Value& scale) {
                      const Value& x) { return -log(pi / 2 * p[0]) - log1p(square(x / p[0])); },
       .draw = [](Parameters p,
                  const Randomness& noise) { return p[0] * tangent_of(pi / 2 * noise.uniform()); },
-      .mean = [](Parameters /*p*/) { return Value(unbounded); },
+      .mean = [](Parameters /*p*/) { return Value(infinite); },
       .variance = [](Parameters /*p*/) { return Value(undefined); },
       .typical = [](Parameters p) { return p[0]; },
       .residual = [](Parameters p,

@@ -5,7 +5,6 @@
 #include "distributions/arguments.h"
 #include "distributions/family.h"
 #include "distributions/support.h"
-#include "ops/internal.h"
 
 namespace dubito {
 namespace {

@@ -1,6 +1,5 @@
 #include "dubito/fit.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

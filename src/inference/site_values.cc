@@ -6,7 +6,6 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/suggest.h"
-#include "distributions/family.h"
 #include "distributions/support.h"
 #include "graph/leaves.h"
 #include "ops/compute.h"

@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "core/fail.h"
-#include "graph/leaves.h"
 #include "model/guides/guide.h"
 #include "model/weight_layers.h"
 #include "ops/internal.h"

@@ -1,6 +1,5 @@
 #include "model/site_names.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

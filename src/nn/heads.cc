@@ -4,7 +4,6 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
-#include "dubito/nn.h"
 #include "dubito/ops.h"
 #include "nn/layers.h"
 #include "posterior/fitting_family.h"

@@ -1,7 +1,5 @@
 #include "onnx/call.h"
 
-#include <algorithm>
-
 #include "core/fail.h"
 #include "core/text.h"
 

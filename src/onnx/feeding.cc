@@ -1,6 +1,5 @@
 #include "onnx/feeding.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

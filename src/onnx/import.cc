@@ -1,10 +1,8 @@
 // Walks a file's nodes in order, and builds the graph that they describe.
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <set>
 

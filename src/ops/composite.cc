@@ -3,7 +3,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/shape.h"
 #include "ops/internal.h"
 
 namespace dubito {

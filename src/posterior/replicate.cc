@@ -1,7 +1,5 @@
 #include "posterior/replicate.h"
 
-#include <algorithm>
-
 #include "core/fail.h"
 #include "core/shape.h"
 #include "distributions/family.h"

@@ -1,6 +1,5 @@
 #include "predictive/parameters.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/shape.h"
-
 namespace dubito::python {
 namespace {
 

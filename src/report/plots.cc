@@ -55,7 +55,7 @@ std::string plot_check(std::span<const double> replicated, double observed,
       .x = {.label = statistic},
       .y = {.label = "Share of " + counted(std::ssize(replicated), "replicate"), .percent = true},
       .series = {histogram(replicated)},
-      .vertical = Rule{observed, "observed " + rounded(observed)}};
+      .vertical = ReferenceLine{observed, "observed " + rounded(observed)}};
   panel.y.range.include(1.15 * y_range(panel).highest);  // Room for the rule's label.
   return standalone_svg(
       {.name = "check", .title = "Posterior predictive check of " + statistic, .panels = {panel}});

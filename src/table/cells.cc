@@ -1,6 +1,5 @@
 #include "table/cells.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>

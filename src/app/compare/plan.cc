@@ -1,7 +1,5 @@
 #include "app/compare/plan.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "app/describe.h"

@@ -1,7 +1,6 @@
 #include "app/datasets/array_training_set.h"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "app/datasets/array_examples.h"

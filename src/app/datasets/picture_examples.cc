@@ -1,13 +1,11 @@
 #include "app/datasets/picture_examples.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "app/networks/network.h"
 #include "core/fail.h"
-#include "core/shape.h"
 #include "core/text.h"
 #include "encoding/names.h"
 #include "readers/images/picture_folder.h"

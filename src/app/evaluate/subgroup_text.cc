@@ -13,7 +13,7 @@
 namespace dubito {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using Names = std::vector<std::string>;
 using Lines = std::vector<Names>;
 
@@ -63,18 +63,18 @@ std::string threshold_lines(const std::vector<OperatingPoint>& points, const std
   return '\n' + aligned(lines);
 }
 
-Json with_coverage_if_any(Json json, const Subgroup& group) {
+OrderedJson with_coverage_if_any(OrderedJson json, const Subgroup& group) {
   if (!std::isnan(group.coverage)) json["coverage"] = group.coverage;
   return json;
 }
 
-Json tenths_json(const std::vector<Subgroup>& tenths) {
-  Json json = Json::array();
+OrderedJson tenths_json(const std::vector<Subgroup>& tenths) {
+  OrderedJson json = OrderedJson::array();
   for (const Subgroup& tenth : tenths) {
-    const Json entry{{"tenth", tenth.index + 1},
-                     {"rows", tenth.rows},
-                     {"mean_prediction", tenth.prediction},
-                     {"mean_actual", tenth.actual}};
+    const OrderedJson entry{{"tenth", tenth.index + 1},
+                            {"rows", tenth.rows},
+                            {"mean_prediction", tenth.prediction},
+                            {"mean_actual", tenth.actual}};
     json.push_back(with_coverage_if_any(entry, tenth));
   }
   return json;
@@ -96,15 +96,16 @@ std::string subgroup_text(const Assessment& assessment, const Names& targets,
   return text + threshold_lines(assessment.thresholds, predicted(0));
 }
 
-void add_subgroups(Json& json, const Assessment& assessment, const Names& targets,
+void add_subgroups(OrderedJson& json, const Assessment& assessment, const Names& targets,
                    const Names& classes) {
   for (const Subgroup& group : assessment.classes) {
-    const Json entry{
+    const OrderedJson entry{
         {"class", name_in(classes, group.index)}, {"rows", group.rows}, {"accuracy", group.actual}};
     json["coverage_by_class"].push_back(with_coverage_if_any(entry, group));
   }
   for (Index target = 0; target < std::ssize(assessment.tenths); ++target) {
-    Json& owner = assessment.tenths.size() > 1 ? json["targets"][name_in(targets, target)] : json;
+    OrderedJson& owner =
+        assessment.tenths.size() > 1 ? json["targets"][name_in(targets, target)] : json;
     owner["coverage_by_tenth"] = tenths_json(assessment.tenths[target]);
   }
   if (!assessment.thresholds.empty()) json["positive_class"] = name_in(classes, 1);

@@ -13,7 +13,7 @@
 namespace dubito {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using Lines = std::vector<std::vector<std::string>>;
 
 std::string cell(const Scores& scores, std::string_view key) {
@@ -118,7 +118,7 @@ std::string shift_lines(const std::vector<ShiftedScores>& shifted) {
          '\n' + aligned(together);
 }
 
-Json with_scores(Json json, const Scores& scores) {
+OrderedJson with_scores(OrderedJson json, const Scores& scores) {
   for (const auto& [key, value] : scores) json[key] = value;
   return json;
 }
@@ -141,7 +141,7 @@ std::string trial_text(const Trial& trial, const std::vector<std::string>& targe
 std::string trial_json(const Trial& trial, const std::vector<std::string>& targets,
                        const std::vector<std::string>& classes) {
   const Assessment& clean = trial.clean;
-  Json json = with_scores({{"rows", clean.rows}}, clean.scores);
+  OrderedJson json = with_scores({{"rows", clean.rows}}, clean.scores);
   for (std::size_t k = 0; k < clean.targets.size(); ++k) {
     json["targets"][targets[k]] = with_scores({}, clean.targets[k]);
   }
@@ -170,7 +170,7 @@ std::string trial_json(const Trial& trial, const std::vector<std::string>& targe
                                     {"cosine", cosine}});
   }
   // In ASCII, every control character is escaped.
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+  return json.dump(-1, ' ', /*ensure_ascii=*/true, OrderedJson::error_handler_t::replace) + '\n';
 }
 
 }  // namespace dubito

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "app/describe.h"
 #include "core/shape.h"
 #include "predictive/likelihoods/likelihood.h"

@@ -19,7 +19,7 @@
 namespace dubito {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using Lines = std::vector<std::vector<std::string>>;
 
 Index parameter_count(const PosteriorContents& contents) {
@@ -34,7 +34,7 @@ std::string precision_name(const PosteriorContents& contents) {
 
 std::string as_json(const PosteriorContents& contents, const std::vector<Relevance>& ranking) {
   const FitRecord& record = contents.record;
-  Json json;
+  OrderedJson json;
   if (contents.encoding) add_encoding(*contents.encoding, json);
   if (!record.network.empty()) json["network"] = record.network;
   if (contents.outcome) json["family"] = contents.outcome->family;
@@ -50,9 +50,9 @@ std::string as_json(const PosteriorContents& contents, const std::vector<Relevan
   json["precision"] = precision_name(contents);
   json["draws"] = contents.draw_count({});
   json["parameters"] = parameter_count(contents);
-  json["sites"] = Json::object();
+  json["sites"] = OrderedJson::object();
   for (const auto& [name, value] : contents.latents) json["sites"][name] = value.shape();
-  if (contents.health) json["health"] = health_to_json<Json>(*contents.health);
+  if (contents.health) json["health"] = health_to_json<OrderedJson>(*contents.health);
   if (const std::optional<Calibration>& calibration = contents.calibration) {
     json["calibration"] = {{"rows", calibration->rows}, {"by_class", calibration->by_class}};
     if (contents.outcome->family == "categorical") {
@@ -68,7 +68,7 @@ std::string as_json(const PosteriorContents& contents, const std::vector<Relevan
     json["relevance"].push_back({{"column", column}, {"share", share}});
   }
   // In ASCII, every control character is escaped.
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+  return json.dump(2, ' ', /*ensure_ascii=*/true, OrderedJson::error_handler_t::replace) + '\n';
 }
 
 Lines summary_lines(const PosteriorContents& contents) {

@@ -3,13 +3,11 @@
 
 #include "app/networks/import_check.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "app/networks/frozen_rows.h"
 #include "core/key.h"

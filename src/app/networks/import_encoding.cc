@@ -1,6 +1,5 @@
 #include "app/networks/import_encoding.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

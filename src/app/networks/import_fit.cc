@@ -1,7 +1,5 @@
 #include "app/networks/import_fit.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>

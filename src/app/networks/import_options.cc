@@ -1,9 +1,7 @@
 #include "app/networks/import_options.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/fail.h"

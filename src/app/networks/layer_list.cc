@@ -1,6 +1,5 @@
 #include "app/networks/layer_list.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

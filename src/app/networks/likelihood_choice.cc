@@ -3,7 +3,6 @@
 
 #include "app/networks/likelihood_choice.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -12,8 +11,6 @@
 #include "app/paths.h"
 #include "app/tables/probe.h"
 #include "core/fail.h"
-#include "core/pick_rows.h"
-#include "core/text.h"
 #include "predictive/likelihoods/target_shape.h"
 #include "predictive/regression_mixture.h"
 

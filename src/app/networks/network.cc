@@ -1,6 +1,5 @@
 #include "app/networks/network.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

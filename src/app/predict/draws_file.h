@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "app/commands.h"
 #include "dubito/predictive.h"

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -10,7 +9,6 @@
 #include "app/evaluate/calibrating.h"
 #include "app/predict/draws_file.h"
 #include "app/predict/prediction_csv.h"
-#include "core/fail.h"
 #include "core/io/files.h"
 #include "core/text.h"
 #include "predictive/row_blocks.h"

@@ -1,8 +1,5 @@
 #include "app/predict/prediction_arrays.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "app/evaluate/calibrating.h"
 #include "posterior/conformal.h"
 #include "predictive/row_blocks.h"

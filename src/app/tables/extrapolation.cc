@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "app/tables/drift.h"
-#include "core/shape.h"
 #include "dubito/ops.h"
 #include "encoding/columns/column_encoder.h"
 #include "ops/internal.h"

@@ -16,7 +16,7 @@ namespace {
 using Series = std::vector<double>;
 
 /// The rows of the levels that are tested.
-struct Sample {
+struct Subsample {
   CellValues cells;
   Levels levels;
 
@@ -91,7 +91,7 @@ std::vector<double> interacting_levels(std::span<const ColumnEncoding> columns, 
     if (!std::isnan(values[i]) && std::ranges::binary_search(common, values[i]))
       positions.push_back(i);
   }
-  const Sample sample{cells.pick(positions), levels_of(picked(values, positions))};
+  const Subsample sample{cells.pick(positions), levels_of(picked(values, positions))};
 
   std::vector<Series> inputs;
   for (Index k = 0; k < std::min(std::ssize(columns), most_columns); ++k) {

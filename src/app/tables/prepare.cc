@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "app/datasets/holdout_split.h"
 #include "app/tables/categories.h"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "app/datasets/training_set.h"
 #include "app/tables/cell_values.h"
 

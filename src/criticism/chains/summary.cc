@@ -1,6 +1,5 @@
 // The table of a posterior's marginals.
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -2,7 +2,6 @@
 // harmonic of each cycle. Its arrays are "periods", in the column's own unit, and their
 // "harmonics".
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <numbers>

@@ -1,8 +1,6 @@
 // A category of few levels, with an indicator for each. A label names a row's unit, and has
 // an indicator only for the levels that "common" lists.
 
-#include <fmt/format.h>
-
 #include "core/text.h"
 #include "encoding/columns/column_encoder.h"
 

@@ -1,7 +1,6 @@
 #include "encoding/learn/learn.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -339,7 +338,8 @@ ColumnEncoding number_column(std::string name, std::vector<double> values, bool 
   column.lowest = *std::min_element(ranked.begin(), middle + 1);
   column.highest = *std::max_element(middle, ranked.end());
   column.scaling = scaling_from_halves(values, ranked);
-  if (column.lowest == 0 && column.highest == 1 && std::ranges::all_of(values, is_whole)) {
+  if (column.lowest == 0 && column.highest == 1 &&
+      std::ranges::all_of(values, [](double x) { return is_whole(x); })) {
     column.format = NumberFormat::truth;
   }
   return column;

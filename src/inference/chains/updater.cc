@@ -1,10 +1,7 @@
 #include "inference/chains/updater.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "core/fail.h"

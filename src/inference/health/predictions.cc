@@ -1,6 +1,5 @@
 // The checks that run the posterior on a sample of its training rows.
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -9,7 +8,6 @@
 #include <numeric>
 
 #include "core/pick_rows.h"
-#include "core/shape.h"
 #include "criticism/chains/mixing.h"
 #include "data/batches.h"
 #include "distributions/family.h"
@@ -153,16 +151,16 @@ void check_score(const FinishedFit& fit, const Probe& probe, Health& health) {
 }
 
 /// The draws of one chain, member or cycle.
-struct Part {
+struct ProbePart {
   std::string name;
   Index first = 0;
   Index count = 0;
 };
 
-std::vector<Part> parts_of(const FinishedFit& fit, const Probe& probe) {
+std::vector<ProbePart> parts_of(const FinishedFit& fit, const Probe& probe) {
   const Recipe& recipe = fit.recipe;
   const Index keep = std::ssize(recipe.kept);
-  std::vector<Part> parts;
+  std::vector<ProbePart> parts;
   for (Index draw = 0; draw < probe.draws; ++draw) {
     const Index stored = stored_row(draw, probe.draws, recipe.chains * keep);
     std::string name = fmt::format("{} {}", fit.samples() ? "chain" : "member", stored / keep + 1);
@@ -178,7 +176,7 @@ std::vector<Part> parts_of(const FinishedFit& fit, const Probe& probe) {
 }
 
 void check_parts(const FinishedFit& fit, const Probe& probe, Health& health) {
-  const std::vector<Part> parts = parts_of(fit, probe);
+  const std::vector<ProbePart> parts = parts_of(fit, probe);
   constexpr Index fewest_rows = 30;  // A sound part can learn fewer by heart.
   if (parts.size() < 2 || fit.joint.rows < fewest_rows || !probe.uses_inputs ||
       !health.baseline_nll)
@@ -187,7 +185,7 @@ void check_parts(const FinishedFit& fit, const Probe& probe, Health& health) {
   // A member never saw some of these rows, and one wild miss is not a collapse.
   const double worst_loss = *health.baseline_nll + 10;
   std::vector<double> gains;
-  for (const Part& part : parts) {
+  for (const ProbePart& part : parts) {
     double total = 0;
     for (const double loss : losses_of(probe, part.first, part.count)) {
       total += std::fmin(loss, worst_loss);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/shape.h"
 #include "kernels/table.h"
 
 namespace dubito {

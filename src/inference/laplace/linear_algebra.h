@@ -2,20 +2,14 @@
 
 #include <vector>
 
+#include "algorithms/spectrum.h"
 #include "core/aligned.h"
-#include "dubito/tensor.h"
 
 /// Dense matrices of doubles, line after line. Nothing here uses a thread.
 namespace dubito {
 
-/// Of a symmetric matrix.
-struct Spectrum {
-  std::vector<double> values;
-  std::vector<double> vectors;  ///< One on each line.
-};
-
-/// Throws InferenceError if the matrix is not finite.
-Spectrum spectrum_of(const std::vector<double>& matrix, Index size);
+using algorithms::Spectrum;
+using algorithms::spectrum_of;
 
 std::vector<double> transposed(const std::vector<double>& matrix, Index lines);
 

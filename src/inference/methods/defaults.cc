@@ -1,6 +1,5 @@
 #include "inference/methods/defaults.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -1,8 +1,5 @@
 // The methods that run Adam: on a point or on several, with dropout or without.
 
-#include <algorithm>
-#include <cmath>
-
 #include "algorithms/adam.h"
 #include "core/fail.h"
 #include "inference/methods/left_out.h"

@@ -1,9 +1,6 @@
 // Black-box variational inference: Adam on the ELBO of a guide.
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <algorithm>
 
 #include "core/fail.h"
 #include "dubito/ops.h"

@@ -9,7 +9,6 @@
 #include "dubito/ops.h"
 #include "graph/node.h"
 #include "inference/methods/fixed_elbo.h"
-#include "ops/internal.h"
 #include "posterior/contents.h"
 
 namespace dubito {

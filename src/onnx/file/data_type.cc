@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core/fail.h"
+#include "core/float16.h"
 
 namespace dubito::onnx {
 namespace {
@@ -16,15 +17,6 @@ double from_bits(std::uint64_t bits) {
   T value{};
   std::memcpy(&value, &bits, sizeof(T));
   return static_cast<double>(value);
-}
-
-double from_float16(std::uint64_t bits) {
-  const auto exponent = static_cast<int>((bits >> 10U) & 31U);
-  const auto fraction = static_cast<double>(bits & 1023U);
-  double size =
-      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
-  return (bits & 0x8000U) != 0 ? -size : size;
 }
 
 double from_bfloat16(std::uint64_t bits) { return from_bits<float>(bits << 16U); }

@@ -1,9 +1,7 @@
 // Ops that sum over some axes of a row: reductions, global pools, softmax and normalisation.
 
-#include <algorithm>
 #include <set>
 
-#include "core/fail.h"
 #include "dubito/ops.h"
 #include "onnx/operators/elementwise.h"
 #include "ops/compute.h"

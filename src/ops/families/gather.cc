@@ -5,7 +5,6 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
-#include "ops/internal.h"
 #include "ops/registry.h"
 
 namespace dubito {

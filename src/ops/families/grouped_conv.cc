@@ -4,7 +4,6 @@
 #include "ops/families/grouped_conv.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "core/aligned.h"
 #include "core/fail.h"

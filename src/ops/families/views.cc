@@ -43,7 +43,7 @@ struct StopGradient {
 };
 
 /// Its integers are the offset, then the shape.
-struct Part {
+struct PartOfValue {
   static constexpr std::string_view name = "part";
   static constexpr Index inputs = 1;
   static constexpr Index integers = any_count;
@@ -67,10 +67,10 @@ Value flatten(const Value& x) { return reshape(x, {type_of(x).size()}); }
 Value stop_gradient(const Value& x) { return apply<StopGradient>({x}); }
 
 Value part(const Value& x, Index offset, const Shape& shape) {
-  return apply<Part>({x}, {.integers = concatenated({offset}, shape)});
+  return apply<PartOfValue>({x}, {.integers = concatenated({offset}, shape)});
 }
 
-bool is_part(const Node& node) { return node.op == &op_of<Part>(); }
+bool is_part(const Node& node) { return node.op == &op_of<PartOfValue>(); }
 
 std::vector<const Op*> view_ops() { return ops_of<Reshape, StopGradient>(); }
 

@@ -1,6 +1,5 @@
 #include "predictive/likelihoods/likelihood.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cmath>

@@ -8,7 +8,6 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "dubito/ops.h"
-#include "ops/internal.h"
 #include "predictive/likelihoods/likelihood.h"
 
 namespace dubito {

@@ -1,7 +1,5 @@
 // Student's t and the normal, about a location that the network gives.
 
-#include <cmath>
-
 #include "dubito/ops.h"
 #include "ops/special_functions.h"
 #include "predictive/likelihoods/likelihood.h"

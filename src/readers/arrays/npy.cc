@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "core/fail.h"
+#include "core/float16.h"
 #include "core/shape.h"
 #include "core/text.h"
 
@@ -25,18 +26,6 @@ std::uint64_t bits_of(Bytes item, bool big_endian) {
   return bits;
 }
 
-/// IEEE binary16: a sign, 5 bits of exponent and 10 of fraction.
-double from_half(std::uint64_t bits) {
-  const auto exponent = static_cast<int>(bits >> 10U & 31U);
-  const auto fraction = static_cast<double>(bits & 1023U);
-  double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
-  if (exponent == 31) {
-    using Limits = std::numeric_limits<double>;
-    size = fraction == 0 ? Limits::infinity() : Limits::quiet_NaN();
-  }
-  return bits >> 15U != 0 ? -size : size;
-}
-
 double number_of(Bytes item, const NpyHeader& header) {
   const std::uint64_t bits = bits_of(item, header.big_endian);
   if (header.kind == 'i') {
@@ -44,7 +33,7 @@ double number_of(Bytes item, const NpyHeader& header) {
     return static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign));
   }
   if (header.kind != 'f') return static_cast<double>(bits);
-  if (item.size() == 2) return from_half(bits);
+  if (item.size() == 2) return from_float16(bits);
   return item.size() == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
                           : std::bit_cast<double>(bits);
 }

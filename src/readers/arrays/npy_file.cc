@@ -1,6 +1,5 @@
 #include "readers/arrays/npy_file.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>

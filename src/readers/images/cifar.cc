@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "core/fail.h"
-#include "core/text.h"
 #include "readers/input_file.h"
 #include "readers/text/records.h"
 

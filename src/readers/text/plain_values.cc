@@ -1,6 +1,5 @@
 #include "readers/text/plain_values.h"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>

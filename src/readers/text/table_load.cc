@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/system/resources.h"
-#include "core/text.h"
 #include "readers/text/plain_values.h"
 
 namespace dubito {

@@ -74,7 +74,7 @@ Panel gap_panel(Panel panel) {
   panel.title = "The gap, magnified";
   panel.y = {.label = "Coverage less level", .range = {-0.02, 0.02}, .percent = true};
   panel.diagonal = false;
-  panel.horizontal = Rule{0};
+  panel.horizontal = ReferenceLine{0};
   return panel;
 }
 

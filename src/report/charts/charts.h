@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string>
-#include <vector>
 
 #include "report/drawing/chart.h"
 #include "report/summary.h"

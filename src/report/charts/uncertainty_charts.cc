@@ -38,7 +38,7 @@ Panel shift_panel(const Report& report, Summaries summaries, const std::string& 
     panel.y.range = {0, 1};
     panel.y.fixed = true;
   }
-  if (key == "coverage") panel.horizontal = Rule{report.level};
+  if (key == "coverage") panel.horizontal = ReferenceLine{report.level};
   return panel;
 }
 
@@ -61,7 +61,8 @@ Panel risk_panel(const Report& report, Summaries summaries, std::string_view mea
               .y = is_regression(report) ? axis_for("rmse", report)
                                          : Axis{.label = "Error rate", .percent = true},
               .series = mean_curves(summaries, curve_of)};
-  if (panel.series.size() == 1) panel.horizontal = Rule{panel.series[0].data.back().y, "all rows"};
+  if (panel.series.size() == 1)
+    panel.horizontal = ReferenceLine{panel.series[0].data.back().y, "all rows"};
   return panel;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "report/drawing/marks.h"
 #include "report/drawing/panel.h"

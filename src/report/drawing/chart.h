@@ -34,7 +34,7 @@ struct Series {
 };
 
 /// A reference line across a panel.
-struct Rule {
+struct ReferenceLine {
   double at = 0;
   std::string label{};
 };
@@ -46,8 +46,8 @@ struct Panel {
   Axis y{};
   std::vector<Series> series{};  ///< From the back to the front.
   bool diagonal = false;         ///< Draw y = x.
-  std::optional<Rule> horizontal{};
-  std::optional<Rule> vertical{};
+  std::optional<ReferenceLine> horizontal{};
+  std::optional<ReferenceLine> vertical{};
 };
 
 struct LegendEntry {

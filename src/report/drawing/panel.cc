@@ -116,7 +116,7 @@ std::string draw_references(const Panel& panel, const Plot& plot) {
 }
 
 /// The label goes on the side that has more room.
-std::string draw_vertical(const Rule& rule, const Plot& plot) {
+std::string draw_vertical(const ReferenceLine& rule, const Plot& plot) {
   if (!is_drawable(rule.at)) return "";
   const double x = plot.across(rule.at);
   const bool leftwards = plot.x.share(rule.at) > 0.5;

@@ -1,6 +1,5 @@
 #include "app/tables/dependence/dependence.h"
 
-#include <algorithm>
 #include <map>
 
 #include "app/datasets/holdout_split.h"

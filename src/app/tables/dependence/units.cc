@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "encoding/columns/column_encoder.h"
 #include "encoding/learn/keys.h"

@@ -5,7 +5,17 @@
 
 #include "dubito/tensor.h"
 
+/// All that needs Eigen, which is slow to compile.
 namespace dubito::algorithms {
+
+/// Of a symmetric matrix.
+struct Spectrum {
+  std::vector<double> values;   ///< In rising order.
+  std::vector<double> vectors;  ///< One on each line.
+};
+
+/// Throws InferenceError if the matrix is not finite.
+Spectrum spectrum_of(const std::vector<double>& matrix, Index size);
 
 /// A unit vector along which the target's standard deviation is `scale`.
 struct PrincipalAxis {

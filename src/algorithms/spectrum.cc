@@ -1,16 +1,29 @@
-#include "algorithms/principal_axes.h"
+#include "algorithms/spectrum.h"
 
 // Neither threads nor the processor's cache sizes may change the order of Eigen's sums.
 #define EIGEN_DONT_PARALLELIZE
 #define EIGEN_NO_CPUID
 #include <Eigen/Eigenvalues>
 
+#include "dubito/error.h"
+
 namespace dubito::algorithms {
+
+using Matrix = Eigen::MatrixXd;
+using Solver = Eigen::SelfAdjointEigenSolver<Matrix>;
+
+Spectrum spectrum_of(const std::vector<double>& matrix, Index size) {
+  const Solver solver(Matrix(Eigen::Map<const Matrix>(matrix.data(), size, size)));
+  if (solver.info() != Eigen::Success) {
+    throw InferenceError("the fitted model is not finite. Try a lower rate.");
+  }
+  const double* values = solver.eigenvalues().data();
+  const double* vectors = solver.eigenvectors().data();
+  return {.values = {values, values + size}, .vectors = {vectors, vectors + size * size}};
+}
 
 std::vector<PrincipalAxis> principal_axes(std::span<const double> positions,
                                           std::span<const double> gradients, Index size) {
-  using Matrix = Eigen::MatrixXd;
-  using Solver = Eigen::SelfAdjointEigenSolver<Matrix>;
   constexpr double ridge = 1e-8;  // Leaves a scale of 1 where the draws never went.
   constexpr double least_variance_ratio = 1.5;
   const auto lifted = [&](std::span<const double> numbers) {
