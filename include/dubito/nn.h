@@ -38,6 +38,13 @@ struct Conv {
 /// Declares `name`.weight and `name`.bias. The image is [height, width, channels].
 Value conv(Model& model, const std::string& name, const Value& image, const Conv& options);
 
+/// `x` with mean 0 and variance 1 over all of a row's elements. It needs no batch, and no site.
+Value layer_norm(const Value& x);
+
+/// The image plus two ReLU convolutions of it, `name`.first and `name`.second, which keep its
+/// shape.
+Value residual(Model& model, const std::string& name, const Value& image, Index kernel = 3);
+
 /// The weights on the input have the priors of Dense. Those on the state have a narrower one,
 /// under which a product neither grows nor shrinks the state on average.
 struct Recurrent {
@@ -75,6 +82,10 @@ Value gated(Model& model, const Value& x, const std::vector<Index>& widths,
 
 /// LeNet-5 with ReLU and max pooling, for images of at least 12 x 12.
 Value lenet5(Model& model, const Value& image);
+
+/// A small residual network with layer normalisation, for images of any size. The command line's
+/// default for them.
+Value resnet(Model& model, const Value& image);
 
 /// Declares the site `name`, categorical over `classes`.
 Value classification_head(Model& model, const std::string& name, const Value& features,

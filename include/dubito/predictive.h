@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "dubito/tensor.h"
 
@@ -21,6 +22,10 @@ namespace dubito {
 struct Predictive {
   std::string family;
   std::map<std::string, Tensor> parameters;
+
+  /// For each row, the share of training rows that are less unusual. It is empty unless the command
+  /// line or a Python estimator fitted the model.
+  std::vector<double> novelty{};
 };
 
 /// The marginal of one of a regression's targets, counting from 0. Its shape is [rows, draws].

@@ -12,7 +12,7 @@
 namespace dubito::algorithms {
 
 /// Uniform on [0, 1).
-inline double uniform(Key key) { return static_cast<double>(key.bits() >> 11U) * 0x1p-53; }
+inline double uniform(Key key) { return key.uniform(); }
 
 /// The momentum is in units where the mass is 1. A trajectory makes many of these, and aligned
 /// memory is slow to allocate.

@@ -14,6 +14,7 @@
 #include "dubito/nn.h"
 #include "encoding/learn/target.h"
 #include "inference/precision.h"
+#include "ops/families/augment.h"
 #include "predictive/output_columns.h"
 #include "readers/arrays/npz.h"
 #include "readers/images/images.h"
@@ -66,6 +67,9 @@ struct FitCommand {
   Shape image_size{};  ///< [height, width] for a folder of pictures, or empty to suit them.
   ImportOptions import{};
   ColumnRoles roles{};
+  std::optional<std::vector<Augmentation>> augmentations{};
+  bool as_published =
+      false;  ///< The method's own posterior, neither calibrated nor wary of limits.
 };
 
 /// What predict, evaluate and calibrate share.
@@ -135,6 +139,19 @@ struct CompareCommand {
   RobustnessChecks stress{};
 };
 
+struct MonitorCommand {
+  Query query{};
+  bool json = false;
+  std::filesystem::path report{};
+};
+
+struct SuggestCommand {
+  Query query{};
+  Index rows = 20;
+  std::filesystem::path output{};     ///< Empty or "-" for the console.
+  std::vector<std::string> copied{};  ///< Columns of a table to copy to the output.
+};
+
 struct InfoCommand {
   std::filesystem::path model{};
   bool json = false;
@@ -147,6 +164,8 @@ void run(const EvaluateCommand& command, const Console& console);
 void run(const CalibrateCommand& command, const Console& console);
 void run(const ScoreCommand& command, const Console& console);
 void run(const CompareCommand& command, const Console& console);
+void run(const MonitorCommand& command, const Console& console);
+void run(const SuggestCommand& command, const Console& console);
 void run(const InfoCommand& command, const Console& console);
 
 }  // namespace dubito

@@ -22,7 +22,7 @@ const T* pointer_to(const std::optional<T>& value) {
 }
 
 Index width_of(const PosteriorContents& posterior) {
-  return element_count(summarised_parameters(posterior).front().shape());
+  return element_count(summarised_values(posterior).front().shape());
 }
 
 /// A hand-written model's classes and targets have only their numbers.
@@ -37,7 +37,7 @@ std::vector<std::string> names_of(const PosteriorContents& posterior) {
 
 }  // namespace
 
-std::vector<Value> summarised_parameters(const PosteriorContents& posterior) {
+std::vector<Value> summarised_values(const PosteriorContents& posterior) {
   if (!posterior.outcome) fail("the model observed no site row by row, so it predicts nothing.");
   const auto& [site, family, parameters] = *posterior.outcome;
   std::vector<std::string> names;
@@ -63,6 +63,8 @@ std::vector<Value> summarised_parameters(const PosteriorContents& posterior) {
            name, in_quotes(site), to_string(shape));
     }
   }
+  if (const auto& novelty = posterior.novelty)
+    values.insert(values.end(), {novelty->share, novelty->log_temperature});
   return values;
 }
 
@@ -86,6 +88,7 @@ Fields output_fields(const PosteriorContents& posterior) {
     fields.add("set", {std::ssize(names)});
     fields.add("set_size");
   }
+  if (posterior.novelty) fields.add("novelty");
   return fields;
 }
 
@@ -99,9 +102,11 @@ struct RowSummary::Cursor {
 RowSummary::RowSummary(const PosteriorContents& posterior)
     : encoding_(pointer_to(posterior.encoding)),
       calibration_(pointer_to(posterior.calibration)),
+      novelty_(pointer_to(posterior.novelty)),
+      precision_(posterior.precision()),
       classifies_(posterior.outcome->family == "categorical"),
       width_(width_of(posterior)),
-      parameters_(summarised_parameters(posterior).size()) {
+      parameters_(summarised_values(posterior).size()) {
   if (classifies_) return;
   const LikelihoodSpec& likelihood = *likelihood_of(*posterior.outcome);
   layout_ = layout_of(likelihood, *posterior.outcome);
@@ -118,6 +123,7 @@ void RowSummary::write(double level, bool outside_training, double* out) {
   }
   if (flags_rows(encoding_)) cursor.put({outside_training ? 1.0 : 0.0});
   if (classifies_ && calibration_ != nullptr) write_set(level, cursor);
+  if (novelty_ != nullptr) cursor.put({parameters_.rbegin()[1].front()});
 }
 
 void RowSummary::write_tails(double level, const Tails& tails, Index row, double* out) {
@@ -130,10 +136,19 @@ void RowSummary::write_tails(double level, const Tails& tails, Index row, double
   }
 }
 
+std::array<std::span<const double>, 2> RowSummary::factors() const {
+  std::array<std::span<const double>, 2> both;
+  if (novelty_ != nullptr) both[0] = novelty_->factors;
+  if (calibration_ != nullptr) both[1] = calibration_->factors;
+  return both;
+}
+
 void RowSummary::write_classes(Cursor& out) {
+  if (novelty_ != nullptr)
+    dispersal_.apply(parameters_[0], width_, parameters_.back().front(), precision_);
   classes_.assign(parameters_[0], width_);
-  if (calibration_ != nullptr) {
-    classes_.assign(tempering_.apply(classes_, calibration_->factors.front()), width_);
+  for (const std::span<const double> own : factors()) {
+    if (!own.empty()) classes_.assign(tempering_.apply(classes_, own.front()), width_);
   }
   classes_.summary(prediction_);
   const ClassPrediction& row = prediction_;
@@ -168,8 +183,9 @@ RegressionPrediction RowSummary::summarise_target(Index target, double level) {
   }
 
   RegressionMixture& mixture = targets_[target];
-  if (calibration_ != nullptr && mixture.is_symmetric())
-    stretch(of_target_, count, calibration_->factors[target]);
+  for (const std::span<const double> stretches : factors()) {
+    if (!stretches.empty() && mixture.is_symmetric()) stretch(of_target_, count, stretches[target]);
+  }
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   if (!mixture.assign(of_target_)) return {nan, nan, nan, nan, nan, nan};
   RegressionPrediction row = mixture.summary(level);

@@ -5,15 +5,16 @@
 #include "capi/fields.h"
 #include "posterior/conformal.h"
 #include "posterior/contents.h"
+#include "predictive/dispersal.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "predictive/output_columns.h"
 #include "predictive/recalibration.h"
 
 namespace dubito {
 
-/// The logits, or else the graph's parameters of a likelihood. Throws InputError for a posterior
-/// that predicts something else.
-std::vector<Value> summarised_parameters(const PosteriorContents& posterior);
+/// The logits, or else the graph's parameters of a likelihood, and then any novelty's share and log
+/// temperature. Throws InputError for a posterior that predicts something else.
+std::vector<Value> summarised_values(const PosteriorContents& posterior);
 
 /// Those of the predict command, and in its order, but for a conformal set's members.
 Fields output_fields(const PosteriorContents& posterior);
@@ -24,7 +25,7 @@ class RowSummary {
   /// The posterior must outlive this.
   explicit RowSummary(const PosteriorContents& posterior);
 
-  /// Where to put the row's draws of one of summarised_parameters, as [draws, its shape...].
+  /// Where to put the row's draws of one of summarised_values, as [draws, its shape...].
   std::vector<double>& parameter(std::size_t index) { return parameters_[index]; }
 
   void write(double level, bool outside_training, double* out);
@@ -35,18 +36,24 @@ class RowSummary {
  private:
   struct Cursor;
 
+  /// The fit's own, and then those of a calibration.
+  [[nodiscard]] std::array<std::span<const double>, 2> factors() const;
+
   void write_classes(Cursor& out);
   void write_set(double level, Cursor& out);
   RegressionPrediction summarise_target(Index target, double level);
 
   const Encoding* encoding_;
   const Calibration* calibration_;
+  const Novelty* novelty_;
+  ElementType precision_;
   bool classifies_;
   Index width_;  ///< Classes or targets.
   std::vector<std::vector<double>> parameters_;
 
   ClassMixture classes_;
   ClassPrediction prediction_;
+  Dispersal dispersal_;
   Tempering tempering_;
   ConformalSet set_;
 

@@ -38,7 +38,7 @@ class Server::PoolOf : public Pool {
   PoolOf(const Server& server, Index rows)
       : server_(server),
         posterior_(PosteriorContents::of(server.posterior_)),
-        parameters_(summarised_parameters(posterior_)),
+        parameters_(summarised_values(posterior_)),
         width_(element_count(parameters_.front().shape())),
         compiled_(posterior_, parameters_, rows),
         lanes_(compiled_.program().lanes) {
@@ -111,9 +111,9 @@ class Server::PoolOf : public Pool {
     }
     workspace.executor.load(std::span(workspace.lanes).first(rows), first / lanes_);
     compiled_.run(workspace.executor, rows, call.draws, call.seed, workspace.results);
-    const Index size = call.draws * width_;
     for (Index lane = 0; lane < rows; ++lane) {
       for (std::size_t i = 0; i < parameters_.size(); ++i) {
+        const Index size = call.draws * element_count(parameters_[i].shape());
         const T* draws = workspace.results[i] + lane * size;
         workspace.summary.parameter(i).assign(draws, draws + size);
       }

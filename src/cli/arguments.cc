@@ -67,6 +67,8 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
   CalibrateCommand calibrate;
   ScoreCommand score;
   CompareCommand compare;
+  MonitorCommand monitor;
+  SuggestCommand suggest;
   InfoCommand info;
   add(fit, "fit", "Fit a model to a table, images or sequences",
       fmt::format("{}\n{}", describe_methods(), help::fit));
@@ -78,6 +80,9 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
       help::calibrate);
   add(score, "score", "Score predictions that any framework saved", help::score);
   add(compare, "compare", "Try several methods on the same data", help::compare);
+  add(monitor, "monitor", "Look for drift in rows with no labels, and say what score to expect",
+      help::monitor);
+  add(suggest, "suggest", "Choose the rows that are most worth labelling next", help::suggest);
   add(info, "info", "Describe a model", help::info);
 
   try {

@@ -15,7 +15,7 @@ struct HelpText {
 
 struct Invocation {
   std::variant<HelpText, FitCommand, PredictCommand, EvaluateCommand, CalibrateCommand,
-               ScoreCommand, CompareCommand, InfoCommand>
+               ScoreCommand, CompareCommand, MonitorCommand, SuggestCommand, InfoCommand>
       command;
   bool quiet = false;
 };

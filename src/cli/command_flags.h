@@ -25,7 +25,14 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
       "--image-size", "N|HxW", "Resize PNG and JPEG files to this [their own, at most 64]",
       [&fit](const std::string& value) { fit.image_size = size_value("--image-size", value); });
   flags.text("--net", "NET", fit.network,
-             "See fit --help [gated:50,50; images: lenet5; sequences: lstm:64]");
+             "See fit --help [gated:50,50; images: resnet; sequences: lstm:64]");
+  flags.option("--augment", "A,B|none",
+               "Of mirror, flip, shift, rotate, zoom [resnet: the harmless ones; else none]",
+               [&fit](const std::string& value) {
+                 fit.augmentations = augmentations_named("--augment", split(value, ','));
+               });
+  flags.toggle("--as-published", fit.as_published,
+               "The method alone: no final temperature, and no doubt of unfamiliar rows");
   declare_import(flags, fit.import);
   flags.text("--likelihood", "NAME", fit.likelihood, "Of a regression; see fit --help [auto]");
   flags.count("--steps", fit.options.steps,
@@ -33,7 +40,7 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
   flags.count("--warmup", fit.options.warmup,
               "Steps before the first kept draw [depends on the method]");
   flags.count("--keep", fit.options.keep, "Draws to store from each chain [depends on the method]");
-  flags.count("--batch", fit.options.batch, "Rows in each step [128; hmc, nuts: all]");
+  flags.count("--batch", fit.options.batch, "Rows in each step [128; resnet: 64; hmc, nuts: all]");
   flags.count("--chains", fit.options.chains,
               "Independent chains, whose draws are pooled [depends on the method]");
   flags.seed(fit.options.seed, "The same seed gives the same model [0]");
@@ -70,7 +77,7 @@ inline void declare_results(Flags& flags, bool& json, std::filesystem::path& rep
 }
 
 inline void declare_stress(Flags& flags, RobustnessChecks& stress) {
-  flags.option("--shift", "A,B", "Also score under noise, rotation or both, at every severity",
+  flags.option("--shift", "A,B", "Also score under these kinds of damage; see evaluate --help",
                [&stress](const std::string& value) {
                  for (const std::string& word : split(value, ',')) {
                    const auto shift = value_named<Shift>("--shift", word);
@@ -166,6 +173,19 @@ inline void declare(Flags flags, CompareCommand& compare) {
   declare_level(flags, compare.level);
   declare_fitting(flags, compare.fit);
   flags.common(compare.fit.options.threads);
+}
+
+inline void declare(Flags flags, MonitorCommand& monitor) {
+  declare_results(flags, monitor.json, monitor.report);
+  flags.number("--level", monitor.query.level, "Probability within the intervals [0.9]");
+  declare_query(flags, monitor.query, "Of a folder of images: train or test [test]");
+}
+
+inline void declare(Flags flags, SuggestCommand& suggest) {
+  flags.count("--rows", suggest.rows, "How many to choose [20]");
+  flags.text("-o,--output", "FILE", suggest.output, "The file to write [standard output]");
+  flags.texts("--copy", "A,B", suggest.copied, "Copy these columns to the output");
+  declare_query(flags, suggest.query, "Of a folder of images: train or test [test]");
 }
 
 inline void declare(Flags flags, InfoCommand& info) {

@@ -13,10 +13,12 @@ inline constexpr const char* program = R"(Examples:
 Exit status: 0 done, 2 bad usage or input, 3 inference failed, 130 interrupted.)";
 
 inline constexpr const char* fit = R"(Networks:
-  FILE.onnx, which is trained already;  gated:W,...  mlp:W,...  lenet5, or layers between commas:
+  FILE.onnx, which is trained already;  gated:W,...  mlp:W,...  resnet  lenet5, or a list of layers:
   conv:FILTERS:WINDOW  [:stride=1] [:pad=0|same] [:act=relu]
   pool:WINDOW|all      [:stride=WINDOW] [:pad=0|same]; avgpool likewise
   dense:UNITS          [:act=relu]
+  res:WINDOW           adds two convolutions of an image to it
+  norm                 gives each row mean 0 and variance 1
   lstm:UNITS           over sequences, or the rows of images; gru likewise
 A window, stride or pad is N or HEIGHTxWIDTH. An act is relu, leaky-relu, elu, gelu, silu, tanh,
 sigmoid, softplus or none.
@@ -40,13 +42,18 @@ inline constexpr const char* predict = R"(Writes CSV, one row for each input row
 With several targets, each regression column appears once for each, as mean_<target>.
 Tables and sequences end in outside_training: 1 if the row is unlike those that the fit saw.
 A calibrated model's intervals are conformal, and a calibrated classifier adds set and set_size.
-The columns of --quantiles and --above come last.
+Then comes novelty, the share of training rows that are less unusual, and last the columns of
+--quantiles and --above.
 
 Examples:
   dubito predict houses.dubito new.csv --level 0.95 -o prices.csv
   cat new.csv | dubito predict houses.dubito -)";
 
-inline constexpr const char* evaluate = R"(Examples:
+inline constexpr const char* evaluate = R"(Shifts, each scored at every severity:
+  images  noise, rotation, blur, contrast, translation, jpeg
+  tables  noise, missing, moved
+
+Examples:
   dubito evaluate houses.dubito test.csv
   dubito evaluate fashion.dubito /usr/share/datasets/fashion-mnist --json
   dubito evaluate digits.dubito mnist --shift noise,rotation --ood fashion --report digits.html)";
@@ -82,6 +89,17 @@ goes on from where it stopped, and may add methods, repeats or shifts.
 Examples:
   dubito compare houses.csv --target price -o comparison
   dubito compare mnist -o digits --methods recast,dropout --shift noise,rotation --repeats 5)";
+
+inline constexpr const char* monitor = R"(Examples:
+  dubito monitor houses.dubito this_month.csv
+  dubito monitor parts.dubito photos --json --report drift.html)";
+
+inline constexpr const char* suggest =
+    R"(Writes CSV, the most useful first. Its column row counts the rows of DATA from 0.
+
+Examples:
+  dubito suggest loans.dubito unlabelled.csv --rows 50 --copy id
+  dubito suggest parts.dubito photos --rows 100 -o to_label.csv)";
 
 inline constexpr const char* info = R"(Examples:
   dubito info houses.dubito

@@ -22,6 +22,11 @@ class Key {
   /// The Philox key of this stream; also 64 random bits in their own right.
   [[nodiscard]] constexpr std::uint64_t bits() const { return bits_; }
 
+  /// Those bits as a number in [0, 1).
+  [[nodiscard]] constexpr double uniform() const {
+    return static_cast<double>(bits_ >> 11U) * 0x1p-53;
+  }
+
  private:
   /// The SplitMix64 output function (Steele, Lea and Flood 2014), a bijection.
   static constexpr std::uint64_t mix(std::uint64_t x) {

@@ -11,7 +11,7 @@ namespace dubito {
 namespace {
 
 /// In [0, 1).
-double uniform(Key key) { return std::ldexp(static_cast<double>(key.bits() >> 11U), -53); }
+double uniform(Key key) { return key.uniform(); }
 
 Index bin_of(double confidence, Index bins) {
   return std::clamp<Index>(static_cast<Index>(std::ceil(confidence * bins)), 1, bins) - 1;

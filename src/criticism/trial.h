@@ -11,7 +11,7 @@ namespace dubito {
 
 /// The scores on rows that were corrupted.
 struct ShiftedScores {
-  std::string shift;    ///< "noise" or "rotation".
+  std::string shift;    ///< As --shift names it.
   double severity = 0;  ///< A variance, or degrees.
   Scores scores{};
 };

@@ -12,13 +12,6 @@
 namespace dubito {
 namespace {
 
-std::vector<float> as_floats(const Tensor& tensor) {
-  const auto copy = [](const auto all) { return std::vector<float>(all.begin(), all.end()); };
-  if (tensor.type() == ElementType::uint8) return copy(tensor.values<std::uint8_t>());
-  return tensor.type() == ElementType::float32 ? copy(tensor.values<float>())
-                                               : copy(tensor.values<double>());
-}
-
 /// Replaces each value by change(value, standard normal noise, its position in the row).
 template <class Change>
 Tensor with_noise(const Tensor& tensor, Key key, Index first_row, const Change& change) {
@@ -33,22 +26,28 @@ Tensor with_noise(const Tensor& tensor, Key key, Index first_row, const Change& 
   return {tensor.shape(), std::move(values)};
 }
 
-/// One of the four source pixels that a turned pixel blends.
+/// One of the four source pixels that a moved pixel blends.
 struct Tap {
   Index pixel = 0;
   float weight = 0;
 };
 
-std::vector<std::array<Tap, 4>> rotation_taps(Index height, Index width, double degrees) {
-  const double sine = std::sin(degrees * std::numbers::pi / 180);
-  const double cosine = std::cos(degrees * std::numbers::pi / 180);
+struct Motion {
+  double degrees = 0;
+  double zoom = 1;
+  double right = 0;  ///< In pixels.
+};
+
+std::vector<std::array<Tap, 4>> taps_of(Index height, Index width, const Motion& motion) {
+  const double sine = std::sin(motion.degrees * std::numbers::pi / 180) / motion.zoom;
+  const double cosine = std::cos(motion.degrees * std::numbers::pi / 180) / motion.zoom;
   const double middle_y = static_cast<double>(height - 1) / 2;
   const double middle_x = static_cast<double>(width - 1) / 2;
   std::vector<std::array<Tap, 4>> taps(height * width);
   for (Index pixel = 0; pixel < height * width; ++pixel) {
     const auto [line, place] = std::div(pixel, width);
     const double down = static_cast<double>(line) - middle_y;
-    const double across = static_cast<double>(place) - middle_x;
+    const double across = static_cast<double>(place) - middle_x - motion.right;
     const double y = middle_y + cosine * down + sine * across;
     const double x = middle_x - sine * down + cosine * across;
     for (int corner = 0; corner < 4; ++corner) {
@@ -63,14 +62,83 @@ std::vector<std::array<Tap, 4>> rotation_taps(Index height, Index width, double 
   return taps;
 }
 
+Tensor moved_images(const Tensor& images, PixelRange range, const Motion& motion) {
+  const Shape& shape = images.shape();
+  const Index channels = shape[3];
+  const std::vector<std::array<Tap, 4>> taps = taps_of(shape[1], shape[2], motion);
+  const auto black = static_cast<float>(range.black);
+  std::vector<float> turned(images.size());
+  float* out = turned.data();
+  for (Index row = 0; row < shape[0]; ++row) {
+    const std::vector<float> image = as_floats(images.rows(row, 1));
+    for (const std::array<Tap, 4>& corners : taps) {
+      for (Index channel = 0; channel < channels; ++channel) {
+        float sum = black;
+        for (const auto [pixel, weight] : corners) {
+          sum += weight * (image[pixel * channels + channel] - black);
+        }
+        *out++ = sum;
+      }
+    }
+  }
+  return {shape, std::move(turned)};
+}
+
+/// Blurs along an axis of `length`, whose entries are `inner` apart.
+void blur_along(std::vector<float>& values, Index length, Index inner, double deviation) {
+  const auto reach = static_cast<Index>(std::ceil(3 * deviation));
+  std::vector<float> weights;
+  for (Index k = -reach; k <= reach; ++k)
+    weights.push_back(
+        static_cast<float>(std::exp(-std::pow(static_cast<double>(k) / deviation, 2) / 2)));
+  const std::vector<float> source = values;
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    const Index place = i / inner % length;
+    float sum = 0;
+    float total = 0;
+    for (Index k = std::max(-reach, -place); k <= std::min(reach, length - 1 - place); ++k) {
+      sum += weights[k + reach] * source[i + k * inner];
+      total += weights[k + reach];
+    }
+    values[i] = sum / total;
+  }
+}
+
+struct SeverityGrid {
+  const char* name;
+  double greatest;
+  int steps;
+};
+
+/// In the order of Shift.
+constexpr auto severity_grids =
+    std::to_array<SeverityGrid>({{"Variance of the noise", 1, 12},
+                                 {"Rotation (degrees)", 180, 24},
+                                 {"Standard deviation of the blur (pixels)", 3, 12},
+                                 {"Share of the contrast lost", 0.96, 12},
+                                 {"Share of the width moved", 0.5, 10},
+                                 {"100 less the JPEG quality", 99, 11},
+                                 {"Share of the cells missing", 0.9, 9},
+                                 {"Standard deviations moved", 4, 8}});
+
 }  // namespace
 
 std::vector<double> severities(Shift shift) {
-  const int steps = shift == Shift::noise ? 12 : 24;
-  const double greatest = shift == Shift::noise ? 1 : 180;
+  const auto [name, greatest, steps] = severity_grids.at(static_cast<std::size_t>(shift));
   std::vector<double> levels;
   for (int step = 0; step <= steps; ++step) levels.push_back(greatest * step / steps);
   return levels;
+}
+
+std::string severity_name(Shift shift) {
+  return severity_grids.at(static_cast<std::size_t>(shift)).name;
+}
+
+std::vector<float> as_floats(const Tensor& tensor) {
+  const auto copy = [](const auto all) { return std::vector<float>(all.begin(), all.end()); };
+  if (tensor.type() == ElementType::uint8) return copy(tensor.values<std::uint8_t>());
+  return tensor.type() == ElementType::float32 ? copy(tensor.values<float>())
+                                               : copy(tensor.values<double>());
 }
 
 PixelRange pixel_range(const std::vector<Tensor>& images) {
@@ -103,26 +171,52 @@ Tensor noisy_features(const Tensor& features, const std::vector<bool>& is_number
   });
 }
 
-Tensor rotated_images(const Tensor& images, PixelRange range, double degrees) {
-  const Shape& shape = images.shape();
-  const Index channels = shape[3];
-  const std::vector<std::array<Tap, 4>> taps = rotation_taps(shape[1], shape[2], degrees);
-  const auto black = static_cast<float>(range.black);
-  std::vector<float> turned(images.size());
-  float* out = turned.data();
-  for (Index row = 0; row < shape[0]; ++row) {
-    const std::vector<float> image = as_floats(images.rows(row, 1));
-    for (const std::array<Tap, 4>& corners : taps) {
-      for (Index channel = 0; channel < channels; ++channel) {
-        float sum = black;
-        for (const auto [pixel, weight] : corners) {
-          sum += weight * (image[pixel * channels + channel] - black);
-        }
-        *out++ = sum;
-      }
-    }
+Tensor moved_features(const Tensor& features, const std::vector<bool>& is_number, double distance,
+                      Key key) {
+  std::vector<float> values = as_floats(features);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t feature = i % is_number.size();
+    if (is_number[feature])
+      values[i] += static_cast<float>(key.with(feature).uniform() < 0.5 ? -distance : distance);
   }
-  return {shape, std::move(turned)};
+  return {features.shape(), std::move(values)};
+}
+
+Tensor rotated_images(const Tensor& images, PixelRange range, double degrees) {
+  return moved_images(images, range, {.degrees = degrees});
+}
+
+Tensor zoomed_images(const Tensor& images, PixelRange range, double factor) {
+  return moved_images(images, range, {.zoom = factor});
+}
+
+Tensor translated_images(const Tensor& images, PixelRange range, double share) {
+  return moved_images(images, range,
+                      {.right = std::round(share * static_cast<double>(images.shape()[2]))});
+}
+
+Tensor blurred_images(const Tensor& images, double deviation) {
+  const Shape& shape = images.shape();
+  std::vector<float> values = as_floats(images);
+  if (deviation > 0) {
+    blur_along(values, shape[1], shape[2] * shape[3], deviation);
+    blur_along(values, shape[2], shape[3], deviation);
+  }
+  return {shape, std::move(values)};
+}
+
+Tensor faded_images(const Tensor& images, double share) {
+  const Shape& shape = images.shape();
+  const Index pixels = shape[1] * shape[2];
+  std::vector<float> values = as_floats(images);
+  for (Index plane = 0; plane < shape[0] * shape[3]; ++plane) {
+    float* first = &values[plane / shape[3] * pixels * shape[3] + plane % shape[3]];
+    double mean = 0;
+    for (Index i = 0; i < pixels; ++i) mean += first[i * shape[3]] / static_cast<double>(pixels);
+    for (Index i = 0; i < pixels; ++i)
+      first[i * shape[3]] += static_cast<float>(share * (mean - first[i * shape[3]]));
+  }
+  return {shape, std::move(values)};
 }
 
 }  // namespace dubito

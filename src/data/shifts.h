@@ -6,17 +6,32 @@
 #include "core/words.h"
 #include "dubito/tensor.h"
 
-/// Corruptions of test rows, on the grids of Seedat and Kanan (2019). Results are float32.
+/// Corruptions of test rows, noise and rotation on the grids of Seedat and Kanan (2019). Results
+/// are float32.
 namespace dubito {
 
-enum class Shift { noise, rotation };
+/// Those of images come before those of tables. Noise is of both.
+enum class Shift { noise, rotation, blur, contrast, translation, jpeg, missing, moved };
 
 inline WordTable<Shift> words_of(Shift /*any*/) {
-  return {{"noise", Shift::noise}, {"rotation", Shift::rotation}};
+  using enum Shift;
+  return {{"noise", noise},
+          {"rotation", rotation},
+          {"blur", blur},
+          {"contrast", contrast},
+          {"translation", translation},
+          {"jpeg", jpeg},
+          {"missing", missing},
+          {"moved", moved}};
 }
 
-/// Variances from 0 to 1 in 13 levels, or 0 to 180 degrees by 7.5.
+/// Evenly spaced from 0, which changes nothing.
 std::vector<double> severities(Shift shift);
+
+/// What a severity measures, for an axis.
+std::string severity_name(Shift shift);
+
+std::vector<float> as_floats(const Tensor& tensor);
 
 /// The values of black and white.
 struct PixelRange {
@@ -41,5 +56,19 @@ Tensor noisy_features(const Tensor& features, const std::vector<bool>& is_number
 /// Turns [rows, height, width, channels] anticlockwise about the centre, interpolating
 /// bilinearly, with black outside.
 Tensor rotated_images(const Tensor& images, PixelRange range, double degrees);
+
+// Likewise.
+Tensor zoomed_images(const Tensor& images, PixelRange range, double factor);
+Tensor translated_images(const Tensor& images, PixelRange range, double share);  ///< To the right.
+
+/// By a Gaussian of that standard deviation in pixels, cut off at the edges.
+Tensor blurred_images(const Tensor& images, double deviation);
+
+/// Moves each pixel that share of the way to its channel's mean.
+Tensor faded_images(const Tensor& images, double share);
+
+/// Adds `distance` to each feature that `is_number` marks, or takes it away, as the key says.
+Tensor moved_features(const Tensor& features, const std::vector<bool>& is_number, double distance,
+                      Key key);
 
 }  // namespace dubito

@@ -56,7 +56,7 @@ struct Units {
 };
 
 /// What makes a row lie outside the training data, besides a new category or a new gap.
-struct Novelty {
+struct OutsideLimits {
   double margin = 0;  ///< How far past its range a number may be, as a share of that range.
 
   std::vector<Index> columns{};    ///< The numbers that are judged together, once standardised.
@@ -66,7 +66,7 @@ struct Novelty {
   double most_mahalanobis = 0;
   double most_from_centre = 0;
 
-  bool operator==(const Novelty&) const = default;
+  bool operator==(const OutsideLimits&) const = default;
 };
 
 /// How a user's table, images or sequences become the graph's inputs and its target.
@@ -93,7 +93,7 @@ struct Encoding {
   bool imputes = false;  ///< The graph fills in the features that are marked as unknown.
   std::string time{};    ///< The column that orders the rows, if the user named one.
   Units units{};
-  Novelty novelty{};
+  OutsideLimits limits{};
 
   [[nodiscard]] bool classifies() const { return !classes.empty(); }
   [[nodiscard]] std::vector<std::string> target_names() const;
@@ -106,6 +106,11 @@ struct Encoding {
   /// number of the row's unit, if there are units.
   [[nodiscard]] Index column_features() const;
   [[nodiscard]] bool has_exposure() const;
+
+  /// Whether a column is a date or the time, of which new rows will have new values.
+  [[nodiscard]] bool is_expected_to_move(Index column) const {
+    return columns[column].format == ColumnEncoding::Format::date || columns[column].name == time;
+  }
 
   /// A scalar, or [targets] if there are several.
   [[nodiscard]] Shape target_shape() const;

@@ -21,20 +21,20 @@ std::uint64_t unit_key(std::span<const Index> columns, std::span<const double> v
   return key.bits();
 }
 
-NoveltyDistances novelty_distances(const Novelty& novelty, std::span<double> numbers) {
+OutsideDistances outside_distances(const OutsideLimits& limits, std::span<double> numbers) {
   const Index count = std::ssize(numbers);
-  NoveltyDistances distances;
-  if (!novelty.centres.empty()) distances.from_centre = std::numeric_limits<double>::infinity();
-  for (Index first = 0; first < std::ssize(novelty.centres); first += count) {
+  OutsideDistances distances;
+  if (!limits.centres.empty()) distances.from_centre = std::numeric_limits<double>::infinity();
+  for (Index first = 0; first < std::ssize(limits.centres); first += count) {
     double sum = 0;
     for (Index i = 0; i < count; ++i) {
-      sum += (numbers[i] - novelty.centres[first + i]) * (numbers[i] - novelty.centres[first + i]);
+      sum += (numbers[i] - limits.centres[first + i]) * (numbers[i] - limits.centres[first + i]);
     }
     distances.from_centre = std::min(distances.from_centre, sum);
   }
 
   // Forward substitution.
-  const double* line = novelty.cholesky.data();
+  const double* line = limits.cholesky.data();
   for (Index i = 0; i < count; line += ++i) {
     double rest = numbers[i];
     for (Index k = 0; k < i; ++k) rest -= line[k] * numbers[k];
@@ -48,7 +48,7 @@ RowFeatures::RowFeatures(const Encoding& encoding, Use use)
     : encoding_(encoding),
       marks_unknown_(encoding.imputes && use == Use::predicting),
       width_(encoding.input_shape().back()),
-      numbers_(encoding.novelty.columns.size()) {
+      numbers_(encoding.limits.columns.size()) {
   for (const ColumnEncoding& column : encoding.columns) counts_.push_back(column.feature_count());
   for (const std::uint64_t key : encoding.units.keys) units_.emplace_back(key, std::ssize(units_));
   std::ranges::sort(units_);
@@ -64,9 +64,8 @@ bool RowFeatures::encode_cell(Index input, double value, double* features) const
   const bool is_new = encoder.reads_categories && !is_missing && value < 0;
   if (!is_missing && !is_new) {
     encoder.encode(column, value, features);
-    const bool is_time =
-        column.format == ColumnEncoding::Format::date || column.name == encoding_.time;
-    const double margin = is_time ? 0 : encoding_.novelty.margin * (column.highest - column.lowest);
+    const bool is_time = encoding_.is_expected_to_move(input);
+    const double margin = is_time ? 0 : encoding_.limits.margin * (column.highest - column.lowest);
     return encoder.reads_categories ||
            (value >= column.lowest - margin && value <= column.highest + margin);
   }
@@ -82,13 +81,13 @@ bool RowFeatures::encode_cell(Index input, double value, double* features) const
 }
 
 bool RowFeatures::lies_outside(std::span<const double> values) {
-  const Novelty& novelty = encoding_.novelty;
-  if (!unfamiliar_.empty() || novelty.columns.empty()) return !unfamiliar_.empty();
-  for (std::size_t i = 0; const Index column : novelty.columns) {
+  const OutsideLimits& limits = encoding_.limits;
+  if (!unfamiliar_.empty() || limits.columns.empty()) return !unfamiliar_.empty();
+  for (std::size_t i = 0; const Index column : limits.columns) {
     numbers_[i++] = standardised(encoding_.columns[column], values[column]);
   }
-  const auto [mahalanobis, from_centre] = novelty_distances(novelty, numbers_);
-  return mahalanobis > novelty.most_mahalanobis || from_centre > novelty.most_from_centre;
+  const auto [mahalanobis, from_centre] = outside_distances(limits, numbers_);
+  return mahalanobis > limits.most_mahalanobis || from_centre > limits.most_from_centre;
 }
 
 void RowFeatures::encode(std::span<const double> values, double* features) {

@@ -15,14 +15,15 @@ inline constexpr double new_feature = -2e4;
 /// The key of the unit that a row of values belongs to.
 std::uint64_t unit_key(std::span<const Index> columns, std::span<const double> values);
 
-/// How far a row's standardised numbers lie from the training rows, by both of Novelty's measures.
-struct NoveltyDistances {
+/// How far a row's standardised numbers lie from the training rows, by both of OutsideLimits's
+/// measures.
+struct OutsideDistances {
   double mahalanobis = 0;
   double from_centre = 0;
 };
 
-/// `numbers` are those of Novelty::columns. It overwrites them.
-NoveltyDistances novelty_distances(const Novelty& novelty, std::span<double> numbers);
+/// `numbers` are those of OutsideLimits::columns. It overwrites them.
+OutsideDistances outside_distances(const OutsideLimits& limits, std::span<double> numbers);
 
 /// Turns the values of a row, or of a step, into its features. It allocates only when it is made.
 class RowFeatures {

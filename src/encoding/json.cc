@@ -216,13 +216,13 @@ void add_table(const Encoding& encoding, Json& json) {
   if (const Units& units = encoding.units; !units.keys.empty()) {
     json["units"] = {{"columns", units.columns}, {"keys", units.keys}};
   }
-  if (const Novelty& novelty = encoding.novelty; novelty != Novelty()) {
-    json["novelty"] = {{"margin", novelty.margin},
-                       {"columns", novelty.columns},
-                       {"cholesky", novelty.cholesky},
-                       {"centres", novelty.centres},
-                       {"most_mahalanobis", novelty.most_mahalanobis},
-                       {"most_from_centre", novelty.most_from_centre}};
+  if (const OutsideLimits& limits = encoding.limits; limits != OutsideLimits()) {
+    json["novelty"] = {{"margin", limits.margin},
+                       {"columns", limits.columns},
+                       {"cholesky", limits.cholesky},
+                       {"centres", limits.centres},
+                       {"most_mahalanobis", limits.most_mahalanobis},
+                       {"most_from_centre", limits.most_from_centre}};
   }
 }
 
@@ -239,12 +239,12 @@ void read_table(const Json& json, Encoding& encoding) {
   }
   if (!json.contains("novelty")) return;
   const Json& own = json["novelty"];
-  encoding.novelty = {number_at(own, "margin"),           columns_at(own, encoding),
-                      numbers_at(own, "cholesky"),        numbers_at(own, "centres"),
-                      number_at(own, "most_mahalanobis"), number_at(own, "most_from_centre")};
-  const std::size_t count = encoding.novelty.columns.size();
-  require(encoding.novelty.cholesky.size() == count * (count + 1) / 2 &&
-              (count == 0 || encoding.novelty.centres.size() % count == 0),
+  encoding.limits = {number_at(own, "margin"),           columns_at(own, encoding),
+                     numbers_at(own, "cholesky"),        numbers_at(own, "centres"),
+                     number_at(own, "most_mahalanobis"), number_at(own, "most_from_centre")};
+  const std::size_t count = encoding.limits.columns.size();
+  require(encoding.limits.cholesky.size() == count * (count + 1) / 2 &&
+              (count == 0 || encoding.limits.centres.size() % count == 0),
           "the measures of novelty do not suit their columns");
 }
 

@@ -68,9 +68,10 @@ struct RowEncoder::ArrayCells {
   }
 };
 
-RowEncoder::RowEncoder(const Encoding& encoding, ElementType type)
+RowEncoder::RowEncoder(const Encoding& encoding, ElementType type, bool keeps_cells)
     : encoding_(encoding),
       type_(type),
+      keeps_cells_(keeps_cells),
       reader_(encoding),
       features_(encoding),
       states_(encoding.columns.size()) {}
@@ -105,11 +106,13 @@ EncodedRows RowEncoder::encode_as(const Cells& cells, std::span<const Index> row
   std::vector<Real> features(element_count(shape));
   std::vector<std::uint8_t> outside_training(rows.size());
   std::vector<double> values(states_.size());
+  std::vector<double> kept;
   std::vector<double> own(features_.width());
   for (Index i = 0; i < std::ssize(rows); ++i, ++rows_) {
     for (Index step = 0; step < cells.length(rows[i]); ++step) {
       for (Index input = 0; input < std::ssize(values); ++input)
         values[input] = cells.value({rows[i], step, input});
+      if (keeps_cells_) kept.insert(kept.end(), values.begin(), values.end());
       try {
         features_.encode(values, own.data());
       } catch (const InputError& error) {
@@ -131,7 +134,7 @@ EncodedRows RowEncoder::encode_as(const Cells& cells, std::span<const Index> row
     }
     rows_outside_ += outside_training[i];
   }
-  return {Tensor(shape, std::move(features)), std::move(outside_training)};
+  return {Tensor(shape, std::move(features)), std::move(outside_training), std::move(kept)};
 }
 
 EncodedRows RowEncoder::encode(const Table& table, std::span<const Index> rows) {

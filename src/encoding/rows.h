@@ -17,6 +17,8 @@ struct EncodedRows {
 
   /// 1 for each row that is unlike those of training, as docs/real-tables.md defines it.
   std::vector<std::uint8_t> outside_training{};
+
+  std::vector<double> cells{};  ///< What CellReader gave, if the encoder keeps that.
 };
 
 /// Turns rows into a network's input, finding the columns by name. It may be given one chunk of a
@@ -24,7 +26,7 @@ struct EncodedRows {
 class RowEncoder {
  public:
   /// `type` is float32 or float64. The encoding must outlive the encoder.
-  RowEncoder(const Encoding& encoding, ElementType type);
+  RowEncoder(const Encoding& encoding, ElementType type, bool keeps_cells = false);
 
   EncodedRows encode(const Table& table, std::span<const Index> rows);
 
@@ -55,6 +57,7 @@ class RowEncoder {
 
   const Encoding& encoding_;
   ElementType type_;
+  bool keeps_cells_;
   CellReader reader_;
   RowFeatures features_;
   std::vector<ColumnState> states_;

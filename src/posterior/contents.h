@@ -11,6 +11,7 @@
 #include "encoding/encoding.h"
 #include "posterior/fitted_rows.h"
 #include "posterior/health.h"
+#include "posterior/novelty.h"
 #include "predictive/calibration.h"
 
 namespace dubito {
@@ -59,6 +60,8 @@ struct PosteriorContents {
 
   std::vector<Outcome> other_outcomes{};  ///< The observed sites that `outcome` is not.
   Data sample_stats{};                    ///< Of a Hamiltonian sampler: [stored rows] for each.
+
+  std::optional<Novelty> novelty{};  ///< Only with an encoding.
 
   /// Each version only adds to the last. One that was loaded keeps its own until it changes.
   static constexpr int newest_format = 2;

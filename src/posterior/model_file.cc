@@ -88,6 +88,10 @@ TensorFile pack(const PosteriorContents& contents) {
   for (const Outcome& other : contents.other_outcomes)
     graph["other_outcomes"].push_back(writer.add(other));
   if (!contents.fresh_draws.empty()) graph["fresh_draws"] = writer.add(contents.fresh_draws);
+  if (const std::optional<Novelty>& novelty = contents.novelty) {
+    graph["novelty"] = writer.add(
+        NamedValues{{"share", novelty->share}, {"log_temperature", novelty->log_temperature}});
+  }
   graph["nodes"] = writer.nodes();
   file.metadata = {{"format", "dubito"},
                    {"format_version", std::to_string(contents.format_version)},
@@ -96,6 +100,7 @@ TensorFile pack(const PosteriorContents& contents) {
   if (contents.encoding) file.metadata["encoding"] = encoding_to_json(*contents.encoding);
   if (contents.health) file.metadata["health"] = health_to_json<Json>(*contents.health).dump();
   if (contents.calibration) pack_calibration(*contents.calibration, file);
+  if (contents.novelty) pack_novelty(*contents.novelty, file);
   if (contents.fitted_rows) pack_fitted_rows(*contents.fitted_rows, file);
   if (!contents.estimators.empty()) file.metadata["estimators"] = Json(contents.estimators).dump();
   if (contents.elbo) file.metadata["elbo"] = Json(*contents.elbo).dump();
@@ -209,6 +214,12 @@ PosteriorContents unpack(const TensorFile& file) {
   if (file.metadata.contains("encoding")) {
     contents.encoding = encoding_from_json(field("encoding"));
     check_encoding(*contents.encoding, contents.outcome);
+  }
+  if (graph.contains("novelty")) {
+    if (!contents.encoding) fail("it has a novelty, but no encoding.");
+    contents.novelty = {earlier_node(nodes, graph["novelty"].at("share")),
+                        earlier_node(nodes, graph["novelty"].at("log_temperature"))};
+    unpack_novelty(file, *contents.encoding, *contents.novelty);
   }
   if (file.metadata.contains("health")) {
     contents.health = health_from_json(json("health"));

@@ -16,6 +16,7 @@
 #include "posterior/contents.h"
 #include "posterior/evaluate.h"
 #include "posterior/row_predictor.h"
+#include "predictive/dispersal.h"
 
 namespace dubito {
 namespace {
@@ -77,22 +78,28 @@ std::vector<Value> with_given_latents(std::span<const Value> outputs,
   });
 }
 
+/// Of a scalar, as [rows, draws].
+std::vector<double> first_draws(const Tensor& draws) {
+  std::vector<double> values(draws.shape()[0]);
+  for (Index row = 0; row < std::ssize(values); ++row) values[row] = draws[row * draws.shape()[1]];
+  return values;
+}
+
 /// What a Posterior holds: contents that no longer change, and so can be kept compiled.
 class CompiledContents : public PosteriorContents {
  public:
   explicit CompiledContents(PosteriorContents contents) : PosteriorContents(std::move(contents)) {}
 
-  /// Each of the outcome's parameters, as [rows, draws, its shape...].
+  /// Each of the outcome's parameters, and then any novelty's values, as [rows, draws, shape...].
   std::vector<Tensor> evaluate(const Outcome& predicted, const Data& inputs,
                                const DrawOptions& options) const {
+    std::vector<Value> values = values_of(predicted.parameters);
+    if (novelty) values.insert(values.end(), {novelty->share, novelty->log_temperature});
     if (is_plain_row(inputs, options)) {
-      std::call_once(made_, [&] {
-        for_one_row_ = RowPredictor::make(*this, values_of(predicted.parameters));
-      });
+      std::call_once(made_, [&] { for_one_row_ = RowPredictor::make(*this, values); });
       if (auto results = for_one_row_->evaluate(inputs, options)) return *std::move(results);
     }
-    const std::vector<Value> outputs =
-        with_given_latents(values_of(predicted.parameters), *this, inputs);
+    const std::vector<Value> outputs = with_given_latents(values, *this, inputs);
     return evaluate_draws(*this, outputs, inputs, rows_to_predict(outputs, inputs), options);
   }
 
@@ -165,15 +172,25 @@ Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) co
   if (!outcome) fail("the model observed no site row by row, so it has nothing to predict.");
   const std::vector<Tensor> results =
       static_cast<const CompiledContents&>(*contents_).evaluate(*outcome, inputs, options);
-  refuse_missing_entries(results, values_of(outcome->parameters), inputs);
+  refuse_missing_entries(std::span(results).first(outcome->parameters.size()),
+                         values_of(outcome->parameters), inputs);
 
   Predictive predictive{.family = outcome->family, .parameters = {}};
   auto result = results.begin();
   for (const auto& [name, value] : outcome->parameters) predictive.parameters[name] = *result++;
   if (contents_->encoding)
     predictive = in_target_units(*contents_->encoding, std::move(predictive));
+  if (const std::optional<Novelty>& novelty = contents_->novelty) {
+    predictive.novelty = first_draws(result[0]);
+    if (outcome->family == "categorical") {
+      Tensor& logits = predictive.parameters.at("logits");
+      logits = dispersed(logits, first_draws(result[1]));
+    }
+    if (!novelty->factors.empty())
+      predictive = recalibrated(novelty->factors, std::move(predictive));
+  }
   if (!contents_->calibration) return predictive;
-  return recalibrated(*contents_->calibration, std::move(predictive));
+  return recalibrated(contents_->calibration->factors, std::move(predictive));
 }
 
 }  // namespace dubito

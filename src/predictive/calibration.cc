@@ -59,11 +59,11 @@ void temper(std::span<double> log_probabilities, double temperature) {
   for (double& value : log_probabilities) value -= log_sum;
 }
 
-Predictive recalibrated(const Calibration& calibration, Predictive predictive) {
+Predictive recalibrated(std::span<const double> factors, Predictive predictive) {
   if (predictive.family == "categorical") {
-    predictive.parameters.at("logits") = tempered_logits(predictive, calibration.factors.front());
+    predictive.parameters.at("logits") = tempered_logits(predictive, factors.front());
   } else if (likelihood_of(predictive)->is_symmetric) {
-    stretch_rows(predictive, calibration.factors);
+    stretch_rows(predictive, factors);
   }
   return predictive;
 }

@@ -28,8 +28,8 @@ struct Calibration {
   std::vector<std::vector<double>> class_scores{};
 };
 
-/// Applies the factors. The result has the same draws, in double.
-Predictive recalibrated(const Calibration& calibration, Predictive predictive);
+/// Applies such factors. The result has the same draws, in double.
+Predictive recalibrated(std::span<const double> factors, Predictive predictive);
 
 /// Turns log probabilities into those proportional to p^(1 / temperature).
 void temper(std::span<double> log_probabilities, double temperature);

@@ -12,6 +12,8 @@
 #include "app/evaluate/trial_text.h"
 #include "app/fit/fit_request.h"
 #include "app/fit/fitting.h"
+#include "app/monitor/monitor.h"
+#include "app/monitor/suggest.h"
 #include "app/predict/prediction_arrays.h"
 #include "core/fail.h"
 #include "core/text.h"
@@ -107,7 +109,14 @@ void bind_report(nb::module_& core) {
       .def("results_csv", [](const Report& report) { return results_csv(report.contenders); })
       .def("results_text", summary_table)
       .def("verdict", verdict)
-      .def("html", html_page);
+      .def("html", [](const Report& report) { return html_page(report); });
+  nb::class_<MonitorReport>(core, "MonitorReport")
+      .def("json", monitor_json)
+      .def("text", monitor_text)
+      .def("html", [](const MonitorReport& report) { return html_page(report); });
+  core.def("severity_name", [](const std::string& shift) {
+    return severity_name(value_named<Shift>("shift", shift));
+  });
 }
 
 void make_fit_command(FitCommand* self, const DataSource& data, Words targets,
@@ -234,6 +243,24 @@ void bind_predictor(nb::module_& core) {
           },
           WithoutGil())
       .def(
+          "monitor",
+          [](const Predictor& self, const DataSource& data, double level, const Monitor& monitor) {
+            return monitor_report(self, {.model = "the model", .data = data, .level = level},
+                                  monitor.console());
+          },
+          WithoutGil())
+      .def(
+          "suggest",
+          [](const Predictor& self, const DataSource& data, Index rows, const Monitor& monitor) {
+            std::vector<Index> chosen;
+            for (const Suggestion& one :
+                 suggest_rows(self, {.query = {.data = data}, .rows = rows}, monitor.console())
+                     .rows)
+              chosen.push_back(one.row);
+            return chosen;
+          },
+          WithoutGil())
+      .def(
           "calibrate",
           [](const Predictor& self, const DataSource& data, bool by_class, const Monitor& monitor) {
             return calibrate_afresh(self, data, by_class, monitor.console());
@@ -268,6 +295,11 @@ void bind_commands(nb::module_& core) {
           "censored"_a = "")
       .def("drop", [](FitCommand& command,
                       const std::string& column) { command.data.table.dropped.push_back(column); })
+      .def("augment",
+           [](FitCommand& command, const Words& words) {
+             command.augmentations = augmentations_named("augment", words);
+           })
+      .def_rw("as_published", &FitCommand::as_published)
       .def_rw("holdout", &FitCommand::holdout, nb::arg().none())
       .def_rw("by_class", &FitCommand::by_class);
   nb::class_<ListedSplit>(core, "ListedSplit")

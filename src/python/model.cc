@@ -126,6 +126,11 @@ void bind_layers(nb::module_ layers) {
              "The last of some ReLU layers of these widths, on x flattened.");
   layers.def("gated", nn::gated, "model"_a, "x"_a, "widths"_a, "name"_a = "hidden",
              "An mlp with a half-Cauchy gate on each input, which switches useless inputs off.");
+  layers.def("layer_norm", nn::layer_norm, "x"_a, "x with mean 0 and variance 1 within each row.");
+  layers.def("residual", nn::residual, "model"_a, "name"_a, "image"_a, "kernel"_a = 3,
+             "The image plus two ReLU convolutions of it, which keep its shape.");
+  layers.def("resnet", nn::resnet, "model"_a, "image"_a,
+             "The features of a small residual network, for images of any size.");
   layers.def("lenet5", nn::lenet5, "model"_a, "image"_a,
              "The last hidden layer of LeNet-5, for images of at least 12 x 12.");
   layers.def(

@@ -1,11 +1,10 @@
+#include "report/page.h"
+
 #include <fmt/format.h>
 
 #include <array>
 
-#include "report/findings/findings.h"
 #include "report/markup.h"
-#include "report/report.h"
-#include "report/sections.h"
 #include "report/style_sheet.h"
 
 namespace dubito {
@@ -16,18 +15,18 @@ constexpr std::string_view content_policy =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
     "form-action 'none'";
 
-std::string facts_html(const Report& report) {
+std::string facts_html(const Page& page) {
   std::string html;
-  for (const auto& [name, value] : report.facts) {
+  for (const auto& [name, value] : page.facts) {
     html += fmt::format("<div>{}{}</div>\n", text_element("dt", name), text_element("dd", value));
   }
   return html.empty() ? "" : "<dl>\n" + html + "</dl>\n";
 }
 
-std::string verdict_html(const Report& report) {
+std::string verdict_html(const Page& page) {
   constexpr std::array<std::string_view, 4> tones{"good", "doubtful", "bad", "neutral"};
   std::string html = "<section>\n<h2>Verdict</h2>\n<ul class=\"verdict\">\n";
-  for (const Finding& finding : findings(report)) {
+  for (const Finding& finding : page.verdict) {
     html += fmt::format("<li class=\"{}\">{} {}</li>\n",
                         tones.at(static_cast<std::size_t>(finding.tone)),
                         text_element("b", finding.claim), escaped(finding.evidence));
@@ -47,9 +46,13 @@ std::string section_html(const Section& section) {
 }  // namespace
 
 std::string html_page(const Report& report) {
-  std::string body = facts_html(report) + verdict_html(report);
-  for (const Section& section : sections(report)) body += section_html(section);
-  const std::string title = shortened(report.title, 60);
+  return html_page(Page{report.title, report.facts, findings(report), sections(report)});
+}
+
+std::string html_page(const Page& page) {
+  std::string body = facts_html(page) + verdict_html(page);
+  for (const Section& section : page.sections) body += section_html(section);
+  const std::string title = shortened(page.title, 60);
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

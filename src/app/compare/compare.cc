@@ -25,9 +25,8 @@ void write_results(const std::filesystem::path& folder, const Report& report) {
   write_file(folder / "report.html", html_page(report));
   // A chart of an earlier run's shift would pass for one of this run.
   std::error_code absent;
-  for (const Shift shift : {Shift::noise, Shift::rotation}) {
-    std::filesystem::remove(folder / "figures" / fmt::format("shift-{}.svg", word_for(shift)),
-                            absent);
+  for (const auto& [word, shift] : words_of(Shift{})) {
+    std::filesystem::remove(folder / "figures" / fmt::format("shift-{}.svg", word), absent);
   }
   for (const auto& [name, svg] : figures(report))
     write_file(folder / "figures" / (name + ".svg"), svg);

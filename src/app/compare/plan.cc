@@ -191,6 +191,11 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
                   {"--precision", text_of(std::optional(fit.options.precision == Precision::float64
                                                             ? Precision::float64
                                                             : Precision::float32))}};
+  if (fit.as_published) plan.fitting["--as-published"] = "";
+  if (fit.augmentations) {
+    std::string& words = plan.fitting["--augment"];
+    for (const Augmentation kind : *fit.augmentations) words += word_for(kind);
+  }
   add_roles(plan.fitting, fit.roles, plan.dataset);
   for (const auto& [flag, value] : given_flags(fit.import)) plan.fitting[flag] = value;
   if (imports_network(fit)) {

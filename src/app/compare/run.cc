@@ -26,6 +26,7 @@ TimedFit timed_fit(FitCommand fit, const ComparedMethod& compared, Index repeat,
   fit.options.seed += repeat;
   fit.options.chains = compared.chains;
   fit.options.threads = 1;
+  fit.as_published |= compared.fit_name == "plain";
   const double start = thread_seconds();
   return {fit_set(fit, compared.method, set, console), thread_seconds() - start};
 }

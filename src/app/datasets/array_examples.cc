@@ -61,8 +61,9 @@ FeatureArray features_in(const Arrays& arrays) {
   return array;
 }
 
-ArrayEncoder::ArrayEncoder(const Arrays& arrays, const Encoding& encoding, ElementType type)
-    : arrays_(arrays), encoding_(encoding), encoder_(encoding, type) {
+ArrayEncoder::ArrayEncoder(const Arrays& arrays, const Encoding& encoding, ElementType type,
+                           bool keeps_cells)
+    : arrays_(arrays), encoding_(encoding), encoder_(encoding, type, keeps_cells) {
   if (encoding.kind != Encoding::Kind::images) {
     check_features(arrays, encoding);
     return;
@@ -86,6 +87,7 @@ Examples ArrayEncoder::encode(std::span<const Index> rows) {
   EncodedRows encoded = encoder_.encode(array, rows);
   examples.inputs = std::move(encoded.features);
   examples.outside_training = std::move(encoded.outside_training);
+  examples.cells = std::move(encoded.cells);
   if (array.has_time()) {
     for (const Index row : rows) examples.lengths.push_back(static_cast<double>(array.length(row)));
   }
@@ -106,7 +108,7 @@ void stream_arrays(const DataSource& source, const Encoding& encoding, const Chu
   Arrays arrays = source.arrays ? *source.arrays : read_npz(source.path, options.with_targets);
   if (!options.with_targets) arrays.y = {};
   for (const std::string& warning : arrays.warnings) console.warn(warning);
-  ArrayEncoder encoder(arrays, encoding, options.type);
+  ArrayEncoder encoder(arrays, encoding, options.type, options.with_cells);
   encoder.check_pixels(console);
   if (options.with_targets && arrays.y.columns.size() != encoding.targets.size()) {
     fail("{}: y has {}, but the model predicts {}.", arrays.source,

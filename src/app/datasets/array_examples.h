@@ -18,7 +18,8 @@ FeatureArray features_in(const Arrays& arrays);
 class ArrayEncoder {
  public:
   /// Throws unless the arrays are such as the encoding takes. Both must outlive the encoder.
-  ArrayEncoder(const Arrays& arrays, const Encoding& encoding, ElementType type);
+  ArrayEncoder(const Arrays& arrays, const Encoding& encoding, ElementType type,
+               bool keeps_cells = false);
 
   /// `rows` must be in rising order.
   Examples encode(std::span<const Index> rows);

@@ -19,6 +19,7 @@ struct Examples {
   std::vector<Column> copied{};                  ///< What ChunkOptions::copied names, verbatim.
   std::vector<double> weights{};                 ///< For each row, if they were given. None is 0.
   std::vector<double> censored{};  ///< For each row, if given: 1 if its target is a lower bound.
+  std::vector<double> cells{};     ///< [rows, columns] as CellReader gives them, if asked for.
 
   [[nodiscard]] Index rows() const { return inputs.shape().front(); }
   [[nodiscard]] Examples slice(Index first, Index count) const;
@@ -53,6 +54,7 @@ struct ChunkOptions {
   ElementType type = ElementType::float32;  ///< Of encoded features.
   std::vector<std::string> copied{};        ///< Columns of a table to pass on, for every row.
   int threads = 0;                          ///< That decode pictures.
+  bool with_cells = false;                  ///< Of a table.
 };
 
 /// Reads new data as a model's training data was read, and passes on some rows at a time, in

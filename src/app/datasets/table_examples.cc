@@ -24,7 +24,7 @@ class TableStream {
         options_(options),
         console_(console),
         use_(use),
-        encoder_(encoding, options.type) {}
+        encoder_(encoding, options.type, options.with_cells) {}
 
   /// As many rows as keep a chunk of so many columns small.
   [[nodiscard]] Index most_rows(Index columns) const {
@@ -62,8 +62,10 @@ class TableStream {
  private:
   Examples chunk_of(const Table& table, std::span<const Index> rows,
                     const std::vector<Column>& copied) {
-    auto [features, outside_training] = encoder_.encode(table, rows);
-    Examples chunk{.inputs = std::move(features), .outside_training = std::move(outside_training)};
+    auto [features, outside_training, cells] = encoder_.encode(table, rows);
+    Examples chunk{.inputs = std::move(features),
+                   .outside_training = std::move(outside_training),
+                   .cells = std::move(cells)};
     if (options_.with_targets) chunk.targets = read_targets(encoding_, table, rows);
     roles_.annotate(chunk, rows);
     for (const Column& column : copied) {

@@ -5,6 +5,7 @@
 #include "app/datasets/examples.h"
 #include "app/datasets/holdout_split.h"
 #include "encoding/encoding.h"
+#include "posterior/novelty.h"
 
 namespace dubito {
 
@@ -24,6 +25,7 @@ struct TrainingSet {
   std::optional<std::uint64_t> fingerprint{};  ///< Of all the training rows, copies too.
 
   std::vector<std::string> remarks{};  ///< On how the rows depend on each other.
+  std::vector<Profile> profiles{};     ///< Of each column of a table.
 };
 
 /// Weights by which each group counts as one row.

@@ -2,26 +2,15 @@
 
 #include <algorithm>
 
-#include "app/describe.h"
 #include "app/evaluate/calibrating.h"
 #include "app/evaluate/report_extras.h"
+#include "app/evaluate/shifted_rows.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "criticism/scorecard.h"
 
 namespace dubito {
 namespace {
-
-/// Which features are standardised numbers, rather than categories or marks of a missing cell.
-std::vector<bool> numeric_features(const Encoding& encoding) {
-  std::vector<bool> is_number;
-  for (const ColumnEncoding& column : encoding.columns) {
-    for (Index i = 0; i < column.feature_count(); ++i)
-      is_number.push_back(i == 0 && !column.reads_categories());
-  }
-  is_number.resize(encoding.input_shape().back());
-  return is_number;
-}
 
 /// Scores kept rows under each severity of a shift. Every severity scales the same noise.
 class ShiftedRows {
@@ -38,7 +27,8 @@ class ShiftedRows {
     Scorecard scorecard(options_);
     for (Examples chunk : chunks_) {
       console.throw_if_interrupted();
-      chunk.inputs = shifted(chunk.inputs, shift, severity, scorecard.rows());
+      chunk.inputs = shifted_inputs(chunk.inputs, predictor_.encoding(), range_, shift, severity,
+                                    key_, scorecard.rows());
       scorecard.add(predictor_.predict(chunk), chunk.observed(predictor_.encoding()),
                     chunk.weights);
     }
@@ -48,14 +38,6 @@ class ShiftedRows {
  private:
   [[nodiscard]] bool shows_images() const {
     return predictor_.encoding().kind == Encoding::Kind::images;
-  }
-
-  [[nodiscard]] Tensor shifted(const Tensor& inputs, Shift shift, double severity,
-                               Index first_row) const {
-    if (shift == Shift::rotation) return rotated_images(inputs, range_, severity);
-    if (shows_images()) return noisy_images(inputs, range_, severity, key_, first_row);
-    return noisy_features(inputs, numeric_features(predictor_.encoding()), severity, key_,
-                          first_row);
   }
 
   const Predictor& predictor_;
@@ -113,14 +95,7 @@ std::vector<std::string> scoring_warnings(const Predictor& predictor, const Scor
 }  // namespace
 
 void check_stress(const RobustnessChecks& stress, const Encoding& encoding) {
-  if (encoding.kind == Encoding::Kind::images) return;
-  if (std::ranges::count(stress.shifts, Shift::rotation) > 0) {
-    fail("--shift rotation is for images, but the data is {}. Use --shift noise.",
-         describe_kind(encoding.kind));
-  }
-  if (!stress.shifts.empty() && std::ranges::count(numeric_features(encoding), true) == 0) {
-    fail("--shift noise is added to numbers, but every column holds categories.");
-  }
+  for (const Shift shift : stress.shifts) check_shift(shift, encoding);
 }
 
 Trial examine(const Predictor& predictor, const Chunks& rows, const EvaluationOptions& evaluation,

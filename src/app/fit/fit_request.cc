@@ -34,6 +34,9 @@ Method checked_method(const FitCommand& command) {
     fail("the method {} cannot fit a network: it is for small models written by hand. Try nuts.",
          method.name());
   }
+  if (method_traits(method.name()).uses_all_rows && command.augmentations &&
+      !command.augmentations->empty())
+    fail("{} needs the same rows in every step, so it takes no --augment.", method.name());
   check_network(command);
   named_likelihood(command);
   thread_count(command.options.threads);

@@ -1,6 +1,6 @@
 #include "app/info/info.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
@@ -64,6 +64,7 @@ std::string as_json(const PosteriorContents& contents, const std::vector<Relevan
       json["calibration"]["stretches"] = calibration->factors;
     }
   }
+  if (contents.novelty) json["novelty"] = {{"factors", contents.novelty->factors}};
   for (const auto& [column, share] : ranking) {
     json["relevance"].push_back({{"column", column}, {"share", share}});
   }
@@ -90,6 +91,13 @@ Lines summary_lines(const PosteriorContents& contents) {
       {"posterior",
        fmt::format("{} of {} in {}", counted(contents.draw_count({}), "draw"),
                    counted(parameter_count(contents), "parameter"), precision_name(contents))});
+  if (contents.novelty) {
+    const std::vector<double>& factors = contents.novelty->factors;
+    const std::string of_all = fmt::format(
+        "; on all, the {} {:#.3g}", contents.encoding->classifies() ? "temperature" : "stretch",
+        fmt::join(factors, ", "));
+    lines.push_back({"novelty", "less sure of unfamiliar rows" + (factors.empty() ? "" : of_all)});
+  }
   if (contents.calibration) lines.push_back({"calibration", describe_calibration(contents)});
   return lines;
 }

@@ -29,7 +29,9 @@ std::vector<Form> forms() {
           {"avgpool", 1, {"stride", "pad"}, "avgpool:2 or avgpool:all"},
           {"dense", 1, {"act"}, "dense:128"},
           {"lstm", 1, {}, "lstm:64"},
-          {"gru", 1, {}, "gru:64"}};
+          {"gru", 1, {}, "gru:64"},
+          {"norm", 0, {}, "norm"},
+          {"res", 1, {}, "res:3, for windows of 3 x 3"}};
 }
 
 std::map<std::string, Layer::Activation> activations() {
@@ -84,6 +86,12 @@ class LayerParser {
   }
 
   void read_sizes(const std::vector<std::string>& fields) {
+    if (layer_.kind == Layer::Kind::norm) return;
+    if (layer_.kind == Layer::Kind::res) {
+      layer_.width = number(fields[1], 1);
+      if (layer_.width % 2 == 0) refuse("its window must be of odd size, as in res:3.");
+      return;
+    }
     if (layer_.kind == Layer::Kind::pool || layer_.kind == Layer::Kind::avgpool) {
       if (fields[1] == "all") return;
       layer_.sliding.stride = layer_.window.emplace(pair(fields[1], 1));

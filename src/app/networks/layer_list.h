@@ -13,12 +13,12 @@
 namespace dubito {
 
 struct Layer {
-  enum class Kind { conv, pool, avgpool, dense, lstm, gru };
+  enum class Kind { conv, pool, avgpool, dense, lstm, gru, norm, res };
   using Activation = Value (*)(const Value&);
 
   std::string text{};  ///< As it was written.
   Kind kind = Kind::dense;
-  Index width = 0;  ///< Filters or units.
+  Index width = 0;  ///< Filters or units, or the window of a residual block.
 
   /// {height, width}. A pool has none if it takes the whole image.
   std::optional<std::array<Index, 2>> window{};

@@ -19,7 +19,7 @@ namespace dubito {
 namespace {
 
 /// In the order of Network::Kind. A layer list goes by the names of its layers.
-std::vector<std::string> kind_names() { return {"gated", "mlp", "lenet5"}; }
+std::vector<std::string> kind_names() { return {"gated", "mlp", "lenet5", "resnet"}; }
 
 std::vector<Index> parse_widths(std::string_view list, const std::string& text) {
   constexpr Index widest = 100'000;
@@ -70,6 +70,8 @@ Value recur(Model& model, const std::string& name, const Layer& layer, const Val
 Value apply_layer(Model& model, const std::string& name, const Layer& layer, const Value& x,
                   const std::optional<Value>& length) {
   if (layer.is_recurrent()) return recur(model, name, layer, x, length);
+  if (layer.kind == Layer::Kind::norm) return nn::layer_norm(x);
+  if (layer.kind == Layer::Kind::res) return nn::residual(model, name, x, layer.width);
   const Value y = layer.kind == Layer::Kind::dense
                       ? nn::dense(model, name, flatten(x), {.units = layer.width})
                       : slide(model, name, layer, x);
@@ -99,6 +101,10 @@ Value hidden_layers(Model& model, const Value& input, const Network& network,
   if (network.kind == Network::Kind::gated) return nn::gated(model, input, network.widths);
   if (network.kind == Network::Kind::mlp) return nn::mlp(model, input, network.widths);
   const Shape& shape = input.shape();
+  if (network.kind == Network::Kind::resnet) {
+    if (shape.size() == 3) return nn::resnet(model, input);
+    fail("resnet needs images. Pass --net gated:50,50 or mlp:50,50, or for sequences lstm:64.");
+  }
   if (shape.size() != 3 || std::min(shape[0], shape[1]) < 12) {
     fail(
         "lenet5 needs images of at least 12 x 12 pixels. Pass --net gated:50,50 or mlp:50,50, or "
@@ -118,23 +124,24 @@ Network Network::parse(const std::string& text) {
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) {
     fail(
-        "--net is {}, but must be gated:W,..., mlp:W,..., lenet5, lstm:N, gru:N, FILE.onnx or a "
+        "--net is {}, but must be gated:W,..., mlp:W,..., resnet, lenet5, lstm:N, gru:N, FILE.onnx "
+        "or a "
         "list of "
         "layers such as conv:32:3,pool:2,dense:128.{}",
         in_quotes(text), suggestion(name, names));
   }
   const auto kind = std::min(static_cast<Kind>(found - names.begin()), Kind::layers);
   if (kind == Kind::layers) return {.kind = kind, .layers = parse_layers(text)};
-  if (kind != Kind::lenet5) {
+  if (kind < Kind::lenet5) {
     return {kind, parse_widths(text.substr(std::min(colon + 1, text.size())), text)};
   }
-  if (name != text) fail("--net is {}, but lenet5 takes no layer widths.", in_quotes(text));
+  if (name != text) fail("--net is {}, but {} takes no layer widths.", in_quotes(text), name);
   return {kind};
 }
 
 Network Network::default_for(Encoding::Kind data) {
   if (data == Encoding::Kind::sequences) return parse("lstm:64");
-  return parse(data == Encoding::Kind::images ? "lenet5" : "gated:50,50");
+  return parse(data == Encoding::Kind::images ? "resnet" : "gated:50,50");
 }
 
 std::string Network::name() const {
@@ -149,7 +156,13 @@ std::string Network::name() const {
 }
 
 Network network_for(const FitCommand& command, const Encoding& encoding) {
-  return command.network ? Network::parse(*command.network) : Network::default_for(encoding.kind);
+  Network network =
+      command.network ? Network::parse(*command.network) : Network::default_for(encoding.kind);
+  network.augmentations = command.augmentations.value_or(network.augmentations);
+  if (network.augmentations.empty()) return network;
+  if (encoding.kind != Encoding::Kind::images || network.kind == Network::Kind::imported)
+    fail("--augment is for a stock network on images. Remove it.");
+  return network;
 }
 
 bool imports_network(const FitCommand& command) {
@@ -189,6 +202,7 @@ Model build_model(const Encoding& encoding, const Network& network,
   Value input = model.input(encoding.input_name(), encoding.input_shape());
   if (encoding.kind == Encoding::Kind::images) {
     input = (input - encoding.pixel_scaling.centre) * (1 / encoding.pixel_scaling.scale);
+    input = augmented(input, network.augmentations);
   }
   std::optional<Value> length;
   if (encoding.kind == Encoding::Kind::sequences) length = model.input(Encoding::length_input);

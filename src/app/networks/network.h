@@ -14,14 +14,15 @@ struct LikelihoodSpec;
 
 /// A network, as --net names it.
 struct Network {
-  enum class Kind { gated, mlp, lenet5, layers, imported };
+  enum class Kind { gated, mlp, lenet5, resnet, layers, imported };
 
   Kind kind = Kind::gated;
   std::vector<Index> widths{};
   std::vector<Layer> layers{};
   std::filesystem::path file{};
+  std::vector<Augmentation> augmentations{};  ///< Of the images that it is fitted to.
 
-  /// Reads "gated:50,50", "mlp:100", "lenet5", a layer list or the path of an .onnx file.
+  /// Reads "gated:50,50", "mlp:100", "lenet5", "resnet", a layer list or the path of an .onnx file.
   static Network parse(const std::string& text);
   static Network default_for(Encoding::Kind data);
 

@@ -1,38 +1,96 @@
 #include "app/networks/network_fit.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "app/networks/image_recipe.h"
 #include "app/networks/import_fit.h"
 #include "app/networks/likelihood_choice.h"
+#include "app/novelty/draw_lines.h"
+#include "app/novelty/novelty.h"
 #include "app/tables/unknowns.h"
 #include "core/text.h"
+#include "ops/internal.h"
 
 namespace dubito {
+namespace {
 
-PosteriorContents fit_network(const FitCommand& command, const Method& method,
-                              const TrainingSet& set, const FitOptions& options,
-                              const Console& console, const Fitter& fitter) {
-  const Network network = network_for(command, set.encoding);
-  if (network.kind == Network::Kind::imported) {
-    return fit_imported(command, method, set, options, console, fitter);
+/// The posterior as the method gives it, and its targets if they are on its location's scale.
+struct NetworkFit {
+  PosteriorContents contents;
+  std::optional<Tensor> locations{};
+};
+
+std::string describe_recipe(const ImageRecipe& recipe) {
+  std::vector<std::string> words;
+  for (const Augmentation kind : recipe.augmentations) words.push_back(word_for(kind));
+  const auto& settings = recipe.method.options();
+  return fmt::format(
+      "Augmentation: {}.{}", words.empty() ? "none" : fmt::to_string(fmt::join(words, ", ")),
+      settings.contains("temperature")
+          ? fmt::format(" The sampler's temperature: {}.", settings.at("temperature"))
+          : "");
+}
+
+NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet& set,
+                     Network network, FitOptions options, const Console& console,
+                     const Fitter& fitter) {
+  NetworkProblem problem = choose_problem(command, set, network, options, console);
+  if (network.kind == Network::Kind::resnet) {
+    const ImageRecipe recipe =
+        image_recipe(command, method, set, network, problem.likelihood, options, console);
+    console.remark(describe_recipe(recipe));
+    std::tie(method, options, network.augmentations) =
+        std::tie(recipe.method, recipe.options, recipe.augmentations);
+    const Encoding learnt = problem.encoding;
+    problem = pose_problem(set, network, problem.likelihood);
+    problem.encoding = learnt;
   }
-  const NetworkProblem problem = choose_problem(command, set, network, options, console);
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
                              counted(set.training.rows(), "row"), method.name()));
-  PosteriorContents contents = problem.adopt(fitter(problem.model, problem.data, method, options));
+  NetworkFit fitted{problem.adopt(fitter(problem.model, problem.data, method, options))};
   if (console.hide_progress) console.hide_progress();
-  contents.record.network = network.name();
-  if (set.encoding.imputes) {
-    const LikelihoodSpec* likelihood = problem.likelihood;
-    const bool shows_location = likelihood != nullptr && likelihood->parameters[0].units ==
-                                                             LikelihoodParameter::Units::location;
-    allow_for_unknowns(contents, set.training.inputs,
-                       shows_location ? problem.data.at(Encoding::target_site).values<double>()
-                                      : std::span<const double>(),
-                       options.threads);
+  fitted.contents.record.network = network.name();
+  for (const Augmentation kind : network.augmentations) {
+    std::string& words = fitted.contents.record.choices["augment"];
+    words += (words.empty() ? "" : ",") + word_for(kind);
   }
-  return contents;
+  if (problem.likelihood != nullptr &&
+      problem.likelihood->parameters[0].units == LikelihoodParameter::Units::location)
+    fitted.locations = problem.data.at(Encoding::target_site);
+  return fitted;
+}
+
+}  // namespace
+
+PosteriorContents fit_network(const FitCommand& command, const Method& method,
+                              const TrainingSet& all, const FitOptions& options,
+                              const Console& console, const Fitter& fitter) {
+  const Network network = network_for(command, all.encoding);
+  const bool is_imported = network.kind == Network::Kind::imported;
+  std::optional<PartedSet> parted;
+  if (!command.as_published && !is_imported && all.encoding.kind != Encoding::Kind::table)
+    parted = set_rows_aside(all, options.seed);
+  const TrainingSet& set = parted ? parted->fitted : all;
+  const Examples* aside = parted ? &parted->aside : nullptr;
+  if (parted)
+    console.remark(fmt::format("Set {} aside, to calibrate on.", counted(aside->rows(), "row")));
+
+  auto [contents, locations] =
+      is_imported ? NetworkFit{fit_imported(command, method, set, options, console, fitter)}
+                  : fit_stock(command, method, set, network, options, console, fitter);
+  const std::optional<Value> doubt =
+      command.as_published ? std::nullopt
+                           : add_novelty(contents, set, aside, is_imported, options, console);
+  if (set.encoding.imputes) {
+    allow_for_unknowns(contents, set.training.inputs,
+                       locations ? locations->values<double>() : std::span<const double>(), doubt,
+                       options.threads);
+  } else if (doubt) {
+    spread_location(contents, zeros(doubt->shape()), *doubt);
+  }
+  if (contents.novelty) complete_novelty(contents, set, aside, options.threads, console);
+  return std::move(contents);
 }
 
 }  // namespace dubito

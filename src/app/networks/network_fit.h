@@ -8,7 +8,7 @@ namespace dubito {
 
 /// Builds the command's network and fits it. The result has its encoding.
 PosteriorContents fit_network(const FitCommand& command, const Method& method,
-                              const TrainingSet& set, const FitOptions& options,
+                              const TrainingSet& all, const FitOptions& options,
                               const Console& console, const Fitter& fitter);
 
 }  // namespace dubito

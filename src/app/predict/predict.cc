@@ -11,6 +11,7 @@
 #include "app/predict/prediction_csv.h"
 #include "core/io/files.h"
 #include "core/text.h"
+#include "posterior/contents.h"
 #include "predictive/row_blocks.h"
 
 namespace dubito {
@@ -72,7 +73,8 @@ void run(const PredictCommand& command, const Console& console) {
 
   // The header waits for the first rows, so that data which is refused at once prints nothing.
   const PredictionFormat format{predictor.encoding(), query.level, predictor.calibration(),
-                                command.tails};
+                                command.tails,
+                                PosteriorContents::of(predictor.posterior()).novelty.has_value()};
   bool has_header = false;
   const auto write = [&](const std::string& text) {
     if (file) {

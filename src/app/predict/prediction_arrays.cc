@@ -82,6 +82,7 @@ void append_rows(GrowingArrays& all, const Predictive& predictive, std::optional
     return classifies ? class_arrays(block, level, calibration)
                       : regression_arrays(block, level, calibration, tails);
   };
+  for (const double share : predictive.novelty) all["novelty"].values.push_back(share);
   for (const GrowingArrays& block : map_blocks(predictive, threads, work)) {
     for (const auto& [name, part] : block) {
       GrowingArray& whole = all[name];

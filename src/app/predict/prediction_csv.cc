@@ -26,6 +26,10 @@ void append_flag(std::string& line, std::span<const std::uint8_t> outside_traini
   if (!outside_training.empty()) line += outside_training[row] != 0 ? "1," : "0,";
 }
 
+void append_novelty(std::string& line, const Predictive& predictive, std::size_t row) {
+  if (!predictive.novelty.empty()) append_number(line, predictive.novelty[row]);
+}
+
 /// A timestamp that is known to a second needs more digits than a price that is known to a tenth.
 int digits_to_resolve(const RegressionPrediction& row) {
   const double needed = 7 + std::ceil(std::log10(std::abs(row.mean) / row.std));
@@ -50,6 +54,7 @@ std::string regression_lines(const PredictionFormat& format, const Predictive& p
       }
     }
     append_flag(lines, outside_training, i);
+    append_novelty(lines, predictive, i);
     for (std::size_t k = 0; k < targets.size(); ++k) {
       for (Index j = 0; j < width; ++j) {
         const bool is_quantile = j < std::ssize(format.tails.quantiles);
@@ -91,6 +96,7 @@ std::string class_lines(const PredictionFormat& format, const Predictive& predic
       const std::vector<Index> set = conformal_set(*format.calibration, mixture, format.level);
       lines += fmt::format("{},{},", set_cell(set, classes), set.size());
     }
+    append_novelty(lines, predictive, i);
     lines.back() = '\n';
   }
   return lines;
@@ -113,6 +119,7 @@ std::string prediction_header(const PredictionFormat& format) {
   }
   if (encoding.kind != Encoding::Kind::images) add({"outside_training"});
   if (encoding.classifies() && format.calibration != nullptr) add({"set", "set_size"});
+  if (format.has_novelty) add({"novelty"});
   add(for_each_target(format.tails.names(), encoding.target_names()));
   header.back() = '\n';
   return header;

@@ -18,6 +18,7 @@ struct PredictionFormat {
   double level = 0.9;
   const Calibration* calibration = nullptr;  ///< Makes the intervals conformal, and adds sets.
   TailColumns tails{};
+  bool has_novelty = false;
 };
 
 std::string prediction_header(const PredictionFormat& format);

@@ -69,17 +69,21 @@ Index Predictor::chunk_rows() const {
   return std::clamp<Index>(most_values / row_values, 1, most_rows);
 }
 
+ChunkOptions Predictor::chunk_options() const {
+  return {.most_rows = chunk_rows(),
+          .type = PosteriorContents::of(posterior_).precision(),
+          .threads = draws_.threads};
+}
+
 Predictive Predictor::predict(const Examples& examples) const {
   return posterior_.predict(examples.graph_inputs(encoding()), draws_);
 }
 
 Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& console,
                          std::vector<std::string> copied) const {
-  const ChunkOptions options{.with_targets = with_targets,
-                             .most_rows = chunk_rows(),
-                             .type = PosteriorContents::of(posterior_).precision(),
-                             .copied = std::move(copied),
-                             .threads = draws_.threads};
+  ChunkOptions options = chunk_options();
+  options.with_targets = with_targets;
+  options.copied = std::move(copied);
   return [this, source = std::move(source), options, &console](const UseChunk& use) {
     for_each_chunk(source, encoding(), options, console, use);
   };

@@ -30,6 +30,8 @@ class Predictor {
   /// As many rows as keep their inputs and one Predictive to some tens of megabytes.
   [[nodiscard]] Index chunk_rows() const;
 
+  [[nodiscard]] ChunkOptions chunk_options() const;
+
   [[nodiscard]] Predictive predict(const Examples& examples) const;
 
   // The chunks refer to the predictor and the console, which must outlive them.

@@ -45,7 +45,7 @@ std::vector<Axis> axes_of(const Encoding& encoding) {
       return uncompressed(std::clamp(standardised(column, value), -24.0, 24.0));
     };
     axes.push_back({feature, in_deviations(column.lowest), in_deviations(column.highest),
-                    column.format == ColumnEncoding::Format::date || column.name == encoding.time,
+                    encoding.is_expected_to_move(k),
                     std::ranges::count(encoding.units.columns, k) > 0});
   }
   return axes;

@@ -9,10 +9,12 @@
 #include "app/tables/dependence/dependence.h"
 #include "app/tables/interactions.h"
 #include "app/tables/level_effects.h"
-#include "app/tables/novelty.h"
+#include "app/tables/outside_limits.h"
+#include "app/tables/probe.h"
 #include "core/key.h"
 #include "core/system/resources.h"
 #include "core/text.h"
+#include "criticism/profiles.h"
 #include "encoding/features.h"
 #include "encoding/learn/learn.h"
 
@@ -62,7 +64,8 @@ class Preparation {
     }
     if (dependence_.units) use_units(*dependence_.units);
     if (!options_.is_imported) learn_columns();
-    encoding_.novelty = learn_novelty(encoding_.columns, cells_, set_.groups);
+    encoding_.limits = learn_outside_limits(encoding_.columns, cells_, set_.groups);
+    add_profiles();
     set_.training.inputs =
         options_.type == ElementType::float64 ? encode<double>() : encode<float>();
     return std::move(set_);
@@ -79,6 +82,18 @@ class Preparation {
       targets[i] /= cells_.read(cells_.rows[i], exposure - encoding_.columns.begin());
     }
     return responses_ = responses_of(encoding_, targets);
+  }
+
+  /// With the copies, which new rows will have too.
+  void add_profiles() {
+    const CellValues sample = all_.cells.pick(spaced_rows(all_.cells.size(), 10'000));
+    const Index independent =
+        set_.groups.empty() ? cells_.size() : std::ranges::max(set_.groups) + 1;
+    for (Index k = 0; const ColumnEncoding& column : encoding_.columns) {
+      set_.profiles.push_back(
+          profile_of(column.name, sample.column(k++), column.reads_categories(),
+                     static_cast<double>(std::min(independent, sample.size()))));
+    }
   }
 
   void rescale_without_copies() {

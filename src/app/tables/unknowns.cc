@@ -4,17 +4,14 @@
 #include <cmath>
 
 #include "app/datasets/holdout_split.h"
+#include "app/novelty/draw_lines.h"
 #include "app/tables/extrapolation.h"
-#include "core/shape.h"
 #include "data/batches.h"
 #include "dubito/ops.h"
 #include "encoding/features.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
-#include "ops/families/noise.h"
 #include "ops/internal.h"
-#include "ops/special_functions.h"
-#include "predictive/likelihoods/likelihood.h"
 
 namespace dubito {
 namespace {
@@ -88,73 +85,11 @@ std::vector<double> doubts_of_new_levels(const Encoding& encoding, const Network
   return doubts;
 }
 
-/// Evenly spaced quantiles of the standard normal, as [count, outputs], each in its own order.
-std::vector<double> normal_deviates(Index count, Index outputs) {
-  std::vector<double> deviates(count * outputs);
-  std::vector<Index> order(count);
-  for (Index k = 0; k < outputs; ++k) {
-    shuffle(every_row(count), Key(k).with("deviates"), order);
-    for (Index i = 0; i < count; ++i) {
-      deviates[i * outputs + k] =
-          normal_quantile((static_cast<double>(order[i]) + 0.5) / static_cast<double>(count));
-    }
-  }
-  return deviates;
-}
-
-/// Where the location is a logarithm, it is the doubt as a share of the target that grows with the
-/// distance. Else the mean of a row far away would be astronomical.
-Value in_logarithms(const Value& doubt, const Value& shift, const Encoding& encoding,
-                    const LikelihoodSpec& likelihood) {
-  if (likelihood.has_log_link) return minimum(log1p(doubt), 2);
-  std::vector<double> scales;
-  std::vector<double> warped;
-  for (const TargetEncoding& target : encoding.targets) {
-    warped.push_back(target.constants.contains("log_shift") ? 1 : 0);
-    scales.push_back(warped.back() > 0 ? target.scaling.scale : 1);
-  }
-  if (std::ranges::max(warped) == 0) return doubt;
-  const Value scale(Tensor(doubt.shape(), scales));
-  // Past the training values the warp is a line, where a logarithm alone would grow too slowly.
-  // Growth by s in logarithms may also go on compounding, which that line misses by about s^2.
-  const Value in_logs = doubt * scale + square(relu(shift * scale));
-  return where(Value(Tensor(doubt.shape(), warped)),
-               (log1p(in_logs) + relu(sqrt(in_logs) - 4)) / scale, doubt);
-}
-
-/// Gives each draw one line of a table: its own, or one at random if the posterior draws noise.
-class DrawLines {
- public:
-  explicit DrawLines(PosteriorContents& contents)
-      : contents_(contents), at_random_(contents.draws_noise()) {}
-
-  [[nodiscard]] Index count() const { return at_random_ ? 101 : contents_.stored_rows(); }
-
-  /// With the noise off, a random choice falls on the middle line, so that one gets `middle`.
-  Value add(const std::string& name, const Shape& shape, std::vector<double> lines,
-            const std::vector<double>& middle) {
-    const Shape whole = concatenated({count()}, shape);
-    if (at_random_) {
-      std::ranges::copy(middle, &lines[count() / 2 * middle.size()]);
-      const Value place = uniform_noise(name, {}) * static_cast<double>(count());
-      return gather(Value(Tensor(whole, std::move(lines))),
-                    sum(greater(place, counting_numbers(count() - 1) + 1)));
-    }
-    contents_.table[name] = contents_.precision() == ElementType::float64
-                                ? Tensor(whole, std::move(lines))
-                                : Tensor(whole, std::vector<float>(lines.begin(), lines.end()));
-    return variable(name, {.shape = shape});
-  }
-
- private:
-  PosteriorContents& contents_;
-  bool at_random_;
-};
-
 }  // namespace
 
 void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
-                        std::span<const double> observed, int threads) {
+                        std::span<const double> observed, const std::optional<Value>& novel_doubt,
+                        int threads) {
   const Encoding& encoding = *contents.encoding;
   const NetworkProbe probe(contents, threads);
   const Value input =
@@ -172,9 +107,6 @@ void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
   const Value donor =
       lines.add(":donor", input.shape(), donors_of(encoding, training, lines.count()),
                 donors_of(encoding, training, 1));
-  const Value deviate =
-      lines.add(":deviate", doubt.shape(), normal_deviates(lines.count(), probe.outputs()),
-                std::vector<double>(probe.outputs()));
 
   std::map<std::string, Value>& parameters = contents.outcome->parameters;
   std::vector<Value> values;
@@ -183,12 +115,18 @@ void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
   values = substitute(values, {{encoding.input_name(), features + is_unknown * donor}});
   for (auto next = values.begin(); auto& [name, value] : parameters) value = *next++;
 
-  if (const LikelihoodSpec* likelihood = likelihood_of(*contents.outcome)) {
-    doubt = in_logarithms(doubt, shift, encoding, *likelihood);
-    if (likelihood->has_log_link) shift = minimum(maximum(shift, -10), 10);
+  // An unknown cell has its own doubt already, and what stands in for it is no strange value.
+  const auto of_features = [&, &held = features](const Value& value) {
+    return substitute({&value, 1}, {{encoding.input_name(), held}})[0];
+  };
+  const Value is_known =
+      1 - max(slice(is_unknown, 0, std::max<Index>(encoding.column_features(), 1)), 0);
+  if (std::optional<Novelty>& novelty = contents.novelty) {
+    novelty->share = of_features(novelty->share);
+    novelty->log_temperature = is_known * of_features(novelty->log_temperature);
   }
-  Value& location = parameters.at(probe.parameter());
-  location = location + reshape(shift + doubt * deviate, location.shape());
+  if (novel_doubt) doubt = maximum(doubt, is_known * of_features(*novel_doubt));
+  spread_location(contents, shift, doubt);
 }
 
 }  // namespace dubito

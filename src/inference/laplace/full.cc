@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "algorithms/linear_algebra.h"
 #include "inference/laplace/curvature.h"
-#include "inference/laplace/linear_algebra.h"
 
 namespace dubito {
 namespace {

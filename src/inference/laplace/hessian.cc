@@ -6,10 +6,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "algorithms/linear_algebra.h"
 #include "core/shape.h"
 #include "dubito/error.h"
 #include "inference/chains/objective.h"
-#include "inference/laplace/linear_algebra.h"
 #include "inference/laplace/posterior.h"
 #include "posterior/contents.h"
 

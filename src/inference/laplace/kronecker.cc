@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algorithms/linear_algebra.h"
 #include "graph/op.h"
 #include "inference/laplace/curvature.h"
-#include "inference/laplace/linear_algebra.h"
 #include "ops/families/window.h"
 
 namespace dubito {

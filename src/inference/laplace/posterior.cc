@@ -4,11 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "algorithms/linear_algebra.h"
 #include "core/shape.h"
 #include "dubito/error.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
-#include "inference/laplace/linear_algebra.h"
 #include "kernels/table.h"
 #include "ops/tangent.h"
 #include "posterior/contents.h"

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "inference/laplace/linear_algebra.h"
+#include "algorithms/linear_algebra.h"
 #include "inference/laplace/posterior.h"
 
 namespace dubito {

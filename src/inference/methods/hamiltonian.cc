@@ -78,9 +78,10 @@ std::vector<MethodSpec> hamiltonian_methods() {
   const ChoiceSpec hierarchy{"hierarchy", {"as-written", "non-centred"},
       "The form of sites whose location or scale is latent"};
   return {
-      {"hmc", "Hamiltonian Monte Carlo on all the rows", {hmc_acceptance, leapfrogs}, {mass}, hmc},
+      {"hmc", "Hamiltonian Monte Carlo on all the rows", {hmc_acceptance, leapfrogs}, {mass}, hmc,
+       {.uses_all_rows = true}},
       {"nuts", "The No-U-Turn sampler on all the rows", {acceptance, depth}, {mass, hierarchy},
-       nuts, {.limits_depth = true}}};
+       nuts, {.uses_all_rows = true, .limits_depth = true}}};
   // clang-format on
 }
 

@@ -36,6 +36,7 @@ struct MethodTraits {
   bool takes_zero_steps = false;  ///< It can start from trained weights as they are.
   bool masks_layers = false;      ///< Its uncertainty is not in its sites.
   bool linearises = false;        ///< It predicts by a linear expansion about a mode.
+  bool uses_all_rows = false;     ///< Each step needs the same, whole data.
   bool limits_depth = false;      ///< Its trajectories are trees, as deep as the option "depth".
 };
 

@@ -8,6 +8,7 @@
 #include "distributions/normal.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
+#include "ops/families/augment.h"
 #include "ops/families/dropout_point.h"
 
 namespace dubito {
@@ -60,10 +61,11 @@ Parameter unconstrained(const Site& site) {
 
 Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
                     const Bindings& bindings) {
-  const std::vector<Value> perturbed = rewrite(
+  std::vector<Value> perturbed = rewrite(
       Family::parameters_of(site.distribution), [&](const Node& node, const Value& rebuilt) {
         return guide.perturb ? guide.perturb(node, rebuilt, purpose) : rebuilt;
       });
+  if (purpose == Purpose::predicting) perturbed = without_augmentation(perturbed);
   return Family::of(site.distribution)
       .make(substitute(without_dropout_points(perturbed), bindings));
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "data/shifts.h"
 #include "report/charts/charts.h"
 #include "report/charts/method_lines.h"
 #include "report/quantities.h"
@@ -10,15 +11,11 @@ namespace {
 using Keys = std::vector<std::string_view>;
 
 Axis severity_axis(Summaries summaries, const std::string& shift) {
-  Axis axis{.label = "Severity", .fixed = true};
+  Axis axis{.label = severity_name(value_named<Shift>("shift", shift)), .fixed = true};
   for (const MethodSummary& summary : summaries) {
     for (const double severity : summary.severities(shift)) axis.range.include(severity);
   }
-  if (shift == "noise") axis.label = "Variance of the noise";
-  if (shift == "rotation") {
-    axis.label = "Rotation (degrees)";
-    axis.step = 30;
-  }
+  if (shift == word_for(Shift::rotation)) axis.step = 30;
   return axis;
 }
 

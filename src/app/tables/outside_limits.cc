@@ -1,4 +1,4 @@
-#include "app/tables/novelty.h"
+#include "app/tables/outside_limits.h"
 
 #include <algorithm>
 #include <cmath>
@@ -99,9 +99,9 @@ std::vector<double> centres_of(const Rows& rows, Index count) {
   return centres;
 }
 
-void fit_shapes(Novelty& novelty, const Rows& rows) {
-  novelty.cholesky = cholesky_of(rows, std::ssize(novelty.columns));
-  novelty.centres = centres_of(rows, std::ssize(novelty.columns));
+void fit_shapes(OutsideLimits& limits, const Rows& rows) {
+  limits.cholesky = cholesky_of(rows, std::ssize(limits.columns));
+  limits.centres = centres_of(rows, std::ssize(limits.columns));
 }
 
 double limit_of(std::vector<double> distances) {
@@ -113,23 +113,23 @@ double limit_of(std::vector<double> distances) {
 
 }  // namespace
 
-Novelty learn_novelty(std::span<const ColumnEncoding> columns, const CellValues& cells,
-                      std::span<const Index> groups) {
+OutsideLimits learn_outside_limits(std::span<const ColumnEncoding> columns, const CellValues& cells,
+                                   std::span<const Index> groups) {
   constexpr Index most_columns = 256;
   constexpr Index most_rows = 4'000;
   constexpr Index fewest_rows = 30;
   constexpr Index folds = 5;
   const Index independent =
       groups.empty() ? cells.size() : std::ssize(std::set(groups.begin(), groups.end()));
-  Novelty novelty{.margin = range_margin(columns, cells, independent)};
-  for (Index k = 0; k < std::ssize(columns) && std::ssize(novelty.columns) < most_columns; ++k) {
+  OutsideLimits limits{.margin = range_margin(columns, cells, independent)};
+  for (Index k = 0; k < std::ssize(columns) && std::ssize(limits.columns) < most_columns; ++k) {
     const ColumnEncoding& column = columns[k];
     if (is_one_number(column) && column.format != ColumnEncoding::Format::date &&
         !column.missing_indicator) {
-      novelty.columns.push_back(k);
+      limits.columns.push_back(k);
     }
   }
-  if (independent < fewest_rows || novelty.columns.empty()) return {.margin = novelty.margin};
+  if (independent < fewest_rows || limits.columns.empty()) return {.margin = limits.margin};
 
   Rows rows;
   std::vector<Index> fold_of;
@@ -137,7 +137,7 @@ Novelty learn_novelty(std::span<const ColumnEncoding> columns, const CellValues&
   for (Index n = 0; n < count; ++n) {
     const Index i = n * cells.size() / count;
     std::vector<double>& row = rows.emplace_back();
-    for (const Index k : novelty.columns)
+    for (const Index k : limits.columns)
       row.push_back(standardised(columns[k], cells.read(cells.rows[i], k)));
     fold_of.push_back(static_cast<Index>(Key(groups.empty() ? i : groups[i]).bits() % folds));
   }
@@ -149,22 +149,22 @@ Novelty learn_novelty(std::span<const ColumnEncoding> columns, const CellValues&
     for (Index i = 0; i < count; ++i) {
       if (fold_of[i] != fold) others.push_back(rows[i]);
     }
-    if (others.empty()) return {.margin = novelty.margin};
-    fit_shapes(novelty, others);
+    if (others.empty()) return {.margin = limits.margin};
+    fit_shapes(limits, others);
     for (Index i = 0; i < count; ++i) {
       if (fold_of[i] != fold) continue;
       std::vector<double> numbers = rows[i];
-      const NoveltyDistances distances = novelty_distances(novelty, numbers);
+      const OutsideDistances distances = outside_distances(limits, numbers);
       mahalanobis.push_back(distances.mahalanobis);
       from_centre.push_back(distances.from_centre);
     }
   }
-  fit_shapes(novelty, rows);
-  novelty.most_mahalanobis = limit_of(std::move(mahalanobis));
+  fit_shapes(limits, rows);
+  limits.most_mahalanobis = limit_of(std::move(mahalanobis));
   // Among few rows, or in a few discrete columns, the folds may have measured no distance at all.
-  if (std::ranges::min(from_centre) == 0) novelty.centres.clear();
-  novelty.most_from_centre = limit_of(std::move(from_centre));
-  return novelty;
+  if (std::ranges::min(from_centre) == 0) limits.centres.clear();
+  limits.most_from_centre = limit_of(std::move(from_centre));
+  return limits;
 }
 
 }  // namespace dubito

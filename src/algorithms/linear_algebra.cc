@@ -1,4 +1,4 @@
-#include "inference/laplace/linear_algebra.h"
+#include "algorithms/linear_algebra.h"
 
 #include <algorithm>
 

@@ -1,0 +1,230 @@
+#include "app/networks/image_recipe.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/networks/frozen_rows.h"
+#include "app/tables/cell_values.h"
+#include "app/tables/probe.h"
+#include "core/shape.h"
+#include "data/row_split.h"
+#include "graph/leaves.h"
+#include "inference/methods/methods.h"
+#include "predictive/class_mixture.h"
+#include "predictive/regression_mixture.h"
+
+namespace dubito {
+namespace {
+
+constexpr Index image_batch = 64;
+constexpr double image_rate = 0.004;
+
+/// A short fit on most of the rows, with the small motions, and the rows that it left out.
+class ImagePilot {
+ public:
+  ImagePilot(Posterior posterior, Examples rows, const FitOptions& options)
+      : posterior_(std::move(posterior)), rows_(std::move(rows)), options_(options) {
+    score(rows_, errors_, nll_);
+  }
+
+  [[nodiscard]] double nll() const { return nll_; }
+
+  /// The share that it removes of the squared error of a constant prediction.
+  [[nodiscard]] double skill() const {
+    const Index width = std::ssize(encoding().targets);
+    const auto rows = static_cast<double>(rows_.rows());
+    double constant = encoding().classifies() ? 1 : static_cast<double>(width);
+    std::vector<double> shares(encoding().classes.size());
+    for (Index i = 0; i < rows_.rows() && !shares.empty(); ++i)
+      shares[static_cast<Index>(rows_.targets[i])] += 1 / rows;
+    for (const double share : shares) constant -= share * share;
+    return 1 - total(errors_) / rows / std::max(constant, 1e-9);
+  }
+
+  struct Harm {
+    double rise;  ///< Of the squared error, as a share of it.
+    double standard_error;
+  };
+
+  [[nodiscard]] Harm harm_of(Augmentation kind) const {
+    const Index count = rows_.rows();
+    const Index repeats = std::min<Index>(divide_up(1'000, count), 8);
+    std::vector<Index> sources(count * repeats);
+    for (Index i = 0; i < std::ssize(sources); ++i) sources[i] = i % count;
+    Examples shown = rows_.pick(sources);
+    const std::string name = encoding().input_name();
+    const Value image = variable(name, {.shape = encoding().input_shape(), .per_row = true});
+    shown.inputs = frozen_rows(augmented(image, {&kind, 1}), name, shown.inputs, 0, options_,
+                               [](Index /*done*/) {});
+    std::vector<double> changed;
+    double unused = 0;
+    score(shown, changed, unused);
+
+    std::vector<double> rises(count);
+    for (Index i = 0; i < std::ssize(changed); ++i)
+      rises[i % count] += (changed[i] - errors_[i % count]) / static_cast<double>(repeats);
+    double variance = 0;
+    const double mean = total(rises) / static_cast<double>(count);
+    for (const double rise : rises) variance += (rise - mean) * (rise - mean);
+    // An error that is next to nothing may double without harm.
+    const double before = total(errors_) + 0.02 * static_cast<double>(count);
+    return {total(rises) / before, std::sqrt(variance) / before};
+  }
+
+ private:
+  static double total(const std::vector<double>& values) {
+    return std::reduce(values.begin(), values.end());
+  }
+
+  [[nodiscard]] const Encoding& encoding() const {
+    return *PosteriorContents::of(posterior_).encoding;
+  }
+
+  /// Each row's Brier score, or its squared error in units of the targets' spread.
+  void score(const Examples& rows, std::vector<double>& errors, double& nll) const {
+    const Predictive predictive =
+        posterior_.predict(rows.graph_inputs(encoding()), {.threads = options_.threads});
+    errors.assign(rows.rows(), 0);
+    if (encoding().classifies()) {
+      ClassMixture mixture(predictive);
+      for (Index i = 0; i < rows.rows(); ++i) {
+        mixture.select(i);
+        const auto label = static_cast<Index>(rows.targets[i]);
+        std::vector<double> gaps = mixture.summary().probabilities;
+        gaps[label] -= 1;
+        for (const double gap : gaps) errors[i] += gap * gap;
+        nll -= mixture.log_probability(label);
+      }
+      return;
+    }
+    const Index width = std::ssize(encoding().targets);
+    for (Index k = 0; k < width; ++k) {
+      RegressionMixture mixture(select_target(predictive, k));
+      for (Index i = 0; i < rows.rows(); ++i) {
+        if (!mixture.select(i)) continue;
+        const double actual = rows.targets[i * width + k];
+        const double gap = (actual - mixture.mean()) / encoding().targets[k].scaling.scale;
+        errors[i] += std::min(gap * gap, 16.0);
+        nll -= mixture.log_density(actual);
+      }
+    }
+  }
+
+  Posterior posterior_;
+  Examples rows_;
+  const FitOptions& options_;
+  std::vector<double> errors_;
+  double nll_ = 0;
+};
+
+/// Nothing if it diverges, or the rows are too few.
+std::optional<ImagePilot> run_image_pilot(double temperature, Index steps, const TrainingSet& set,
+                                          const Network& network, const LikelihoodSpec* likelihood,
+                                          const FitOptions& asked, const Console& console) {
+  constexpr Index fewest_judges = 8;
+  const Index rows = set.training.rows();
+  RowSplit split = split_rows(rows, std::min<Index>(rows / 4, 1'000), false,
+                              Key(asked.seed).with("pilot"), set.groups);
+  if (std::ssize(split.validation) < fewest_judges || split.training.empty()) return std::nullopt;
+  split.training =
+      picked(split.training, spaced_rows(std::ssize(split.training), steps * image_batch));
+  const TrainingSet part{.encoding = set.encoding, .training = set.training.pick(split.training)};
+  const NetworkProblem problem = pose_problem(part, network, likelihood);
+  const FitOptions options{
+      .steps = steps,
+      .warmup = steps * 9 / 10,
+      .keep = 1,
+      .batch = image_batch,
+      .seed = asked.seed,
+      .threads = asked.threads,
+      .precision = asked.precision,
+      .progress = [&](const Progress& /*progress*/) { return !console.should_stop(); }};
+  try {
+    const Posterior fitted = fit(
+        problem.model, problem.data,
+        RecastAdaptive{.rate = image_rate, .cycle = steps, .temperature = temperature}, options);
+    return ImagePilot(PosteriorContents::wrap(problem.adopt(fitted)),
+                      set.training.pick(split.validation), asked);
+  } catch (const InferenceError&) {
+    return std::nullopt;
+  }
+}
+
+/// A reflection must be shown to change nothing. The pilot was fitted with the small motions, so it
+/// suffers from one only if the target depends on it.
+std::vector<Augmentation> harmless_augmentations(const ImagePilot& pilot, bool can_memorise) {
+  std::vector<Augmentation> kinds;
+  if (std::getenv("DBG"))
+    for (const auto& [word, kind] : words_of(Augmentation{})) {
+      const auto h = pilot.harm_of(kind);
+      fmt::print("{} {:.3f} {:.3f} skill {:.3f}\n", word, h.rise, h.standard_error, pilot.skill());
+    }
+  if (pilot.skill() < 0.05) return kinds;
+  for (const auto& [word, kind] : words_of(Augmentation{})) {
+    const bool reflects = kind == Augmentation::mirror || kind == Augmentation::flip;
+    const bool resamples = kind == Augmentation::rotate || kind == Augmentation::zoom;
+    if (resamples && !can_memorise) continue;  // They would only slow the learning.
+    const auto [rise, error] = pilot.harm_of(kind);
+    if (reflects ? rise + error < 0.04 : rise - error < 0.25) kinds.push_back(kind);
+  }
+  return kinds;
+}
+
+}  // namespace
+
+ImageRecipe image_recipe(const FitCommand& command, const Method& method, const TrainingSet& set,
+                         Network network, const LikelihoodSpec* likelihood, FitOptions options,
+                         const Console& console) {
+  constexpr Index passes = 80;
+  constexpr Index most_steps = 3'200;
+  constexpr double cold = 0.01;
+  if (method_traits(method.name()).uses_all_rows) return {method, options, network.augmentations};
+  const Index rows = set.training.rows();
+  const Index usual_steps = std::clamp<Index>(passes * rows / image_batch, 400, most_steps);
+  const Index steps = options.steps.emplace(options.steps.value_or(usual_steps));
+  options.batch = options.batch.value_or(image_batch);
+
+  // Nothing could widen a skewed likelihood again, once a cold fit had narrowed it.
+  const bool is_default = method.name() == Method().name();
+  const auto is_open = [&](const char* name) {
+    return is_default && !command.method_options.contains(name);
+  };
+  std::map<std::string, double> settings = method.options();
+  std::vector<double> temperatures{is_default ? settings.at("temperature") : cold};
+  if (is_open("temperature") && (likelihood == nullptr || likelihood->is_symmetric))
+    temperatures.push_back(cold);
+
+  std::optional<ImagePilot> best;
+  double temperature = temperatures.front();
+  const Index pilot_steps = std::min<Index>(steps / 2, 200);
+  if (pilot_steps >= 50 && (!command.augmentations || temperatures.size() > 1)) {
+    Network moved = network;
+    moved.augmentations = command.augmentations.value_or(
+        std::vector{Augmentation::shift, Augmentation::rotate, Augmentation::zoom});
+    for (const double tried : temperatures) {
+      auto pilot = run_image_pilot(tried, pilot_steps, set, moved, likelihood, options, console);
+      if (std::getenv("DBG") && pilot) fmt::print("T {} nll {}\n", tried, pilot->nll());
+      if (!pilot || (best && !(pilot->nll() < best->nll()))) continue;
+      best.emplace(*std::move(pilot));
+      temperature = tried;
+    }
+  }
+  if (best && !command.augmentations) {
+    network.augmentations =
+        harmless_augmentations(*best, steps * *options.batch >= 10 * rows || best->skill() > 0.8);
+  }
+  if (!is_default) return {method, options, network.augmentations};
+
+  // Chains from their own starts differ far more than the cycles of one.
+  settings["temperature"] = temperature;
+  if (is_open("rate")) settings["rate"] = image_rate;
+  if (is_open("cycle")) {
+    settings["cycle"] = static_cast<double>(std::max<Index>(steps, 2));
+    options.warmup = options.warmup.value_or(steps * 4 / 5);
+    options.keep = options.keep.value_or(likelihood == nullptr ? 4 : 12);
+  }
+  options.chains = options.chains.value_or(usual_steps <= most_steps / 2 ? 4 : 2);
+  return {Method(method.name(), settings, method.choices()), options, network.augmentations};
+}
+
+}  // namespace dubito

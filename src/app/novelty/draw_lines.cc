@@ -1,0 +1,83 @@
+#include "app/novelty/draw_lines.h"
+
+#include <algorithm>
+
+#include "app/datasets/holdout_split.h"
+#include "app/tables/probe.h"
+#include "core/shape.h"
+#include "data/batches.h"
+#include "dubito/ops.h"
+#include "graph/leaves.h"
+#include "ops/families/noise.h"
+#include "ops/internal.h"
+#include "ops/special_functions.h"
+#include "predictive/likelihoods/likelihood.h"
+
+namespace dubito {
+namespace {
+
+/// Evenly spaced quantiles of the standard normal, as [count, outputs], each in its own order.
+std::vector<double> normal_deviates(Index count, Index outputs) {
+  std::vector<double> deviates(count * outputs);
+  std::vector<Index> order(count);
+  for (Index k = 0; k < outputs; ++k) {
+    shuffle(every_row(count), Key(k).with("deviates"), order);
+    for (Index i = 0; i < count; ++i) {
+      deviates[i * outputs + k] =
+          normal_quantile((static_cast<double>(order[i]) + 0.5) / static_cast<double>(count));
+    }
+  }
+  return deviates;
+}
+
+/// Where the location is a logarithm, it is the doubt as a share of the target that grows with the
+/// distance. Else the mean of a row far away would be astronomical.
+Value in_logarithms(const Value& doubt, const Value& shift, const Encoding& encoding,
+                    const LikelihoodSpec& likelihood) {
+  if (likelihood.has_log_link) return minimum(log1p(doubt), 2);
+  std::vector<double> scales;
+  std::vector<double> warped;
+  for (const TargetEncoding& target : encoding.targets) {
+    warped.push_back(target.constants.contains("log_shift") ? 1 : 0);
+    scales.push_back(warped.back() > 0 ? target.scaling.scale : 1);
+  }
+  if (std::ranges::max(warped) == 0) return doubt;
+  const Value scale(Tensor(doubt.shape(), scales));
+  // Past the training values the warp is a line, where a logarithm alone would grow too slowly.
+  // Growth by s in logarithms may also go on compounding, which that line misses by about s^2.
+  const Value in_logs = doubt * scale + square(relu(shift * scale));
+  return where(Value(Tensor(doubt.shape(), warped)),
+               (log1p(in_logs) + relu(sqrt(in_logs) - 4)) / scale, doubt);
+}
+
+}  // namespace
+
+Value DrawLines::add(const std::string& name, const Shape& shape, std::vector<double> lines,
+                     const std::vector<double>& middle) {
+  const Shape whole = concatenated({count()}, shape);
+  if (at_random_) {
+    std::ranges::copy(middle, &lines[count() / 2 * middle.size()]);
+    const Value place = uniform_noise(name, {}) * static_cast<double>(count());
+    return gather(Value(Tensor(whole, std::move(lines))),
+                  sum(greater(place, counting_numbers(count() - 1) + 1)));
+  }
+  contents_.table[name] = contents_.precision() == ElementType::float64
+                              ? Tensor(whole, std::move(lines))
+                              : Tensor(whole, std::vector<float>(lines.begin(), lines.end()));
+  return variable(name, {.shape = shape});
+}
+
+void spread_location(PosteriorContents& contents, Value shift, Value doubt) {
+  const Index outputs = doubt.shape()[0];
+  DrawLines lines(contents);
+  const Value deviate = lines.add(":deviate", {outputs}, normal_deviates(lines.count(), outputs),
+                                  std::vector<double>(outputs));
+  if (const LikelihoodSpec* likelihood = likelihood_of(*contents.outcome)) {
+    doubt = in_logarithms(doubt, shift, *contents.encoding, *likelihood);
+    if (likelihood->has_log_link) shift = minimum(maximum(shift, -10), 10);
+  }
+  Value& location = contents.outcome->parameters.at(NetworkProbe(contents, 1).parameter());
+  location = location + reshape(shift + doubt * deviate, location.shape());
+}
+
+}  // namespace dubito

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "app/datasets/training_set.h"
+#include "posterior/contents.h"
+
+namespace dubito {
+
+struct PartedSet {
+  TrainingSet fitted;
+  Examples aside;
+};
+
+/// Sets aside the training rows that are to judge a stock network of images or sequences: a tenth,
+/// and at most 2,500. A small set has none to spare.
+std::optional<PartedSet> set_rows_aside(const TrainingSet& set, std::uint64_t seed);
+
+/// Gives the posterior its novelty, as yet with no factors or profiles. For a regression it returns
+/// the deviation that unfamiliar rows should add to the location.
+std::optional<Value> add_novelty(PosteriorContents& contents, const TrainingSet& set,
+                                 const Examples* set_aside, bool is_imported,
+                                 const FitOptions& options, const Console& console);
+
+/// Adds the final temperature or stretch, and the profiles, once the graph is complete.
+void complete_novelty(PosteriorContents& contents, const TrainingSet& set,
+                      const Examples* set_aside, int threads, const Console& console);
+
+}  // namespace dubito

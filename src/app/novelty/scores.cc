@@ -1,0 +1,169 @@
+#include "app/novelty/scores.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/novelty/cluster_distance.h"
+#include "app/tables/probe.h"
+#include "core/shape.h"
+#include "data/image_damage.h"
+#include "dubito/nn.h"
+#include "dubito/ops.h"
+#include "graph/leaves.h"
+#include "graph/passes.h"
+#include "ops/compute.h"
+#include "ops/internal.h"
+
+namespace dubito {
+namespace {
+
+constexpr Index widest_features = 8'192;
+
+/// The mean over every axis but the last.
+Value channel_means(const Value& x) {
+  const Index channels = x.shape().back();
+  return x.shape().size() == 1 ? x : mean(reshape(x, {type_of(x).size() / channels, channels}), 0);
+}
+
+Value unit_vector(const Value& x) { return x * (1 / sqrt(sum(square(x)) + 1e-12)); }
+
+/// The mean and the root mean square of each feature over the real steps. The padding is zeros.
+Value step_moments(const Value& x) {
+  const Value steps = maximum(variable(Encoding::length_input, {.per_row = true}), 1);
+  return concatenate({sum(x, 0) / steps, sqrt(sum(square(x), 0) / steps)});
+}
+
+/// A table's own features, with 0 for the times that are bound to move on.
+Value steady_features(const ReferenceNetwork& network) {
+  const Encoding& encoding = network.encoding();
+  std::vector<double> kept;
+  for (Index k = 0; k < std::ssize(encoding.columns); ++k) {
+    kept.resize(kept.size() + encoding.columns[k].feature_count(),
+                encoding.is_expected_to_move(k) ? 0 : 1);
+  }
+  const Index count = std::ssize(kept);
+  return slice(network.input(), 0, count) * Value(Tensor({count}, std::move(kept)));
+}
+
+/// How rough an image is, by its whitened 2 x 2 patches, and how much contrast it has. Each is
+/// unusual either way: noise raises the first, and blur lowers it.
+std::vector<NoveltyScore> pixel_scores(const ReferenceNetwork& network, const Examples& rows) {
+  constexpr Index most_channels = 16;
+  const Value image = network.input();
+  const Shape& shape = image.shape();
+  if (shape[2] > most_channels) return {};
+  Shape filters{std::min<Index>(shape[0], 2), std::min<Index>(shape[1], 2), shape[2]};
+  const Index width = element_count(filters);
+  filters.push_back(width);
+
+  const Index images = std::max<Index>(8, 100'000 / (shape[0] * shape[1]));
+  Points patches = network.evaluate(conv2d(image, reshape(identity_matrix(width), filters)),
+                                    rows.pick(spaced_rows(rows.rows(), images)));
+  patches.width = width;
+  const auto [centre, matrix, variance] =
+      whitening_of(std::move(patches), 1e-3 / static_cast<double>(width));
+  const Value whitening(Tensor({width, width}, matrix));
+  const Value white = conv2d(image, reshape(whitening, filters)) -
+                      matmul(Value(Tensor({width}, centre)), whitening);
+  const Value roughness = log(mean(square(white)) + 1e-3);
+  const Value contrast = log(mean(square(image - channel_means(image))) +
+                             1e-3 * variance / static_cast<double>(width));
+  return {{roughness}, {-roughness}, {contrast}, {-contrast}};
+}
+
+}  // namespace
+
+std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const Examples& rows,
+                                         bool uses_last) {
+  const Encoding& encoding = network.encoding();
+  const std::vector<Value>& layers = network.layer_inputs();
+  const bool has_images = encoding.kind == Encoding::Kind::images;
+  std::vector<NoveltyScore> scores;
+  if (has_images) scores = pixel_scores(network, rows);
+
+  struct Source {
+    Value vector;
+    double ridge;
+    bool bears_on_errors;
+  };
+  std::vector<Source> sources;
+  const auto add_sharp = [&](const Value& x, bool bears_on_errors) {
+    sources.push_back({x, 0.01 / static_cast<double>(x.shape()[0]), bears_on_errors});
+  };
+  if (has_images) {
+    add_sharp(channel_means(network.input()), true);
+    if (layers.size() > 2) add_sharp(channel_means(layers[1]), true);
+    if (layers.size() > 4) add_sharp(channel_means(layers[layers.size() - 2]), true);
+    if (uses_last && layers.size() > 1) add_sharp(unit_vector(channel_means(layers.back())), true);
+  } else {
+    const bool has_steps = encoding.kind == Encoding::Kind::sequences;
+    if (has_steps) {
+      add_sharp(step_moments(network.input()), false);
+    } else if (encoding.column_features() > 0) {
+      add_sharp(steady_features(network), false);
+    }
+    // With so high a ridge, an input counts for as much as it moves the layer.
+    constexpr double ridge = 0.02;
+    if (!has_steps && layers.size() > 2) sources.push_back({channel_means(layers[1]), ridge, true});
+    if (!layers.empty()) sources.push_back({channel_means(layers.back()), ridge, true});
+  }
+  std::erase_if(sources,
+                [](const Source& source) { return source.vector.shape()[0] > widest_features; });
+  if (sources.empty()) return scores;
+
+  // One pass serves them all.
+  std::vector<Value> vectors;
+  vectors.reserve(sources.size());
+  for (const Source& source : sources) vectors.push_back(source.vector);
+  const Points all = network.evaluate(concatenate(vectors), rows);
+  for (Index first = 0; const auto& [vector, ridge, bears_on_errors] : sources) {
+    Points own{vector.shape()[0]};
+    for (Index i = 0; i < all.rows(); ++i) own.add(all.row(i).subspan(first, own.width));
+    first += own.width;
+    scores.push_back({log_cluster_distance(vector, std::move(own), ridge), bears_on_errors});
+  }
+  return scores;
+}
+
+std::optional<NoveltyScore> geometry_score(const ReferenceNetwork& network, const Examples& rows,
+                                           Key key) {
+  if (network.layer_inputs().size() < 2) return std::nullopt;
+  const Value last = flatten(network.layer_inputs().back());
+  const Index width = last.shape()[0];
+  if (width > widest_features) return std::nullopt;
+  const Value features = nn::layer_norm(last);
+
+  std::vector<float> values;
+  std::vector<double> labels;
+  const auto add = [&](const Tensor& images, double label) {
+    const Points points = network.evaluate(features, {.inputs = images});
+    values.insert(values.end(), points.values.begin(), points.values.end());
+    labels.resize(labels.size() + points.rows(), label);
+  };
+  const PixelRange range = pixel_range({rows.inputs});
+  for (Index first = 0; first < rows.rows(); first += 1'024) {
+    const Tensor images = rows.inputs.rows(first, std::min<Index>(1'024, rows.rows() - first));
+    add(images, 0);
+    add(rearranged_images(images, range, key.with(first)), 1);
+  }
+
+  Model model;
+  const Value hidden = nn::mlp(model, model.input("features", {width}), {32});
+  nn::classification_head(model, "is_rearranged", hidden, 2);
+  const Index count = std::ssize(labels);
+  const Data data{{"features", Tensor({count, width}, std::move(values))},
+                  {"is_rearranged", Tensor({count}, std::move(labels))}};
+  const Posterior fitted = fit(model, data, Map{.validation = 0},
+                               {.steps = std::max<Index>(count / 16, 100),
+                                .seed = key.bits(),
+                                .threads = network.threads()});
+
+  const PosteriorContents& contents = PosteriorContents::of(fitted);
+  Bindings bindings{{"features", features}};
+  for (const auto& [name, draws] : contents.table)
+    bindings.emplace(name, reshaped(draws, without_first_axis(draws.shape())));
+  const Value logits = substitute({&contents.outcome->parameters.at("logits"), 1}, bindings)[0];
+  return NoveltyScore{reshape(slice(logits, 1, 1) - slice(logits, 0, 1), {})};
+}
+
+}  // namespace dubito

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "app/novelty/reference_network.h"
+
+namespace dubito {
+
+/// One way in which a row may be unlike those of training.
+struct NoveltyScore {
+  Value value;  ///< A per-row scalar, higher the less alike. Most are logs of squared distances.
+  bool bears_on_errors = true;  ///< False if it also counts inputs that the network ignores.
+};
+
+/// What the network's kind of data calls for, learnt from `rows`. The last layer of a network that
+/// has learnt few images by heart finds every new one strange, so it is asked only if `uses_last`.
+std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const Examples& rows,
+                                         bool uses_last);
+
+/// The log odds that an image was turned or cut up, which leaves its local statistics alone. A
+/// small classifier on the last layer's features learns that from `rows` (after Hendrycks et al.
+/// 2019).
+std::optional<NoveltyScore> geometry_score(const ReferenceNetwork& network, const Examples& rows,
+                                           Key key);
+
+}  // namespace dubito
