@@ -71,5 +71,5 @@ def prediction_columns(
         sets = (labels[rank[row[rank]]].tolist() for rank, row in zip(ranks, members, strict=True))
         columns["set"] = np.fromiter(sets, dtype=object, count=len(members))
         columns["set_size"] = members.sum(axis=1)
-    move(*tails.names())
+    move("novelty", *tails.names())
     return columns

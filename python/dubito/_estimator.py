@@ -15,6 +15,7 @@ from dubito._arrays import Array, numbers, prediction_columns, tail_columns
 from dubito._frames import Cells, Inputs, collected, feature_names, read_inputs
 from dubito._inference import Precision, fit_options
 from dubito._methods import Option, split_options
+from dubito._monitoring import Monitoring
 from dubito._posterior import Posterior, fitted
 from dubito._predictive import Predictive
 from dubito._roles import INPUT_ROLES, Role, Roles, free_name, role_cells
@@ -29,7 +30,10 @@ MatrixLike: TypeAlias = Any
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
-Shifts: TypeAlias = Literal["noise", "rotation"] | Sequence[Literal["noise", "rotation"]]
+Shift: TypeAlias = Literal[
+    "noise", "rotation", "blur", "contrast", "translation", "jpeg", "missing", "moved"
+]
+Shifts: TypeAlias = Shift | Sequence[Shift]
 
 
 def listed(values: Any) -> list[str]:
@@ -79,6 +83,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     threads: int
     random_state: Seed
     verbose: bool | None
+    augment: str | Sequence[str] | None
+    as_published: bool
 
     posterior_: Posterior
     n_features_in_: int
@@ -181,7 +187,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         "mutual_information", "aleatoric", "epistemic" and "p_<class>", and once it is calibrated
         a conformal "set" and its "set_size". A regressor gives "mean", "std",
         "aleatoric_variance", "epistemic_variance", "lower" and "upper", each as [rows, targets]
-        if there are several. "outside_training" marks rows unlike those that were fitted.
+        if there are several. "outside_training" marks rows unlike those that were fitted, and
+        "novelty" is the share of the training rows that are less unusual.
 
         `level` is the probability within each interval or set. For a regressor, `quantiles` adds
         columns such as "q0.1", and `above` adds "p_above", the chance that the target exceeds it.
@@ -225,8 +232,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     ) -> Scores:
         """Every score of the predictions and their uncertainty, as `dubito evaluate` gives them.
 
-        `shift` also scores under "noise", "rotation" or both, at every severity. `ood` holds rows
-        of another distribution, to tell from these. `sample_weight` weighs each row's scores.
+        `shift` also scores under those kinds of damage, at every severity. `ood` holds rows of
+        another distribution, to tell from these. `sample_weight` weighs each row's scores.
         `ood_length` is to `ood` what `length` is to X.
         """
         predictor = self._predictor()
@@ -236,6 +243,38 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         foreign = None if ood is None else self._source(ood, None, ood_length, "ood")
         asked = evaluation_options(level, bins, shift, foreign)
         return Scores(run(lambda it: predictor.evaluate(source, asked, it), self.verbose))
+
+    def monitor(
+        self,
+        X: MatrixLike,
+        *,
+        level: float = 0.9,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
+    ) -> Monitoring:
+        """Whether rows with no labels have drifted, and the accuracy or error to expect on them.
+
+        `level` is the probability within its intervals.
+        """
+        predictor = self._predictor()
+        source = self._source(X, None, length, exposure=exposure, time=time)
+        return Monitoring(run(lambda it: predictor.monitor(source, level, it), self.verbose))
+
+    def suggest(
+        self,
+        X: MatrixLike,
+        rows: int = 20,
+        *,
+        exposure: Role = None,
+        time: Role = None,
+        length: ArrayLike | None = None,
+    ) -> Array:
+        """The positions in X of a diverse batch of rows that are most worth labelling next."""
+        predictor = self._predictor()
+        source = self._source(X, None, length, exposure=exposure, time=time)
+        chosen = run(lambda it: predictor.suggest(source, rows, it), self.verbose)
+        return np.array(chosen, dtype=np.intp)
 
     def calibrate(
         self,
@@ -350,6 +389,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             options,
         )
         _set_import(command, self.net_options or {})
+        if self.augment is not None:
+            command.augment([it for word in listed(self.augment) for it in word.split(",")])
+        command.as_published = bool(self.as_published)
         command.set_roles(**roles.columns)
         if command.reads_table and roles.columns.get("groups") in roles.added:
             command.drop(roles.columns["groups"])  # New rows have no such column.

@@ -109,7 +109,8 @@ def shift(
         )
     if key not in points[0]:
         raise InputError(f"there is no score {key!r} under shift, only {list(points[0])[2:]}.")
-    severity = "variance of the noise" if points[0]["shift"] == "noise" else "degrees of rotation"
+    name = _core.severity_name(points[0]["shift"])
+    severity = name[0].lower() + name[1:]
     return _line(_axes(ax, severity, key.replace("_", " ")), points, "severity", key, label, ".")
 
 

@@ -84,21 +84,23 @@ Tensor shuffled_tiles(const Tensor& image, UniformStream& random) {
   });
 }
 
-/// Quarter turns are as common as all other angles, since they leave no empty corners to go by.
+/// Quarter turns are common, since they leave no empty corners to go by.
 Tensor turned(const Tensor& image, PixelRange range, double least_degrees, UniformStream& random) {
   const double quarters = 90 * static_cast<double>(1 + random.below(3));
-  const double any = random.between(least_degrees, 360 - least_degrees);
-  return rotated_images(image, range, random.next() < 0.4 ? quarters : any);
+  const double share = std::pow(random.next(), 2);
+  const double any = std::lerp(least_degrees, 180, share) * random.sign();
+  return rotated_images(image, range,
+                        random.next() < (least_degrees > 0 ? 0.7 : 0.3) ? quarters : any);
 }
 
 Tensor damaged_image(const Tensor& image, PixelRange range, UniformStream& random) {
   const auto side = static_cast<double>(std::min(image.shape()[1], image.shape()[2]));
-  switch (random.below(11)) {
+  switch (random.below(12)) {
     case 0:
-      return noisy_images(image, range, std::exp(random.between(-8, -2)), random.key(), 0);
+      return noisy_images(image, range, std::exp(random.between(-8, -3)), random.key(), 0);
     case 1:
     case 2:
-      return noisy_images(image, range, std::pow(random.between(0.15, 1), 2), random.key(), 0);
+      return noisy_images(image, range, std::exp(random.between(-3.5, 0)), random.key(), 0);
     case 3:
       return blurred_images(image, random.between(0.01, 0.12) * side);
     case 4:
@@ -138,7 +140,7 @@ Tensor damaged_images(const Tensor& images, PixelRange range, Key key) {
 
 Tensor rearranged_images(const Tensor& images, PixelRange range, Key key) {
   return each_image(images, key, [&](const Tensor& image, UniformStream& random) {
-    return random.next() < 0.2 ? shuffled_tiles(image, random) : turned(image, range, 40, random);
+    return random.next() < 0.15 ? shuffled_tiles(image, random) : turned(image, range, 40, random);
   });
 }
 

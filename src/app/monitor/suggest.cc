@@ -17,16 +17,14 @@
 namespace dubito {
 namespace {
 
-/// A label helps where two classes are close and the draws disagree, or where the draws' spread is
-/// large beside the noise.
+/// A label helps where the two likeliest classes are close, or where the draws' spread is large
+/// beside the noise.
 std::vector<double> uncertainties(const Predictive& predictive, Index targets) {
   std::vector<double> values;
   if (predictive.family == "categorical") {
     for (ClassPrediction& row : summarise_classes(predictive)) {
       std::ranges::nth_element(row.probabilities, row.probabilities.begin() + 1, std::greater());
-      values.push_back((1 - row.confidence + row.probabilities[1]) *
-                       std::pow(row.mutual_information + 1e-4,
-                                std::getenv("MI") ? std::atof(std::getenv("MI")) : 0.25));
+      values.push_back(1 - row.confidence + row.probabilities[1]);
     }
     return values;
   }
@@ -76,8 +74,7 @@ std::vector<Index> representatives(const std::vector<Candidate>& candidates, Ind
   for (const Candidate& one : candidates) {
     points.add(one.embedding);
     weights.push_back(one.is_copy ? 1e-30
-                                  : std::pow(one.suggestion.uncertainty / highest + 1e-3,
-                                             std::getenv("PW") ? std::atof(std::getenv("PW")) : 4));
+                                  : std::pow(one.suggestion.uncertainty / highest + 1e-3, 4));
   }
   const Clusters clusters = k_means(points, weights, spread_points(points, weights, count, key));
   struct Tally {
@@ -97,8 +94,7 @@ std::vector<Index> representatives(const std::vector<Candidate>& candidates, Ind
   for (Index i = 0; i < points.rows(); ++i) {
     Tally& tally = tallies[clusters.of_point[i]];
     const double merit =
-        std::pow(weights[i], std::getenv("ME") ? std::atof(std::getenv("ME")) : 0.25) /
-        (distances[i] + 0.1 * tally.scatter / tally.weight + 1e-30);
+        std::sqrt(weights[i]) / (distances[i] + 0.1 * tally.scatter / tally.weight + 1e-30);
     if (merit > tally.merit) std::tie(tally.merit, tally.best) = std::pair(merit, i);
   }
   std::ranges::stable_sort(tallies, std::greater(), &Tally::weight);
@@ -123,9 +119,7 @@ Suggestions suggest_rows(const Predictor& predictor, const SuggestCommand& comma
   constexpr Index most_suggested = 10'000;
   if (command.rows < 1 || command.rows > most_suggested)
     fail("--rows is {}, but must be from 1 to {}.", command.rows, most_suggested);
-  const Index pool =
-      std::clamp<Index>(20 * command.rows, std::getenv("PO") ? std::atoi(std::getenv("PO")) : 4'000,
-                        3 * most_suggested);
+  const Index pool = std::clamp<Index>(20 * command.rows, 4'000, 3 * most_suggested);
   const int threads = predictor.draws().threads;
   const ReferenceNetwork network(PosteriorContents::of(predictor.posterior()), threads, console);
   const Value embedding = embedding_of(network);

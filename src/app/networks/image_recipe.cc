@@ -7,6 +7,7 @@
 #include "app/tables/cell_values.h"
 #include "app/tables/probe.h"
 #include "core/shape.h"
+#include "criticism/calibrator.h"
 #include "data/row_split.h"
 #include "graph/leaves.h"
 #include "inference/methods/methods.h"
@@ -28,6 +29,14 @@ class ImagePilot {
   }
 
   [[nodiscard]] double nll() const { return nll_; }
+
+  [[nodiscard]] std::vector<double> factors() const {
+    Calibrator calibrator(/*by_class=*/false);
+    calibrator.add(
+        posterior_.predict(rows_.graph_inputs(encoding()), {.threads = options_.threads}),
+        rows_.observed(encoding()));
+    return calibrator.finish().factors;
+  }
 
   /// The share that it removes of the squared error of a constant prediction.
   [[nodiscard]] double skill() const {
@@ -154,18 +163,13 @@ std::optional<ImagePilot> run_image_pilot(double temperature, Index steps, const
 /// suffers from one only if the target depends on it.
 std::vector<Augmentation> harmless_augmentations(const ImagePilot& pilot, bool can_memorise) {
   std::vector<Augmentation> kinds;
-  if (std::getenv("DBG"))
-    for (const auto& [word, kind] : words_of(Augmentation{})) {
-      const auto h = pilot.harm_of(kind);
-      fmt::print("{} {:.3f} {:.3f} skill {:.3f}\n", word, h.rise, h.standard_error, pilot.skill());
-    }
   if (pilot.skill() < 0.05) return kinds;
   for (const auto& [word, kind] : words_of(Augmentation{})) {
     const bool reflects = kind == Augmentation::mirror || kind == Augmentation::flip;
     const bool resamples = kind == Augmentation::rotate || kind == Augmentation::zoom;
     if (resamples && !can_memorise) continue;  // They would only slow the learning.
     const auto [rise, error] = pilot.harm_of(kind);
-    if (reflects ? rise + error < 0.04 : rise - error < 0.25) kinds.push_back(kind);
+    if (reflects ? rise + error < 0.06 : rise - error < 0.4) kinds.push_back(kind);
   }
   return kinds;
 }
@@ -176,7 +180,7 @@ ImageRecipe image_recipe(const FitCommand& command, const Method& method, const 
                          Network network, const LikelihoodSpec* likelihood, FitOptions options,
                          const Console& console) {
   constexpr Index passes = 80;
-  constexpr Index most_steps = 3'200;
+  constexpr Index most_steps = 3'400;
   constexpr double cold = 0.01;
   if (method_traits(method.name()).uses_all_rows) return {method, options, network.augmentations};
   const Index rows = set.training.rows();
@@ -203,7 +207,6 @@ ImageRecipe image_recipe(const FitCommand& command, const Method& method, const 
         std::vector{Augmentation::shift, Augmentation::rotate, Augmentation::zoom});
     for (const double tried : temperatures) {
       auto pilot = run_image_pilot(tried, pilot_steps, set, moved, likelihood, options, console);
-      if (std::getenv("DBG") && pilot) fmt::print("T {} nll {}\n", tried, pilot->nll());
       if (!pilot || (best && !(pilot->nll() < best->nll()))) continue;
       best.emplace(*std::move(pilot));
       temperature = tried;
@@ -224,7 +227,8 @@ ImageRecipe image_recipe(const FitCommand& command, const Method& method, const 
     options.keep = options.keep.value_or(likelihood == nullptr ? 4 : 12);
   }
   options.chains = options.chains.value_or(usual_steps <= most_steps / 2 ? 4 : 2);
-  return {Method(method.name(), settings, method.choices()), options, network.augmentations};
+  return {Method(method.name(), settings, method.choices()), options, network.augmentations,
+          best && steps <= 4 * pilot_steps ? best->factors() : std::vector<double>()};
 }
 
 }  // namespace dubito

@@ -9,6 +9,10 @@ struct ImageRecipe {
   Method method;
   FitOptions options;
   std::vector<Augmentation> augmentations;
+
+  /// Of a small set, on which a pilot is much like the fit: the temperature or the stretches that
+  /// suited the rows which it left out.
+  std::vector<double> factors{};
 };
 
 /// Sizes the fit to the rows. Short pilot fits choose the sampler's temperature, and the

@@ -18,6 +18,7 @@ namespace {
 struct NetworkFit {
   PosteriorContents contents;
   std::optional<Tensor> locations{};
+  std::vector<double> factors{};  ///< As ImageRecipe has them.
 };
 
 std::string describe_recipe(const ImageRecipe& recipe) {
@@ -35,12 +36,14 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
                      Network network, FitOptions options, const Console& console,
                      const Fitter& fitter) {
   NetworkProblem problem = choose_problem(command, set, network, options, console);
+  std::vector<double> factors;
   if (network.kind == Network::Kind::resnet) {
     const ImageRecipe recipe =
         image_recipe(command, method, set, network, problem.likelihood, options, console);
     console.remark(describe_recipe(recipe));
     std::tie(method, options, network.augmentations) =
         std::tie(recipe.method, recipe.options, recipe.augmentations);
+    factors = recipe.factors;
     const Encoding learnt = problem.encoding;
     problem = pose_problem(set, network, problem.likelihood);
     problem.encoding = learnt;
@@ -48,7 +51,8 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
                              counted(set.training.rows(), "row"), method.name()));
-  NetworkFit fitted{problem.adopt(fitter(problem.model, problem.data, method, options))};
+  NetworkFit fitted{
+      problem.adopt(fitter(problem.model, problem.data, method, options)), {}, factors};
   if (console.hide_progress) console.hide_progress();
   fitted.contents.record.network = network.name();
   for (const Augmentation kind : network.augmentations) {
@@ -76,12 +80,13 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
   if (parted)
     console.remark(fmt::format("Set {} aside, to calibrate on.", counted(aside->rows(), "row")));
 
-  auto [contents, locations] =
+  auto [contents, locations, factors] =
       is_imported ? NetworkFit{fit_imported(command, method, set, options, console, fitter)}
                   : fit_stock(command, method, set, network, options, console, fitter);
   const std::optional<Value> doubt =
-      command.as_published ? std::nullopt
-                           : add_novelty(contents, set, aside, is_imported, options, console);
+      command.as_published
+          ? std::nullopt
+          : add_novelty(contents, {set, aside, is_imported, factors}, options, console);
   if (set.encoding.imputes) {
     allow_for_unknowns(contents, set.training.inputs,
                        locations ? locations->values<double>() : std::span<const double>(), doubt,

@@ -6,6 +6,8 @@
 
 #include "algorithms/lbfgs.h"
 #include "data/image_damage.h"
+#include "dubito/ops.h"
+#include "graph/node.h"
 #include "predictive/calibration.h"
 
 namespace dubito {
@@ -13,8 +15,9 @@ namespace {
 
 /// One prediction, of an image as it was or damaged.
 struct LinkCase {
+  bool is_clean = false;
   double weight = 1;
-  std::vector<double> excesses;
+  std::vector<std::pair<Index, double>> ramps{};  ///< Those above 0.
   std::vector<double> log_probabilities{};
   Index label = 0;
   double squared_error = 0;  ///< Of a regression: how far the damage moved its location.
@@ -25,12 +28,19 @@ struct LinkLoss {
   double slope;  ///< By the doubt.
 };
 
+/// The log loss of the label, and twice that of whether the top class is right: the second is what
+/// calibration is judged by.
 LinkLoss class_loss(const LinkCase& one, double log_temperature, std::vector<double>& tempered) {
   tempered = one.log_probabilities;
-  temper(tempered, std::exp(log_temperature));
+  temper(tempered, std::exp(std::min(log_temperature, 30.0)));
   double expected = 0;
   for (const double log_q : tempered) expected += std::exp(log_q) * log_q;
-  return {-tempered[one.label], tempered[one.label] - expected};
+  const LinkLoss of_label{-tempered[one.label], tempered[one.label] - expected};
+  const double top = std::ranges::max(tempered);
+  if (top == tempered[one.label]) return {3 * of_label.value, 3 * of_label.slope};
+  const double rest = std::max(-std::expm1(top), 1e-12);
+  return {of_label.value - 2 * std::log(rest),
+          of_label.slope - 2 * (top - expected) * (1 - rest) / rest};
 }
 
 /// Student's t of 4 degrees of freedom. A move of a fifth of the spread is no harm.
@@ -41,9 +51,11 @@ LinkLoss regression_loss(const LinkCase& one, double deviation) {
           deviation / variance * (1 - 5 * ratio / (1 + ratio))};
 }
 
-/// The weights are the squares of all but the last coordinate, which is the common log temperature.
-std::vector<double> best_weights(const std::vector<LinkCase>& cases, bool has_intercept) {
-  const std::size_t count = cases.front().excesses.size();
+enum class Free { weights, intercept, both };
+
+/// The weights are the squares of all but the last coordinate, which is the intercept.
+std::vector<double> climb(std::span<const LinkCase> cases, std::vector<double> start, Free free) {
+  const std::size_t count = start.size() - 1;
   const auto evaluate = [&](std::vector<double> position) {
     algorithms::Iterate here{
         .position = std::move(position),
@@ -53,47 +65,74 @@ std::vector<double> best_weights(const std::vector<LinkCase>& cases, bool has_in
     std::vector<double> tempered;
     for (const LinkCase& one : cases) {
       double doubt = roots.back();
-      for (std::size_t k = 0; k < count; ++k) doubt += roots[k] * roots[k] * one.excesses[k];
-      const auto [value, slope] = one.log_probabilities.empty()
-                                      ? regression_loss(one, doubt)
-                                      : class_loss(one, std::min(doubt, 30.0), tempered);
+      for (const auto& [k, ramp] : one.ramps) doubt += roots[k] * roots[k] * ramp;
+      const auto [value, slope] = one.log_probabilities.empty() ? regression_loss(one, doubt)
+                                                                : class_loss(one, doubt, tempered);
       here.height -= one.weight * value;
-      for (std::size_t k = 0; k < count; ++k)
-        here.gradient[k] -= one.weight * slope * 2 * roots[k] * one.excesses[k];
-      if (has_intercept) here.gradient.back() -= one.weight * slope;
+      for (const auto& [k, ramp] : one.ramps)
+        here.gradient[k] -= one.weight * slope * 2 * roots[k] * ramp;
+      if (free != Free::weights) here.gradient.back() -= one.weight * slope;
     }
     for (std::size_t k = 0; k < count; ++k) {  // Each weight's prior is the half of Normal(0, 1).
       here.height -= std::pow(roots[k], 4) / 2;
-      here.gradient[k] -= 2 * std::pow(roots[k], 3);
+      here.gradient[k] = free == Free::intercept ? 0 : here.gradient[k] - 2 * std::pow(roots[k], 3);
     }
     return here;
   };
-  std::vector<double> start(count + 1, 0.1);
-  start.back() = 0;
-  std::vector<double> weights = algorithms::lbfgs(evaluate, start, 80).end.position;
-  weights.pop_back();
-  for (double& weight : weights) weight *= weight;
-  return weights;
+  return algorithms::lbfgs(evaluate, std::move(start), free == Free::intercept ? 10 : 60)
+      .end.position;
+}
+
+/// The final temperature will suit the clean rows, which come first, so the weights must suit that.
+std::vector<double> best_weights(std::span<const LinkCase> cases, Index count,
+                                 std::optional<double> intercept) {
+  std::vector<double> position(count, 0.2);
+  position.push_back(intercept.value_or(0));
+  if (!intercept) {
+    const std::span clean(cases.begin(), std::ranges::find(cases, false, &LinkCase::is_clean));
+    position = climb(clean, climb(cases, position, Free::both), Free::intercept);
+  }
+  position = climb(cases, position, Free::weights);
+  position.pop_back();
+  for (double& weight : position) weight *= weight;
+  return position;
+}
+
+/// [scores, ramps], flattened. Each ramp rises from 0 at one knot to 1 at the next.
+Value ramps_of(const Value& past) {
+  const std::vector<double> knots{0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 11, 19};
+  const Index count = std::ssize(knots) - 1;
+  const Value all(Tensor({count + 1}, knots));
+  const Value starts = slice(all, 0, count);
+  const Value reached =
+      (reshape(past, {past.shape()[0], 1}) - starts) / (slice(all, 1, count) - starts);
+  return flatten(minimum(relu(reached), 1));
 }
 
 }  // namespace
 
-std::vector<double> learn_link(const ReferenceNetwork& network, const Value& excesses,
-                               const Examples& rows, bool are_set_aside,
-                               std::span<const double> spreads, Key key) {
-  constexpr double clean_weight = 3;  // Against all the damaged rows together.
+Value learn_link(const ReferenceNetwork& network, const Value& past, Index distances,
+                 const Examples& rows, std::optional<double> intercept,
+                 std::span<const double> spreads, Key key) {
   constexpr Index at_once = 1'024;
   const bool classifies = network.encoding().classifies();
+  const Value ramps = ramps_of(past);
+  const Index count = ramps.shape()[0];
   const Points clean = network.predictions(rows);
-  const Index damaged = std::min({network.rows_for(are_set_aside ? 6e10 : 3e11, rows.rows(), 8'000),
-                                  16 * rows.rows(), 2'000'000 / clean.width});
+  const Index damaged = std::min(
+      {network.rows_for(6e10, 2 * rows.rows(), 8'000), 16 * rows.rows(), 2'000'000 / clean.width});
 
   std::vector<LinkCase> cases;
-  const auto add = [&](const Examples& shown, const Points& predicted, Index first, double weight) {
-    const Points found = network.evaluate(excesses, shown);
+  const auto add = [&](const Examples& shown, const Points& predicted, Index first, bool is_clean) {
+    const Points found = network.evaluate(ramps, shown);
     for (Index i = 0; i < shown.rows(); ++i) {
       const Index source = (first + i) % rows.rows();
-      LinkCase one{weight, {found.row(i).begin(), found.row(i).end()}};
+      // Damage of a new kind may pass the learnt scores by, so some rows must do without them.
+      const Index seen = is_clean || i % 4 > 0 ? count : count / past.shape()[0] * distances;
+      LinkCase one{is_clean};
+      for (Index k = 0; k < seen; ++k) {
+        if (found.row(i)[k] > 0) one.ramps.emplace_back(k, found.row(i)[k]);
+      }
       if (classifies) {
         for (const double log_p : predicted.row(i))
           one.log_probabilities.push_back(std::max(log_p, -1e3));
@@ -105,22 +144,29 @@ std::vector<double> learn_link(const ReferenceNetwork& network, const Value& exc
             static_cast<double>(spreads.size());
       }
       const auto total = [](std::span<const double> x) { return std::reduce(x.begin(), x.end()); };
-      if (std::isfinite(total(one.excesses) + total(one.log_probabilities) + one.squared_error))
+      if (std::isfinite(total(found.row(i)) + total(one.log_probabilities) + one.squared_error))
         cases.push_back(std::move(one));
     }
   };
-  add(rows, clean, 0,
-      clean_weight * static_cast<double>(damaged) / static_cast<double>(rows.rows()));
+  add(rows, clean, 0, true);
+  // Against all the damaged rows together, the clean ones count the more the smaller their loss.
+  double loss = 1e-3;
+  for (const LinkCase& one : cases)
+    loss -= classifies ? one.log_probabilities[one.label] / static_cast<double>(cases.size()) : -1;
+  for (LinkCase& one : cases) {
+    one.weight = std::clamp(0.3 / loss, 2.0, 12.0) * static_cast<double>(damaged) /
+                 static_cast<double>(cases.size());
+  }
   const PixelRange range = pixel_range({rows.inputs});
   for (Index first = 0; first < damaged; first += at_once) {
     std::vector<Index> sources(std::min(at_once, damaged - first));
     for (Index i = 0; i < std::ssize(sources); ++i) sources[i] = (first + i) % rows.rows();
     const Examples shown{.inputs =
                              damaged_images(rows.pick(sources).inputs, range, key.with(first))};
-    add(shown, network.predictions(shown), first, 1);
+    add(shown, network.predictions(shown), first, false);
   }
-  if (cases.empty()) return std::vector<double>(excesses.shape()[0]);
-  return best_weights(cases, classifies && are_set_aside);
+  if (cases.empty()) return 0;
+  return dot(ramps, Value(Tensor({count}, best_weights(cases, count, intercept))));
 }
 
 }  // namespace dubito

@@ -6,11 +6,12 @@ namespace dubito {
 
 /// Learns how much to doubt an image from how the network fails on damaged copies of `rows`.
 ///
-/// `excesses` is a vector that is 0 for ordinary rows. The result has a weight, at least 0, for
-/// each. Their sum of products is a classifier's log temperature, or a regression's added deviation
-/// in units of `spreads`. A classifier that was not fitted on the rows may also be cooled on all.
-std::vector<double> learn_link(const ReferenceNetwork& network, const Value& excesses,
-                               const Examples& rows, bool are_set_aside,
-                               std::span<const double> spreads, Key key);
+/// `past` is a vector of scores that are below 0 for ordinary rows. The result is a sum of rising
+/// functions of them: a classifier's log temperature, or a regression's added deviation in units of
+/// `spreads`. Scores after the first `distances` were learnt from such damage themselves.
+/// `intercept` is the log of the final temperature. It is open only if the rows were set aside.
+Value learn_link(const ReferenceNetwork& network, const Value& past, Index distances,
+                 const Examples& rows, std::optional<double> intercept,
+                 std::span<const double> spreads, Key key);
 
 }  // namespace dubito

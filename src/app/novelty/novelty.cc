@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/novelty/damage_scores.h"
 #include "app/novelty/link.h"
 #include "app/novelty/scores.h"
 #include "app/predict/predictor.h"
@@ -153,9 +154,10 @@ std::optional<PartedSet> set_rows_aside(const TrainingSet& set, std::uint64_t se
                    all.pick(split.validation)};
 }
 
-std::optional<Value> add_novelty(PosteriorContents& contents, const TrainingSet& set,
-                                 const Examples* set_aside, bool is_imported,
+std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySources& sources,
                                  const FitOptions& options, const Console& console) {
+  const TrainingSet& set = sources.set;
+  const Examples* set_aside = sources.set_aside;
   constexpr Index fewest_rows = 10;
   constexpr double highest_log_temperature = 5;
   if (set.training.rows() < fewest_rows) return std::nullopt;
@@ -163,12 +165,17 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const TrainingSet&
   const bool has_images = set.encoding.kind == Encoding::Kind::images;
   const Key key = Key(options.seed).with("novelty");
   const auto [teaching, ordinary] = choose_rows(network, set, set_aside);
+  const bool classifies = set.encoding.classifies();
+  const std::vector<double> spreads =
+      classifies ? std::vector<double>() : spreads_of(network.predictions(ordinary));
   std::vector<NoveltyScore> scores =
-      novelty_scores(network, teaching, set_aside != nullptr || is_imported);
+      novelty_scores(network, teaching, set_aside != nullptr || sources.is_imported);
+  const Index distances = std::ssize(scores);
   if (has_images && set_aside != nullptr) {
     const Examples rows =
-        set.training.pick(spaced_rows(set.training.rows(), network.rows_for(6e10, 128, 8'000)));
-    if (const auto score = geometry_score(network, rows, key)) scores.push_back(*score);
+        set.training.pick(spaced_rows(set.training.rows(), network.rows_for(8e10, 128, 10'000)));
+    std::ranges::copy(damage_scores(network, rows.inputs, spreads, key),
+                      std::back_inserter(scores));
   }
   if (scores.empty()) return std::nullopt;
 
@@ -193,9 +200,6 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const TrainingSet&
   }
   const Value z = (stacked - vector_of(medians)) * vector_of(scales);
 
-  const bool classifies = set.encoding.classifies();
-  const std::vector<double> spreads =
-      classifies ? std::vector<double>() : spreads_of(network.predictions(ordinary));
   const auto past_limits = [&] {
     return stacked - vector_of(far_limits(network, stacked, found, set.training));
   };
@@ -203,17 +207,17 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const TrainingSet&
   if (has_images) {
     // Only rows that the fit never saw can show that doubt should begin among ordinary ones.
     const Value past = set_aside != nullptr ? z - 1 : past_limits() * vector_of(scales);
-    const Value excesses =
-        log1p(concatenate({relu(past), relu(past - 0.5), relu(past - 1.5), relu(past - 4)}));
-    doubt =
-        dot(excesses,
-            vector_of(learn_link(network, excesses, ordinary, set_aside != nullptr, spreads, key)));
+    std::optional<double> intercept;
+    if (set_aside == nullptr || !classifies)
+      intercept = classifies && !sources.factors.empty() ? std::log(sources.factors[0]) : 0;
+    doubt = learn_link(network, past, distances, ordinary, intercept, spreads, key);
   } else {
     // Nothing says what a table's rows become, so the rule is fixed: T = (distance / limit)^2.
     doubt = max(relu(past_limits()) * vector_of(bearings), 0) * (classifies ? 1 : 0.5);
   }
-  contents.novelty = Novelty{share_below(max(z, 0), std::move(highest)),
-                             classifies ? minimum(doubt, highest_log_temperature) : Value(0)};
+  contents.novelty =
+      Novelty{share_below(max(z, 0), std::move(highest)),
+              classifies ? minimum(doubt, highest_log_temperature) : Value(0), sources.factors};
   if (classifies) return std::nullopt;
   return doubt * vector_of(spreads);
 }
@@ -236,7 +240,11 @@ void complete_novelty(PosteriorContents& contents, const TrainingSet& set,
   });
 
   Novelty& novelty = *contents.novelty;
-  if (set_aside != nullptr) novelty.factors = calibrator.finish().factors;
+  if (set_aside != nullptr) {
+    const std::vector<double> rest = calibrator.finish().factors;
+    novelty.factors.resize(rest.size(), 1);
+    for (std::size_t k = 0; k < rest.size(); ++k) novelty.factors[k] *= rest[k];
+  }
   if (!set.groups.empty()) {
     novelty.independent_share = static_cast<double>(std::ranges::max(set.groups) + 1) /
                                 static_cast<double>(set.groups.size());

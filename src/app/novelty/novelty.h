@@ -16,10 +16,16 @@ struct PartedSet {
 /// and at most 2,500. A small set has none to spare.
 std::optional<PartedSet> set_rows_aside(const TrainingSet& set, std::uint64_t seed);
 
-/// Gives the posterior its novelty, as yet with no factors or profiles. For a regression it returns
-/// the deviation that unfamiliar rows should add to the location.
-std::optional<Value> add_novelty(PosteriorContents& contents, const TrainingSet& set,
-                                 const Examples* set_aside, bool is_imported,
+struct NoveltySources {
+  const TrainingSet& set;
+  const Examples* set_aside = nullptr;
+  bool is_imported = false;
+  std::vector<double> factors{};  ///< A first guess at Novelty::factors, if there is one.
+};
+
+/// Gives the posterior its novelty, as yet with no profiles. For a regression it returns the
+/// deviation that unfamiliar rows should add to the location.
+std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySources& sources,
                                  const FitOptions& options, const Console& console);
 
 /// Adds the final temperature or stretch, and the profiles, once the graph is complete.

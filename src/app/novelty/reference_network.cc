@@ -29,7 +29,8 @@ ReferenceNetwork::ReferenceNetwork(const PosteriorContents& posterior, int threa
     : posterior_(posterior),
       threads_(threads),
       console_(console),
-      output_(posterior.outcome->parameters.at(NetworkProbe(posterior, threads).parameter())) {
+      output_(posterior.outcome->parameters.at(NetworkProbe(posterior, threads).parameter())),
+      fixed_output_(output_) {
   Bindings weights;
   for (const auto& [name, draws] : posterior.table) {
     const Tensor last = draws.rows(posterior.stored_rows() - 1, 1);
@@ -37,8 +38,8 @@ ReferenceNetwork::ReferenceNetwork(const PosteriorContents& posterior, int threa
   }
   // At each depth the mean comes before any variance or derivative that runs beside it.
   std::unordered_map<const Node*, std::size_t> depths;
-  const std::vector<Value> fixed = substitute(without_noise({&output_, 1}), weights);
-  for (const Value& value : topological_order(fixed)) {
+  fixed_output_ = substitute(without_noise({&output_, 1}), weights)[0];
+  for (const Value& value : topological_order({&fixed_output_, 1})) {
     const Node& node = Node::of(value);
     std::size_t depth = 0;
     for (const Value& input : node.inputs) depth = std::max(depth, depths.at(&Node::of(input)));

@@ -20,6 +20,7 @@ class ReferenceNetwork {
   [[nodiscard]] int threads() const { return threads_; }
 
   [[nodiscard]] Value input() const;
+  [[nodiscard]] const Value& output() const { return fixed_output_; }  ///< The logits or location.
 
   /// What the layers read, one for each depth, from the data to the features of the last.
   [[nodiscard]] const std::vector<Value>& layer_inputs() const { return layer_inputs_; }
@@ -42,6 +43,7 @@ class ReferenceNetwork {
   int threads_;
   const Console& console_;
   Value output_;
+  Value fixed_output_;
   std::vector<Value> layer_inputs_;
   double row_work_ = 1;
 };

@@ -6,18 +6,12 @@
 #include "app/novelty/cluster_distance.h"
 #include "app/tables/probe.h"
 #include "core/shape.h"
-#include "data/image_damage.h"
-#include "dubito/nn.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
-#include "graph/passes.h"
-#include "ops/compute.h"
 #include "ops/internal.h"
 
 namespace dubito {
 namespace {
-
-constexpr Index widest_features = 8'192;
 
 /// The mean over every axis but the last.
 Value channel_means(const Value& x) {
@@ -123,47 +117,6 @@ std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const 
     scores.push_back({log_cluster_distance(vector, std::move(own), ridge), bears_on_errors});
   }
   return scores;
-}
-
-std::optional<NoveltyScore> geometry_score(const ReferenceNetwork& network, const Examples& rows,
-                                           Key key) {
-  if (network.layer_inputs().size() < 2) return std::nullopt;
-  const Value last = flatten(network.layer_inputs().back());
-  const Index width = last.shape()[0];
-  if (width > widest_features) return std::nullopt;
-  const Value features = nn::layer_norm(last);
-
-  std::vector<float> values;
-  std::vector<double> labels;
-  const auto add = [&](const Tensor& images, double label) {
-    const Points points = network.evaluate(features, {.inputs = images});
-    values.insert(values.end(), points.values.begin(), points.values.end());
-    labels.resize(labels.size() + points.rows(), label);
-  };
-  const PixelRange range = pixel_range({rows.inputs});
-  for (Index first = 0; first < rows.rows(); first += 1'024) {
-    const Tensor images = rows.inputs.rows(first, std::min<Index>(1'024, rows.rows() - first));
-    add(images, 0);
-    add(rearranged_images(images, range, key.with(first)), 1);
-  }
-
-  Model model;
-  const Value hidden = nn::mlp(model, model.input("features", {width}), {32});
-  nn::classification_head(model, "is_rearranged", hidden, 2);
-  const Index count = std::ssize(labels);
-  const Data data{{"features", Tensor({count, width}, std::move(values))},
-                  {"is_rearranged", Tensor({count}, std::move(labels))}};
-  const Posterior fitted = fit(model, data, Map{.validation = 0},
-                               {.steps = std::max<Index>(count / 16, 100),
-                                .seed = key.bits(),
-                                .threads = network.threads()});
-
-  const PosteriorContents& contents = PosteriorContents::of(fitted);
-  Bindings bindings{{"features", features}};
-  for (const auto& [name, draws] : contents.table)
-    bindings.emplace(name, reshaped(draws, without_first_axis(draws.shape())));
-  const Value logits = substitute({&contents.outcome->parameters.at("logits"), 1}, bindings)[0];
-  return NoveltyScore{reshape(slice(logits, 1, 1) - slice(logits, 0, 1), {})};
 }
 
 }  // namespace dubito

@@ -4,6 +4,9 @@
 
 namespace dubito {
 
+/// A layer that reads more is left out.
+inline constexpr Index widest_features = 8'192;
+
 /// One way in which a row may be unlike those of training.
 struct NoveltyScore {
   Value value;  ///< A per-row scalar, higher the less alike. Most are logs of squared distances.
@@ -14,11 +17,5 @@ struct NoveltyScore {
 /// has learnt few images by heart finds every new one strange, so it is asked only if `uses_last`.
 std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const Examples& rows,
                                          bool uses_last);
-
-/// The log odds that an image was turned or cut up, which leaves its local statistics alone. A
-/// small classifier on the last layer's features learns that from `rows` (after Hendrycks et al.
-/// 2019).
-std::optional<NoveltyScore> geometry_score(const ReferenceNetwork& network, const Examples& rows,
-                                           Key key);
 
 }  // namespace dubito
