@@ -5,8 +5,9 @@
 
 It repeats the experiment of Seedat and Kanan, "Towards calibrated and scalable uncertainty
 representations for neural networks" (2019), and prints Markdown tables beside their Table 1.
-FOLDER gets those tables, and for each data set the report of `dubito compare`. The same command
-resumes a stopped run. The exit status is 1 if any fit failed.
+Its methods run as published, and `fit` with no flags stands beside them as "default".
+FOLDER gets those tables, and for each data set two reports of `dubito compare`.
+The same command resumes a stopped run. The exit status is 1 if any fit failed.
 """
 
 import argparse
@@ -19,6 +20,8 @@ from study import Row, numbers, with_deviation
 SETS = ("mnist", "cifar10")
 SHIFTS = ("noise", "rotation")
 METHODS = ("recast-adaptive", "recast", "sgld", "dropout", "vi", "ensemble")
+DEFAULT = "default"
+CONTENDERS = (*METHODS, DEFAULT)
 
 FULL = {"steps": 12_000, "repeats": 5, "draws": 25, "test-rows": None}
 QUICK = {"steps": 600, "repeats": 1, "draws": 12, "test-rows": 500}
@@ -57,7 +60,7 @@ def clean_table(name: str, results: list[Row]) -> str:
         return [f"`{method}`", *scores, len(values("accuracy")), published(PUBLISHED_ECE, method)]
 
     headings = ["Method", *CLEAN_SCORES, "Fits", "Published ECE, %"]
-    return study.markdown(f"{name}: clean test images", headings, map(row, METHODS))
+    return study.markdown(f"{name}: clean test images", headings, map(row, CONTENDERS))
 
 
 def association_table(name: str, associations: list[Row], column: str) -> str:
@@ -68,13 +71,13 @@ def association_table(name: str, associations: list[Row], column: str) -> str:
             pair = f"{first} with {second}".replace("_", " ").replace("ece", "ECE")
             for shift in SHIFTS:
                 wanted = {"first": first, "second": second, "shift": shift}
-                found = (numbers(associations, column, method=m, **wanted) for m in METHODS)
+                found = (numbers(associations, column, method=m, **wanted) for m in CONTENDERS)
                 yield [pair, shift, *(signed(values) for values in found)]
             if column == "pearson":
-                yield [pair, "published size", *(published(paper, method) for method in METHODS)]
+                yield [pair, "published size", *(published(paper, m) for m in CONTENDERS)]
 
     measure = "Pearson correlations" if column == "pearson" else "cosine similarities"
-    headings = ["Pair", "Shift", *(f"`{method}`" for method in METHODS)]
+    headings = ["Pair", "Shift", *(f"`{method}`" for method in CONTENDERS)]
     return study.markdown(f"{name}: {measure} across severities", headings, rows())
 
 
@@ -87,9 +90,13 @@ def signed(values: list[float]) -> str:
 
 
 def tables(name: str, folder: Path) -> list[str]:
-    associations = study.read_rows(folder / "associations.csv")
+    def rows(file: str) -> list[Row]:
+        own = study.read_rows(folder / f"{name}-{DEFAULT}" / file)
+        return study.read_rows(folder / name / file) + [row | {"method": DEFAULT} for row in own]
+
+    associations = rows("associations.csv")
     return [
-        clean_table(name, study.read_rows(folder / "results.csv")),
+        clean_table(name, rows("results.csv")),
         *(association_table(name, associations, column) for column in ("pearson", "cosine")),
     ]
 
@@ -113,7 +120,6 @@ def main() -> int:
         "steps": arguments.steps or effort["steps"],
         "repeats": arguments.repeats or effort["repeats"],
         "test-rows": arguments.test_rows or effort["test-rows"],
-        "methods": ",".join(METHODS),
         "shift": ",".join(SHIFTS),
         "threads": arguments.threads,
     }
@@ -121,8 +127,13 @@ def main() -> int:
     complete = True
     for name in arguments.sets:
         data = arguments.data / name
-        complete &= study.compare(arguments.program, data, folder / name, {**flags, "test": data})
-        sections += tables(name, folder / name)
+        paper = {"methods": ",".join(METHODS), "net": "lenet5", "as-published": True}
+        steps = flags["steps"] if arguments.quick or arguments.steps else None
+        default = {"methods": METHODS[0], "steps": steps, "draws": None}
+        for own, output in ((paper, name), (default, f"{name}-{DEFAULT}")):
+            given = {**flags, **own, "test": data}
+            complete &= study.compare(arguments.program, data, folder / output, given)
+        sections += tables(name, folder)
     study.publish(sections, folder)
     return 0 if complete else 1
 

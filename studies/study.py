@@ -67,7 +67,8 @@ def read_rows(path: Path) -> list[Row]:
 
 def compare(dubito: Path, data: Path, folder: Path, flags: dict[str, object]) -> bool:
     """Runs `dubito compare` with the flags that are not None. False if some fit failed."""
-    words = [f"--{name}={value}" for name, value in flags.items() if value is not None]
+    given = {name: value for name, value in flags.items() if value is not None}
+    words = [f"--{name}" + ("" if value is True else f"={value}") for name, value in given.items()]
     print(f"Comparing on {data}, into {folder}", file=sys.stderr, flush=True)
     # Its own table goes with its progress, which leaves standard output to the study's.
     status = subprocess.call([dubito, "compare", data, "-o", folder, *words], stdout=2)

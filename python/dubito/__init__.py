@@ -26,6 +26,7 @@ from dubito._methods import Sampler as Sampler
 from dubito._methods import SamplerState as SamplerState
 from dubito._methods import SamplerStep as SamplerStep
 from dubito._methods import describe_methods as describe_methods
+from dubito._monitoring import Monitoring as Monitoring
 from dubito._posterior import Posterior as Posterior
 from dubito._predictive import Predictive as Predictive
 from dubito._scores import Scores as Scores

@@ -77,7 +77,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     method : str
         How the posterior is found. `describe_methods()` lists them.
     net : str or path, optional
-        "gated:50,50" for a table, "lenet5" for images and "lstm:64" for sequences; or another, such
+        "gated:50,50" for a table, "resnet" for images and "lstm:64" for sequences; or another, such
         as "mlp:100" or an ONNX file.
     net_options : dict, optional
         How an ONNX network is used, by the command line's names: "input_scaling", "input_mean",
@@ -107,6 +107,11 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     verbose : bool, optional
         True says how the data was read, and shows progress. By default only progress is shown, and
         only on a terminal or in a notebook.
+    augment : str or list, optional
+        For images: some of "mirror", "flip", "shift", "rotate" and "zoom", or "none". By default
+        "resnet" takes those that the rows show to be harmless, and other networks none.
+    as_published : bool
+        The method alone: no final temperature, and no doubt of unfamiliar rows.
 
     Attributes
     ----------
@@ -144,6 +149,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         threads: int = 0,
         random_state: Seed = 0,
         verbose: bool | None = None,
+        augment: str | Sequence[str] | None = None,
+        as_published: bool = False,
     ) -> None:
         self._store(locals())
 

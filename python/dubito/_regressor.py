@@ -54,6 +54,8 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         threads: int = 0,
         random_state: Seed = 0,
         verbose: bool | None = None,
+        augment: str | Sequence[str] | None = None,
+        as_published: bool = False,
     ) -> None:
         self._store(locals())
 

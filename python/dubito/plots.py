@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dubito import _core
 from dubito._arrays import Array
 from dubito._posterior import Posterior
 from dubito._scores import Scores

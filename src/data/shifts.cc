@@ -130,8 +130,11 @@ std::vector<double> severities(Shift shift) {
   return levels;
 }
 
-std::string severity_name(Shift shift) {
-  return severity_grids.at(static_cast<std::size_t>(shift)).name;
+std::string severity_name(const std::string& shift) {
+  for (const auto& [word, known] : words_of(Shift{})) {
+    if (word == shift) return severity_grids.at(static_cast<std::size_t>(known)).name;
+  }
+  return "Severity";
 }
 
 std::vector<float> as_floats(const Tensor& tensor) {

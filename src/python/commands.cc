@@ -114,9 +114,7 @@ void bind_report(nb::module_& core) {
       .def("json", monitor_json)
       .def("text", monitor_text)
       .def("html", [](const MonitorReport& report) { return html_page(report); });
-  core.def("severity_name", [](const std::string& shift) {
-    return severity_name(value_named<Shift>("shift", shift));
-  });
+  core.def("severity_name", severity_name);
 }
 
 void make_fit_command(FitCommand* self, const DataSource& data, Words targets,

@@ -69,12 +69,13 @@ TEST_F(Commands, RegressionHasItsColumnsAndFlagsStrangeRows) {
   output_of(table_fit(houses_csv(100, 1), "price"));
   const Table table = predict(query("area,place\n100,town\n5000,town\n100,moon\n"));
   EXPECT_THAT(table.names(), ElementsAre("mean", "std", "aleatoric_variance", "epistemic_variance",
-                                         "lower", "upper", "outside_training"));
+                                         "lower", "upper", "outside_training", "novelty"));
   for (Index row = 0; row < 3; ++row) {
     EXPECT_EQ(number_at(table, "outside_training", row), row > 0 ? 1 : 0);
   }
   EXPECT_THAT(warnings_, HasSubstr("2 of 3 rows lie outside the training data"));
-  EXPECT_THAT(output_of(PredictCommand{query("area,place\n")}), HasSubstr("outside_training\n"));
+  EXPECT_THAT(output_of(PredictCommand{query("area,place\n")}),
+              HasSubstr("outside_training,novelty\n"));
 }
 
 TEST_F(Commands, ClassificationHasItsColumnsAndKeys) {
@@ -84,7 +85,7 @@ TEST_F(Commands, ClassificationHasItsColumnsAndKeys) {
   EXPECT_THAT(
       predict(test).names(),
       ElementsAre("prediction", "confidence", "entropy", "expected_entropy", "mutual_information",
-                  "aleatoric", "epistemic", "p_a", "p_b", "p_c", "outside_training"));
+                  "aleatoric", "epistemic", "p_a", "p_b", "p_c", "outside_training", "novelty"));
   const Json scores = evaluate(test);
   for (const char* key : {"rows", "accuracy", "nll", "brier", "ece", "entropy",
                           "mutual_information", "aleatoric", "epistemic"}) {
@@ -117,7 +118,7 @@ TEST_F(SlowCommands, FitsSeveralTargets) {
   EXPECT_EQ(info()["columns"], Json::array({"area", "place"}));
 
   const Table table = predict(query("area,place\n100,town\n"));
-  EXPECT_EQ(table.names().size(), 13);
+  EXPECT_EQ(table.names().size(), 14);
   EXPECT_NEAR(number_at(table, "mean_a,b", 0), 800, 3);
   EXPECT_NEAR(number_at(table, "mean_price", 0), 230, house_noise);
   EXPECT_LT(number_at(table, "std_a,b", 0), number_at(table, "std_price", 0));
@@ -199,6 +200,7 @@ TEST_F(SlowCommands, FitsLenetToAnIdxFolder) {
   write_idx_part(folder_, "train", 90);
   write_idx_part(folder_, "t10k", 30);
   FitCommand fit = image_fit(300);
+  fit.network = "lenet5";
   fit.holdout = 0.2;
   EXPECT_THAT(output_of(fit), ::testing::ContainsRegex("accuracy +1.000"));
   EXPECT_EQ(info()["network"], "lenet5");
@@ -217,7 +219,7 @@ TEST_F(Commands, FitsADenseNetworkToACifarFolder) {
   FitCommand fit = image_fit(30);
   fit.network = "mlp:4";
   output_of(fit);
-  EXPECT_EQ(predict(query_at(folder_.path())).names().back(), "p_blue");
+  EXPECT_EQ(predict(query_at(folder_.path())).names().rbegin()[1], "p_blue");
 
   const ScratchFolder other;
   write_idx_part(other, "t10k", 3);

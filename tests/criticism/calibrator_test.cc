@@ -52,7 +52,7 @@ Calibration learn(const Rows& rows, bool by_class = false) {
 
 Scorecard scored(const Calibration& calibration, const Rows& rows) {
   Scorecard scorecard({.calibration = &calibration});
-  scorecard.add(recalibrated(calibration, rows.predictive), rows.observed);
+  scorecard.add(recalibrated(calibration.factors, rows.predictive), rows.observed);
   return scorecard;
 }
 
@@ -100,7 +100,7 @@ TEST(SlowStretch, UndoesAKnownFactor) {
     const Calibration calibration = learn(rows);
     EXPECT_NEAR(calibration.factors[0] / factor, 1, 0.03);
     const RegressionPrediction row =
-        summarise_regression(recalibrated(calibration, rows.predictive)).front();
+        summarise_regression(recalibrated(calibration.factors, rows.predictive)).front();
     EXPECT_NEAR(row.mean, 10, 1e-12);
     EXPECT_NEAR(row.epistemic_variance, std::pow(calibration.factors[0], 2), 1e-9);
     EXPECT_NEAR(row.aleatoric_variance, row.epistemic_variance, 1e-9);
@@ -212,7 +212,8 @@ TEST(Conformal, SetsHoldOverallAndInEachLargeClassOfAnyBag) {
         }
         const Calibration calibration = calibrator.finish();
         Scorecard scorecard({.level = level, .calibration = &calibration});
-        scorecard.add(recalibrated(calibration, row_of(out).predictive), row_of(out).observed);
+        scorecard.add(recalibrated(calibration.factors, row_of(out).predictive),
+                      row_of(out).observed);
         covered[static_cast<Index>(labels[out])] += scorecard.class_rows().front().in_set;
       }
       EXPECT_GE(std::reduce(covered.begin(), covered.end()), level * size);

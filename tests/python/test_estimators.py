@@ -132,7 +132,7 @@ def test_fits_images_as_bytes():
     images = random.integers(0, 100, (64, 12, 12), dtype=np.uint8)
     images[y == 1, :6] += 150
     estimator = db.Classifier("map", steps=60, threads=1).fit(images, y)
-    assert estimator.summary()["network"] == "lenet5"
+    assert estimator.summary()["network"] == "resnet"
     assert estimator.score(images, y) == 1
     with pytest.warns(db.DataWarning, match="scaled to run to 255"):
         found = estimator.predict_proba(images / 255)

@@ -11,6 +11,7 @@
 #include "onnx/onnx_bytes.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "storage/safetensors.h"
+#include "support/bar_images.h"
 #include "support/made_tables.h"
 #include "support/npz_bytes.h"
 #include "support/random_graph.h"
@@ -136,6 +137,26 @@ void add_table_fits() {
   fs::current_path("..");
 }
 
+/// Models that doubt unfamiliar rows, some of which are among those that they predict.
+void add_novelty_fits() {
+  fs::create_directory("novelty");
+  fs::current_path("novelty");
+  const ScratchFolder folder;
+  add_file("bars.npz", bar_images(12, "test", /*with_noise=*/true));
+  for (const Task task : {Task::classification, Task::regression}) {
+    add_fit(word_for(task), {.data = {folder.write("bars.npz", bar_images(240, "train"))},
+                             .task = task,
+                             .network = "conv:4:3,norm,res:3,pool:2",
+                             .options = {.keep = 4}});
+  }
+  add_file("visits.csv", made_csv(24, "test", strange_row));
+  add_fit("shop", {.data = {folder.write("visits.csv", made_csv(240, "train", everything_row))},
+                   .targets = {"shop"},
+                   .network = "mlp:3",
+                   .options = {.keep = 4}});
+  fs::current_path("..");
+}
+
 void add_posterior(const std::string& name, const Posterior& posterior, const Data& rows) {
   if (fs::exists(name + ".dubito")) return;
   posterior.save(name + ".dubito");
@@ -166,6 +187,7 @@ int main(int count, char** words) {
     dubito::add_data();
     dubito::add_fits();
     dubito::add_table_fits();
+    dubito::add_novelty_fits();
     dubito::add_programs();
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\nUsage: make_stored_models FOLDER\n";

@@ -37,6 +37,15 @@ def gated(model: dubito._core.model.Model, x: dubito._core.ops.Value, widths: Se
     An mlp with a half-Cauchy gate on each input, which switches useless inputs off.
     """
 
+def layer_norm(x: dubito._core.ops.Value) -> dubito._core.ops.Value:
+    """x with mean 0 and variance 1 within each row."""
+
+def residual(model: dubito._core.model.Model, name: str, image: dubito._core.ops.Value, kernel: int = 3) -> dubito._core.ops.Value:
+    """The image plus two ReLU convolutions of it, which keep its shape."""
+
+def resnet(model: dubito._core.model.Model, image: dubito._core.ops.Value) -> dubito._core.ops.Value:
+    """The features of a small residual network, for images of any size."""
+
 def lenet5(model: dubito._core.model.Model, image: dubito._core.ops.Value) -> dubito._core.ops.Value:
     """The last hidden layer of LeNet-5, for images of at least 12 x 12."""
 

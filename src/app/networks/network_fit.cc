@@ -94,7 +94,7 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
   } else if (doubt) {
     spread_location(contents, zeros(doubt->shape()), *doubt);
   }
-  if (contents.novelty) complete_novelty(contents, set, aside, options.threads, console);
+  if (contents.novelty) add_profiles(contents, set, aside, options.threads, console);
   return std::move(contents);
 }
 

@@ -57,7 +57,7 @@ bool differ(std::span<const double> a, std::span<const double> b, std::span<cons
 std::vector<NoveltyScore> damage_scores(const ReferenceNetwork& network, const Tensor& images,
                                         std::span<const double> spreads, Key key) {
   constexpr Index most_values = 20'000'000;
-  constexpr Index at_once = 512;
+  const Index at_once = network.rows_at_once();
   if (network.layer_inputs().size() < 2) return {};
   const Value features = nn::layer_norm(flatten(network.layer_inputs().back()));
   const Index width = features.shape()[0];

@@ -1,6 +1,7 @@
 #include "app/novelty/link.h"
 
 #include <algorithm>
+#include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <numeric>
 
@@ -15,7 +16,6 @@ namespace {
 
 /// One prediction, of an image as it was or damaged.
 struct LinkCase {
-  bool is_clean = false;
   double weight = 1;
   std::vector<std::pair<Index, double>> ramps{};  ///< Those above 0.
   std::vector<double> log_probabilities{};
@@ -51,56 +51,56 @@ LinkLoss regression_loss(const LinkCase& one, double deviation) {
           deviation / variance * (1 - 5 * ratio / (1 + ratio))};
 }
 
-enum class Free { weights, intercept, both };
-
-/// The weights are the squares of all but the last coordinate, which is the intercept.
-std::vector<double> climb(std::span<const LinkCase> cases, std::vector<double> start, Free free) {
-  const std::size_t count = start.size() - 1;
+/// The weights are the squares of the coordinates, so that none is below 0.
+std::vector<double> best_weights(std::span<const LinkCase> cases, Index count, double intercept) {
   const auto evaluate = [&](std::vector<double> position) {
     algorithms::Iterate here{
         .position = std::move(position),
-        .gradient = std::vector<double>(count + 1),
-        .variances = std::vector(count + 1, 1 / static_cast<double>(cases.size()))};
+        .gradient = std::vector<double>(count),
+        .variances = std::vector(count, 1 / static_cast<double>(cases.size()))};
     const std::vector<double>& roots = here.position;
     std::vector<double> tempered;
     for (const LinkCase& one : cases) {
-      double doubt = roots.back();
+      double doubt = intercept;
       for (const auto& [k, ramp] : one.ramps) doubt += roots[k] * roots[k] * ramp;
       const auto [value, slope] = one.log_probabilities.empty() ? regression_loss(one, doubt)
                                                                 : class_loss(one, doubt, tempered);
       here.height -= one.weight * value;
       for (const auto& [k, ramp] : one.ramps)
         here.gradient[k] -= one.weight * slope * 2 * roots[k] * ramp;
-      if (free != Free::weights) here.gradient.back() -= one.weight * slope;
     }
-    for (std::size_t k = 0; k < count; ++k) {  // Each weight's prior is the half of Normal(0, 1).
+    for (Index k = 0; k < count; ++k) {  // Each weight's prior is the half of Normal(0, 1).
       here.height -= std::pow(roots[k], 4) / 2;
-      here.gradient[k] = free == Free::intercept ? 0 : here.gradient[k] - 2 * std::pow(roots[k], 3);
+      here.gradient[k] -= 2 * std::pow(roots[k], 3);
     }
     return here;
   };
-  return algorithms::lbfgs(evaluate, std::move(start), free == Free::intercept ? 10 : 60)
-      .end.position;
+  std::vector<double> weights =
+      algorithms::lbfgs(evaluate, std::vector(count, 0.2), 80).end.position;
+  for (double& weight : weights) weight *= weight;
+  return weights;
 }
 
-/// The final temperature will suit the clean rows, which come first, so the weights must suit that.
-std::vector<double> best_weights(std::span<const LinkCase> cases, Index count,
-                                 std::optional<double> intercept) {
-  std::vector<double> position(count, 0.2);
-  position.push_back(intercept.value_or(0));
-  if (!intercept) {
-    const std::span clean(cases.begin(), std::ranges::find(cases, false, &LinkCase::is_clean));
-    position = climb(clean, climb(cases, position, Free::both), Free::intercept);
-  }
-  position = climb(cases, position, Free::weights);
-  position.pop_back();
-  for (double& weight : position) weight *= weight;
-  return position;
+/// The log temperature that suits clean rows under those weights, with the Calibrator's prior.
+double best_intercept(std::span<const LinkCase> clean, std::span<const double> weights) {
+  std::vector<double> tempered;
+  const auto loss = [&](double intercept) {
+    double sum = 2 * intercept * intercept;
+    for (const LinkCase& one : clean) {
+      double doubt = intercept;
+      for (const auto& [k, ramp] : one.ramps) doubt += weights[k] * ramp;
+      tempered = one.log_probabilities;
+      temper(tempered, std::exp(doubt));
+      sum -= tempered[one.label];
+    }
+    return sum;
+  };
+  return boost::math::tools::brent_find_minima(loss, -3.0, 3.0, 12).first;
 }
 
 /// [scores, ramps], flattened. Each ramp rises from 0 at one knot to 1 at the next.
 Value ramps_of(const Value& past) {
-  const std::vector<double> knots{0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 11, 19};
+  const std::vector<double> knots{0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7, 11, 19, 35, 70, 140};
   const Index count = std::ssize(knots) - 1;
   const Value all(Tensor({count + 1}, knots));
   const Value starts = slice(all, 0, count);
@@ -111,10 +111,9 @@ Value ramps_of(const Value& past) {
 
 }  // namespace
 
-Value learn_link(const ReferenceNetwork& network, const Value& past, Index distances,
-                 const Examples& rows, std::optional<double> intercept,
-                 std::span<const double> spreads, Key key) {
-  constexpr Index at_once = 1'024;
+Link learn_link(const ReferenceNetwork& network, const Value& past, Index distances,
+                const Examples& rows, double intercept, std::span<const double> spreads, Key key) {
+  const Index at_once = network.rows_at_once();
   const bool classifies = network.encoding().classifies();
   const Value ramps = ramps_of(past);
   const Index count = ramps.shape()[0];
@@ -129,7 +128,7 @@ Value learn_link(const ReferenceNetwork& network, const Value& past, Index dista
       const Index source = (first + i) % rows.rows();
       // Damage of a new kind may pass the learnt scores by, so some rows must do without them.
       const Index seen = is_clean || i % 4 > 0 ? count : count / past.shape()[0] * distances;
-      LinkCase one{is_clean};
+      LinkCase one;
       for (Index k = 0; k < seen; ++k) {
         if (found.row(i)[k] > 0) one.ramps.emplace_back(k, found.row(i)[k]);
       }
@@ -157,6 +156,7 @@ Value learn_link(const ReferenceNetwork& network, const Value& past, Index dista
     one.weight = std::clamp(0.3 / loss, 2.0, 12.0) * static_cast<double>(damaged) /
                  static_cast<double>(cases.size());
   }
+  const std::size_t clean_count = cases.size();
   const PixelRange range = pixel_range({rows.inputs});
   for (Index first = 0; first < damaged; first += at_once) {
     std::vector<Index> sources(std::min(at_once, damaged - first));
@@ -165,8 +165,15 @@ Value learn_link(const ReferenceNetwork& network, const Value& past, Index dista
                              damaged_images(rows.pick(sources).inputs, range, key.with(first))};
     add(shown, network.predictions(shown), first, false);
   }
-  if (cases.empty()) return 0;
-  return dot(ramps, Value(Tensor({count}, best_weights(cases, count, intercept))));
+  if (cases.empty()) return {0};
+  std::vector<double> weights = best_weights(cases, count, intercept);
+  double cooling = 0;
+  if (classifies) {
+    const std::span own = std::span(cases).first(clean_count);
+    cooling = best_intercept(own, weights) - best_intercept(own, std::vector<double>(count));
+    weights = best_weights(cases, count, intercept + cooling);
+  }
+  return {dot(ramps, Value(Tensor({count}, std::move(weights)))), std::exp(cooling)};
 }
 
 }  // namespace dubito

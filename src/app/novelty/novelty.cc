@@ -109,6 +109,20 @@ std::vector<double> far_limits(const ReferenceNetwork& network, const Value& sco
   return limits;
 }
 
+/// Those by which the set-aside rows would correct the posterior as it is.
+std::vector<double> factors_for(const PosteriorContents& contents, const Examples& rows,
+                                int threads, const Console& console) {
+  const Predictor predictor(PosteriorContents::wrap(contents), {.threads = threads});
+  Calibrator calibrator(/*by_class=*/false);
+  predictor.chunks(rows, console)([&](const Examples& chunk) {
+    calibrator.add(predictor.predict(chunk), chunk.observed(predictor.encoding()));
+  });
+  std::vector<double> factors = calibrator.finish().factors;
+  for (std::size_t k = 0; k < contents.novelty->factors.size(); ++k)
+    factors[k] *= contents.novelty->factors[k];
+  return factors;
+}
+
 /// The standard deviation of each location over the rows.
 std::vector<double> spreads_of(const Points& locations) {
   std::vector<double> spreads;
@@ -203,48 +217,44 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySourc
   const auto past_limits = [&] {
     return stacked - vector_of(far_limits(network, stacked, found, set.training));
   };
+  std::vector<double>& factors = contents.novelty.emplace(Novelty{0, 0, sources.factors}).factors;
+  if (set_aside != nullptr) factors = factors_for(contents, *set_aside, options.threads, console);
   Value doubt = 0;
   if (has_images) {
     // Only rows that the fit never saw can show that doubt should begin among ordinary ones.
-    const Value past = set_aside != nullptr ? z - 1 : past_limits() * vector_of(scales);
-    std::optional<double> intercept;
-    if (set_aside == nullptr || !classifies)
-      intercept = classifies && !sources.factors.empty() ? std::log(sources.factors[0]) : 0;
-    doubt = learn_link(network, past, distances, ordinary, intercept, spreads, key);
+    // Few of them say little of how far the others reach.
+    const double start = 0.85 + 8 / std::sqrt(static_cast<double>(ordinary.rows()));
+    const Value past = set_aside != nullptr ? z - start : past_limits() * vector_of(scales);
+    const double intercept = classifies && !factors.empty() ? std::log(factors[0]) : 0;
+    const Link link = learn_link(network, past, distances, ordinary, intercept, spreads, key);
+    doubt = link.doubt;
+    for (double& factor : factors) factor *= link.factor;
   } else {
     // Nothing says what a table's rows become, so the rule is fixed: T = (distance / limit)^2.
     doubt = max(relu(past_limits()) * vector_of(bearings), 0) * (classifies ? 1 : 0.5);
   }
-  contents.novelty =
-      Novelty{share_below(max(z, 0), std::move(highest)),
-              classifies ? minimum(doubt, highest_log_temperature) : Value(0), sources.factors};
+  contents.novelty->share = share_below(max(z, 0), std::move(highest));
+  if (classifies) contents.novelty->log_temperature = minimum(doubt, highest_log_temperature);
   if (classifies) return std::nullopt;
-  return doubt * vector_of(spreads);
+  // The stretch is of the ordinary doubt, so this one must come through it as it is.
+  return doubt * vector_of(spreads) / (factors.empty() ? Value(1) : vector_of(factors));
 }
 
-void complete_novelty(PosteriorContents& contents, const TrainingSet& set,
-                      const Examples* set_aside, int threads, const Console& console) {
+void add_profiles(PosteriorContents& contents, const TrainingSet& set, const Examples* set_aside,
+                  int threads, const Console& console) {
   const Encoding& encoding = set.encoding;
   const Examples ordinary =
       choose_rows(ReferenceNetwork(contents, threads, console), set, set_aside).ordinary;
   const Predictor predictor(PosteriorContents::wrap(contents), {.threads = threads});
-  Calibrator calibrator(/*by_class=*/false);
   std::vector<std::vector<double>> watched;
   predictor.chunks(ordinary, console)([&](const Examples& chunk) {
-    const Predictive predictive = predictor.predict(chunk);
-    if (set_aside != nullptr) calibrator.add(predictive, chunk.observed(encoding));
-    const std::vector<std::vector<double>> values = watched_values(encoding, predictive);
+    const auto values = watched_values(encoding, predictor.predict(chunk));
     watched.resize(values.size());
     for (std::size_t k = 0; k < values.size(); ++k)
       std::ranges::copy(values[k], std::back_inserter(watched[k]));
   });
 
   Novelty& novelty = *contents.novelty;
-  if (set_aside != nullptr) {
-    const std::vector<double> rest = calibrator.finish().factors;
-    novelty.factors.resize(rest.size(), 1);
-    for (std::size_t k = 0; k < rest.size(); ++k) novelty.factors[k] *= rest[k];
-  }
   if (!set.groups.empty()) {
     novelty.independent_share = static_cast<double>(std::ranges::max(set.groups) + 1) /
                                 static_cast<double>(set.groups.size());

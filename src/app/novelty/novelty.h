@@ -28,8 +28,8 @@ struct NoveltySources {
 std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySources& sources,
                                  const FitOptions& options, const Console& console);
 
-/// Adds the final temperature or stretch, and the profiles, once the graph is complete.
-void complete_novelty(PosteriorContents& contents, const TrainingSet& set,
-                      const Examples* set_aside, int threads, const Console& console);
+/// Adds the profiles, once the graph is complete.
+void add_profiles(PosteriorContents& contents, const TrainingSet& set, const Examples* set_aside,
+                  int threads, const Console& console);
 
 }  // namespace dubito

@@ -4,6 +4,7 @@
 
 #include "app/tables/probe.h"
 #include "core/shape.h"
+#include "dubito/ops.h"
 #include "graph/leaves.h"
 #include "graph/op.h"
 #include "graph/passes.h"
@@ -30,8 +31,10 @@ ReferenceNetwork::ReferenceNetwork(const PosteriorContents& posterior, int threa
       threads_(threads),
       console_(console),
       output_(posterior.outcome->parameters.at(NetworkProbe(posterior, threads).parameter())),
-      fixed_output_(output_) {
-  Bindings weights;
+      fixed_output_(output_),
+      // Damaging a pixel costs about as much as 200 multiply-adds in a layer.
+      row_work_(200 * static_cast<double>(type_of(input()).size())) {
+  Bindings weights{{encoding().input_name(), input()}};
   for (const auto& [name, draws] : posterior.table) {
     const Tensor last = draws.rows(posterior.stored_rows() - 1, 1);
     weights.emplace(name, reshaped(last, without_first_axis(last.shape())));
@@ -54,12 +57,23 @@ ReferenceNetwork::ReferenceNetwork(const PosteriorContents& posterior, int threa
 }
 
 Value ReferenceNetwork::input() const {
-  return variable(encoding().input_name(), {.shape = encoding().input_shape(), .per_row = true});
+  const Value all =
+      variable(encoding().input_name(), {.shape = encoding().input_shape(), .per_row = true});
+  std::vector<double> kept;
+  for (Index k = 0; const ColumnEncoding& column : encoding().columns)
+    kept.resize(kept.size() + column.feature_count(), encoding().is_expected_to_move(k++) ? 0 : 1);
+  if (std::ranges::count(kept, 0) == 0) return all;
+  kept.resize(all.shape().back(), 1);
+  return all * Value(Tensor({all.shape().back()}, std::move(kept)));
 }
 
 Index ReferenceNetwork::rows_for(double work, Index fewest, Index most) const {
   return static_cast<Index>(
       std::clamp(work / row_work_, static_cast<double>(fewest), static_cast<double>(most)));
+}
+
+Index ReferenceNetwork::rows_at_once() const {
+  return std::clamp<Index>(4'000'000 / type_of(input()).size(), 16, 512);
 }
 
 std::vector<Tensor> ReferenceNetwork::draws_of(const Value& value, const Examples& rows,

@@ -19,6 +19,7 @@ class ReferenceNetwork {
   [[nodiscard]] const Encoding& encoding() const { return *posterior_.encoding; }
   [[nodiscard]] int threads() const { return threads_; }
 
+  /// With 0 for the times of a table, which are bound to move on.
   [[nodiscard]] Value input() const;
   [[nodiscard]] const Value& output() const { return fixed_output_; }  ///< The logits or location.
 
@@ -27,6 +28,9 @@ class ReferenceNetwork {
 
   /// How many rows take about `work` multiply-adds, within bounds.
   [[nodiscard]] Index rows_for(double work, Index fewest, Index most) const;
+
+  /// As many as take some megabytes.
+  [[nodiscard]] Index rows_at_once() const;
 
   /// A per-row value of the inputs alone, for each of the rows.
   [[nodiscard]] Points evaluate(const Value& value, const Examples& rows) const;
@@ -45,7 +49,7 @@ class ReferenceNetwork {
   Value output_;
   Value fixed_output_;
   std::vector<Value> layer_inputs_;
-  double row_work_ = 1;
+  double row_work_;
 };
 
 }  // namespace dubito

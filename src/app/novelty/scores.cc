@@ -27,18 +27,6 @@ Value step_moments(const Value& x) {
   return concatenate({sum(x, 0) / steps, sqrt(sum(square(x), 0) / steps)});
 }
 
-/// A table's own features, with 0 for the times that are bound to move on.
-Value steady_features(const ReferenceNetwork& network) {
-  const Encoding& encoding = network.encoding();
-  std::vector<double> kept;
-  for (Index k = 0; k < std::ssize(encoding.columns); ++k) {
-    kept.resize(kept.size() + encoding.columns[k].feature_count(),
-                encoding.is_expected_to_move(k) ? 0 : 1);
-  }
-  const Index count = std::ssize(kept);
-  return slice(network.input(), 0, count) * Value(Tensor({count}, std::move(kept)));
-}
-
 /// How rough an image is, by its whitened 2 x 2 patches, and how much contrast it has. Each is
 /// unusual either way: noise raises the first, and blur lowers it.
 std::vector<NoveltyScore> pixel_scores(const ReferenceNetwork& network, const Examples& rows) {
@@ -94,7 +82,7 @@ std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const 
     if (has_steps) {
       add_sharp(step_moments(network.input()), false);
     } else if (encoding.column_features() > 0) {
-      add_sharp(steady_features(network), false);
+      add_sharp(slice(network.input(), 0, encoding.column_features()), false);
     }
     // With so high a ridge, an input counts for as much as it moves the layer.
     constexpr double ridge = 0.02;

@@ -11,7 +11,7 @@ namespace {
 using Keys = std::vector<std::string_view>;
 
 Axis severity_axis(Summaries summaries, const std::string& shift) {
-  Axis axis{.label = severity_name(value_named<Shift>("shift", shift)), .fixed = true};
+  Axis axis{.label = severity_name(shift), .fixed = true};
   for (const MethodSummary& summary : summaries) {
     for (const double severity : summary.severities(shift)) axis.range.include(severity);
   }

@@ -83,7 +83,7 @@ TEST_F(NpzCommands, PaddingDoesNotMatter) {
   Members shorter = sequences(9, 2, 6, 5);
   shorter.erase("y");
   EXPECT_EQ(output_of(PredictCommand{array_query(shorter)}), longer);
-  EXPECT_THAT(longer, HasSubstr("p_d,p_u,outside_training\n"));
+  EXPECT_THAT(longer, HasSubstr("p_d,p_u,outside_training,novelty\n"));
 
   Members too_long = sequences(9, 2, 8, 0);
   too_long.erase("length");
