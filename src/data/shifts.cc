@@ -105,36 +105,21 @@ void blur_along(std::vector<float>& values, Index length, Index inner, double de
 }
 
 struct SeverityGrid {
-  const char* name;
   double greatest;
   int steps;
 };
 
 /// In the order of Shift.
-constexpr auto severity_grids =
-    std::to_array<SeverityGrid>({{"Variance of the noise", 1, 12},
-                                 {"Rotation (degrees)", 180, 24},
-                                 {"Standard deviation of the blur (pixels)", 3, 12},
-                                 {"Share of the contrast lost", 0.96, 12},
-                                 {"Share of the width moved", 0.5, 10},
-                                 {"100 less the JPEG quality", 99, 11},
-                                 {"Share of the cells missing", 0.9, 9},
-                                 {"Standard deviations moved", 4, 8}});
+constexpr auto severity_grids = std::to_array<SeverityGrid>(
+    {{1, 12}, {180, 24}, {3, 12}, {0.96, 12}, {0.5, 10}, {99, 11}, {0.9, 9}, {4, 8}});
 
 }  // namespace
 
 std::vector<double> severities(Shift shift) {
-  const auto [name, greatest, steps] = severity_grids.at(static_cast<std::size_t>(shift));
+  const auto [greatest, steps] = severity_grids.at(static_cast<std::size_t>(shift));
   std::vector<double> levels;
   for (int step = 0; step <= steps; ++step) levels.push_back(greatest * step / steps);
   return levels;
-}
-
-std::string severity_name(const std::string& shift) {
-  for (const auto& [word, known] : words_of(Shift{})) {
-    if (word == shift) return severity_grids.at(static_cast<std::size_t>(known)).name;
-  }
-  return "Severity";
 }
 
 std::vector<float> as_floats(const Tensor& tensor) {

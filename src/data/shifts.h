@@ -28,9 +28,6 @@ inline WordTable<Shift> words_of(Shift /*any*/) {
 /// Evenly spaced from 0, which changes nothing.
 std::vector<double> severities(Shift shift);
 
-/// What the severity of the shift of that name measures, for an axis.
-std::string severity_name(const std::string& shift);
-
 std::vector<float> as_floats(const Tensor& tensor);
 
 /// The values of black and white.

@@ -20,6 +20,7 @@
 #include "core/words.h"
 #include "python/bindings.h"
 #include "python/monitor.h"
+#include "report/quantities.h"
 #include "table/cells.h"
 
 namespace dubito::python {

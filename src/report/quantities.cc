@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "report/markup.h"
 #include "report/numbers.h"
@@ -101,6 +102,19 @@ Axis axis_for(std::string_view key, const Report& report) {
 std::string written(std::string_view key, double value) {
   if (quantity(key).unit != Unit::fraction) return rounded(value);
   return percent(value, value < 0.01 || value > 0.99 ? 2 : 1);
+}
+
+std::string severity_name(const std::string& shift) {
+  const std::map<std::string, std::string> names{
+      {"noise", "Variance of the noise"},
+      {"rotation", "Rotation (degrees)"},
+      {"blur", "Standard deviation of the blur (pixels)"},
+      {"contrast", "Share of the contrast lost"},
+      {"translation", "Share of the width moved"},
+      {"jpeg", "100 less the JPEG quality"},
+      {"missing", "Share of the cells missing"},
+      {"moved", "Standard deviations moved"}};
+  return names.contains(shift) ? names.at(shift) : "Severity";
 }
 
 }  // namespace dubito

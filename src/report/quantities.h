@@ -39,4 +39,7 @@ Axis axis_for(std::string_view key, const Report& report);
 /// As within a sentence: "12.3%" or "0.456".
 std::string written(std::string_view key, double value);
 
+/// What the severity of the shift of that name measures, for an axis.
+std::string severity_name(const std::string& shift);
+
 }  // namespace dubito

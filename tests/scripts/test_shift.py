@@ -39,9 +39,9 @@ class Tables(unittest.TestCase):
         common = {"method": "sgld", "shift": "rotation", "first": "ece", "second": "entropy"}
         rows = [{**common, "pearson": value} for value in ("-0.9", "-0.7")]
         self.assertIn(
-            "| ECE with entropy | noise | - | - | - | - | - | - |\n"
-            "| ECE with entropy | rotation | - | - | -0.80 ± 0.14 | - | - | - |\n"
-            "| ECE with entropy | published size | - | 0.91 | 0.61 | 0.51 | 0.61 | 0.66 |\n",
+            "| ECE with entropy | noise | - | - | - | - | - | - | - |\n"
+            "| ECE with entropy | rotation | - | - | -0.80 ± 0.14 | - | - | - | - |\n"
+            "| ECE with entropy | published size | - | 0.91 | 0.61 | 0.51 | 0.61 | 0.66 | - |\n",
             shift.association_table("set", rows, "pearson"),
         )
 
@@ -69,6 +69,7 @@ class Command(unittest.TestCase):
                 found = study.numbers(rows, "rows", method=method, shift=name)
                 self.assertEqual(found, [16] * severities)
         self.assertIn("| `ensemble` | 100 |", result.stdout)
+        self.assertIn("| `default` | 100 |", result.stdout)
         self.assertNotRegex(result.stdout, r"\| rotation \|.* - \|")
 
     def test_misses_a_data_set_before_it_fits_any(self) -> None:

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "data/shifts.h"
 #include "report/charts/charts.h"
 #include "report/charts/method_lines.h"
 #include "report/quantities.h"
@@ -15,7 +14,7 @@ Axis severity_axis(Summaries summaries, const std::string& shift) {
   for (const MethodSummary& summary : summaries) {
     for (const double severity : summary.severities(shift)) axis.range.include(severity);
   }
-  if (shift == word_for(Shift::rotation)) axis.step = 30;
+  if (shift == "rotation") axis.step = 30;
   return axis;
 }
 
