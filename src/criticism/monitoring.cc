@@ -98,17 +98,21 @@ std::vector<WatchedChange> DriftMonitor::changes() const {
   constexpr double false_alarms = 0.05;
   constexpr double least_size = 0.15;
   const bool has_columns = encoding_.kind == Encoding::Kind::table;
-  const double rows = std::max(novelty_.independent_share * static_cast<double>(rows_), 1.0);
   std::vector<WatchedChange> all;
   for (Index k = 0; k < std::ssize(counts_); ++k) {
     WatchedChange watched{.subject = has_columns ? Subject::column : Subject::prediction,
                           .position = k - 1,
-                          .change = change_in(novelty_.profiles[k], counts_[k], rows)};
+                          .change = change_in(novelty_.profiles[k], counts_[k])};
     if (k == 0) watched.subject = Subject::novelty;
-    if (watched.subject == Subject::column && encoding_.is_expected_to_move(k - 1)) continue;
+    if (watched.subject == Subject::column &&
+        (encoding_.is_expected_to_move(k - 1) ||
+         encoding_.columns[k - 1].kind == ColumnEncoding::Kind::label))
+      continue;
     double& p_value = watched.change.p_value;
     p_value = std::min(p_value * static_cast<double>(counts_.size()), 1.0);
     watched.drifted = p_value < false_alarms && watched.change.size >= least_size;
+    // However few units they are of, the model knows little of such rows.
+    if (k == 0 && novel_ >= 10 && 2 * novel_ > rows_) watched.drifted = true;
     all.push_back(std::move(watched));
   }
   std::ranges::stable_sort(all, std::greater(), [](const WatchedChange& watched) {
@@ -122,9 +126,10 @@ std::vector<WatchedChange> DriftMonitor::changes() const {
 Estimate DriftMonitor::expected(double deviations, double novel_share) const {
   const auto rows = static_cast<double>(rows_);
   const double mean = expected_ / rows;
-  const double chance = variance_ / (rows * rows * std::max(novelty_.independent_share, 1 / rows));
+  const Profile& profile = novelty_.profiles.front();
+  const double chance = variance_ / (rows * rows) * std::min(profile.design_effect, rows);
   const double novel = std::sqrt(std::max(novel_share - (1 - novel_level), 0.0));
-  const double known = novelty_.profiles.front().rows;
+  const double known = std::max(profile.rows / profile.design_effect, 1.0);
   if (encoding_.classifies()) {
     const double usual = mean * (1 - mean) * (0.002 + 1 / known);
     const double half = deviations * std::sqrt(chance + usual + std::pow(0.12 * novel, 2));

@@ -50,37 +50,70 @@ double divergence(double p, double q) {
   return term(p, q) + term(1 - p, 1 - q);
 }
 
+/// Kish's 1 + (m - 1) rho, where rho is the highest correlation within groups of any part's mark.
+double design_effect_of(const Profile& profile, std::span<const double> values,
+                        std::span<const Index> groups) {
+  double highest = 1;
+  for (std::size_t bin = 0; bin < profile.shares.size(); ++bin) {
+    const bool is_range = !profile.has_levels && bin < profile.edges.size();
+    const double share = std::reduce(profile.shares.begin() + (is_range ? 0 : bin),
+                                     profile.shares.begin() + bin + 1);
+    if (share < 0.02 || share > 0.98) continue;
+    std::vector<double> sums(std::ranges::max(groups) + 1);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::size_t own = profile.bin_of(values[i]);
+      sums[groups[i]] += ((is_range ? own <= bin : own == bin) ? 1 : 0) - share;
+    }
+    const double variance = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0);
+    highest = std::max(highest, variance / (profile.rows * share * (1 - share)));
+  }
+  return highest;
+}
+
 }  // namespace
 
-Profile profile_of(std::string name, std::vector<double> values, bool has_levels, double rows) {
-  const auto missing = std::ranges::partition(values, [](double x) { return !std::isnan(x); });
-  const std::span known(values.begin(), missing.begin());
+Profile profile_of(std::string name, const std::vector<double>& values, bool has_levels,
+                   std::span<const Index> groups) {
+  std::vector<double> known = values;
+  std::erase_if(known, [](double x) { return std::isnan(x); });
   std::ranges::sort(known);
   Profile profile{.name = std::move(name),
                   .has_levels = has_levels,
                   .edges = has_levels ? common_levels(known) : quantile_edges(known),
-                  .rows = std::max(rows, 1.0)};
+                  .rows = static_cast<double>(values.size())};
   profile.shares.resize(profile.edges.size() + 2);
   for (const double value : values) ++profile.shares[profile.bin_of(value)];
-  for (double& share : profile.shares) share /= static_cast<double>(values.size());
+  for (double& share : profile.shares) share /= profile.rows;
+  if (!groups.empty()) profile.design_effect = design_effect_of(profile, values, groups);
   return profile;
 }
 
+double usual_group_size(std::span<const Index> groups) {
+  if (groups.empty()) return 1;
+  std::vector<double> sizes(std::ranges::max(groups) + 1);
+  for (const Index group : groups) ++sizes[group];
+  return std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.0) /
+         static_cast<double>(groups.size());
+}
+
 // Each part is a G-test of two shares, with Chernoff's bound 2 exp(-G / 2) and Bonferroni's sum.
-ProfileChange change_in(const Profile& profile, std::span<const double> counts, double rows) {
+ProfileChange change_in(const Profile& profile, std::span<const double> counts) {
   using Part = ProfileChange::Part;
-  const double total = std::reduce(counts.begin(), counts.end());
   ProfileChange largest{.name = profile.name};
   double strongest = -1;
   const auto test = [&](Part part, double edge, std::size_t first, std::size_t end) {
-    const auto share = [&](std::span<const double> all, double whole) {
-      return std::min(std::reduce(all.begin() + first, all.begin() + end) / whole, 1.0);
+    // Any other part is a share of the rows that have a value.
+    const auto share_and_rows = [&](std::span<const double> all, double factor) {
+      const double whole = std::reduce(all.begin(), all.end() - (part == Part::missing ? 0 : 1));
+      return std::pair(std::min(std::reduce(all.begin() + first, all.begin() + end) / whole, 1.0),
+                       whole * factor / profile.design_effect);
     };
-    const double before = share(profile.shares, 1);
-    const double now = share(counts, total);
-    const double pooled = (profile.rows * before + rows * now) / (profile.rows + rows);
+    const auto [before, earlier_rows] = share_and_rows(profile.shares, profile.rows);
+    const auto [now, rows] = share_and_rows(counts, 1);
+    if (earlier_rows == 0 || rows == 0) return;
+    const double pooled = (earlier_rows * before + rows * now) / (earlier_rows + rows);
     const double half_g =
-        profile.rows * divergence(before, pooled) + rows * divergence(now, pooled);
+        earlier_rows * divergence(before, pooled) + rows * divergence(now, pooled);
     if (half_g <= strongest) return;
     strongest = half_g;
     const double size = 2 * std::abs(std::asin(std::sqrt(now)) - std::asin(std::sqrt(before)));

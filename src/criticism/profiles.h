@@ -9,8 +9,12 @@
 /// Whether new rows are spread as the training rows were, one quantity at a time.
 namespace dubito {
 
-/// `rows` is how many of the values are independent.
-Profile profile_of(std::string name, std::vector<double> values, bool has_levels, double rows);
+/// `groups` numbers each value's group from 0, unless all are independent.
+Profile profile_of(std::string name, const std::vector<double>& values, bool has_levels,
+                   std::span<const Index> groups = {});
+
+/// The mean over the rows of the size of a row's group: the design effect of what a group shares.
+double usual_group_size(std::span<const Index> groups);
 
 /// The range or level whose share of the rows changed most surely.
 struct ProfileChange {
@@ -25,7 +29,7 @@ struct ProfileChange {
   double p_value = 1;  ///< An upper bound, allowing for every part of the profile.
 };
 
-/// `counts` are of new rows in each bin, of which `rows` are independent.
-ProfileChange change_in(const Profile& profile, std::span<const double> counts, double rows);
+/// `counts` are of new rows in each bin.
+ProfileChange change_in(const Profile& profile, std::span<const double> counts);
 
 }  // namespace dubito

@@ -138,7 +138,7 @@ PixelRange pixel_range(const std::vector<Tensor>& images) {
     }
   }
   if (found.black < 0 || found.white > 255) return found;
-  return {.black = 0, .white = found.white <= 1 ? 1.0 : 255.0};
+  return {.black = 0, .white = found.white > 100 ? 255 : std::max(found.white, 1.0)};
 }
 
 Tensor noisy_images(const Tensor& images, PixelRange range, double variance, Key key,

@@ -36,8 +36,8 @@ struct PixelRange {
   double white = 255;
 };
 
-/// 0 to 255 for bytes. Other pixels get the first of 0 to 1 and 0 to 255 that holds them all, and
-/// else their own least and greatest.
+/// 0 to 255 for bytes, and for other pixels that lie within that and pass 100. Smaller ones run
+/// from 0 to their greatest, and at least to 1. Any others get their own least and greatest.
 PixelRange pixel_range(const std::vector<Tensor>& images);
 
 // A row's noise depends on the key and its number alone, counting from `first_row`.

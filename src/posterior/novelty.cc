@@ -9,7 +9,7 @@
 namespace dubito {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, name, has_levels, edges, shares, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, name, has_levels, edges, shares, rows, design_effect)
 
 std::size_t Profile::bin_of(double value) const {
   if (std::isnan(value)) return edges.size() + 1;
@@ -18,9 +18,7 @@ std::size_t Profile::bin_of(double value) const {
 }
 
 void pack_novelty(const Novelty& novelty, TensorFile& file) {
-  const nlohmann::json json{{"factors", novelty.factors},
-                            {"profiles", novelty.profiles},
-                            {"independent_share", novelty.independent_share}};
+  const nlohmann::json json{{"factors", novelty.factors}, {"profiles", novelty.profiles}};
   file.metadata["novelty"] = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -29,7 +27,6 @@ void unpack_novelty(const TensorFile& file, const Encoding& encoding, Novelty& n
   const nlohmann::json json = parse_json(file.metadata.at("novelty"));
   json.at("factors").get_to(novelty.factors);
   json.at("profiles").get_to(novelty.profiles);
-  json.at("independent_share").get_to(novelty.independent_share);
 
   const Index targets = std::ssize(encoding.targets);
   const Index watched =
@@ -38,11 +35,12 @@ void unpack_novelty(const TensorFile& file, const Encoding& encoding, Novelty& n
   const auto is_factor = [](double x) { return x > 0 && std::isfinite(x); };
   const auto is_profile = [&](const Profile& profile) {
     return profile.shares.size() == profile.edges.size() + 2 && profile.rows >= 1 &&
-           std::ranges::is_sorted(profile.edges) && std::ranges::all_of(profile.shares, is_share);
+           profile.design_effect >= 1 && std::ranges::is_sorted(profile.edges) &&
+           std::ranges::all_of(profile.shares, is_share);
   };
   if (!novelty.share.shape().empty() || !novelty.log_temperature.shape().empty() ||
       (!novelty.factors.empty() && std::ssize(novelty.factors) != targets) ||
-      std::ssize(novelty.profiles) != 1 + watched || !is_share(novelty.independent_share) ||
+      std::ssize(novelty.profiles) != 1 + watched ||
       !std::ranges::all_of(novelty.factors, is_factor) ||
       !std::ranges::all_of(novelty.profiles, is_profile)) {
     fail("its novelty does not suit what it predicts.");

@@ -19,7 +19,8 @@ struct Profile {
   /// own, and one more holds all others.
   std::vector<double> edges{};
   std::vector<double> shares{};  ///< Of each bin, and last of the missing values.
-  double rows = 0;               ///< The independent ones that it was measured on.
+  double rows = 0;
+  double design_effect = 1;  ///< How many rows say as much as one independent row.
 
   [[nodiscard]] std::size_t bin_of(double value) const;
 };
@@ -35,7 +36,6 @@ struct Novelty {
 
   /// Of `share`, and then of each column of a table, or else of each target's prediction.
   std::vector<Profile> profiles{};
-  double independent_share = 1;  ///< Of the training rows.
 };
 
 /// All but the values, which are part of the graph.

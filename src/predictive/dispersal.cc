@@ -19,7 +19,10 @@ void Dispersal::apply(std::span<double> logits, Index classes, double log_temper
   wanted_ = pooled_;
   if (!(log_temperature > 0) || std::isnan(pooled_.front())) return;
 
-  temper(wanted_, std::exp(log_temperature));
+  // Any flatter, and rounding could change the predicted class.
+  const auto [least, greatest] = std::ranges::minmax(pooled_);
+  temper(wanted_,
+         std::min(std::exp(std::min(log_temperature, 100.0)), 1 + 1e4 * (greatest - least)));
   std::ranges::copy(mixture_.log_probabilities_by_draw(), logits.begin());
   for (std::size_t k = 0; k < pooled_.size(); ++k) {
     if (wanted_[k] < pooled_[k]) take(logits, k);

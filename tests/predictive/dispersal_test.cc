@@ -45,6 +45,15 @@ TEST(Dispersal, CountsItsDoubtAsEpistemic) {
   }
 }
 
+TEST(Dispersal, FlattensHugeLogitsAndKeepsTheClass) {
+  std::vector<double> logits{0, 1e5, 0, 1e5};
+  Dispersal().apply(logits, 2, 1e3, ElementType::float32);
+  ClassMixture mixture;
+  mixture.assign(logits, 2);
+  EXPECT_EQ(mixture.summary().prediction, 1);
+  EXPECT_LT(mixture.summary().confidence, 0.501);
+}
+
 TEST(Dispersal, LeavesOrdinaryAndBrokenRowsAlone) {
   std::vector<double> logits{1, 2, 3, 5};
   Dispersal().apply(logits, 2, 0, ElementType::float64);

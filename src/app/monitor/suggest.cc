@@ -124,6 +124,9 @@ Suggestions suggest_rows(const Predictor& predictor, const SuggestCommand& comma
   const ReferenceNetwork network(PosteriorContents::of(predictor.posterior()), threads, console);
   const Value embedding = embedding_of(network);
 
+  if (!predictor.encoding().classifies() &&
+      PosteriorContents::of(predictor.posterior()).draw_count(predictor.draws()) == 1)
+    console.warn("one draw has no epistemic uncertainty, so the rows are only spread out.");
   Suggestions found;
   std::vector<Candidate> candidates;
   Index seen = 0;

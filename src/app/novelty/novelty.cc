@@ -57,7 +57,9 @@ Value share_below(const Value& x, std::vector<double> values) {
     rise_to(values[i], std::ranges::lower_bound(values, values[i]) - values.begin());
     starts.push_back(values[i]);
   }
-  rise_to(std::max(starts.back(), count > 0 ? values.back() : 0) + 0.5, count);
+  rise_to(std::max(starts.back(), count > 0 ? values.back() : 0) + 0.5 +
+              30 / static_cast<double>(count + 1),
+          count);
   const Value reached = minimum(relu((x - vector_of(starts)) * vector_of(slopes)), 1);
   return 1 - minimum(sum((1 - reached) * vector_of(rises)), 1);
 }
@@ -173,7 +175,6 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySourc
   const TrainingSet& set = sources.set;
   const Examples* set_aside = sources.set_aside;
   constexpr Index fewest_rows = 10;
-  constexpr double highest_log_temperature = 5;
   if (set.training.rows() < fewest_rows) return std::nullopt;
   const ReferenceNetwork network(contents, options.threads, console);
   const bool has_images = set.encoding.kind == Encoding::Kind::images;
@@ -195,10 +196,10 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySourc
 
   // z is 0 at the median of ordinary rows, and 1 at their 95th percentile.
   std::vector<Value> values;
-  std::vector<double> bearings;
+  std::vector<double> margins;
   for (const NoveltyScore& score : scores) {
     values.push_back(score.value);
-    bearings.push_back(score.bears_on_errors ? 1 : 0);
+    margins.push_back(score.bears_on_errors ? 0 : std::log(6.0));
   }
   const Value stacked = stack(values);
   const Points found = network.evaluate(stacked, ordinary);
@@ -227,14 +228,16 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySourc
     const Value past = set_aside != nullptr ? z - start : past_limits() * vector_of(scales);
     const double intercept = classifies && !factors.empty() ? std::log(factors[0]) : 0;
     const Link link = learn_link(network, past, distances, ordinary, intercept, spreads, key);
-    doubt = link.doubt;
+    // The link levels off, but logits go on growing with pixels of a wrong scale.
+    doubt = minimum(link.doubt, 5) +
+            relu(max(slice(stacked - vector_of(medians), 0, distances), 0) - 9);
     for (double& factor : factors) factor *= link.factor;
   } else {
     // Nothing says what a table's rows become, so the rule is fixed: T = (distance / limit)^2.
-    doubt = max(relu(past_limits()) * vector_of(bearings), 0) * (classifies ? 1 : 0.5);
+    doubt = relu(max(past_limits() - vector_of(margins), 0)) * (classifies ? 1 : 0.5);
   }
   contents.novelty->share = share_below(max(z, 0), std::move(highest));
-  if (classifies) contents.novelty->log_temperature = minimum(doubt, highest_log_temperature);
+  if (classifies) contents.novelty->log_temperature = doubt;
   if (classifies) return std::nullopt;
   // The stretch is of the ordinary doubt, so this one must come through it as it is.
   return doubt * vector_of(spreads) / (factors.empty() ? Value(1) : vector_of(factors));
@@ -255,15 +258,11 @@ void add_profiles(PosteriorContents& contents, const TrainingSet& set, const Exa
   });
 
   Novelty& novelty = *contents.novelty;
-  if (!set.groups.empty()) {
-    novelty.independent_share = static_cast<double>(std::ranges::max(set.groups) + 1) /
-                                static_cast<double>(set.groups.size());
-  }
-  const double rows = novelty.independent_share * static_cast<double>(ordinary.rows());
-  novelty.profiles = {profile_of("novelty", watched[0], false, rows)};
-  for (std::size_t k = 0; k + 1 < watched.size(); ++k) {
-    novelty.profiles.push_back(
-        profile_of(encoding.targets[k].name, watched[1 + k], encoding.classifies(), rows));
+  for (std::size_t k = 0; k < watched.size(); ++k) {
+    Profile& profile = novelty.profiles.emplace_back(
+        k == 0 ? profile_of("novelty", watched[0], false)
+               : profile_of(encoding.targets[k - 1].name, watched[k], encoding.classifies()));
+    profile.design_effect = usual_group_size(set.groups);
   }
   std::ranges::copy(set.profiles, std::back_inserter(novelty.profiles));
 }

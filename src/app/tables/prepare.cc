@@ -84,16 +84,21 @@ class Preparation {
     return responses_ = responses_of(encoding_, targets);
   }
 
-  /// With the copies, which new rows will have too.
+  /// With the copies, which new rows will have too. They count as a group.
   void add_profiles() {
-    const CellValues sample = all_.cells.pick(spaced_rows(all_.cells.size(), 10'000));
-    const Index independent =
-        set_.groups.empty() ? cells_.size() : std::ranges::max(set_.groups) + 1;
-    for (Index k = 0; const ColumnEncoding& column : encoding_.columns) {
-      set_.profiles.push_back(
-          profile_of(column.name, sample.column(k++), column.reads_categories(),
-                     static_cast<double>(std::min(independent, sample.size()))));
+    const std::vector<Index> rows = spaced_rows(all_.cells.size(), 10'000);
+    const CellValues sample = all_.cells.pick(rows);
+    std::vector<Index> groups;
+    for (std::size_t i = 0;
+         i < rows.size() && (!set_.groups.empty() || cells_.size() < all_.cells.size()); ++i) {
+      const Index own =
+          std::ranges::lower_bound(dependence_.distinct, dependence_.originals[rows[i]]) -
+          dependence_.distinct.begin();
+      groups.push_back(set_.groups.empty() ? own : set_.groups[own]);
     }
+    for (Index k = 0; const ColumnEncoding& column : encoding_.columns)
+      set_.profiles.push_back(
+          profile_of(column.name, sample.column(k++), column.reads_categories(), groups));
   }
 
   void rescale_without_copies() {

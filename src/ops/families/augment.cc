@@ -91,6 +91,7 @@ struct Augment {
 std::vector<Augmentation> augmentations_named(std::string_view option,
                                               const std::vector<std::string>& words) {
   if (words == std::vector<std::string>{"none"}) return {};
+  if (std::ranges::count(words, "none") > 0) fail("{}: none must stand alone.", option);
   std::set<Augmentation> kinds;
   for (const std::string& word : words) kinds.insert(value_named<Augmentation>(option, word));
   return {kinds.begin(), kinds.end()};

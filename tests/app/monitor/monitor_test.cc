@@ -103,9 +103,35 @@ TEST_F(SlowUnlabelled, MonitorSeldomCriesDriftAndExpectsTheRealScore) {
   }
 }
 
+TEST_F(Unlabelled, MonitorWeighsEachColumnByWhatItsGroupsShare) {
+  const auto sites = [](std::uint64_t batch, double moved) {
+    return [=](MadeRow& row) {
+      const Index site = row.number < 500 ? row.number / 100 : row.number;
+      row.cells["site"] = fmt::format("s{}-{}", batch, site);
+      row.set("height", sample_normal(Key(batch).with(site)));
+      row.set("y", row.set("dose", row.normal("dose") + moved) + row.normal("noise"));
+    };
+  };
+  FitCommand fit = default_fit(1'000, sites(0, 0));
+  fit.options.steps = 600;
+  fit.likelihood = "normal";
+  fit.roles.group = "site";
+  output_of(fit);
+  for (const std::uint64_t batch : {1, 2, 3})
+    EXPECT_EQ(monitor(new_rows(sites(batch, 0), 1'000))["drifted"], false);
+  EXPECT_EQ(monitor(new_rows(sites(1, 0.7), 1'000))["drifted_columns"], Json{"dose"});
+}
+
 TEST_F(Unlabelled, MonitorSaysWhatItLacks) {
   fit_quickly(answer_row, 50);
   EXPECT_THAT([&] { monitor(query("a,b,c\n")); }, fails_with("has no rows"));
+  EXPECT_EQ(monitor(new_rows(
+                [](MadeRow& row) {
+                  answer_row(row);
+                  row.cells["c"] = "";
+                },
+                50))["changes"][0]["part"],
+            "missing");
   fit_quickly(answer_row, 8);
   EXPECT_THAT([&] { monitor(new_rows(answer_row, 5)); }, fails_with("which rows are ordinary"));
 }
