@@ -17,7 +17,6 @@ from images import Array, Program
 
 START = 100
 POOL = 5_000
-TEST_ROWS = 4_000
 GOAL = 0.95
 LABELS = (120, 140, 160, 200, 240, 280, 320, 400, 500)
 
@@ -63,7 +62,7 @@ def main() -> int:
     folder = arguments.output / "quick" if arguments.quick else arguments.output
     folder.mkdir(parents=True, exist_ok=True)
     x, y = images.read(data, test=True)
-    images.saved(folder / "test.npz", x[-TEST_ROWS:], y[-TEST_ROWS:])
+    images.saved(folder / "test.npz", x, y)
     x, y = images.read(data, test=False)
     pool = np.random.default_rng(arguments.seed).permutation(len(y))[:POOL]
     flags = [f"--steps={arguments.steps}"] if arguments.steps else []

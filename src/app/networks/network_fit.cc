@@ -9,6 +9,7 @@
 #include "app/novelty/novelty.h"
 #include "app/tables/unknowns.h"
 #include "core/text.h"
+#include "inference/methods/methods.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -54,6 +55,9 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
   NetworkFit fitted{
       problem.adopt(fitter(problem.model, problem.data, method, options)), {}, factors};
   if (console.hide_progress) console.hide_progress();
+  // A linearised posterior's draws cancel in pairs, which must therefore see the same image.
+  if (!command.as_published && !method_traits(method.name()).linearises)
+    reflect_draws(fitted.contents, network.augmentations);
   fitted.contents.record.network = network.name();
   for (const Augmentation kind : network.augmentations) {
     std::string& words = fitted.contents.record.choices["augment"];

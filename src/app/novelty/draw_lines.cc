@@ -8,6 +8,7 @@
 #include "data/batches.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
+#include "graph/passes.h"
 #include "ops/families/noise.h"
 #include "ops/internal.h"
 #include "ops/special_functions.h"
@@ -65,6 +66,36 @@ Value DrawLines::add(const std::string& name, const Shape& shape, std::vector<do
                               ? Tensor(whole, std::move(lines))
                               : Tensor(whole, std::vector<float>(lines.begin(), lines.end()));
   return variable(name, {.shape = shape});
+}
+
+void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> kinds) {
+  const bool mirrors = std::ranges::count(kinds, Augmentation::mirror) > 0;
+  const bool flips = std::ranges::count(kinds, Augmentation::flip) > 0;
+  if (!mirrors && !flips) return;
+  const Shape& shape = contents.encoding->image_shape;
+  const Index pixels = shape[0] * shape[1];
+  DrawLines lines(contents);
+  std::vector<double> sources;
+  // Counted from the last draw, which sees the image itself. Every second draw has both sides too.
+  for (Index back = lines.count() - 1; back >= 0; --back) {
+    for (Index pixel = 0; pixel < pixels; ++pixel) {
+      auto [line, place] = std::div(pixel, shape[1]);
+      if (mirrors && (back + 1) / 2 % 2 == 1) place = shape[1] - 1 - place;
+      if (flips && (back + 2) / 4 % 2 == 1) line = shape[0] - 1 - line;
+      sources.push_back(static_cast<double>(line * shape[1] + place));
+    }
+  }
+  const Value source =
+      lines.add(":view", {pixels}, sources, {sources.end() - pixels, sources.end()});
+  const std::string name = contents.encoding->input_name();
+  const Value image = variable(name, {.shape = shape, .per_row = true});
+  const Value view = reshape(gather(reshape(image, {pixels, shape[2]}), source), shape);
+  std::map<std::string, Value>& parameters = contents.outcome->parameters;
+  std::vector<Value> values;
+  values.reserve(parameters.size());
+  for (const auto& [key, value] : parameters) values.push_back(value);
+  values = substitute(values, {{name, view}});
+  for (auto next = values.begin(); auto& [key, value] : parameters) value = *next++;
 }
 
 void spread_location(PosteriorContents& contents, Value shift, Value doubt) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ops/families/augment.h"
 #include "posterior/contents.h"
 
 /// Doubt that is added to a fitted posterior by making its draws differ.
@@ -24,6 +25,10 @@ class DrawLines {
   PosteriorContents& contents_;
   bool at_random_;
 };
+
+/// Shows half of the draws each image's reflection, for each reflection among `kinds`. The mean
+/// prediction then has the symmetry that the fit was taught.
+void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> kinds);
 
 /// Moves the location, or the logits, by `shift`, and in each draw by a normal deviate of its own
 /// times `doubt`. Both are [outputs].

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "posterior/contents.h"
 #include "support/bar_images.h"
 #include "support/errors.h"
 #include "support/made_tables.h"
@@ -145,6 +146,17 @@ TEST_F(SlowNovelty, AugmentsOnlyInWaysThatKeepTheTarget) {
   const std::string kinds = info()["options"].value("augment", "");
   EXPECT_THAT(kinds, HasSubstr("flip"));
   EXPECT_THAT(kinds, ::testing::Not(::testing::ContainsRegex("mirror|shift")));
+}
+
+TEST_F(MadeTables, HalfOfTheDrawsSeeTheMirroredImage) {
+  output_of(FitCommand{.data = {folder_.write("bars.npz", bar_images(9, "train"))},
+                       .output = model_,
+                       .network = "dense:2",
+                       .options = {.steps = 60, .keep = 4, .threads = 1},
+                       .augmentations = {{Augmentation::mirror}}});
+  const Posterior posterior = Posterior::load(model_);
+  const Tensor& views = PosteriorContents::of(posterior).table.at(":view");
+  for (Index draw = 0; draw < 4; ++draw) EXPECT_EQ(views[64 * draw + 8], draw % 3 == 0 ? 8 : 15);
 }
 
 TEST_F(MadeTables, AugmentIsRefusedWhereItCannotApply) {
