@@ -87,6 +87,7 @@ def main() -> int:
                 effort = ("--steps", steps) if steps else ()
                 program.text("fit", arguments.data / name, "-o", model, *FITS[fit], *effort)
         x, y = images.read(arguments.data / name, test=True)
+        y = np.array(program.json("info", models["default"])["classes"])[y]
         scratch = folder / f"{name}-rows.npz"
         trials: dict[str, list[Trial]] = {}
         for damage in KINDS:

@@ -47,7 +47,8 @@ def pixelation(x: Array, severity: int, _: Generator) -> Array:
 
 def stripes(x: Array, severity: int, _: Generator) -> Array:
     signs: Array = np.where(np.arange(x.shape[2]) // 2 % 2, 1, -1)[:, None]
-    return x + 25 * severity * signs
+    striped: Array = x + 25 * severity * signs
+    return striped
 
 
 def inversion(x: Array, severity: int, _: Generator) -> Array:

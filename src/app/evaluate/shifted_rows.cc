@@ -50,6 +50,7 @@ Tensor compressed_images(const Tensor& images, PixelRange range, int quality) {
 Tensor with_missing_cells(const Tensor& inputs, const Encoding& encoding, double share, Key key,
                           Index first_row) {
   std::vector<double> gaps;
+  gaps.reserve(encoding.columns.size());
   for (const ColumnEncoding& column : encoding.columns)
     gaps.push_back(column.kind == ColumnEncoding::Kind::exposure ? column.median : NAN);
   RowFeatures encoder(encoding);

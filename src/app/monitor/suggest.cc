@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "app/command_files.h"
 #include "app/novelty/reference_network.h"
+#include "app/paths.h"
 #include "app/predict/prediction_csv.h"
 #include "core/fail.h"
-#include "core/hash.h"
-#include "core/io/files.h"
 #include "dubito/ops.h"
 #include "graph/node.h"
 #include "kernels/table.h"
@@ -40,7 +40,7 @@ std::vector<double> uncertainties(const Predictive& predictive, Index targets) {
 /// What the last layer reads, projected at random if that is wide.
 Value embedding_of(const ReferenceNetwork& network) {
   constexpr Index widest = 128;
-  const Value features =
+  Value features =
       flatten(network.layer_inputs().empty() ? network.input() : network.layer_inputs().back());
   const Index width = features.shape()[0];
   if (width <= widest) return features;

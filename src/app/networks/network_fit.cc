@@ -24,6 +24,7 @@ struct NetworkFit {
 
 std::string describe_recipe(const ImageRecipe& recipe) {
   std::vector<std::string> words;
+  words.reserve(recipe.augmentations.size());
   for (const Augmentation kind : recipe.augmentations) words.push_back(word_for(kind));
   const auto& settings = recipe.method.options();
   return fmt::format(

@@ -57,7 +57,7 @@ ReferenceNetwork::ReferenceNetwork(const PosteriorContents& posterior, int threa
 }
 
 Value ReferenceNetwork::input() const {
-  const Value all =
+  Value all =
       variable(encoding().input_name(), {.shape = encoding().input_shape(), .per_row = true});
   std::vector<double> kept;
   for (Index k = 0; const ColumnEncoding& column : encoding().columns)
