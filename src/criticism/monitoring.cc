@@ -123,16 +123,16 @@ std::vector<WatchedChange> DriftMonitor::changes() const {
 
 // Beside chance, the model's doubt may itself be off: a little on ordinary rows, and much on novel
 // ones. docs/shift.md says where these allowances come from.
-Estimate DriftMonitor::expected(double deviations, double novel_share) const {
+Estimate DriftMonitor::expected(double deviations, double unfamiliar) const {
   const auto rows = static_cast<double>(rows_);
   const double mean = expected_ / rows;
   const Profile& profile = novelty_.profiles.front();
   const double chance = variance_ / (rows * rows) * std::min(profile.design_effect, rows);
-  const double novel = std::sqrt(std::max(novel_share - (1 - novel_level), 0.0));
+  const double novel = std::sqrt(unfamiliar);
   const double known = std::max(profile.rows / profile.design_effect, 1.0);
   if (encoding_.classifies()) {
     const double usual = mean * (1 - mean) * (0.002 + 1 / known);
-    const double half = deviations * std::sqrt(chance + usual + std::pow(0.12 * novel, 2));
+    const double half = deviations * std::sqrt(chance + usual + std::pow(0.15 * novel, 2));
     return {mean, std::max(mean - half, 0.0), std::min(mean + half, 1.0)};
   }
   const double of_logs = chance / (4 * mean * mean) + 0.01 + 2 / known + std::pow(0.5 * novel, 2);
@@ -146,9 +146,14 @@ Monitoring DriftMonitor::finish(double level) const {
   const double novel_share = static_cast<double>(novel_) / rows;
   Monitoring found{.rows = rows_,
                    .novel_share = share_with_interval(novel_share, rows, deviations),
-                   .expected = expected(deviations, novel_share),
                    .changes = changes(),
                    .novelty_shares = novelty_counts_};
+  double unfamiliar = std::max(novel_share - (1 - novel_level), 0.0);
+  for (const auto& [subject, position, change, drifted] : found.changes) {
+    if (drifted && subject == WatchedChange::Subject::novelty)
+      unfamiliar = std::max(unfamiliar, std::abs(change.now - change.before));
+  }
+  found.expected = expected(deviations, unfamiliar);
   found.drifted = found.changes.front().drifted;
   for (double& share : found.novelty_shares) share /= rows;
   return found;

@@ -57,7 +57,7 @@ class DriftMonitor {
 
  private:
   [[nodiscard]] std::vector<WatchedChange> changes() const;
-  [[nodiscard]] Estimate expected(double deviations, double novel_share) const;
+  [[nodiscard]] Estimate expected(double deviations, double unfamiliar) const;
 
   const Encoding& encoding_;
   const Novelty& novelty_;
