@@ -11,9 +11,6 @@
 /// What Hmc and Nuts share.
 namespace dubito::algorithms {
 
-/// Uniform on [0, 1).
-inline double uniform(Key key) { return key.uniform(); }
-
 /// The momentum is in units where the mass is 1. A trajectory makes many of these, and aligned
 /// memory is slow to allocate.
 template <class T>

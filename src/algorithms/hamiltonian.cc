@@ -81,7 +81,7 @@ class Tree {
   }
 
  private:
-  double next_uniform() { return uniform(key_.with(uniforms_++)); }
+  double next_uniform() { return key_.with(uniforms_++).uniform(); }
 
   /// Takes 2^depth steps. False if any part of them turns back or diverges.
   bool grow(PhasePoint<T>& head, double step, std::size_t depth, Stretch<T>& stretch) {
@@ -123,7 +123,7 @@ template <class T>
 Density Hmc::step(State<T>& state, Target<T>& target, const StepContext& context) const {
   const auto move = [&](PhasePoint<T>& point, const Dynamics<T>& dynamics, double size) {
     const double choices = 2 * static_cast<double>(leapfrogs) - 1;
-    const auto length = 1 + static_cast<Index>(choices * uniform(context.key.with("length")));
+    const auto length = 1 + static_cast<Index>(choices * context.key.with("length").uniform());
     PhasePoint<T> end = point;
     double log_weight = 0;
     for (Index i = 0; i < length; ++i) {
@@ -131,7 +131,7 @@ Density Hmc::step(State<T>& state, Target<T>& target, const StepContext& context
       if (log_weight == Dynamics<T>::diverged) return Transition{.diverged = true};
     }
     const double acceptance = acceptance_of(log_weight);
-    if (uniform(context.key.with("accept")) < acceptance) point = std::move(end);
+    if (context.key.with("accept").uniform() < acceptance) point = std::move(end);
     return Transition{.acceptance = acceptance};
   };
   return step_hamiltonian<T>(adaptation, state, target, context, move);

@@ -10,9 +10,6 @@
 namespace dubito {
 namespace {
 
-/// In [0, 1).
-double uniform(Key key) { return key.uniform(); }
-
 Index bin_of(double confidence, Index bins) {
   return std::clamp<Index>(static_cast<Index>(std::ceil(confidence * bins)), 1, bins) - 1;
 }
@@ -44,7 +41,7 @@ std::vector<double> simulated_errors(Index rows, Index bins, Key key,
   for (std::size_t i = 0; i < errors.size(); ++i) {
     const Key own = key.with(i);
     for (Index row = 0; row < rows; ++row)
-      predictions[row] = prediction(row, uniform(own.with(row)));
+      predictions[row] = prediction(row, own.with(row).uniform());
     errors[i] = calibration_error(equal_width_bins(predictions, bins));
   }
   std::ranges::sort(errors);

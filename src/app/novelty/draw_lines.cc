@@ -68,6 +68,15 @@ Value DrawLines::add(const std::string& name, const Shape& shape, std::vector<do
   return variable(name, {.shape = shape});
 }
 
+void replace_input(PosteriorContents& contents, const Value& input) {
+  std::map<std::string, Value>& parameters = contents.outcome->parameters;
+  std::vector<Value> values;
+  values.reserve(parameters.size());
+  for (const auto& [name, value] : parameters) values.push_back(value);
+  values = substitute(values, {{contents.encoding->input_name(), input}});
+  for (auto next = values.begin(); auto& [name, value] : parameters) value = *next++;
+}
+
 void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> kinds) {
   const bool mirrors = std::ranges::count(kinds, Augmentation::mirror) > 0;
   const bool flips = std::ranges::count(kinds, Augmentation::flip) > 0;
@@ -87,15 +96,8 @@ void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> ki
   }
   const Value source =
       lines.add(":view", {pixels}, sources, {sources.end() - pixels, sources.end()});
-  const std::string name = contents.encoding->input_name();
-  const Value image = variable(name, {.shape = shape, .per_row = true});
-  const Value view = reshape(gather(reshape(image, {pixels, shape[2]}), source), shape);
-  std::map<std::string, Value>& parameters = contents.outcome->parameters;
-  std::vector<Value> values;
-  values.reserve(parameters.size());
-  for (const auto& [key, value] : parameters) values.push_back(value);
-  values = substitute(values, {{name, view}});
-  for (auto next = values.begin(); auto& [key, value] : parameters) value = *next++;
+  const Value image = variable(contents.encoding->input_name(), {.shape = shape, .per_row = true});
+  replace_input(contents, reshape(gather(reshape(image, {pixels, shape[2]}), source), shape));
 }
 
 void spread_location(PosteriorContents& contents, Value shift, Value doubt) {

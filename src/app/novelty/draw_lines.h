@@ -26,6 +26,9 @@ class DrawLines {
   bool at_random_;
 };
 
+/// Makes the outcome read `input` in place of the encoding's own.
+void replace_input(PosteriorContents& contents, const Value& input);
+
 /// Shows half of the draws each image's reflection, for each reflection among `kinds`. The mean
 /// prediction then has the symmetry that the fit was taught.
 void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> kinds);

@@ -118,8 +118,9 @@ Link learn_link(const ReferenceNetwork& network, const Value& past, Index distan
   const Value ramps = ramps_of(past);
   const Index count = ramps.shape()[0];
   const Points clean = network.predictions(rows);
-  const Index damaged = std::min(
-      {network.rows_for(6e10, 2 * rows.rows(), 8'000), 16 * rows.rows(), 2'000'000 / clean.width});
+  const Index damaged =
+      std::min({network.rows_for(6e10, std::min<Index>(2 * rows.rows(), 8'000), 8'000),
+                16 * rows.rows(), 2'000'000 / clean.width});
 
   std::vector<LinkCase> cases;
   const auto add = [&](const Examples& shown, const Points& predicted, Index first, bool is_clean) {

@@ -247,7 +247,9 @@ void add_profiles(PosteriorContents& contents, const TrainingSet& set, const Exa
                   int threads, const Console& console) {
   const Encoding& encoding = set.encoding;
   const Examples ordinary =
-      choose_rows(ReferenceNetwork(contents, threads, console), set, set_aside).ordinary;
+      set_aside != nullptr
+          ? *set_aside
+          : choose_rows(ReferenceNetwork(contents, threads, console), set, nullptr).ordinary;
   const Predictor predictor(PosteriorContents::wrap(contents), {.threads = threads});
   std::vector<std::vector<double>> watched;
   predictor.chunks(ordinary, console)([&](const Examples& chunk) {

@@ -107,13 +107,7 @@ void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
   const Value donor =
       lines.add(":donor", input.shape(), donors_of(encoding, training, lines.count()),
                 donors_of(encoding, training, 1));
-
-  std::map<std::string, Value>& parameters = contents.outcome->parameters;
-  std::vector<Value> values;
-  values.reserve(parameters.size());
-  for (const auto& [name, value] : parameters) values.push_back(value);
-  values = substitute(values, {{encoding.input_name(), features + is_unknown * donor}});
-  for (auto next = values.begin(); auto& [name, value] : parameters) value = *next++;
+  replace_input(contents, features + is_unknown * donor);
 
   // An unknown cell has its own doubt already, and what stands in for it is no strange value.
   const auto of_features = [&, &held = features](const Value& value) {
