@@ -77,7 +77,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     method : str
         How the posterior is found. `describe_methods()` lists them.
     net : str or path, optional
-        "gated:50,50" for a table, "resnet" for images and "lstm:64" for sequences; or another, such
+        "boosted:50,50" for a table, "resnet" for images and "lstm:64" for sequences; or another, such
         as "mlp:100" or an ONNX file.
     net_options : dict, optional
         How an ONNX network is used, by the command line's names: "input_scaling", "input_mean",

@@ -25,7 +25,7 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
       "--image-size", "N|HxW", "Resize PNG and JPEG files to this [their own, at most 64]",
       [&fit](const std::string& value) { fit.image_size = size_value("--image-size", value); });
   flags.text("--net", "NET", fit.network,
-             "See fit --help [gated:50,50; images: resnet; sequences: lstm:64]");
+             "See fit --help [boosted:50,50; images: resnet; sequences: lstm:64]");
   flags.option("--augment", "A,B|none",
                "Of mirror, flip, shift, rotate, zoom [resnet: the harmless ones; else none]",
                [&fit](const std::string& value) {

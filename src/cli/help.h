@@ -13,7 +13,8 @@ inline constexpr const char* program = R"(Examples:
 Exit status: 0 done, 2 bad usage or input, 3 inference failed, 130 interrupted.)";
 
 inline constexpr const char* fit = R"(Networks:
-  FILE.onnx, which is trained already;  gated:W,...  mlp:W,...  resnet  lenet5, or a list of layers:
+  FILE.onnx, which is trained already;  boosted:W,...  gated:W,...  mlp:W,...  resnet  lenet5,
+  or a list of layers:
   conv:FILTERS:WINDOW  [:stride=1] [:pad=0|same] [:act=relu]
   pool:WINDOW|all      [:stride=WINDOW] [:pad=0|same]; avgpool likewise
   dense:UNITS          [:act=relu]

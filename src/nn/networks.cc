@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
 #include "core/shape.h"
@@ -26,22 +27,34 @@ Value mlp(Model& model, const Value& x, const std::vector<Index>& widths, const 
 
 Value gated(Model& model, const Value& x, const std::vector<Index>& widths,
             const std::string& name) {
+  return gated(model, x, widths, name, {});
+}
+
+Value gated(Model& model, const Value& x, const std::vector<Index>& widths, const std::string& name,
+            std::span<const GatedGroups> more) {
   if (widths.empty()) fail("gated \"{}\": needs at least one hidden layer.", name);
   const std::string first = name + "1";
   const Value inputs = flatten(x);
-  const Index count = inputs.shape()[0];
+  Index fan_in = inputs.shape()[0];
+  for (const GatedGroups& groups : more) fan_in += element_count(groups.inputs.shape());
 
   // The gates stay at 1 through warm-up, so that none shuts before its input has been tried.
   const Start open{.mean = 0, .spread = 0, .held_in_warmup = true};
-  const Value log_gain = model.random(first + ".log_gain", Normal(0, 2), {}, open);
-  const Value gates = model.random(first + ".gate", HalfCauchy(1), {count}, open);
-
-  const Dense options;
-  const Value matrix =
-      weights(model, first, {count, widths[0]}, options.prior_scale, options.start_scale);
-  const Value gated_matrix = reshape(exp(log_gain) * gates, {count, 1}) * matrix;
-  const Value hidden = relu(matmul(inputs, gated_matrix) + bias(model, first, widths[0]));
-  return relu_layers(model, hidden, widths, name, 1);
+  const Value gain = exp(model.random(first + ".log_gain", Normal(0, 2), {}, open));
+  const auto product = [&](const std::string& part, const Value& own, Index groups) {
+    const Index count = own.shape()[0];
+    Value gates = gain * model.random(part + ".gate", HalfCauchy(1), {groups}, open);
+    if (groups < count) gates = broadcast_to(reshape(gates, {groups, 1}), {groups, count / groups});
+    const Dense options;
+    const double share = std::sqrt(static_cast<double>(count) / static_cast<double>(fan_in));
+    const Value matrix = weights(model, part, {count, widths[0]}, share * options.prior_scale,
+                                 share * options.start_scale);
+    return matmul(own, reshape(gates, {count, 1}) * matrix);
+  };
+  Value total = product(first, inputs, inputs.shape()[0]);
+  total = total + bias(model, first, widths[0]);
+  for (const auto& [part, own] : more) total = product(part, flatten(own), own.shape()[0]) + total;
+  return relu_layers(model, relu(total), widths, name, 1);
 }
 
 Value lenet5(Model& model, const Value& image) {

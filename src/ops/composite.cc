@@ -62,6 +62,11 @@ Value mean(const Value& x, Index axis) {
   return sum(x, axis) / static_cast<double>(x.shape()[checked_axis("mean", x.shape(), axis)]);
 }
 
+Value vector_of(std::vector<double> values) {
+  const Shape shape{std::ssize(values)};
+  return Value(Tensor(shape, std::move(values)));
+}
+
 Value counting_numbers(Index count) {
   std::vector<double> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);

@@ -28,6 +28,13 @@ Value exact_log_complement(const Value& x);
 /// log(Phi(upper) - Phi(lower)). It serves in fitting, and no file may hold it.
 Value log_normal_mass(const Value& lower, const Value& upper);
 
+/// The line of the global `table` [lines, width] at each per-row `place`, from 0, by linear
+/// interpolation. Only the table has a gradient.
+Value interpolate(const Value& table, const Value& place);
+
+/// A constant with one axis.
+Value vector_of(std::vector<double> values);
+
 /// The constant 0, 1, ..., count - 1.
 Value counting_numbers(Index count);
 

@@ -22,6 +22,8 @@ std::vector<const Op*> dense_ops();
 std::vector<const Op*> conv_ops();
 std::vector<const Op*> pool_ops();
 std::vector<const Op*> noise_ops();
+std::vector<const Op*> forest_ops();
+std::vector<const Op*> interpolation_ops();
 
 const std::vector<const Op*>& stored_ops();
 

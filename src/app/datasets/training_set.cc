@@ -1,6 +1,8 @@
 #include "app/datasets/training_set.h"
 
+#include <algorithm>
 #include <future>
+#include <numeric>
 
 #include "app/datasets/array_training_set.h"
 #include "app/datasets/image_examples.h"
@@ -20,6 +22,18 @@ std::vector<double> evidence_of_groups(std::span<const Index> groups) {
   evidence.reserve(groups.size());
   for (const Index group : groups) evidence.push_back(1 / sizes[group]);
   return evidence;
+}
+
+std::vector<double> row_weights(const TrainingSet& set) {
+  std::vector<double> weights = set.training.weights;
+  if (weights.empty()) return set.evidence;
+  const double largest = std::ranges::max(weights);
+  for (double& weight : weights) weight /= largest;
+  const double factor = std::reduce(weights.begin(), weights.end()) /
+                        std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    weights[i] *= factor * (set.evidence.empty() ? 1 : set.evidence[i]);
+  return weights;
 }
 
 std::function<std::vector<Index>()> once(std::function<std::vector<Index>()> find) {

@@ -31,6 +31,11 @@ struct TrainingSet {
 /// Weights by which each group counts as one row.
 std::vector<double> evidence_of_groups(std::span<const Index> groups);
 
+/// What each training row counts for; empty if all count once. Only the ratios of the user's
+/// weights matter. They are scaled to Kish's effective number of rows, (sum of w)^2 / (sum of w^2),
+/// so that weighting never makes the model surer.
+std::vector<double> row_weights(const TrainingSet& set);
+
 /// Data that has been read, and can be split in many ways.
 struct Dataset {
   Index all_rows = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "app/boosted/boosted.h"
 #include "app/networks/import_encoding.h"
 #include "core/fail.h"
 #include "core/shape.h"
@@ -19,7 +20,7 @@ namespace dubito {
 namespace {
 
 /// In the order of Network::Kind. A layer list goes by the names of its layers.
-std::vector<std::string> kind_names() { return {"gated", "mlp", "lenet5", "resnet"}; }
+std::vector<std::string> kind_names() { return {"boosted", "gated", "mlp", "lenet5", "resnet"}; }
 
 std::vector<Index> parse_widths(std::string_view list, const std::string& text) {
   constexpr Index widest = 100'000;
@@ -93,12 +94,13 @@ Value listed_layers(Model& model, Value x, const std::vector<Layer>& layers,
   return x;
 }
 
-Value hidden_layers(Model& model, const Value& input, const Network& network,
-                    const std::optional<Value>& length) {
+Value hidden_layers(Model& model, const Encoding& encoding, const Value& input,
+                    const Network& network, const std::optional<Value>& length) {
   if (network.kind == Network::Kind::layers) {
     return listed_layers(model, input, network.layers, length);
   }
-  if (network.kind == Network::Kind::gated) return nn::gated(model, input, network.widths);
+  if (network.boosted) return network.boosted->hidden(model, encoding, input, network.widths);
+  if (network.kind <= Network::Kind::gated) return nn::gated(model, input, network.widths);
   if (network.kind == Network::Kind::mlp) return nn::mlp(model, input, network.widths);
   const Shape& shape = input.shape();
   if (network.kind == Network::Kind::resnet) {
@@ -124,10 +126,8 @@ Network Network::parse(const std::string& text) {
   const auto found = std::find(names.begin(), names.end(), name);
   if (found == names.end()) {
     fail(
-        "--net is {}, but must be gated:W,..., mlp:W,..., resnet, lenet5, lstm:N, gru:N, FILE.onnx "
-        "or a "
-        "list of "
-        "layers such as conv:32:3,pool:2,dense:128.{}",
+        "--net is {}, but must be boosted:W,..., gated:W,..., mlp:W,..., resnet, lenet5, lstm:N, "
+        "gru:N, FILE.onnx or a list of layers such as conv:32:3,pool:2,dense:128.{}",
         in_quotes(text), suggestion(name, names));
   }
   const auto kind = std::min(static_cast<Kind>(found - names.begin()), Kind::layers);
@@ -141,7 +141,7 @@ Network Network::parse(const std::string& text) {
 
 Network Network::default_for(Encoding::Kind data) {
   if (data == Encoding::Kind::sequences) return parse("lstm:64");
-  return parse(data == Encoding::Kind::images ? "resnet" : "gated:50,50");
+  return parse(data == Encoding::Kind::images ? "resnet" : "boosted:50,50");
 }
 
 std::string Network::name() const {
@@ -158,6 +158,8 @@ std::string Network::name() const {
 Network network_for(const FitCommand& command, const Encoding& encoding) {
   Network network =
       command.network ? Network::parse(*command.network) : Network::default_for(encoding.kind);
+  if (network.kind == Network::Kind::boosted && encoding.kind != Encoding::Kind::table)
+    fail("--net boosted is for tables. Pass --net gated:50,50, or leave it to the default.");
   network.augmentations = command.augmentations.value_or(network.augmentations);
   if (network.augmentations.empty()) return network;
   if (encoding.kind != Encoding::Kind::images || network.kind == Network::Kind::imported)
@@ -222,7 +224,7 @@ Model build_model(const Encoding& encoding, const Network& network,
     input = columns > 0 ? slice(input, 0, columns) : 0 * slice(input, 0, 1);
   }
 
-  const Value features = hidden_layers(model, input, network, length);
+  const Value features = hidden_layers(model, encoding, input, network, length);
   if (likelihood == nullptr) {
     nn::class_head(model, Encoding::target_site, features, classes, head.effect);
     return model;

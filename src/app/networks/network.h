@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,19 +11,21 @@
 
 namespace dubito {
 
+class BoostedInputs;
 struct LikelihoodSpec;
 
 /// A network, as --net names it.
 struct Network {
-  enum class Kind { gated, mlp, lenet5, resnet, layers, imported };
+  enum class Kind { boosted, gated, mlp, lenet5, resnet, layers, imported };
 
   Kind kind = Kind::gated;
   std::vector<Index> widths{};
   std::vector<Layer> layers{};
   std::filesystem::path file{};
-  std::vector<Augmentation> augmentations{};  ///< Of the images that it is fitted to.
+  std::vector<Augmentation> augmentations{};       ///< Of the images that it is fitted to.
+  std::shared_ptr<const BoostedInputs> boosted{};  ///< Until it has these, `boosted` is `gated`.
 
-  /// Reads "gated:50,50", "mlp:100", "lenet5", "resnet", a layer list or the path of an .onnx file.
+  /// Reads "boosted:50,50", "mlp:100", "resnet" or the like, a layer list or an .onnx file's path.
   static Network parse(const std::string& text);
   static Network default_for(Encoding::Kind data);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "app/boosted/boosted.h"
 #include "app/networks/image_recipe.h"
 #include "app/networks/import_fit.h"
 #include "app/networks/likelihood_choice.h"
@@ -46,10 +47,11 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
     std::tie(method, options, network.augmentations) =
         std::tie(recipe.method, recipe.options, recipe.augmentations);
     factors = recipe.factors;
-    const Encoding learnt = problem.encoding;
-    problem = pose_problem(set, network, problem.likelihood);
-    problem.encoding = learnt;
+  } else if (network.kind == Network::Kind::boosted) {
+    network.boosted = std::make_shared<BoostedInputs>(set, problem.encoding, options, console);
+    method = boosted_method(command, method, options);
   }
+  problem.build(set, network);
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
                              counted(set.training.rows(), "row"), method.name()));

@@ -1,28 +1,14 @@
 #include "app/networks/network_problem.h"
 
-#include <numeric>
 #include <set>
 
+#include "app/boosted/boosted.h"
 #include "core/shape.h"
 #include "model/observations.h"
 #include "posterior/fitting_family.h"
 
 namespace dubito {
 namespace {
-
-/// Only the ratios of the user's weights count. They are scaled to Kish's effective number of rows,
-/// (sum of w)^2 / (sum of w^2), so that weighting never makes the model surer.
-std::vector<double> row_weights(const TrainingSet& set) {
-  std::vector<double> weights = set.training.weights;
-  if (weights.empty()) return set.evidence;
-  const double largest = std::ranges::max(weights);
-  for (double& weight : weights) weight /= largest;
-  const double factor = std::reduce(weights.begin(), weights.end()) /
-                        std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
-  for (std::size_t i = 0; i < weights.size(); ++i)
-    weights[i] *= factor * (set.evidence.empty() ? 1 : set.evidence[i]);
-  return weights;
-}
 
 /// Rows that were cut off at one value, as at the end of a study, show no pile or bound there.
 void learn_likelihood(const LikelihoodSpec& likelihood, const TrainingSet& set, Index k,
@@ -66,10 +52,18 @@ void add_targets(const TrainingSet& set, const Encoding& encoding, const Likelih
 
 }  // namespace
 
+void NetworkProblem::build(const TrainingSet& set, const Network& network) {
+  model = build_model(encoding, network, likelihood, !set.training.censored.empty());
+  add_row_inputs(set, model, data);
+  boosted = network.boosted;
+  if (boosted) data.insert(boosted->training().begin(), boosted->training().end());
+}
+
 PosteriorContents NetworkProblem::adopt(const Posterior& fitted) const {
   PosteriorContents contents = PosteriorContents::of(fitted);
   contents.encoding = encoding;
   if (likelihood != nullptr) drop_observations(*contents.outcome, *likelihood);
+  if (boosted) boosted->connect(contents);
   return contents;
 }
 
@@ -102,8 +96,7 @@ NetworkProblem pose_problem(const TrainingSet& set, const Network& network,
     problem.data = set.training.graph_inputs(encoding);
     add_targets(set, encoding, *likelihood, problem.data);
   }
-  problem.model = build_model(encoding, network, likelihood, !set.training.censored.empty());
-  add_row_inputs(set, problem.model, problem.data);
+  problem.build(set, network);
   return problem;
 }
 

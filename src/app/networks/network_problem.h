@@ -15,6 +15,11 @@ struct NetworkProblem {
   Model model{};
   Data data{};
 
+  std::shared_ptr<const BoostedInputs> boosted{};
+
+  /// Builds the model of that network, and adds the inputs that it needs to the data.
+  void build(const TrainingSet& set, const Network& network);
+
   /// What `fit` returned for it, as a model that reads users' data.
   [[nodiscard]] PosteriorContents adopt(const Posterior& fitted) const;
 };

@@ -68,13 +68,20 @@ Value DrawLines::add(const std::string& name, const Shape& shape, std::vector<do
   return variable(name, {.shape = shape});
 }
 
-void replace_input(PosteriorContents& contents, const Value& input) {
+void rewrite_outcome(PosteriorContents& contents, const Rule& rule) {
   std::map<std::string, Value>& parameters = contents.outcome->parameters;
   std::vector<Value> values;
   values.reserve(parameters.size());
   for (const auto& [name, value] : parameters) values.push_back(value);
-  values = substitute(values, {{contents.encoding->input_name(), input}});
+  values = rewrite(values, rule);
   for (auto next = values.begin(); auto& [name, value] : parameters) value = *next++;
+}
+
+void substitute_in_outcome(PosteriorContents& contents, const Bindings& bindings) {
+  rewrite_outcome(contents, [&](const Node& original, const Value& rebuilt) {
+    const auto found = bindings.find(original.attributes.label);
+    return is_variable(original) && found != bindings.end() ? found->second : rebuilt;
+  });
 }
 
 void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> kinds) {
@@ -97,7 +104,8 @@ void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> ki
   const Value source =
       lines.add(":view", {pixels}, sources, {sources.end() - pixels, sources.end()});
   const Value image = variable(contents.encoding->input_name(), {.shape = shape, .per_row = true});
-  replace_input(contents, reshape(gather(reshape(image, {pixels, shape[2]}), source), shape));
+  const Value seen = reshape(gather(reshape(image, {pixels, shape[2]}), source), shape);
+  substitute_in_outcome(contents, {{contents.encoding->input_name(), seen}});
 }
 
 void spread_location(PosteriorContents& contents, Value shift, Value doubt) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/passes.h"
 #include "ops/families/augment.h"
 #include "posterior/contents.h"
 
@@ -26,8 +27,11 @@ class DrawLines {
   bool at_random_;
 };
 
-/// Makes the outcome read `input` in place of the encoding's own.
-void replace_input(PosteriorContents& contents, const Value& input);
+/// Applies the rule to the outcome's parameters.
+void rewrite_outcome(PosteriorContents& contents, const Rule& rule);
+
+/// Replaces those variables in the outcome's parameters.
+void substitute_in_outcome(PosteriorContents& contents, const Bindings& bindings);
 
 /// Shows half of the draws each image's reflection, for each reflection among `kinds`. The mean
 /// prediction then has the symmetry that the fit was taught.

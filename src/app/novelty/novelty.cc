@@ -13,6 +13,7 @@
 #include "criticism/monitoring.h"
 #include "data/row_split.h"
 #include "dubito/ops.h"
+#include "ops/internal.h"
 
 namespace dubito {
 namespace {
@@ -29,10 +30,6 @@ std::vector<double> column_of(const Points& points, Index k) {
   std::vector<double> values(points.rows());
   for (Index i = 0; i < points.rows(); ++i) values[i] = points.row(i)[k];
   return values;
-}
-
-Value vector_of(const std::vector<double>& values) {
-  return Value(Tensor({std::ssize(values)}, values));
 }
 
 /// The share of the values below `x`. It is made continuous, since rounding moves tied rows.

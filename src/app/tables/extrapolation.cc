@@ -4,7 +4,9 @@
 #include "app/tables/extrapolation.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "app/tables/drift.h"
 #include "dubito/ops.h"
@@ -21,6 +23,7 @@ struct Axis {
   double highest = 0;
   bool is_time = false;
   bool names_units = false;
+  std::span<const double> knots{};
 };
 
 double uncompressed(double z) {
@@ -46,7 +49,7 @@ std::vector<Axis> axes_of(const Encoding& encoding) {
     };
     axes.push_back({feature, in_deviations(column.lowest), in_deviations(column.highest),
                     encoding.is_expected_to_move(k),
-                    std::ranges::count(encoding.units.columns, k) > 0});
+                    std::ranges::count(encoding.units.columns, k) > 0, column.array(fine_knots)});
   }
   return axes;
 }
@@ -55,6 +58,7 @@ std::vector<Axis> axes_of(const Encoding& encoding) {
 struct Coefficients {
   std::vector<double> lowest, highest, inverse_range, least_held, most_held;
   std::vector<double> swing, bend, slope, wander, slope_variance;
+  std::array<std::vector<double>, 2> quirk, roughness;  ///< At the low end, and at the high one.
 
   Coefficients(Index features, Index outputs)
       : lowest(features),
@@ -66,8 +70,26 @@ struct Coefficients {
         bend(swing),
         slope(swing),
         wander(swing),
-        slope_variance(swing) {}
+        slope_variance(swing),
+        quirk{swing, swing},
+        roughness(quirk) {}
 };
+
+/// What is left of the values, once their least-squares line on x is taken out.
+std::vector<double> without_trend(std::span<const double> x, std::vector<double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double centre = std::reduce(x.begin(), x.end()) / count;
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  double products = 0;
+  double squares = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    products += (x[i] - centre) * values[i];
+    squares += (x[i] - centre) * (x[i] - centre);
+  }
+  for (std::size_t i = 0; i < x.size(); ++i)
+    values[i] -= mean + products / squares * (x[i] - centre);
+  return values;
+}
 
 /// The linear and quadratic terms of the parabola through both ends and the middle of each range.
 void measure_swings(std::span<const Axis> axes, const NetworkProbe& probe, const Tensor& training,
@@ -107,6 +129,34 @@ void measure_swings(std::span<const Axis> axes, const NetworkProbe& probe, const
       }
       low = high + rows * outputs;
     }
+  }
+}
+
+/// Fine knots follow what is peculiar to each value, such as a day's weather. The last value's
+/// quirk will not go on, and later ones will have their own, as large as those near that end.
+void measure_roughness(const Axis& axis, std::size_t end, const NetworkProbe& probe,
+                       const Tensor& training, Coefficients& found) {
+  const Index points = std::max<Index>(6, std::ssize(axis.knots) / 5);
+  const std::span knots = end == 0 ? axis.knots.first(points) : axis.knots.last(points);
+  const Index width = training.shape()[1];
+  const Index outputs = probe.outputs();
+  const std::vector<double> sample = rows_of(training, spaced_rows(training.shape()[0], 16));
+  const Index rows = std::ssize(sample) / width;
+  std::vector<double> features;
+  for (const double knot : knots) {
+    const auto first = features.insert(features.end(), sample.begin(), sample.end());
+    for (Index row = 0; row < rows; ++row) first[row * width + axis.feature] = knot;
+  }
+  const std::vector<double> locations = probe.locations(std::move(features), 8);
+  for (Index i = 0; i < rows * outputs; ++i) {
+    std::vector<double> curve;
+    for (Index point = 0; point < points; ++point)
+      curve.push_back(locations[point * rows * outputs + i]);
+    const std::vector<double> quirks = without_trend(knots, std::move(curve));
+    const Index at = axis.feature * outputs + i % outputs;
+    found.quirk[end][at] += (end == 0 ? quirks.front() : quirks.back()) / static_cast<double>(rows);
+    for (const double quirk : quirks)
+      found.roughness[end][at] += quirk * quirk / static_cast<double>(rows * points);
   }
 }
 
@@ -166,27 +216,39 @@ Extrapolation extrapolate(const Encoding& encoding, const NetworkProbe& probe,
     found.highest[axis.feature] = axis.highest + 1e-5 * range;
     found.inverse_range[axis.feature] = 1 / range;
     if (axis.is_time) measure_drift(axis, probe, training, observed, found);
+    for (std::size_t end = 0; !axis.knots.empty() && end < 2; ++end)
+      measure_roughness(axis, end, probe, training, found);
   }
 
-  const auto each = [&](const std::vector<double>& values) {
-    return Value(Tensor({width}, values));
-  };
   const auto through = [&](const Value& x, const std::vector<double>& values) {
     return matmul(x, Value(Tensor({width, outputs}, values)));
   };
   // In lengths of the range.
   const Value deviations = uncompressed(features);
   const Value after =
-      minimum(relu(deviations - each(found.highest)) * each(found.inverse_range), 1e4);
+      minimum(relu(deviations - vector_of(found.highest)) * vector_of(found.inverse_range), 1e4);
   const Value before =
-      minimum(relu(each(found.lowest) - deviations) * each(found.inverse_range), 1e4);
+      minimum(relu(vector_of(found.lowest) - deviations) * vector_of(found.inverse_range), 1e4);
   const Value distance = after + before;
-  const Value doubt = through(distance, found.swing) + through(square(distance), found.bend);
-  if (std::ranges::none_of(axes, &Axis::is_time)) return {features, zeros({outputs}), doubt};
-  return {minimum(maximum(features, each(found.least_held)), each(found.most_held)),
-          through(after - before, found.slope),
-          doubt + sqrt(through(distance, found.wander) +
-                       through(square(distance), found.slope_variance))};
+  Value shift = zeros({outputs});
+  Value doubt = through(distance, found.swing) + through(square(distance), found.bend);
+  const bool has_time = std::ranges::any_of(axes, &Axis::is_time);
+  if (has_time) {
+    shift = through(after - before, found.slope);
+    doubt = doubt +
+            sqrt(through(distance, found.wander) + through(square(distance), found.slope_variance));
+  }
+  if (std::ranges::any_of(axes, [](const Axis& axis) { return !axis.knots.empty(); })) {
+    // A quirk lasts about as far as the finest knots are apart.
+    const Value below = minimum(before * 200, 1);
+    const Value above = minimum(after * 200, 1);
+    shift = shift - through(below, found.quirk[0]) - through(above, found.quirk[1]);
+    doubt = sqrt(square(doubt) + through(below, found.roughness[0]) +
+                 through(above, found.roughness[1]));
+  }
+  if (!has_time) return {features, shift, doubt};
+  return {minimum(maximum(features, vector_of(found.least_held)), vector_of(found.most_held)),
+          shift, doubt};
 }
 
 }  // namespace dubito

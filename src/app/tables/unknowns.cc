@@ -11,6 +11,7 @@
 #include "encoding/features.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
+#include "ops/families/forest.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -107,14 +108,23 @@ void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
   const Value donor =
       lines.add(":donor", input.shape(), donors_of(encoding, training, lines.count()),
                 donors_of(encoding, training, 1));
-  replace_input(contents, features + is_unknown * donor);
+  const Value is_known =
+      1 - max(slice(is_unknown, 0, std::max<Index>(encoding.column_features(), 1)), 0);
+  // A row that needs no donor goes through a forest once, and not once for each draw.
+  const auto imputed = [&, &held = features](const Node& original, const Value& rebuilt) {
+    if (is_variable(original) && original.attributes.label == encoding.input_name())
+      return held + is_unknown * donor;
+    if (!is_forest(original)) return rebuilt;
+    const std::vector<Value>& inputs = Node::of(rebuilt).inputs;
+    return inputs[2] * forest_sum(original, held, is_known) +
+           forest_sum(original, inputs[0], (1 - is_known) * inputs[2]);
+  };
+  rewrite_outcome(contents, imputed);
 
   // An unknown cell has its own doubt already, and what stands in for it is no strange value.
   const auto of_features = [&, &held = features](const Value& value) {
     return substitute({&value, 1}, {{encoding.input_name(), held}})[0];
   };
-  const Value is_known =
-      1 - max(slice(is_unknown, 0, std::max<Index>(encoding.column_features(), 1)), 0);
   if (std::optional<Novelty>& novelty = contents.novelty) {
     novelty->share = of_features(novelty->share);
     novelty->log_temperature = is_known * of_features(novelty->log_temperature);

@@ -53,6 +53,10 @@ std::string describe_unit(const std::string& unit);
 /// As "number, 3 to 12".
 std::string describe_number(const ColumnEncoding& column);
 
+/// The arrays of a number that the network reads through splines: rising values of its feature.
+inline constexpr const char* coarse_knots = "coarse_knots";
+inline constexpr const char* fine_knots = "fine_knots";
+
 /// The periods of a date's cycles, in days.
 inline constexpr double days_in_a_week = 7;
 inline constexpr double days_in_a_year = 365.2425;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "app/boosted/tree_scores.h"
+#include "dubito/model.h"
+
+namespace dubito {
+
+/// The network `boosted`: a gated one that also reads the scores of boosted trees, and splines of
+/// the numbers that those used most.
+class BoostedInputs {
+ public:
+  /// Fits the trees, and adds the knots to the encoding.
+  BoostedInputs(const TrainingSet& set, Encoding& encoding, const FitOptions& options,
+                const Console& console);
+
+  /// No step of a fit changes the scores, or a row's places among the knots. So in fitting they are
+  /// inputs of their own, with these values.
+  [[nodiscard]] const Data& training() const { return training_; }
+
+  /// The last hidden layer.
+  Value hidden(Model& model, const Encoding& encoding, const Value& features,
+               const std::vector<Index>& widths) const;
+
+  /// Makes a fitted posterior compute those inputs from its features.
+  void connect(PosteriorContents& contents) const;
+
+ private:
+  TreeScores scores_;
+  Data training_;
+};
+
+/// The method with the settings that suit that network, where the command leaves them open.
+Method boosted_method(const FitCommand& command, const Method& method, const FitOptions& options);
+
+}  // namespace dubito

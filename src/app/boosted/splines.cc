@@ -1,0 +1,84 @@
+#include "app/boosted/splines.h"
+
+#include <algorithm>
+#include <array>
+
+#include "app/tables/probe.h"
+#include "dubito/ops.h"
+#include "encoding/columns/column_encoder.h"
+#include "ops/internal.h"
+#include "trees/bins.h"
+
+namespace dubito {
+namespace {
+
+std::vector<double> knots_of(std::span<const float> sorted, Index intervals) {
+  std::vector<double> knots{sorted.front()};
+  for (const Index start : trees::equal_runs(sorted, intervals)) knots.push_back(sorted[start]);
+  if (knots.back() < sorted.back()) knots.push_back(sorted.back());
+  return knots;
+}
+
+/// A smooth function needs only the coarse ones, whose few values are soon learnt.
+void add_knots(ColumnEncoding& column, const Tensor& features, Index feature) {
+  constexpr Index coarse = 8;
+  const Index rows = features.shape()[0];
+  std::vector<float> sorted;
+  for (const Index row : spaced_rows(rows, 100'000))
+    sorted.push_back(static_cast<float>(features[row * features.shape()[1] + feature]));
+  std::ranges::sort(sorted);
+  const std::vector<double> few = knots_of(sorted, coarse);
+  if (few.size() < 4) return;
+  column.arrays[coarse_knots] = few;
+  const Index fine = std::min<Index>(rows / 40, 128);
+  if (fine < 2 * coarse) return;
+  if (std::vector<double> many = knots_of(sorted, fine); many.size() > few.size())
+    column.arrays[fine_knots] = std::move(many);
+}
+
+}  // namespace
+
+void place_knots(Encoding& encoding, const Tensor& features, std::span<const double> gains) {
+  constexpr Index most_columns = 8;
+  constexpr double least_gain = 0.01;
+  std::vector<std::pair<Index, ColumnEncoding*>> numbers;
+  for (Index feature = 0; ColumnEncoding & column : encoding.columns) {
+    if (!column.reads_categories() && column.feature_count() > 0 && gains[feature] >= least_gain)
+      numbers.emplace_back(feature, &column);
+    feature += column.feature_count();
+  }
+  std::ranges::stable_sort(numbers, std::greater(),
+                           [&](const auto& number) { return gains[number.first]; });
+  for (Index chosen = 0; const auto& [feature, column] : numbers) {
+    add_knots(*column, features, feature);
+    if (column->arrays.contains(coarse_knots) && ++chosen == most_columns) break;
+  }
+}
+
+std::vector<Spline> splines_of(const Encoding& encoding) {
+  std::vector<Spline> splines;
+  for (Index feature = 0; const ColumnEncoding& column : encoding.columns) {
+    for (const char* array : {coarse_knots, fine_knots}) {
+      if (column.array(array).size() > 1)
+        splines.push_back({column.name + '/' + array, feature, column.array(array)});
+    }
+    feature += column.feature_count();
+  }
+  return splines;
+}
+
+Value places_among_knots(std::span<const Spline> splines, const Value& x) {
+  std::vector<Value> places;
+  for (double first = 0; const auto& [name, feature, knots] : splines) {
+    const Value starts = vector_of({knots.begin(), knots.end() - 1});
+    std::vector<double> slopes;
+    for (std::size_t i = 1; i < knots.size(); ++i) slopes.push_back(1 / (knots[i] - knots[i - 1]));
+    // Each ramp is 1 less what is still to go of its interval.
+    const Value to_go = relu(1 - relu(slice(x, feature, 1) - starts) * vector_of(slopes));
+    first += static_cast<double>(knots.size());
+    places.push_back(first - 1 - sum(to_go));
+  }
+  return stack(places);
+}
+
+}  // namespace dubito

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "app/datasets/training_set.h"
+#include "app/novelty/draw_lines.h"
+#include "trees/boosting.h"
+
+namespace dubito {
+
+/// What boosted trees predict of a table's rows, as inputs of a network (stacking; Wolpert 1992).
+/// A training row is scored by the forest that was fitted without it, so that the network learns
+/// how far to trust them.
+class TreeScores {
+ public:
+  /// `weights` are those of the rows, or empty.
+  TreeScores(const TrainingSet& set, std::span<const double> weights, const FitOptions& options,
+             const Console& console);
+
+  /// For each feature, its share of what the trees gained. All are 0 if they found nothing.
+  [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
+
+  /// The scores of the training rows as [rows, outputs + 1], unless they would not help. The last
+  /// of a row is 1 where the others are hidden.
+  [[nodiscard]] const std::optional<Tensor>& training() const { return training_; }
+
+  /// The same for the features `x` of new rows. Each draw consults one forest.
+  [[nodiscard]] Value of(const Value& x, DrawLines lines) const;
+
+ private:
+  [[nodiscard]] Value in_fold(const Value& x, const Value& fold) const;
+  void score_training_rows(const Tensor& features, std::span<const Index> folds, Key key);
+
+  std::vector<Forest> forests_;
+  std::vector<double> gains_;
+  std::vector<double> folds_of_units_;
+  std::vector<double> centres_;
+  double scale_ = 1;
+  std::optional<Tensor> training_;
+};
+
+}  // namespace dubito
