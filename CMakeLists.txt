@@ -21,7 +21,7 @@ endif()
 include(cmake/layers.cmake)
 
 # A layer may include what its line names, and what those may. scripts/check_layers.py reads these.
-dubito_layer(core LIBRARIES fmt::fmt OpenMP::OpenMP_CXX dubito::utf8proc)
+dubito_layer(core LIBRARIES fmt::fmt OpenMP::OpenMP_CXX dubito::utf8proc ${CMAKE_DL_LIBS})
 dubito_layer(table ON core)
 dubito_layer(storage ON core LIBRARIES nlohmann_json::nlohmann_json)
 dubito_layer(ranks OPTIMISE -Os ON storage LIBRARIES Threads::Threads)
@@ -44,14 +44,15 @@ dubito_layer(criticism OPTIMISE -O1 ON posterior)
 dubito_layer(report OPTIMISE -Os ON criticism LIBRARIES PNG::PNG)
 dubito_layer(inference OPTIMISE -O1 ON nn algorithms data criticism ranks)
 dubito_layer(app OPTIMISE -O1 ON inference report onnx readers trees)
-dubito_layer(cli OPTIMISE -Os ON app LIBRARIES CLI11::CLI11 ${CMAKE_DL_LIBS})
+dubito_layer(cli OPTIMISE -Os ON app LIBRARIES CLI11::CLI11)
 
 target_link_libraries(dubito_algorithms PRIVATE Eigen3::Eigen)
 # Without optimisation, Eigen's intrinsics do not compile if fmt 9 is included before them.
 set_source_files_properties(src/algorithms/spectrum.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(dubito_storage SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(dubito_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(dubito_readers PRIVATE JPEG::JPEG PNG::PNG)
+target_link_libraries(dubito_readers PRIVATE JPEG::JPEG PNG::PNG EXPAT::EXPAT
+  nlohmann_json::nlohmann_json)
 
 # The sanitizer build optimises the kernels further. Once they are unrolled, these checks would take
 # minutes to compile; every load and store is still checked for bounds.
@@ -68,7 +69,13 @@ set_target_properties(dubito_program PROPERTIES OUTPUT_NAME dubito)
 target_link_libraries(dubito_program PRIVATE dubito_cli)
 
 include(cmake/package.cmake)
+
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
+  OUTPUT_VARIABLE libraries_from_program)
+set_source_files_properties(src/core/system/modules.cc PROPERTIES
+  COMPILE_DEFINITIONS "DUBITO_MODULES_FROM_PROGRAM=\"${libraries_from_program}/dubito\"")
 include(cmake/mpi.cmake)
+include(cmake/parquet.cmake)
 
 if(DUBITO_BUILD_TESTS)
   enable_testing()

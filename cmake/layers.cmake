@@ -37,7 +37,7 @@ function(dubito_layer name)
   list(TRANSFORM layer_ON PREPEND dubito_)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cc)
-  list(FILTER sources EXCLUDE REGEX "/(main|mpi_module)\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "/(main|mpi_module|parquet_module)\\.cc$")
   add_library(dubito_${name} STATIC ${sources})
   target_include_directories(dubito_${name} PUBLIC include src)
   target_compile_features(dubito_${name} PUBLIC cxx_std_20)

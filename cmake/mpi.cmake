@@ -1,12 +1,6 @@
 # MPI is optional, and only the module dubito_mpi links it. The program loads that when a launcher
 # has started it on several ranks, so no other run pays for MPI or needs it installed.
 # -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON leaves the module out.
-set(mpi_module dubito-mpi-${PROJECT_VERSION})
-cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
-  OUTPUT_VARIABLE libraries_from_program)
-set_source_files_properties(src/cli/launch.cc PROPERTIES COMPILE_DEFINITIONS
-  "DUBITO_MPI_MODULE=\"${mpi_module}.so\";DUBITO_MODULES_FROM_PROGRAM=\"${libraries_from_program}/dubito\"")
-
 if(SKBUILD OR CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   return()
 endif()
@@ -22,7 +16,7 @@ target_compile_features(dubito_mpi PRIVATE cxx_std_20)
 target_compile_options(dubito_mpi PRIVATE ${dubito_warnings})
 target_link_libraries(dubito_mpi PRIVATE MPI::MPI_CXX)
 set_target_properties(dubito_mpi PROPERTIES
-  OUTPUT_NAME ${mpi_module}
+  OUTPUT_NAME dubito-mpi-${PROJECT_VERSION}
   PREFIX ""
   CXX_VISIBILITY_PRESET hidden
   INSTALL_RPATH_USE_LINK_PATH ON)

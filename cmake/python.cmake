@@ -45,6 +45,11 @@ foreach(file IN LISTS files)
   file(CREATE_LINK ${file} ${package_in_tree}/${name} SYMBOLIC)
 endforeach()
 
+if(TARGET dubito_parquet)
+  set(module dubito-parquet-${PROJECT_VERSION}.so)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/${module} ${package_in_tree}/${module} SYMBOLIC)
+endif()
+
 set(in_tree_python ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python:scripts
   DUBITO_PROGRAM=$<TARGET_FILE:dubito_program> DUBITO_LIBRARY=$<TARGET_FILE:dubito>
   DUBITO_COMPILER=${CMAKE_CXX_COMPILER} ${Python_EXECUTABLE} -B)

@@ -44,7 +44,7 @@ add_dependencies(cli_tests dubito_program)
 add_test(NAME SlowPackage.ServesAProjectOutsideTheTree
   COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR}
     -DCOMPILER=${CMAKE_CXX_COMPILER} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
-    -DMODULE=$<$<TARGET_EXISTS:dubito_mpi>:${mpi_module}.so>
+    -DMODULE=$<$<TARGET_EXISTS:dubito_mpi>:dubito-mpi-${PROJECT_VERSION}.so>
     -P ${PROJECT_SOURCE_DIR}/tests/package/run.cmake)
 
 add_test(NAME SlowScripts.PassTheirUnitTests

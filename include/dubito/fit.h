@@ -206,6 +206,10 @@ struct FitOptions {
   std::function<bool(const Progress&)> progress{};
 
   Checkpoints checkpoints{};
+
+  /// Where every chain starts, in place of a site's own Start. Each is named and shaped as one row
+  /// of a model file's draws, such as "noise:log".
+  Data start{};
 };
 
 /// Infers the sites that `data` does not name. Throws InferenceError if a chain diverges.

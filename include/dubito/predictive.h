@@ -26,6 +26,10 @@ struct Predictive {
   /// For each row, the share of training rows that are less unusual. It is empty unless the command
   /// line or a Python estimator fitted the model.
   std::vector<double> novelty{};
+
+  /// Of the normal scores of several targets' noise, as [targets, targets]. It is empty if they are
+  /// independent within a draw.
+  std::vector<double> correlation{};
 };
 
 /// The marginal of one of a regression's targets, counting from 0. Its shape is [rows, draws].

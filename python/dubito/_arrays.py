@@ -1,6 +1,6 @@
 """Arrays on their way into the library and out of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -47,7 +47,10 @@ def tail_columns(quantiles: ArrayLike = (), above: float | None = None) -> _core
 
 
 def prediction_columns(
-    arrays: dict[str, Array], labels: Array | None, tails: _core.TailColumns
+    arrays: dict[str, Array],
+    labels: Array | None,
+    tails: _core.TailColumns,
+    inputs: Sequence[str] = (),
 ) -> dict[str, Array]:
     """The columns that `dubito predict` writes. `labels` name the classes, in the model's order."""
     arrays = dict(arrays)
@@ -71,5 +74,7 @@ def prediction_columns(
         sets = (labels[rank[row[rank]]].tolist() for rank, row in zip(ranks, members, strict=True))
         columns["set"] = np.fromiter(sets, dtype=object, count=len(members))
         columns["set_size"] = members.sum(axis=1)
-    move("novelty", *tails.names())
+    move("novelty", *tails.names(), "joint_lower", "joint_upper", "correlation")
+    move("baseline", *(f"effect_{name}" for name in inputs))
+    move("baseline_doubt", *(f"doubt_{name}" for name in inputs))
     return columns

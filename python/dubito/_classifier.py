@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from dubito import _core
 from dubito._arrays import Array
+from dubito._columns import Columns
 from dubito._estimator import Estimator, MatrixLike, Seed
 from dubito._frames import Cells, Inputs, is_gap, spelled
 from dubito._inference import Precision
@@ -77,8 +78,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     method : str
         How the posterior is found. `describe_methods()` lists them.
     net : str or path, optional
-        "boosted:50,50" for a table, "resnet" for images and "lstm:64" for sequences; or another, such
-        as "mlp:100" or an ONNX file.
+        "boosted:50,50" for a table, "resnet" for images and "lstm:64" for sequences; or another,
+        such as "mlp:100" or an ONNX file.
     net_options : dict, optional
         How an ONNX network is used, by the command line's names: "input_scaling", "input_mean",
         "input_std", "target_mean", "target_std", "classes", "random_layers" and "prior_width".
@@ -112,6 +113,12 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         "resnet" takes those that the rows show to be harmless, and other networks none.
     as_published : bool
         The method alone: no final temperature, and no doubt of unfamiliar rows.
+    drop, as_number, as_category : name, position, list of those or mask, optional
+        Columns of a table to leave out, or to keep as numbers or as categories. Positions count
+        from 0.
+    warm_start : bool
+        Each further `fit` starts from the last posterior, and takes a fraction of the steps. Give
+        it all the rows, old and new.
 
     Attributes
     ----------
@@ -151,6 +158,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         verbose: bool | None = None,
         augment: str | Sequence[str] | None = None,
         as_published: bool = False,
+        drop: Columns = None,
+        as_number: Columns = None,
+        as_category: Columns = None,
+        warm_start: bool = False,
     ) -> None:
         self._store(locals())
 

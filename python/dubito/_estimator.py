@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dubito import _core
 from dubito._arrays import Array, numbers, prediction_columns, tail_columns
+from dubito._columns import Columns, chosen_names
 from dubito._frames import Cells, Inputs, collected, feature_names, read_inputs
 from dubito._inference import Precision, fit_options
 from dubito._methods import Option, split_options
@@ -62,6 +63,13 @@ def _set_import(command: _core.FitCommand, net_options: Mapping[str, Any]) -> No
     command.set_import(**options)
 
 
+def _posterior_of(model: "Estimator | Posterior | str | PathLike[str]") -> Posterior:
+    if isinstance(model, Estimator):
+        check_is_fitted(model)
+        return model.posterior_
+    return model if isinstance(model, Posterior) else Posterior.load(model)
+
+
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """A stock network, fitted and served by the code that runs the command line."""
 
@@ -85,6 +93,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     verbose: bool | None
     augment: str | Sequence[str] | None
     as_published: bool
+    drop: Columns
+    as_number: Columns
+    as_category: Columns
+    warm_start: bool
 
     posterior_: Posterior
     n_features_in_: int
@@ -116,6 +128,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         length: ArrayLike | None = None,
         checkpoint: str | PathLike[str] | None = None,
         resume: bool = False,
+        from_: "Estimator | Posterior | str | PathLike[str] | None" = None,
     ) -> Self:
         """Fit the network. Inputs and targets are standardised, and text becomes categories.
 
@@ -144,6 +157,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             A folder in which the fit saves its state every minute, and when it is interrupted.
         resume : bool
             Go on from that checkpoint.
+        from_ : fitted estimator, posterior or path, optional
+            Start from that model, as `warm_start` does from this one.
         """
         inputs, y = read_inputs(X, fewest_rows=2), collected(y)
         given = {
@@ -154,6 +169,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             "censored": censored,
         }
         command, roles = self._command(inputs, y, length, given, checkpoint, resume)
+        if from_ is None and self.warm_start:
+            from_ = getattr(self, "posterior_", None)
+        if from_ is not None:
+            command.earlier = _posterior_of(from_)._core
         command.holdout = self.holdout
         command.by_class = self.holdout is not None and getattr(self, "by_class", False)
         core, held_out = run(lambda monitor: _core.fit_network(command, monitor), self.verbose)
@@ -162,7 +181,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._added_columns = [name for name in roles.added if name in self._columns]
         if held_out is not None:
             self.holdout_scores_ = Scores(held_out)
-        used = {*self._columns, *roles.columns.values()}
+        dropped = chosen_names("drop", self.drop, inputs.keys)
+        used = {*self._columns, *roles.columns.values(), *dropped}
         unused = [name for name in self._names if name.strip() not in used]
         if unused and inputs.array is None:
             _warn(
@@ -177,6 +197,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         level: float = 0.9,
         quantiles: ArrayLike = (),
         above: float | None = None,
+        explain: bool = False,
         exposure: Role = None,
         time: Role = None,
         length: ArrayLike | None = None,
@@ -192,10 +213,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
         `level` is the probability within each interval or set. For a regressor, `quantiles` adds
         columns such as "q0.1", and `above` adds "p_above", the chance that the target exceeds it.
+        Several targets also get a box that holds them all at once, from "joint_lower" to
+        "joint_upper", and their "correlation" as [rows, targets, targets].
+
+        For a table, `explain` adds each column's share of the prediction, as "effect_<column>", and
+        of its "std" or "entropy", as "doubt_<column>". They add up from "baseline" and
+        "baseline_doubt".
         """
         tails = tail_columns(quantiles, above)
-        arrays = self._predict(X, length, level, tails, exposure=exposure, time=time)
-        return prediction_columns(arrays, self._labels(), tails)
+        arrays = self._predict(X, length, level, tails, explain, exposure=exposure, time=time)
+        return prediction_columns(arrays, self._labels(), tails, self._columns)
 
     def predict_draws(
         self,
@@ -211,9 +238,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         parts = run(lambda monitor: predictor.predictives(source, monitor))
         arrays = [part.parameters for part in parts]
         whole = {name: np.concatenate([part[name] for part in arrays]) for name in arrays[0]}
-        return Predictive(
-            _core.Predictive(parts[0].family, whole), self.posterior_._core, self._labels()
-        )
+        core = _core.Predictive(parts[0].family, whole)
+        core.correlation = parts[0].correlation
+        return Predictive(core, self.posterior_._core, self._labels())
 
     def evaluate(
         self,
@@ -358,10 +385,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         names = inputs.names or feature_names(inputs.width)
         targets = self._named_targets(inputs, y)
         roles = Roles.of(given, inputs, targets)
-        needs_table = self.missing is not None or bool(roles.columns)
+        choices = {
+            keyword: chosen_names(keyword, getattr(self, keyword), inputs.keys)
+            for keyword in ("drop", "as_number", "as_category")
+        }
+        needs_table = self.missing is not None or bool(roles.columns) or any(choices.values())
         is_table = inputs.array is None or (inputs.array.ndim == 2 and needs_table)
         if is_table and length is None:
             source = inputs.as_table(names, roles.added | targets, listed(self.missing))
+        elif any(choices.values()):
+            raise InputError("drop, as_number and as_category are for tables.")
         elif self.missing is None:
             source = inputs.as_arrays(targets, length, roles.added)
         else:
@@ -394,7 +427,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         command.as_published = bool(self.as_published)
         command.set_roles(**roles.columns)
         if command.reads_table and roles.columns.get("groups") in roles.added:
-            command.drop(roles.columns["groups"])  # New rows have no such column.
+            choices["drop"].append(roles.columns["groups"])  # New rows have no such column.
+        command.choose_columns(**choices)
         return command, roles
 
     def _named_targets(self, inputs: Inputs, y: ArrayLike) -> dict[str, Cells]:
@@ -521,7 +555,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         length: ArrayLike | None,
         level: float | None = None,
         tails: _core.TailColumns | None = None,
+        explain: bool = False,
         **given: Role,
     ) -> dict[str, Array]:
         predictor, source = self._predictor(), self._source(X, None, length, "X", **given)
-        return run(lambda it: predictor.predict(source, level, tails or tail_columns(), it))
+        asked = tails or tail_columns()
+        return run(lambda it: predictor.predict(source, level, asked, explain, it))

@@ -10,6 +10,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import check_array
 
 from dubito._arrays import Array, unmasked
+from dubito._columns import Columns
 from dubito._estimator import Estimator, MatrixLike, Seed
 from dubito._frames import Cells, as_frame, column_names
 from dubito._inference import Precision
@@ -56,6 +57,10 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         verbose: bool | None = None,
         augment: str | Sequence[str] | None = None,
         as_published: bool = False,
+        drop: Columns = None,
+        as_number: Columns = None,
+        as_category: Columns = None,
+        warm_start: bool = False,
     ) -> None:
         self._store(locals())
 

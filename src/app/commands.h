@@ -70,6 +70,8 @@ struct FitCommand {
   std::optional<std::vector<Augmentation>> augmentations{};
   bool as_published =
       false;  ///< The method's own posterior, neither calibrated nor wary of limits.
+  std::filesystem::path from{};        ///< A model to start from.
+  std::optional<Posterior> earlier{};  ///< That model, or one that is in memory.
 };
 
 /// What predict, evaluate and calibrate share.
@@ -86,6 +88,7 @@ struct PredictCommand {
   std::filesystem::path save_draws{};
   std::vector<std::string> copied{};  ///< Columns of a table to copy to the output.
   TailColumns tails{};
+  bool explain = false;
 };
 
 /// What evaluate and compare try on a model, besides its test rows as they are.

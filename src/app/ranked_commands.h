@@ -18,7 +18,7 @@ void run(const FitCommand& command, const Console& console, Lead& lead);
 void run(const CompareCommand& command, const Console& console, Lead& lead);
 
 // On each other rank, until it is dismissed. They write no file.
-void assist(const FitCommand& command, const Console& console, Follower& follower);
+void assist(const FitCommand& asked, const Console& console, Follower& follower);
 void assist(const CompareCommand& command, const Console& console, Follower& follower);
 
 }  // namespace dubito

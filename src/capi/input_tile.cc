@@ -103,7 +103,7 @@ bool InputTile::encode_step(const double* values, Index row, double* features) {
   for (std::size_t i = 0; const ColumnEncoding& column : encoding_->columns) {
     double value = *values++;
     // A position, a date or a time is not the number that a cell would spell.
-    const bool is_plain = !column.reads_categories() && column.format != NumberFormat::date &&
+    const bool is_plain = column.is_quantity() && column.format != NumberFormat::date &&
                           column.format != NumberFormat::time;
     if (is_plain && missing_.has_number(value)) value = std::numeric_limits<double>::quiet_NaN();
     check_cell(column, value, row);

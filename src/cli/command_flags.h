@@ -112,13 +112,16 @@ inline void declare(Flags flags, FitCommand& fit) {
   flags.text("--method", "METHOD", fit.method, "One of those below [the first]");
   flags.number("--holdout", fit.holdout, "Set this fraction aside, to score and then calibrate on");
   declare_by_class(flags, fit.by_class);
+  flags.text("--from", "MODEL", fit.from,
+             "Start from this model, to fit its rows and new ones sooner");
   declare_checkpoint(flags, fit.options.checkpoints);
   declare_fitting(flags, fit);
   flags.common(fit.options.threads);
 }
 
 inline void declare(Flags flags, PredictCommand& predict) {
-  flags.text("-o,--output", "FILE", predict.output, "The file to write [standard output]");
+  flags.text("-o,--output", "FILE", predict.output,
+             "The file to write: CSV, or *.parquet [standard output]");
   flags.text("--save-draws", "FILE", predict.save_draws, "Also write every draw, as .npy");
   flags.option("--quantiles", "A,B", "Add these quantiles of a regression, as q0.1",
                [&predict](const std::string& value) {
@@ -127,6 +130,8 @@ inline void declare(Flags flags, PredictCommand& predict) {
                  }
                });
   flags.number("--above", predict.tails.above, "Add p_above, the chance that the target exceeds X");
+  flags.toggle("--explain", predict.explain,
+               "Add each column's share of the prediction and its doubt");
   declare_table_output(flags, predict);
   declare_prediction(flags, predict.query);
 }
@@ -183,7 +188,8 @@ inline void declare(Flags flags, MonitorCommand& monitor) {
 
 inline void declare(Flags flags, SuggestCommand& suggest) {
   flags.count("--rows", suggest.rows, "How many to choose [20]");
-  flags.text("-o,--output", "FILE", suggest.output, "The file to write [standard output]");
+  flags.text("-o,--output", "FILE", suggest.output,
+             "The file to write: CSV, or *.parquet [standard output]");
   flags.texts("--copy", "A,B", suggest.copied, "Copy these columns to the output");
   declare_query(flags, suggest.query, "Of a folder of images: train or test [test]");
 }

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "core/fail.h"
+#include "core/system/modules.h"
 #include "core/text.h"
 
 namespace dubito {
@@ -42,18 +43,6 @@ bool parent_has(const char* name) {
   return false;
 }
 
-/// Beside the program as it is built, or where it is installed. Empty if there is none.
-fs::path find_module() {
-  std::error_code absent;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", absent).parent_path();
-  if (absent) return {};
-  for (const char* place : {".", DUBITO_MODULES_FROM_PROGRAM}) {
-    fs::path file = folder / place / DUBITO_MPI_MODULE;
-    if (fs::exists(file, absent)) return file;
-  }
-  return {};
-}
-
 }  // namespace
 
 Launch how_launched() {
@@ -74,7 +63,7 @@ Launch how_launched() {
 }
 
 std::unique_ptr<Ranks> join_job(const Launch& launch) {
-  const fs::path file = find_module();
+  const fs::path file = find_module("mpi");
   if (file.empty()) {
     fail(
         "this is one of {} ranks, but this dubito has no MPI. Build the program where MPI is "

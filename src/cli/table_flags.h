@@ -19,6 +19,7 @@ inline void declare_table(Flags& flags, TableOptions& table) {
                           "dmy, mdy or ymd, for dates such as 01/02/2024 [detected]");
   flags.text("--encoding", "NAME", table.encoding,
              "Of text that is not UTF-8, such as windows-1252");
+  flags.text("--sheet", "NAME", table.sheet, "Of an Excel workbook [the one that has the columns]");
 }
 
 /// For fit and compare alone.

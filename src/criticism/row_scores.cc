@@ -9,6 +9,7 @@
 #include "core/shape.h"
 #include "criticism/crps.h"
 #include "posterior/conformal.h"
+#include "predictive/copula.h"
 #include "predictive/parameters.h"
 
 namespace dubito {
@@ -142,6 +143,8 @@ std::vector<double> joint_nll(const Predictive& predictive, const Tensor& target
   const Index count = target_count(predictive);
   std::vector<RegressionMixture> mixtures;
   for (Index k = 0; k < count; ++k) mixtures.emplace_back(select_target(predictive, k));
+  const std::optional<Copula> copula = copula_of(predictive);
+  std::vector<double> scores(count);
   const auto nll_of = [&](Index row) {
     std::vector<double> joint;
     for (Index k = 0; k < count; ++k) {
@@ -150,11 +153,32 @@ std::vector<double> joint_nll(const Predictive& predictive, const Tensor& target
       joint.resize(each.size());
       for (std::size_t draw = 0; draw < each.size(); ++draw) joint[draw] += each[draw];
     }
+    for (Index draw = 0; copula && draw < std::ssize(joint); ++draw) {
+      for (Index k = 0; k < count; ++k) {
+        if (!mixtures[k].select(row, draw)) return nan;
+        scores[k] = normal_score(mixtures[k], targets[row * count + k]);
+      }
+      joint[draw] += copula->log_ratio(scores);
+    }
     return -log_mean_exp(joint);
   };
   std::vector<double> nll(targets.shape()[0]);
   for (Index row = 0; row < std::ssize(nll); ++row) nll[row] = nll_of(row);
   return nll;
+}
+
+std::vector<double> jointly_covered(const Predictive& predictive, const Tensor& targets,
+                                    double level) {
+  std::vector<double> covered;
+  for (Index i = 0; const JointPrediction& row : joint_predictions(predictive, level)) {
+    bool holds = true;
+    for (const auto [lower, upper] : row.box) {
+      const double actual = targets[i++];
+      holds = holds && lower <= actual && actual <= upper;
+    }
+    covered.push_back(std::isnan(row.box[0].lower) ? nan : holds ? 1 : 0);
+  }
+  return covered;
 }
 
 }  // namespace dubito

@@ -66,6 +66,10 @@ std::vector<RegressionRow> score_regression_rows(const Predictive& predictive,
 /// Of all the targets at once.
 std::vector<double> joint_nll(const Predictive& predictive, const Tensor& targets);
 
+/// 1 for each row whose joint region holds all its targets. The predictive has a correlation.
+std::vector<double> jointly_covered(const Predictive& predictive, const Tensor& targets,
+                                    double level);
+
 /// 1 unless the predictive is of a regression of several.
 Index target_count(const Predictive& predictive);
 

@@ -99,6 +99,11 @@ void Scorecard::add(const Predictive& predictive, const Tensor& observed,
            weights);
   }
   if (targets_.size() > 1) append(joint_nll_, in_blocks(joint_nll), weights);
+  if (predictive.correlation.empty()) return;
+  append(jointly_covered_, in_blocks([&](const Predictive& block, const Tensor& targets) {
+           return jointly_covered(block, targets, options_.level);
+         }),
+         weights);
 }
 
 void Scorecard::add_foreign(const Predictive& predictive) {
@@ -135,8 +140,12 @@ std::vector<Scores> Scorecard::means_by_target() const {
 
 Scores Scorecard::means() const {
   if (targets_.size() == 1) return mean_scores(targets_.front());
-  if (targets_.size() > 1)
-    return combined(means_by_target(), mean_over(targets_.front(), joint_nll_));
+  if (targets_.size() > 1) {
+    Scores scores = combined(means_by_target(), mean_over(targets_.front(), joint_nll_));
+    if (jointly_covered_.size() == joint_nll_.size())
+      scores.push_back({"joint_coverage", mean_over(targets_.front(), jointly_covered_)});
+    return scores;
+  }
   if (is_sound()) return mean_scores(classes_, options_);
   Scores scores = mean_scores({ClassRow{}}, options_);
   for (Score& score : scores) score.value = std::numeric_limits<double>::quiet_NaN();

@@ -28,6 +28,9 @@ class Scorecard {
 
   [[nodiscard]] Index rows() const;
   [[nodiscard]] const std::vector<ClassRow>& class_rows() const { return classes_; }
+  [[nodiscard]] std::span<const RegressionRow> first_target_rows() const {
+    return targets_.empty() ? std::span<const RegressionRow>() : targets_.front();
+  }
 
   // These need at least one row.
 
@@ -44,7 +47,8 @@ class Scorecard {
   ScoringOptions options_;
   std::vector<ClassRow> classes_;
   std::vector<std::vector<RegressionRow>> targets_;
-  std::vector<double> joint_nll_;  ///< Of each row, if there are several targets.
+  std::vector<double> joint_nll_;        ///< Of each row, if there are several targets.
+  std::vector<double> jointly_covered_;  ///< Likewise, if they have a correlation.
 
   std::vector<ClassRow> foreign_classes_;
   std::vector<RegressionRow> foreign_targets_;  ///< Of the first.

@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "encoding/columns/text.h"
 #include "table/amounts.h"
 #include "table/dates.h"
 
@@ -70,6 +71,7 @@ CellReader::CellReader(const Encoding& encoding) : encoding_(encoding), missing_
 
 double CellReader::value(Index column, std::string_view text) const {
   const ColumnEncoding& encoded = encoding_.columns[column];
+  if (encoded.is_text()) return text_value(encoded, missing_.among_text(text) ? "" : text);
   if (!encoded.reads_categories()) {
     const bool is_amount = !encoded.unit.empty() && !missing_.among_numbers(text);
     return checked_number(is_amount ? plain_amount(text, encoded) : text, encoded.format,

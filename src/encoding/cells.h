@@ -54,6 +54,7 @@ class CellReader {
   [[nodiscard]] double value(Index column, const Table& table, const Column& cells,
                              Index row) const {
     const ColumnEncoding& encoded = encoding_.columns[column];
+    if (encoded.is_text()) return value(column, cells.spelling(row));
     if (!encoded.reads_categories()) {
       return number_in(table, cells, row, missing_, encoded.format, encoded.unit);
     }

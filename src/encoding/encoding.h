@@ -15,7 +15,7 @@ namespace dubito {
 /// How one column of a table becomes features: those of its kind's ColumnEncoder, and then the
 /// indicator of a missing cell if there is one.
 struct ColumnEncoding {
-  enum class Kind { number, category, calendar, effects, label, exposure, raw };
+  enum class Kind { number, category, calendar, effects, label, exposure, raw, text };
 
   /// What a cell that stands for a number holds: the number; 1 or 0, also as yes or no; a date,
   /// for its days since 1970; or a time of day, for its hours.
@@ -43,6 +43,8 @@ struct ColumnEncoding {
   [[nodiscard]] const std::vector<double>& array(
       const std::string& key) const;  ///< Or an empty one.
   [[nodiscard]] bool reads_categories() const;
+  [[nodiscard]] bool is_text() const { return kind == Kind::text; }
+  [[nodiscard]] bool is_quantity() const { return !reads_categories() && !is_text(); }
   [[nodiscard]] Index feature_count() const;
   bool operator==(const ColumnEncoding&) const = default;
 };

@@ -66,7 +66,7 @@ bool RowFeatures::encode_cell(Index input, double value, double* features) const
     encoder.encode(column, value, features);
     const bool is_time = encoding_.is_expected_to_move(input);
     const double margin = is_time ? 0 : encoding_.limits.margin * (column.highest - column.lowest);
-    return encoder.reads_categories ||
+    return !column.is_quantity() ||
            (value >= column.lowest - margin && value <= column.highest + margin);
   }
 
@@ -74,7 +74,7 @@ bool RowFeatures::encode_cell(Index input, double value, double* features) const
   if (marks_unknown_ && !is_learnt) {
     std::fill_n(features, count, is_new ? new_feature : unknown_feature);
   } else if (is_missing) {
-    if (!encoder.reads_categories) encoder.encode(column, column.median, features);
+    if (column.is_quantity()) encoder.encode(column, column.median, features);
     if (column.missing_indicator) features[count - 1] = 1;
   }
   return column.is_optional || (is_new ? column.expects_new : column.missing_indicator);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "core/shape.h"
 #include "core/text.h"
 #include "data/batches.h"
 #include "distributions/family.h"
@@ -76,7 +77,17 @@ Plan::Plan(const Model& model, const Data& data, const Method& method, const Fit
     : options(with_precision(asked, model)),
       request(request_for(model, data, options)),
       recipe(make_recipe(chosen_method(method, request), request)),
-      joint(log_joint(model, request.observations, recipe.guide)) {}
+      joint(log_joint(model, request.observations, recipe.guide)) {
+  for (const auto& [name, values] : options.start) {
+    const auto found = std::ranges::find(joint.parameters, name, &Parameter::name);
+    if (found == joint.parameters.end() || found->shape != values.shape()) {
+      fail("start has {} of shape {}, but the fit has no such parameter.", in_quotes(name),
+           to_string(values.shape()));
+    }
+    found->start.trained = values;
+    found->start.spread = 0;
+  }
+}
 
 Posterior Plan::posterior(Draws draws, Recipe followed) const {
   if (followed.blocks.empty()) {

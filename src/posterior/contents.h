@@ -61,7 +61,11 @@ struct PosteriorContents {
   std::vector<Outcome> other_outcomes{};  ///< The observed sites that `outcome` is not.
   Data sample_stats{};                    ///< Of a Hamiltonian sampler: [stored rows] for each.
 
-  std::optional<Novelty> novelty{};  ///< Only with an encoding.
+  std::optional<Novelty> novelty{};   ///< Only with an encoding.
+  std::vector<double> correlation{};  ///< As a Predictive has it.
+
+  /// [rows, features] of made-up rows that are like those of a table.
+  std::optional<Tensor> background{};
 
   /// Each version only adds to the last. One that was loaded keeps its own until it changes.
   static constexpr int newest_format = 2;

@@ -11,6 +11,7 @@
 #include "posterior/contents.h"
 #include "posterior/encoding_check.h"
 #include "posterior/health_json.h"
+#include "predictive/copula.h"
 #include "storage/json.h"
 #include "storage/safetensors.h"
 
@@ -103,6 +104,9 @@ TensorFile pack(const PosteriorContents& contents) {
   if (contents.novelty) pack_novelty(*contents.novelty, file);
   if (contents.fitted_rows) pack_fitted_rows(*contents.fitted_rows, file);
   if (!contents.estimators.empty()) file.metadata["estimators"] = Json(contents.estimators).dump();
+  if (!contents.correlation.empty())
+    file.metadata["correlation"] = Json(contents.correlation).dump();
+  if (contents.background) file.tensors["background"] = *contents.background;
   if (contents.elbo) file.metadata["elbo"] = Json(*contents.elbo).dump();
   return file;
 }
@@ -171,6 +175,20 @@ void check_table(const PosteriorContents& contents, const std::vector<Value>& no
   }
 }
 
+void check_against_encoding(const PosteriorContents& contents) {
+  const std::optional<Encoding>& encoding = contents.encoding;
+  const std::size_t targets = encoding ? encoding->targets.size() : 0;
+  if (const std::vector<double>& matrix = contents.correlation;
+      !matrix.empty() && (matrix.size() != targets * targets || !Copula::of(matrix))) {
+    fail("its correlation is not one of its targets.");
+  }
+  if (const std::optional<Tensor>& rows = contents.background;
+      rows && (!encoding || rows->size() == 0 || rows->shape().size() != 2 ||
+               without_first_axis(rows->shape()) != encoding->input_shape())) {
+    fail("its background is not rows of its features.");
+  }
+}
+
 PosteriorContents unpack(const TensorFile& file) {
   const auto field = [&](const std::string& key) -> const std::string& {
     if (!file.metadata.contains(key)) fail("its metadata has no \"{}\".", key);
@@ -230,6 +248,9 @@ PosteriorContents unpack(const TensorFile& file) {
     json("estimators").get_to(contents.estimators);
   }
   if (file.metadata.contains("elbo")) contents.elbo = json("elbo").get<double>();
+  if (file.metadata.contains("correlation")) json("correlation").get_to(contents.correlation);
+  if (file.tensors.contains("background")) contents.background = file.tensors.at("background");
+  check_against_encoding(contents);
   return contents;
 }
 

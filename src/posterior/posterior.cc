@@ -189,8 +189,10 @@ Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) co
     if (!novelty->factors.empty())
       predictive = recalibrated(novelty->factors, std::move(predictive));
   }
-  if (!contents_->calibration) return predictive;
-  return recalibrated(contents_->calibration->factors, std::move(predictive));
+  if (contents_->calibration)
+    predictive = recalibrated(contents_->calibration->factors, std::move(predictive));
+  predictive.correlation = contents_->correlation;
+  return predictive;
 }
 
 }  // namespace dubito

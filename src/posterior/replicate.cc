@@ -1,5 +1,7 @@
 #include "posterior/replicate.h"
 
+#include <algorithm>
+
 #include "core/fail.h"
 #include "core/shape.h"
 #include "distributions/family.h"
@@ -7,7 +9,9 @@
 #include "dubito/ops.h"
 #include "graph/leaves.h"
 #include "ops/compute.h"
+#include "ops/special_functions.h"
 #include "posterior/evaluate.h"
+#include "predictive/copula.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "predictive/regression_mixture.h"
 
@@ -103,11 +107,25 @@ Tensor of_each_draw(const Predictive& predictive, const Measure& measure) {
 }  // namespace
 
 Tensor replicate(const Predictive& predictive, std::uint64_t seed) {
+  const auto uniform = [&](Index place, Index draw) {
+    return std::ldexp(static_cast<double>(Key(seed).with(place).with(draw).bits() >> 32U) + 0.5,
+                      -32);
+  };
+  if (const std::optional<Copula> copula = copula_of(predictive)) {
+    std::vector<double> scores(location_of(predictive)->shape()[2]);
+    return draws_first(
+        of_each_draw(predictive, [&](const RegressionMixture& one, Index place, Index draw) {
+          const Index own = place % std::ssize(scores);
+          for (Index k = 0; k < std::ssize(scores); ++k)
+            scores[k] = normal_quantile(uniform(place - own + k, draw));
+          copula->correlate(scores);
+          return one.quantile(std::clamp(normal_cdf(scores[own]), 1e-12, 1 - 1e-12));
+        }));
+  }
   if (is_numerical(predictive)) {
     return draws_first(
         of_each_draw(predictive, [&](const RegressionMixture& one, Index place, Index draw) {
-          const auto bits = static_cast<double>(Key(seed).with(place).with(draw).bits() >> 32U);
-          return one.quantile(std::ldexp(bits + 0.5, -32));
+          return one.quantile(uniform(place, draw));
         }));
   }
   const Pairs pairs(predictive);

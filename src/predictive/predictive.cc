@@ -10,6 +10,7 @@ Predictive select_target(const Predictive& predictive, Index target) {
     fail("select_target: the predictive is categorical, but must be of a regression.");
   }
   Predictive selected = predictive;
+  selected.correlation.clear();
   for (auto& [name, tensor] : selected.parameters) {
     const Shape shape = tensor.shape();
     if (shape.size() == 2 && target == 0) continue;

@@ -20,7 +20,7 @@ auto map_blocks(const Predictive& predictive, int threads, const Work& work) {
   parallel_for(std::ssize(results), thread_count(threads), [&](Index index, int /*worker*/) {
     const Index first = index * block_rows;
     const Index count = std::min(block_rows, rows - first);
-    Predictive block{predictive.family, predictive.parameters};
+    Predictive block{predictive.family, predictive.parameters, {}, predictive.correlation};
     for (auto& parameter : block.parameters) parameter.second = parameter.second.rows(first, count);
     if (const auto& all = predictive.novelty; !all.empty())
       block.novelty.assign(all.begin() + first, all.begin() + first + count);

@@ -10,6 +10,7 @@
 #include "app/evaluate/evaluate.h"
 #include "app/evaluate/score.h"
 #include "app/evaluate/trial_text.h"
+#include "app/fit/earlier_model.h"
 #include "app/fit/fit_request.h"
 #include "app/fit/fitting.h"
 #include "app/monitor/monitor.h"
@@ -134,6 +135,18 @@ void make_fit_command(FitCommand* self, const DataSource& data, Words targets,
                         .options = options};
 }
 
+/// What the user says of a column overrules its type in a data frame.
+void choose_table_columns(FitCommand& command, Words dropped, Words numbers,
+                          const Words& categories) {
+  TableOptions& table = command.data.table;
+  for (const Words& chosen : {dropped, numbers, categories}) {
+    for (const std::string& name : chosen) std::erase(table.as_categories, name);
+  }
+  table.as_categories.insert(table.as_categories.end(), categories.begin(), categories.end());
+  table.dropped = std::move(dropped);
+  table.as_numbers = std::move(numbers);
+}
+
 using Numbers = std::vector<double>;
 
 void set_import(FitCommand& command, const std::optional<std::string>& input_scaling,
@@ -155,8 +168,9 @@ void set_import(FitCommand& command, const std::optional<std::string>& input_sca
 }
 
 /// With the scores of any held-out rows, from before they calibrated it.
-std::pair<Posterior, std::optional<Report>> fit_network(const FitCommand& command,
+std::pair<Posterior, std::optional<Report>> fit_network(const FitCommand& asked,
                                                         const Monitor& monitor) {
+  const FitCommand command = with_earlier_model(asked);
   const Console& console = monitor.console();
   const Method method = checked_method(command);
   const TrainingSet set = read_training_set(command, console);
@@ -219,10 +233,10 @@ void bind_predictor(nb::module_& core) {
       .def(
           "predict",
           [](const Predictor& self, const DataSource& data, std::optional<double> level,
-             const TailColumns& tails, const Monitor& monitor) {
-            return prediction_arrays(self, data, level, monitor.console(), tails);
+             const TailColumns& tails, bool explain, const Monitor& monitor) {
+            return prediction_arrays(self, data, level, monitor.console(), tails, explain);
           },
-          "data"_a, "level"_a.none(), "tails"_a, "monitor"_a, WithoutGil())
+          "data"_a, "level"_a.none(), "tails"_a, "explain"_a, "monitor"_a, WithoutGil())
       .def(
           "predictives",
           [](const Predictor& self, const DataSource& data, const Monitor& monitor) {
@@ -292,8 +306,8 @@ void bind_commands(nb::module_& core) {
           },
           "sample_weight"_a = "", "groups"_a = "", "time"_a = "", "exposure"_a = "",
           "censored"_a = "")
-      .def("drop", [](FitCommand& command,
-                      const std::string& column) { command.data.table.dropped.push_back(column); })
+      .def("choose_columns", choose_table_columns, "drop"_a, "as_number"_a, "as_category"_a)
+      .def_rw("earlier", &FitCommand::earlier)
       .def("augment",
            [](FitCommand& command, const Words& words) {
              command.augmentations = augmentations_named("augment", words);

@@ -117,6 +117,7 @@ void bind_predictive(nb::module_& core) {
       .def(nb::init<std::string, Data>())
       .def_ro("family", &Predictive::family)
       .def_ro("parameters", &Predictive::parameters)
+      .def_rw("correlation", &Predictive::correlation)
       .def("shape",
            [](const Predictive& predictive) {
              return predictive.parameters.begin()->second.shape();

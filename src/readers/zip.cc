@@ -123,8 +123,8 @@ std::vector<std::byte> ZipArchive::read(const std::string& member) const {
   const auto& [flags, method, crc, packed_size, size, at] = members_.at(member);
   const bool is_stored = method == 0;
   if ((flags & 1U) != 0 || !(is_stored || method == Z_DEFLATED)) {
-    fail("{}: {} is encrypted, or compressed other than by deflate. Write it with numpy.savez.",
-         name_, in_quotes(member));
+    fail("{}: {} is encrypted, or compressed other than by deflate. Save it again plainly.", name_,
+         in_quotes(member));
   }
   require(number(at, 4) == member_signature);
   const std::span<const std::byte> packed =

@@ -12,9 +12,9 @@
 
 namespace dubito {
 
-/// The part of the zip format that NumPy writes: stored and deflated members, and zip64. zlib does
-/// the decoding. libzip would add cryptography and other codecs to every start-up, and Debian 12's
-/// minizip misreads the directory of an archive over 2 GB.
+/// The part of the zip format that NumPy and Excel write: stored and deflated members, and zip64.
+/// zlib does the decoding. libzip would add cryptography and other codecs to every start-up, and
+/// Debian 12's minizip misreads the directory of an archive over 2 GB.
 class ZipArchive {
  public:
   /// Reads the directory. Throws InputError if there is none, or it is damaged.

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "criticism/segments.h"
 #include "criticism/trial.h"
 
 namespace dubito {
@@ -14,6 +15,25 @@ struct MethodTrials {
   std::vector<Trial> trials{};
 };
 
+/// The mean prediction as one column changes.
+struct ColumnEffect {
+  struct Point {
+    double mean = 0;
+    double low = 0;  ///< With `high`, the band of the posterior's draws.
+    double high = 0;
+  };
+  struct Curve {
+    Index output = 0;  ///< A class or a target.
+    std::vector<Point> points{};
+  };
+
+  std::string column;
+  double relevance = 0;
+  std::vector<double> values{};       ///< Of each point. Empty for levels.
+  std::vector<std::string> labels{};  ///< Of each point. Among values, most are empty.
+  std::vector<Curve> curves{};
+};
+
 /// What a page shows. Every string in it may be a user's text.
 struct Report {
   std::string title;
@@ -22,6 +42,10 @@ struct Report {
   std::vector<std::string> targets{};
   double level = 0.9;  ///< Of intervals and conformal sets.
   std::vector<MethodTrials> contenders{};
+
+  // Of one model of a table.
+  std::vector<ColumnEffect> effects{};
+  Segments segments{};
 };
 
 /// A chart that stands alone as a file.

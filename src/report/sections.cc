@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "report/charts/charts.h"
+#include "report/column_sections.h"
 #include "report/gallery.h"
 #include "report/markup.h"
 #include "report/numbers.h"
@@ -139,7 +140,8 @@ std::vector<Section> sections(const Report& report) {
   if (summaries.empty()) return {};
   const MethodSummary leader = ranked(summaries).front();
   std::vector<Section> all{scores(report, summaries), calibration(report, summaries),
-                           subgroups(report, leader), thresholds(report, leader)};
+                           subgroups(report, leader), segments_section(report),
+                           effects_section(report),   thresholds(report, leader)};
   for (const std::string& shift : shifts_of(summaries)) {
     all.push_back(under_shift(report, summaries, shift));
   }

@@ -2,7 +2,7 @@
 
 #include "app/evaluate/trial_text.h"
 #include "app/networks/network.h"
-#include "app/predict/prediction_csv.h"
+#include "app/predict/result_table.h"
 #include "support/errors.h"
 #include "support/outputs.h"
 #include "support/predictives.h"

@@ -23,7 +23,7 @@ BoostedInputs::BoostedInputs(const TrainingSet& set, Encoding& encoding, const F
                              const Console& console)
     : scores_(set, row_weights(set), options, console) {
   if (scores_.training()) training_[scores_input] = *scores_.training();
-  place_knots(encoding, set.training.inputs, scores_.gains());
+  place_knots(encoding, set, scores_.gains());
   const std::vector<Spline> splines = splines_of(encoding);
   if (splines.empty()) return;
   const Value places = places_among_knots(splines, features_variable(encoding));

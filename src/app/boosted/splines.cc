@@ -1,7 +1,7 @@
 #include "app/boosted/splines.h"
 
 #include <algorithm>
-#include <array>
+#include <map>
 
 #include "app/tables/probe.h"
 #include "dubito/ops.h"
@@ -19,18 +19,33 @@ std::vector<double> knots_of(std::span<const float> sorted, Index intervals) {
   return knots;
 }
 
+/// A number that never changes within a unit is seen once for each. With knots to spare, it would
+/// take over the units' own effects, and new units would seem to have none.
+Index independent_values(const TrainingSet& set, Index feature) {
+  const Tensor& features = set.training.inputs;
+  std::map<Index, double> of_groups;
+  Index changes = 0;
+  for (Index row = 0; row < std::ssize(set.groups); ++row) {
+    const double value = features[row * features.shape()[1] + feature];
+    changes += of_groups.emplace(set.groups[row], value).first->second != value ? 1 : 0;
+  }
+  return set.groups.empty() ? set.training.rows() : std::ssize(of_groups) + changes;
+}
+
 /// A smooth function needs only the coarse ones, whose few values are soon learnt.
-void add_knots(ColumnEncoding& column, const Tensor& features, Index feature) {
+void add_knots(ColumnEncoding& column, const TrainingSet& set, Index feature) {
   constexpr Index coarse = 8;
-  const Index rows = features.shape()[0];
+  const Tensor& features = set.training.inputs;
+  const Index values = independent_values(set, feature);
+  if (values < 25 * coarse) return;
   std::vector<float> sorted;
-  for (const Index row : spaced_rows(rows, 100'000))
+  for (const Index row : spaced_rows(set.training.rows(), 100'000))
     sorted.push_back(static_cast<float>(features[row * features.shape()[1] + feature]));
   std::ranges::sort(sorted);
   const std::vector<double> few = knots_of(sorted, coarse);
   if (few.size() < 4) return;
   column.arrays[coarse_knots] = few;
-  const Index fine = std::min<Index>(rows / 40, 128);
+  const Index fine = std::min<Index>(values / 40, 128);
   if (fine < 2 * coarse) return;
   if (std::vector<double> many = knots_of(sorted, fine); many.size() > few.size())
     column.arrays[fine_knots] = std::move(many);
@@ -38,19 +53,19 @@ void add_knots(ColumnEncoding& column, const Tensor& features, Index feature) {
 
 }  // namespace
 
-void place_knots(Encoding& encoding, const Tensor& features, std::span<const double> gains) {
+void place_knots(Encoding& encoding, const TrainingSet& set, std::span<const double> gains) {
   constexpr Index most_columns = 8;
   constexpr double least_gain = 0.01;
   std::vector<std::pair<Index, ColumnEncoding*>> numbers;
   for (Index feature = 0; ColumnEncoding & column : encoding.columns) {
-    if (!column.reads_categories() && column.feature_count() > 0 && gains[feature] >= least_gain)
+    if (column.is_quantity() && column.feature_count() > 0 && gains[feature] >= least_gain)
       numbers.emplace_back(feature, &column);
     feature += column.feature_count();
   }
   std::ranges::stable_sort(numbers, std::greater(),
                            [&](const auto& number) { return gains[number.first]; });
   for (Index chosen = 0; const auto& [feature, column] : numbers) {
-    add_knots(*column, features, feature);
+    add_knots(*column, set, feature);
     if (column->arrays.contains(coarse_knots) && ++chosen == most_columns) break;
   }
 }
@@ -60,7 +75,7 @@ std::vector<Spline> splines_of(const Encoding& encoding) {
   for (Index feature = 0; const ColumnEncoding& column : encoding.columns) {
     for (const char* array : {coarse_knots, fine_knots}) {
       if (column.array(array).size() > 1)
-        splines.push_back({column.name + '/' + array, feature, column.array(array)});
+        splines.push_back({column.name + '/' + array, &column, feature, column.array(array)});
     }
     feature += column.feature_count();
   }
@@ -69,7 +84,7 @@ std::vector<Spline> splines_of(const Encoding& encoding) {
 
 Value places_among_knots(std::span<const Spline> splines, const Value& x) {
   std::vector<Value> places;
-  for (double first = 0; const auto& [name, feature, knots] : splines) {
+  for (double first = 0; const auto& [name, column, feature, knots] : splines) {
     const Value starts = vector_of({knots.begin(), knots.end() - 1});
     std::vector<double> slopes;
     for (std::size_t i = 1; i < knots.size(); ++i) slopes.push_back(1 / (knots[i] - knots[i - 1]));

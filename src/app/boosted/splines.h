@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "app/datasets/training_set.h"
 #include "dubito/value.h"
 #include "encoding/encoding.h"
 
@@ -13,13 +14,14 @@ struct Spline {
   static constexpr Index functions = 4;
 
   std::string name;  ///< Of its column and its array of knots.
+  const ColumnEncoding* column = nullptr;
   Index feature = 0;
   std::span<const double> knots{};  ///< Rising values of that feature.
 };
 
 /// Gives knots to the numbers that have the largest shares of `gains`, which has one for each
 /// feature. They are stored among their columns' arrays.
-void place_knots(Encoding& encoding, const Tensor& features, std::span<const double> gains);
+void place_knots(Encoding& encoding, const TrainingSet& set, std::span<const double> gains);
 
 /// They refer to the encoding.
 std::vector<Spline> splines_of(const Encoding& encoding);

@@ -166,12 +166,15 @@ void TreeScores::score_training_rows(const Tensor& features, std::span<const Ind
 }
 
 Value TreeScores::of(const Value& x, DrawLines lines) const {
+  // In runs, so that any evenly spaced draws meet all the forests.
   std::vector<double> in_turn(lines.count());
-  for (Index i = 0; i < lines.count(); ++i) in_turn[i] = static_cast<double>(i % trees::folds);
+  for (Index i = 0; i < lines.count(); ++i)
+    in_turn[i] = std::floor(static_cast<double>(i * trees::folds) / std::ssize(in_turn));
   // The other forests know part of a unit's effect, which would then count twice.
-  const Value fold = folds_of_units_.empty() ? lines.add(":fold", {}, in_turn, {0})
-                                             : gather(vector_of(folds_of_units_),
-                                                      reshape(slice(x, x.shape()[0] - 1, 1), {}));
+  const Value fold =
+      folds_of_units_.empty()
+          ? lines.add(":fold", {}, in_turn, {in_turn[in_turn.size() / 2]})
+          : gather(vector_of(folds_of_units_), reshape(slice(x, x.shape()[0] - 1, 1), {}));
   return concatenate({(in_fold(x, fold) - vector_of(centres_)) / scale_, 0 * slice(x, 0, 1)});
 }
 

@@ -53,7 +53,8 @@ Examples Examples::slice(Index first, Index count) const {
           part(lengths),
           {},
           part(weights),
-          part(censored)};
+          part(censored),
+          part(cells)};
 }
 
 Examples Examples::pick(std::span<const Index> rows) const {
@@ -71,7 +72,8 @@ Examples Examples::pick(std::span<const Index> rows) const {
           part(lengths),
           {},
           part(weights),
-          part(censored)};
+          part(censored),
+          part(cells)};
 }
 
 Tensor Examples::observed(const Encoding& encoding) const {

@@ -90,7 +90,7 @@ void require_true_header(const TableReader& reader, const Names& names, const En
 
 Expectation expectation_of(const ColumnEncoding& column) {
   using Kind = Expectation::Kind;
-  if (column.reads_categories()) return {Kind::verbatim};
+  if (!column.is_quantity()) return {Kind::verbatim};
   if (column.format == NumberFormat::date) return {Kind::dates};
   if (column.format == NumberFormat::time) return {Kind::times};
   return {Kind::numbers, std::pair(column.lowest, column.highest)};

@@ -8,6 +8,7 @@
 #include "app/describe.h"
 #include "app/networks/network.h"
 #include "app/tables/prepare.h"
+#include "app/tables/text_scores.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "encoding/learn/learn.h"
@@ -54,7 +55,8 @@ ColumnChoices choices_of(const FitCommand& command, const std::vector<std::strin
                         .categories = choose(options.as_categories, "--as-category"),
                         .match_case = options.match_case,
                         .by_position = imports_network(command),
-                        .marks_gaps = command.data.cells != nullptr};
+                        .marks_gaps = command.data.cells != nullptr,
+                        .learn_texts = imports_network(command) ? nullptr : learn_texts};
   if (names.size() > 1) choose(command.targets, "--target");
   return choices;
 }
@@ -233,8 +235,10 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
                                   {type, imports_network(command), source.choices.match_case});
   encoding = set.encoding;
   if (!held_rows.empty()) {
-    set.held_out = {RowEncoder(encoding, type).encode(table, held_rows).features,
-                    read_targets(encoding, table, held_rows)};
+    EncodedRows held = RowEncoder(encoding, type, /*keeps_cells=*/true).encode(table, held_rows);
+    set.held_out = {.inputs = std::move(held.features),
+                    .targets = read_targets(encoding, table, held_rows),
+                    .cells = std::move(held.cells)};
   }
 
   say_how_it_was_read(source, learned, command, console);

@@ -4,7 +4,10 @@
 #include "app/commands.h"
 #include "app/describe.h"
 #include "app/evaluate/calibrating.h"
+#include "app/evaluate/row_sample.h"
 #include "app/evaluate/trial_text.h"
+#include "app/explain/effects.h"
+#include "app/explain/table_segments.h"
 #include "app/paths.h"
 
 namespace dubito {
@@ -14,7 +17,17 @@ Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query
   require_level_flag(evaluation.level);
   require_bins_flag(evaluation.bins);
   check_stress(evaluation.stress, predictor.encoding());
-  const Trial trial = examine(predictor, rows, evaluation, console);
+  std::optional<RowSample> sample;
+  const auto sampled_rows = [&](const UseChunk& use) {
+    rows([&](const Examples& chunk) {
+      if (evaluation.for_report && !chunk.cells.empty()) {
+        if (!sample) sample.emplace(predictor.encoding());
+        sample->add(chunk);
+      }
+      use(chunk);
+    });
+  };
+  const Trial trial = examine(predictor, sampled_rows, evaluation, console);
 
   const PosteriorContents& contents = PosteriorContents::of(predictor.posterior());
   const Encoding& encoding = predictor.encoding();
@@ -31,6 +44,11 @@ Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query
     report.facts.emplace_back("Calibration", describe_calibration(contents));
   if (!evaluation.stress.ood.empty()) {
     report.facts.emplace_back("Out-of-distribution data", short_name(evaluation.stress.ood));
+  }
+  if (sample) {
+    const Examples some = std::move(*sample).rows();
+    report.effects = leading_effects(predictor, some, evaluation.level);
+    report.segments = table_segments(predictor, some, evaluation.level, console);
   }
   return report;
 }

@@ -16,7 +16,7 @@ std::vector<bool> numeric_features(const Encoding& encoding) {
   std::vector<bool> is_number;
   for (const ColumnEncoding& column : encoding.columns) {
     for (Index i = 0; i < column.feature_count(); ++i)
-      is_number.push_back(i == 0 && !column.reads_categories());
+      is_number.push_back(i == 0 && column.is_quantity());
   }
   is_number.resize(encoding.input_shape().back());
   return is_number;

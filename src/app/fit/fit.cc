@@ -3,6 +3,7 @@
 #include "app/evaluate/calibrating.h"
 #include "app/evaluate/evaluation.h"
 #include "app/evaluate/trial_text.h"
+#include "app/fit/earlier_model.h"
 #include "app/fit/fit_request.h"
 #include "app/fit/fitting.h"
 #include "app/fit/health.h"
@@ -95,16 +96,17 @@ void run_with(const FitCommand& command, const Console& console, const Fitter& f
 }  // namespace
 
 void run(const FitCommand& command, const Console& console) {
-  run_with(command, console, fit_alone);
+  run_with(with_earlier_model(command), console, fit_alone);
 }
 
 void run(const FitCommand& command, const Console& console, Lead& lead) {
   require_readable_by_ranks(command.data.path);
-  run_with(command, console,
+  run_with(with_earlier_model(command), console,
            [&](const auto&... request) { return drive(Plan(request...), &lead); });
 }
 
-void assist(const FitCommand& command, const Console& console, Follower& follower) {
+void assist(const FitCommand& asked, const Console& console, Follower& follower) {
+  const FitCommand command = with_earlier_model(asked);
   require_readable_by_ranks(command.data.path);
   const Method method = checked_method(command);
   const auto serve = [&](const auto&... request) -> Posterior {

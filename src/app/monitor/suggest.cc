@@ -7,7 +7,7 @@
 #include "app/command_files.h"
 #include "app/novelty/reference_network.h"
 #include "app/paths.h"
-#include "app/predict/prediction_csv.h"
+#include "app/predict/result_table.h"
 #include "core/fail.h"
 #include "dubito/ops.h"
 #include "graph/node.h"
@@ -162,18 +162,21 @@ void run(const SuggestCommand& command, const Console& console) {
   require_usable({.inputs = {{"MODEL", query.model}, {"DATA", query.data.path}},
                   .outputs = {{"-o", prints ? "" : command.output}},
                   .prints = prints});
+  ResultWriter writer(command.output, console);
   const auto [names, rows] = suggest_rows(predictor, command, console);
-  std::string text = "row,uncertainty";
-  for (const std::string& name : names)
-    text += ',' + csv_cell(name == "row" || name == "uncertainty" ? "input_" + name : name);
-  text += '\n';
+  std::vector<std::int64_t> positions;
+  std::vector<double> uncertainties;
+  std::vector<Column> columns(names.begin(), names.end());
   for (const auto& [row, uncertainty, copied] : rows) {
-    text += fmt::format("{},{:.4g}", row, uncertainty);
-    for (const std::string& cell : copied) text += ',' + csv_cell(cell);
-    text += '\n';
+    positions.push_back(row);
+    uncertainties.push_back(uncertainty);
+    for (std::size_t k = 0; k < copied.size(); ++k) columns[k].push_back(copied[k]);
   }
-  if (prints) return console.print(text);
-  write_file(command.output, text);
+  ResultTable table{{{"row", positions}},
+                    {{"uncertainty", uncertainties}, std::vector(rows.size(), 4)}};
+  std::ranges::move(copied_columns(columns, 0, std::ssize(rows), table), std::back_inserter(table));
+  writer.add({std::move(table)}, 1);
+  writer.commit();
 }
 
 }  // namespace dubito

@@ -127,7 +127,8 @@ std::string flaw_in_pilots(const TrainingSet& set, const Network& network,
 }
 
 Choice choose(const TrainingSet& set, const Network& network, const FitOptions& options,
-              const std::vector<TargetShape>& shapes, const Console& console) {
+              const std::vector<TargetShape>& shapes, const LikelihoodSpec* earlier,
+              const Console& console) {
   if (set.encoding.has_exposure()) return choose_log_link(target_values(set, 0));
   if (!set.training.censored.empty())
     return {"mixture", "censored rows hide the shape of the noise"};
@@ -135,8 +136,18 @@ Choice choose(const TrainingSet& set, const Network& network, const FitOptions& 
   if (share > 0.05 ||
       std::ranges::any_of(shapes, [](const TargetShape& shape) { return shape.spike.has_value(); }))
     return {"mixture", fmt::format("one value fills {:.0f}% of the rows", 100 * share)};
+  if (earlier != nullptr) return {earlier->word.c_str(), "the earlier model had it"};
   const std::string flaw = flaw_in_pilots(set, network, options, shapes, console);
   return flaw.empty() ? Choice{"student-t", "the noise is symmetric"} : Choice{"mixture", flaw};
+}
+
+/// That of the model of --from, or null.
+const LikelihoodSpec* earlier_likelihood(const FitCommand& command) {
+  if (!command.earlier) return nullptr;
+  const PosteriorContents& earlier = PosteriorContents::of(*command.earlier);
+  if (earlier.outcome->family != "normal") return likelihood_of(*earlier.outcome);
+  return &likelihood_named(earlier.latents.contains("target.log_scale.weight") ? "normal-varying"
+                                                                               : "normal");
 }
 
 }  // namespace
@@ -169,12 +180,18 @@ NetworkProblem choose_problem(const FitCommand& command, const TrainingSet& set,
                               const Console& console) {
   check_likelihood(command, set.encoding);
   const LikelihoodSpec* named = named_likelihood(command);
-  if (named != nullptr || set.encoding.classifies()) return pose_problem(set, network, named);
+  const LikelihoodSpec* earlier = earlier_likelihood(command);
+  // Any but these two was the user's own choice.
+  if (named == nullptr && earlier != nullptr && earlier->word != "student-t" &&
+      earlier->word != "mixture")
+    named = earlier;
+  if (set.encoding.classifies()) return pose_problem(set, network, nullptr);
+  if (named != nullptr) return pose_problem(set, network, named);
 
   std::vector<TargetShape> shapes;
   for (Index k = 0; k < std::ssize(set.encoding.targets); ++k)
     shapes.push_back(shape_of_target(target_values(set, k)));
-  const auto [word, reason] = choose(set, network, options, shapes, console);
+  const auto [word, reason] = choose(set, network, options, shapes, earlier, console);
   console.remark(fmt::format("Likelihood: {}, because {}.", word, reason));
   NetworkProblem problem = pose_problem(set, network, &likelihood_named(word));
   for (std::size_t k = 0; problem.likelihood->is_symmetric && k < shapes.size(); ++k) {

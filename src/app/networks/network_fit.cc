@@ -6,12 +6,17 @@
 #include "app/networks/image_recipe.h"
 #include "app/networks/import_fit.h"
 #include "app/networks/likelihood_choice.h"
+#include "app/networks/warm_start.h"
 #include "app/novelty/draw_lines.h"
 #include "app/novelty/novelty.h"
+#include "app/tables/background.h"
+#include "app/tables/probe.h"
 #include "app/tables/unknowns.h"
+#include "core/shape.h"
 #include "core/text.h"
 #include "inference/methods/methods.h"
 #include "ops/internal.h"
+#include "predictive/copula.h"
 
 namespace dubito {
 namespace {
@@ -47,11 +52,15 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
     std::tie(method, options, network.augmentations) =
         std::tie(recipe.method, recipe.options, recipe.augmentations);
     factors = recipe.factors;
-  } else if (network.kind == Network::Kind::boosted) {
-    network.boosted = std::make_shared<BoostedInputs>(set, problem.encoding, options, console);
-    method = boosted_method(command, method, options);
   }
+  if (network.kind == Network::Kind::boosted)
+    network.boosted = std::make_shared<BoostedInputs>(set, problem.encoding, options, console);
   problem.build(set, network);
+  if (command.earlier) {
+    options = warm_start(PosteriorContents::of(*command.earlier), problem, set.training.rows(),
+                         options, console);
+  }
+  if (network.boosted) method = boosted_method(command, method, options);
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
                              counted(set.training.rows(), "row"), method.name()));
@@ -70,6 +79,17 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
       problem.likelihood->parameters[0].units == LikelihoodParameter::Units::location)
     fitted.locations = problem.data.at(Encoding::target_site);
   return fitted;
+}
+
+void add_correlation(PosteriorContents& contents, const Examples& rows, int threads) {
+  const Encoding& encoding = *contents.encoding;
+  const Index targets = std::ssize(encoding.targets);
+  if (targets < 2 || targets > most_correlated_targets) return;
+  const Examples some = rows.pick(spaced_rows(rows.rows(), 4'000));
+  contents.correlation =
+      noise_correlation(PosteriorContents::wrap(contents).predict(some.graph_inputs(encoding),
+                                                                  {.draws = 5, .threads = threads}),
+                        some.targets);
 }
 
 }  // namespace
@@ -101,6 +121,13 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
   } else if (doubt) {
     spread_location(contents, zeros(doubt->shape()), *doubt);
   }
+  if (set.encoding.kind == Encoding::Kind::table) {
+    const std::vector<double> rows = donors_of(set.encoding, set.training.inputs, background_rows);
+    contents.background = Tensor(concatenated({background_rows}, set.encoding.input_shape()),
+                                 std::vector<float>(rows.begin(), rows.end()));
+  }
+  if (!command.as_published)
+    add_correlation(contents, aside != nullptr ? *aside : set.training, options.threads);
   if (contents.novelty) add_profiles(contents, set, aside, options.threads, console);
   return std::move(contents);
 }

@@ -1,7 +1,9 @@
 #include "app/predict/prediction_arrays.h"
 
 #include "app/evaluate/calibrating.h"
+#include "app/explain/shapley.h"
 #include "posterior/conformal.h"
+#include "predictive/copula.h"
 #include "predictive/row_blocks.h"
 
 namespace dubito {
@@ -46,6 +48,19 @@ std::vector<RegressionPrediction> means_of(const Predictive& predictive, Index t
   return rows;
 }
 
+void add_joint_arrays(GrowingArrays& arrays, const Predictive& predictive, double level,
+                      Index targets) {
+  arrays["joint_lower"].row_shape = arrays["joint_upper"].row_shape = {targets};
+  arrays["correlation"].row_shape = {targets, targets};
+  for (const auto& [correlation, box] : joint_predictions(predictive, level)) {
+    std::ranges::copy(correlation, std::back_inserter(arrays["correlation"].values));
+    for (const auto [lower, upper] : box) {
+      arrays["joint_lower"].values.push_back(lower);
+      arrays["joint_upper"].values.push_back(upper);
+    }
+  }
+}
+
 GrowingArrays regression_arrays(const Predictive& predictive, std::optional<double> level,
                                 const Calibration* calibration, const TailColumns& tails) {
   const Shape& shape = predictive.parameters.begin()->second.shape();
@@ -71,6 +86,8 @@ GrowingArrays regression_arrays(const Predictive& predictive, std::optional<doub
       fill(tail_names[j], [&](Index i) { return answers[i * tail_names.size() + j]; });
     }
   }
+  if (level && !predictive.correlation.empty())
+    add_joint_arrays(arrays, predictive, *level, targets);
   return arrays;
 }
 
@@ -127,15 +144,25 @@ Data prediction_arrays(const Predictive& predictive, std::optional<double> level
 
 Data prediction_arrays(const Predictor& predictor, const DataSource& source,
                        std::optional<double> level, const Console& console,
-                       const TailColumns& tails) {
+                       const TailColumns& tails, bool explain) {
   if (level) {
     require_level_flag(*level);
     for (const std::string& warning : conformal_warnings(predictor, *level)) console.warn(warning);
   }
   GrowingArrays arrays;
+  std::optional<Explainer> explainer;
+  if (explain) explainer.emplace(predictor);
   predictor.chunks(source, /*with_targets=*/false, console)([&](const Examples& chunk) {
-    append_rows(arrays, predictor.predict(chunk), level, predictor.calibration(),
-                predictor.draws().threads, tails);
+    const Predictive predictive = predictor.predict(chunk);
+    append_rows(arrays, predictive, level, predictor.calibration(), predictor.draws().threads,
+                tails);
+    if (explainer) {
+      const std::vector<std::string> names = explainer->names();
+      for (const std::string& name : names)
+        arrays[name].row_shape = predictor.encoding().target_shape();
+      for (std::size_t i = 0; const double share : explainer->explain(chunk, predictive, console))
+        arrays[names[i++ % names.size()]].values.push_back(share);
+    }
     for (const std::uint8_t is_outside : chunk.outside_training) {
       arrays["outside_training"].values.push_back(is_outside);
     }

@@ -10,7 +10,7 @@
 ///
 /// A classifier's "prediction" is the number of a class. Its "probabilities" and its "set" of ones
 /// and zeros are [rows, classes]. The arrays of a regression of several targets are [rows,
-/// targets].
+/// targets], but for their "correlation", [rows, targets, targets].
 namespace dubito {
 
 /// Of one target. With a calibration, the intervals are conformal.
@@ -21,9 +21,10 @@ std::vector<RegressionPrediction> summarise_target(const Predictive& predictive,
 Data prediction_arrays(const Predictive& predictive, std::optional<double> level,
                        const Calibration* calibration, int threads, const TailColumns& tails = {});
 
-/// Those of all the source's rows, with "outside_training" unless they are images.
+/// Those of all the source's rows, with "outside_training" unless they are images. The
+/// explanations are named as their columns, each [rows] or [rows, targets].
 Data prediction_arrays(const Predictor& predictor, const DataSource& source,
                        std::optional<double> level, const Console& console,
-                       const TailColumns& tails = {});
+                       const TailColumns& tails = {}, bool explain = false);
 
 }  // namespace dubito

@@ -83,6 +83,7 @@ Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& co
                          std::vector<std::string> copied) const {
   ChunkOptions options = chunk_options();
   options.with_targets = with_targets;
+  options.with_cells = with_targets && encoding().kind == Encoding::Kind::table;
   options.copied = std::move(copied);
   return [this, source = std::move(source), options, &console](const UseChunk& use) {
     for_each_chunk(source, encoding(), options, console, use);

@@ -104,7 +104,7 @@ class Preparation {
   void rescale_without_copies() {
     for (Index k = 0; k < std::ssize(encoding_.columns); ++k) {
       ColumnEncoding& column = encoding_.columns[k];
-      if (column.reads_categories()) continue;
+      if (!column.is_quantity()) continue;
       std::vector<double> values = cells_.column(k);
       std::erase_if(values, [](double value) { return std::isnan(value); });
       const ColumnEncoding distinct = number_column(column.name, std::move(values), false);

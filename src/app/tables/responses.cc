@@ -12,8 +12,6 @@
 namespace dubito {
 namespace {
 
-constexpr Index most_responses = 16;
-
 std::vector<double> normal_scores(const std::vector<double>& values) {
   const Levels levels = levels_of(values);
   std::vector<double> of_level;
@@ -39,7 +37,8 @@ void standardise(std::vector<double>& values) {
 
 }  // namespace
 
-Responses responses_of(const Encoding& encoding, std::span<const double> targets) {
+Responses responses_of(const Encoding& encoding, std::span<const double> targets,
+                       Index most_responses) {
   const Index width = std::ssize(encoding.targets);
   const Index classes = std::ssize(encoding.classes);
   const Index count = classes == 2 ? 1 : std::min(classes > 0 ? classes : width, most_responses);

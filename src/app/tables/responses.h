@@ -12,6 +12,7 @@ using Responses = std::vector<std::vector<double>>;
 
 /// A skewed number gives its normal scores. A few classes give their indicators, and many give a
 /// random code of signs for each. `targets` is [rows, targets].
-Responses responses_of(const Encoding& encoding, std::span<const double> targets);
+Responses responses_of(const Encoding& encoding, std::span<const double> targets,
+                       Index most_responses = 16);
 
 }  // namespace dubito

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "app/datasets/holdout_split.h"
 #include "app/novelty/draw_lines.h"
+#include "app/tables/background.h"
 #include "app/tables/extrapolation.h"
-#include "data/batches.h"
 #include "dubito/ops.h"
 #include "encoding/features.h"
 #include "graph/leaves.h"
@@ -16,43 +15,6 @@
 
 namespace dubito {
 namespace {
-
-/// Hot-deck imputation, as [count, features]. The donors are rows at random, so that columns which
-/// go together still do. Each column's values are then replaced, rank for rank, by evenly spaced
-/// quantiles, so that few donors stand for it well and no real row is stored.
-std::vector<double> donors_of(const Encoding& encoding, const Tensor& training, Index count) {
-  const Index width = training.shape()[1];
-  const std::vector<double> sample = rows_of(
-      training, spaced_rows(training.shape()[0], std::clamp<Index>(2'000'000 / width, 200, 4'000)));
-  const Index rows = std::ssize(sample) / width;
-  std::vector<Index> order(rows);
-  shuffle(every_row(rows), Key().with("donors"), order);
-
-  std::vector<Index> sizes;
-  sizes.reserve(width);
-  for (const ColumnEncoding& column : encoding.columns) sizes.push_back(column.feature_count());
-  sizes.resize(sizes.size() + width - encoding.column_features(), 1);
-  std::vector<double> donors(count * width);
-  Index first = 0;
-  for (const Index size : sizes) {
-    const auto cells = [&](Index row) {
-      return std::span(sample).subspan(row * width + first, size);
-    };
-    const auto is_less = [&](Index a, Index b) {
-      return std::ranges::lexicographical_compare(cells(a), cells(b));
-    };
-    std::vector<Index> sorted = every_row(rows);
-    std::ranges::stable_sort(sorted, is_less);
-    std::vector<Index> ranked = every_row(count);
-    std::ranges::stable_sort(ranked, is_less, [&](Index donor) { return order[donor % rows]; });
-    for (Index rank = 0; rank < count; ++rank) {
-      std::ranges::copy(cells(sorted[(2 * rank + 1) * rows / (2 * count)]),
-                        &donors[ranked[rank] * width + first]);
-    }
-    first += size;
-  }
-  return donors;
-}
 
 /// A new level may lie beyond the n that were seen. Imputing from those misses about 5 / n of its
 /// variance, which is what Student's t adds to a 90% interval. Those variances are

@@ -69,5 +69,6 @@ ColumnEncoder category_encoder();
 ColumnEncoder label_encoder();
 ColumnEncoder calendar_encoder();
 ColumnEncoder effects_encoder();
+ColumnEncoder text_encoder();
 
 }  // namespace dubito

@@ -43,6 +43,7 @@ class Learner {
       if (!name.empty()) learned_.encoding.layout.push_back(name);
       if (std::ranges::count(targets, name) == 0) learn(position);
     }
+    if (choices_.learn_texts) choices_.learn_texts(learned_, table_, rows_);
     if (learned_.encoding.columns.empty()) fail_without_inputs();
     if (learned_.encoding.layout == inputs_and_targets(learned_.encoding))
       learned_.encoding.layout.clear();
@@ -92,9 +93,11 @@ class Learner {
       case Content::unread_dates:
         return leave_out(column, "dates or times; write them as 2024-03-10 or 18:30 to use them");
       case Content::identifiers:
-        return leave_out(column, "identifiers or free text; --as-category keeps it");
+        return leave_out(column, "identifiers; --as-category keeps it");
       case Content::free_text:
-        return leave_out(column, "free text; --as-category keeps it");
+        if (!choices_.learn_texts) return leave_out(column, "free text; --as-category keeps it");
+        return learned_.encoding.columns.push_back(
+            {.name = column.name(), .kind = ColumnEncoding::Kind::text});
       case Content::numbers:
         if (!choices_.by_position && table_.has_header && is_name_of_units(column.name()) &&
             are_repeated_keys(column.name(), all_numbers_in(column))) {

@@ -32,6 +32,9 @@ struct ColumnChoices {
   bool match_case = false;   ///< Keeps apart categories that differ only in case or spaces.
   bool by_position = false;  ///< The network counts its columns, so constant numbers must stay.
   bool marks_gaps = false;   ///< The table says which cells are missing, so "NA" may be a category.
+
+  /// Completes the columns of free text, from the training rows. Without it they are left out.
+  void (*learn_texts)(LearnedEncoding&, const Table&, std::span<const Index>) = nullptr;
 };
 
 /// Completes what learn_target began. The whole table decides what kind each column is, but only

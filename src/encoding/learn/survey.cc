@@ -149,7 +149,12 @@ Content survey(const Table& table, const Column& column, const MissingCells& mis
   std::iota(rows.begin(), rows.end(), 0);
   const Spellings spellings = spellings_in(column, rows, missing);
   if (are_sentences(spellings)) return Content::free_text;
-  return repeat_usefully(spellings) ? Content::categories : Content::identifiers;
+  if (repeat_usefully(spellings)) return Content::categories;
+  // Titles and names have words in common. One word may be a key, unless its script has no spaces.
+  const auto phrases = std::ranges::count_if(spellings, [](const auto& entry) {
+    return entry.first.find(' ') != std::string_view::npos || !is_ascii(entry.first);
+  });
+  return 2 * phrases > std::ssize(spellings) ? Content::free_text : Content::identifiers;
 }
 
 bool repeat_usefully(const Spellings& spellings) {

@@ -73,13 +73,15 @@ std::vector<MethodSpec> langevin_methods() {
       "1 samples the posterior; less sharpens it"};
   constexpr OptionSpec momentum{"momentum", 0.95, 0, 0.9999, false,
       "The share of the momentum that each step keeps"};
+  constexpr MethodTraits samples{.forgets_start = true};
   return {
       {"recast-adaptive", "Cosine restarts on preconditioned SGHMC; needs no tuning",
-       {adaptive_rate, cycle, temperature, momentum}, {}, recast_adaptive},
-      {"recast", "Langevin dynamics with cosine restarts", {rate, cycle, temperature}, {}, recast},
-      {"sgld", "Langevin dynamics with a decaying step", {rate, temperature}, {}, sgld},
+       {adaptive_rate, cycle, temperature, momentum}, {}, recast_adaptive, samples},
+      {"recast", "Langevin dynamics with cosine restarts",
+       {rate, cycle, temperature}, {}, recast, samples},
+      {"sgld", "Langevin dynamics with a decaying step", {rate, temperature}, {}, sgld, samples},
       {"sghmc", "Langevin dynamics with momentum and a constant step",
-       {rate, temperature, momentum}, {}, sghmc}};
+       {rate, temperature, momentum}, {}, sghmc, samples}};
   // clang-format on
 }
 

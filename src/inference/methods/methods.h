@@ -38,6 +38,7 @@ struct MethodTraits {
   bool linearises = false;        ///< It predicts by a linear expansion about a mode.
   bool uses_all_rows = false;     ///< Each step needs the same, whole data.
   bool limits_depth = false;      ///< Its trajectories are trees, as deep as the option "depth".
+  bool forgets_start = false;     ///< Its uncertainty is as sound from any one start.
 };
 
 struct MethodSpec {

@@ -46,13 +46,16 @@ bool repeats(std::span<const std::string> names, std::span<const std::string_vie
 
 TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options,
                          std::span<const std::string> expected)
-    : records_(path, options.encoding) {
+    : records_(path, options, expected) {
   std::error_code is_no_file;
   const std::uintmax_t bytes = std::filesystem::file_size(path, is_no_file);
   if (!is_no_file) file_bytes_ = bytes;
-  const Sample sample = sample_of(records_, options.separator, expected);
+  const TypedRows* typed = records_.typed();
+  const bool has_names = typed != nullptr && typed->has_names();
+  const Sample sample = sample_of(records_, typed != nullptr ? ',' : options.separator, expected);
   separator_ = sample.separator;
-  header_ = find_header(sample, options.header, expected, source());
+  header_ = find_header(sample, has_names ? 1 : options.header, expected, source());
+  if (has_names) header_.position.line = 0;  // So that the rows count from 1.
   records_.start_at(header_.position, separator_);
   if (!next_record()) fail("{} is empty.", source());
   header_.position.line = records_.line();

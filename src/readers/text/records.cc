@@ -19,8 +19,9 @@ Index line_ends_in(std::string_view text) {
 
 }  // namespace
 
-RecordReader::RecordReader(const std::filesystem::path& path, const std::string& encoding)
-    : file_(path, encoding) {
+RecordReader::RecordReader(const std::filesystem::path& path, const TableOptions& options,
+                           std::span<const std::string> expected)
+    : file_(path, options, expected) {
   constexpr Index enough_lines = 30;
   constexpr std::size_t enough_bytes = 4U << 20U;
   do {

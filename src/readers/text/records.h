@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "readers/text/splitter.h"
-#include "readers/text/text_file.h"
+#include "readers/text/table_text.h"
 
 namespace dubito {
 
@@ -20,7 +20,10 @@ struct TextPosition {
 /// unless `start_at` says otherwise.
 class RecordReader {
  public:
-  explicit RecordReader(const std::filesystem::path& path, const std::string& encoding = {});
+  explicit RecordReader(const std::filesystem::path& path, const TableOptions& options = {},
+                        std::span<const std::string> expected = {});
+
+  [[nodiscard]] const TypedRows* typed() const { return file_.typed(); }
 
   // Only before the first record.
 
@@ -46,7 +49,7 @@ class RecordReader {
   void read_more();
   void check(const Splitter::Outcome& outcome) const;
 
-  TextFile file_;
+  TableText file_;
   Splitter splitter_{','};
   std::string text_;
   TextPosition unread_;

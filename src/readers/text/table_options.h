@@ -19,6 +19,7 @@ struct TableOptions {
   std::optional<DecimalMark> decimal{};
   std::optional<DateOrder> dates{};
   std::string encoding{};  ///< As iconv names it. A byte order mark overrides it; empty is UTF-8.
+  std::string sheet{};     ///< Of a workbook.
 
   // How to learn from it. Each entry is a name, else a position from 1, else several of those
   // between commas.

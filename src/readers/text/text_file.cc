@@ -21,22 +21,6 @@ struct Signature {
   std::string_view meaning;
 };
 
-constexpr std::string_view other_compression = "compressed, but not by gzip. Unpack it first";
-constexpr std::array<Signature, 11> foreign_formats{{
-    {"PK\x03\x04",
-     "a zip archive. Export a workbook as CSV, or give NumPy's as a file named *.npz"},
-    {"\xD0\xCF\x11\xE0", "an Excel workbook. Export the table as CSV"},
-    {"PAR1\x15", "a Parquet file. Export the table as CSV"},
-    {"\x93NUMPY", "a NumPy array. Write an .npz file with numpy.savez(file, x=..., y=...)"},
-    {"\xFD\x37zXZ", other_compression},
-    {"\x28\xB5\x2F\xFD", other_compression},
-    {"BZh91AY&SY", other_compression},
-    {"\0\0\x08"sv, "an IDX file. Pass the folder that holds it"},
-    {"{\"", "JSON. Export the table as CSV"},
-    {"[{", "JSON. Export the table as CSV"},
-    {"<!DOCTYPE", "a web page. Download the table itself"},
-}};
-
 constexpr std::array<Signature, 5> byte_order_marks{{
     {"\xEF\xBB\xBF", ""},
     {"\xFF\xFE\0\0"sv, "UTF-32LE"},
@@ -50,9 +34,6 @@ constexpr std::array<Signature, 5> byte_order_marks{{
 TextFile::TextFile(const std::filesystem::path& path, std::string encoding)
     : file_(path), encoding_(std::move(encoding)) {
   append_bytes(waiting_, 16);
-  for (const auto& [start, description] : foreign_formats) {
-    if (waiting_.starts_with(start)) fail("{} is {}.", name(), description);
-  }
   for (const auto& [mark, marked] : byte_order_marks) {
     if (!waiting_.starts_with(mark)) continue;
     waiting_.erase(0, mark.size());

@@ -9,12 +9,17 @@
 namespace dubito {
 
 /// The text of a file. A byte order mark, or else `encoding`, says what to convert to UTF-8 from.
-/// With neither, its bytes pass unchanged. A format that is not text at all is refused by name.
+/// With neither, its bytes pass unchanged.
 class TextFile {
  public:
   TextFile(const std::filesystem::path& path, std::string encoding);
 
   [[nodiscard]] const std::string& name() const { return file_.name(); }
+
+  /// Of its first few bytes, before any are read.
+  [[nodiscard]] bool starts_with(std::string_view bytes) const {
+    return waiting_.starts_with(bytes);
+  }
 
   /// Appends about `bytes` more to `text`. Returns false if the file had none left.
   bool append_to(std::string& text, std::size_t bytes);

@@ -57,7 +57,7 @@ void Range::include(double value) {
   highest = std::max(highest, value);
 }
 
-Scale::Scale(const Axis& axis, const Range& data) : range_(axis.range) {
+Scale::Scale(const Axis& axis, const Range& data) : range_(axis.range), ticks_(axis.ticks) {
   if (!axis.fixed) {
     range_.include(data.lowest);
     range_.include(data.highest);
@@ -71,6 +71,7 @@ Scale::Scale(const Axis& axis, const Range& data) : range_(axis.range) {
               std::ceil(range_.highest / step - slack) * step};
   }
 
+  if (!ticks_.empty()) return;
   const double size = std::max(std::abs(range_.lowest), std::abs(range_.highest));
   const auto first = std::llround(std::ceil(range_.lowest / step - slack));
   const auto last = std::llround(std::floor(range_.highest / step + slack));

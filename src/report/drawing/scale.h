@@ -17,17 +17,18 @@ struct Range {
   void include(double value);
 };
 
+struct AxisTick {
+  double value = 0;
+  std::string label;
+};
+
 struct Axis {
   std::string label{};  ///< With its unit.
   Range range{};        ///< What it shows at least.
   bool fixed = false;   ///< Show no more than that, and cut off the data beyond it.
   bool percent = false;
-  double step = 0;  ///< Between ticks; 0 picks 1, 2 or 5 times a power of ten.
-};
-
-struct AxisTick {
-  double value = 0;
-  std::string label;
+  double step = 0;                ///< Between ticks; 0 picks 1, 2 or 5 times a power of ten.
+  std::vector<AxisTick> ticks{};  ///< In place of round numbers, if there are any.
 };
 
 /// An axis that was fitted to its data.

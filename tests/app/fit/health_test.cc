@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "app/commands.h"
-#include "app/info/relevance.h"
+#include "app/explain/relevance.h"
 #include "posterior/contents.h"
 #include "support/sample_data.h"
 

@@ -12,8 +12,8 @@ struct Relevance {
   double share = 0;  ///< They sum to 1.
 };
 
-/// A table's input columns by how strongly they drive a gated network's first layer, strongest
-/// first. Empty for any other model.
+/// A table's columns by how far the location or the logits move when one takes its value from
+/// another row, strongest first. Empty for any other model, or one of thousands of columns.
 std::vector<Relevance> rank_inputs(const Posterior& posterior);
 
 /// A heading and a line for each of the first columns; or nothing, if there are none.

@@ -1,0 +1,33 @@
+"""Choices of columns, in the forms that scikit-learn takes."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from dubito.errors import InputError
+
+Columns: TypeAlias = str | int | Sequence[str | int] | Sequence[bool] | None
+"""Names, positions from 0, or a mask with a truth value for each column."""
+
+
+def chosen_names(keyword: str, chosen: Columns, names: Sequence[str]) -> list[str]:
+    """Those of `names` that the parameter `keyword` chooses."""
+    if chosen is None:
+        return []
+    items = list(np.asarray(chosen, dtype=object).ravel())
+    if items and all(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != len(names):
+            raise InputError(
+                f"{keyword} is a mask of {len(items)} columns, but X has {len(names)}."
+            )
+        return [name for name, is_chosen in zip(names, items, strict=True) if is_chosen]
+    found = []
+    for item in items:
+        if isinstance(item, int | np.integer) and -len(names) <= item < len(names):
+            found.append(names[item])
+        elif str(item).strip() in names:
+            found.append(str(item).strip())
+        else:
+            raise InputError(f"{keyword} has {item!r}, which is no column of X.")
+    return list(dict.fromkeys(found))

@@ -1,0 +1,171 @@
+#include "app/explain/effects.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "app/datasets/holdout_split.h"
+#include "app/explain/relevance.h"
+#include "app/tables/background.h"
+#include "app/tables/cell_values.h"
+#include "app/tables/probe.h"
+#include "encoding/cells.h"
+#include "encoding/columns/column_encoder.h"
+#include "encoding/features.h"
+#include "posterior/replicate.h"
+#include "predictive/class_mixture.h"
+
+namespace dubito {
+namespace {
+
+/// The first target, the second of two classes, or up to five of the commonest.
+std::vector<Index> shown_outputs(const Encoding& encoding, const Examples& rows) {
+  const Index classes = std::ssize(encoding.classes);
+  if (classes <= 2) return {classes / 2};
+  std::vector<Index> counts(classes);
+  for (const double label : rows.targets) ++counts[static_cast<Index>(label)];
+  std::vector<Index> order = every_row(classes);
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return counts[k]; });
+  order.resize(std::min<Index>(classes, 5));
+  return order;
+}
+
+/// The values at which to try a column: its commonest levels, or quantiles that leave out the ends.
+std::vector<double> values_to_try(const ColumnEncoding& column, std::vector<double> cells) {
+  std::erase_if(cells,
+                [&](double x) { return std::isnan(x) || (column.reads_categories() && x < 0); });
+  std::ranges::sort(cells);
+  const Levels levels = levels_of(cells);
+  std::vector<double> values =
+      column.reads_categories() ? cells : picked(cells, spaced_rows(std::ssize(cells), 24));
+  if (levels.size() <= 24) values = cells;
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  if (!column.reads_categories()) return values;
+  std::vector<Index> order = every_row(levels.size());
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return levels.counts[k]; });
+  order.resize(std::min<Index>(levels.size(), 8));
+  return picked(values, order);
+}
+
+/// As [draws, classes] or [draws, targets].
+std::vector<double> means_over_rows(const Predictive& predictive) {
+  std::vector<double> means;
+  if (predictive.family == "categorical") {
+    ClassMixture mixture(predictive);
+    for (Index row = 0; row < mixture.rows(); ++row) {
+      mixture.select(row);
+      const std::span logs = mixture.log_probabilities_by_draw();
+      means.resize(logs.size());
+      for (std::size_t i = 0; i < logs.size(); ++i) means[i] += std::exp(logs[i]) / mixture.rows();
+    }
+    return means;
+  }
+  const Tensor each = predictive_means(predictive);
+  means.resize(each.size() / each.shape()[0]);
+  for (Index i = 0; i < each.size(); ++i) means[i % std::ssize(means)] += each[i] / each.shape()[0];
+  return means;
+}
+
+ColumnEffect::Point band_of(std::vector<double> draws, double level) {
+  const double mean = std::reduce(draws.begin(), draws.end()) / std::ssize(draws);
+  if (std::isnan(mean)) return {mean, mean, mean};
+  std::ranges::sort(draws);
+  const auto outer = static_cast<std::size_t>((1 - level) / 2 * static_cast<double>(draws.size()));
+  return {mean, draws[outer], draws[draws.size() - 1 - outer]};
+}
+
+class EffectFinder {
+ public:
+  EffectFinder(const Predictor& predictor, const Examples& rows, double level)
+      : predictor_(predictor),
+        encoding_(predictor.encoding()),
+        rows_(rows),
+        sample_(rows.pick(spaced_rows(rows.rows(), 40))),
+        outputs_(shown_outputs(encoding_, rows)),
+        level_(level) {}
+
+  [[nodiscard]] ColumnEffect effect_of(Index k, const std::vector<double>& values) const {
+    const ColumnEncoding& column = encoding_.columns[k];
+    ColumnEffect effect{.column = column.name};
+    for (const Index output : outputs_) effect.curves.push_back({output});
+    const std::size_t width = std::max(encoding_.classes.size(), encoding_.targets.size());
+    for (const double value : values) {
+      const std::vector<double> means = means_over_rows(predictor_.predict(sample_with(k, value)));
+      for (auto& [output, points] : effect.curves) {
+        std::vector<double> draws;
+        for (std::size_t i = output; i < means.size(); i += width) draws.push_back(means[i]);
+        points.push_back(band_of(std::move(draws), level_));
+      }
+      effect.labels.push_back(label_of(column, value));
+    }
+    if (column.reads_categories() || values.size() == 2) return effect;
+    effect.values = values;
+    // A number has an ordinary axis, and a date or a time is named at three places.
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const bool is_named =
+          i == values.size() / 8 || i == values.size() * 7 / 8 || i == values.size() / 2;
+      if (!is_named || column.format < NumberFormat::date) effect.labels[i].clear();
+      effect.labels[i].resize(std::min<std::size_t>(effect.labels[i].size(), 10));
+    }
+    return effect;
+  }
+
+  [[nodiscard]] std::vector<double> cells_of(Index k) const {
+    std::vector<double> cells;
+    for (Index row = 0; row < rows_.rows(); ++row)
+      cells.push_back(rows_.cells[row * std::ssize(encoding_.columns) + k]);
+    return cells;
+  }
+
+ private:
+  /// A date changes only its trend, and keeps each row's own hour, weekday and season.
+  [[nodiscard]] Examples sample_with(Index k, double value) const {
+    const Index columns = std::ssize(encoding_.columns);
+    RowFeatures encoder(encoding_);
+    std::vector<Index> changed = features_by_column(encoding_)[k];
+    if (encoding_.columns[k].format == NumberFormat::date) changed.resize(1);
+    std::vector<double> features = rows_of(sample_.inputs, every_row(sample_.rows()));
+    std::vector<double> own(encoder.width());
+    for (Index row = 0; row < sample_.rows(); ++row) {
+      std::vector<double> cells = picked(sample_.cells, {&row, 1}, columns);
+      cells[k] = value;
+      encoder.encode(cells, own.data());
+      for (const Index j : changed) features[row * encoder.width() + j] = own[j];
+    }
+    return {Tensor(sample_.inputs.shape(), std::move(features))};
+  }
+
+  static std::string label_of(const ColumnEncoding& column, double value) {
+    return column.reads_categories() ? column.categories[static_cast<Index>(value)]
+                                     : value_text(value, column.format);
+  }
+
+  const Predictor& predictor_;
+  const Encoding& encoding_;
+  const Examples& rows_;
+  Examples sample_;
+  std::vector<Index> outputs_;
+  double level_;
+};
+
+}  // namespace
+
+std::vector<ColumnEffect> leading_effects(const Predictor& predictor, const Examples& rows,
+                                          double level) {
+  constexpr std::size_t most_columns = 6;
+  const std::vector<ColumnEncoding>& columns = predictor.encoding().columns;
+  const EffectFinder finder(predictor, rows, level);
+  std::vector<ColumnEffect> effects;
+  for (const auto& [name, share] : rank_inputs(predictor.posterior())) {
+    const Index k = std::ranges::find(columns, name, &ColumnEncoding::name) - columns.begin();
+    if (columns[k].is_text() || columns[k].kind == ColumnEncoding::Kind::label) continue;
+    const std::vector<double> values = values_to_try(columns[k], finder.cells_of(k));
+    if (values.size() < 2) continue;
+    effects.push_back(finder.effect_of(k, values));
+    effects.back().relevance = share;
+    if (effects.size() == most_columns) break;
+  }
+  return effects;
+}
+
+}  // namespace dubito

@@ -1,0 +1,180 @@
+#include "app/explain/shapley.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "app/datasets/holdout_split.h"
+#include "app/describe.h"
+#include "app/tables/background.h"
+#include "core/fail.h"
+#include "core/system/threads.h"
+#include "data/batches.h"
+#include "predictive/class_mixture.h"
+#include "predictive/parameters.h"
+#include "predictive/regression_mixture.h"
+
+namespace dubito {
+namespace {
+
+/// Each starts from a background row, and makes it the explained one a column at a time.
+constexpr Index walks = 16;
+constexpr Index draws_on_the_way = 10;
+
+/// As [rows, quantities]: each class's probability and then the entropy, or each target's mean and
+/// then each one's standard deviation. The exact one takes far longer, and may be infinite.
+std::vector<double> quantities_of(const Predictive& predictive, bool is_exact) {
+  std::vector<double> all;
+  if (predictive.family == "categorical") {
+    ClassMixture mixture(predictive);
+    ClassPrediction row;
+    for (Index i = 0; i < mixture.rows(); ++i) {
+      mixture.select(i);
+      mixture.summary(row);
+      all.insert(all.end(), row.probabilities.begin(), row.probabilities.end());
+      all.push_back(row.entropy);
+    }
+    return all;
+  }
+  const Shape& shape = location_of(predictive)->shape();
+  const Index targets = shape.size() == 3 ? shape[2] : 1;
+  all.assign(shape[0] * 2 * targets, std::numeric_limits<double>::quiet_NaN());
+  for (Index k = 0; k < targets; ++k) {
+    RegressionMixture mixture(select_target(predictive, k));
+    for (Index i = 0; i < shape[0]; ++i) {
+      if (!mixture.select(i)) continue;
+      all[2 * i * targets + k] = mixture.mean();
+      all[(2 * i + 1) * targets + k] = is_exact ? mixture.summary(0.5).std : mixture.spread();
+    }
+  }
+  return all;
+}
+
+/// Writes the baseline and then the shares. What the few draws on the way missed of `total` goes to
+/// each in proportion to its size.
+double* write_shares(double baseline, std::span<const double> rough, double total, double* out) {
+  double missed = total - baseline;
+  double sizes = 0;
+  for (const double share : rough) {
+    missed -= share;
+    sizes += std::abs(share);
+  }
+  *out++ = sizes == 0 ? total : baseline;
+  for (const double share : rough)
+    *out++ = share == 0 ? 0 : share + missed * std::abs(share) / sizes;
+  return out;
+}
+
+}  // namespace
+
+Explainer::Explainer(const Predictor& predictor) : predictor_(predictor) {
+  const Encoding& encoding = predictor.encoding();
+  if (encoding.kind != Encoding::Kind::table)
+    fail("--explain is for tables, but this model reads {}.", describe_kind(encoding.kind));
+  features_ = features_by_column(encoding);
+  background_ = background_of(PosteriorContents::of(predictor.posterior()), walks);
+  // Each order is also walked backwards, which evens out what pairs of columns do together.
+  for (Index walk = 0; walk < walks; walk += 2) {
+    std::vector<Index> order(features_.size());
+    shuffle(every_row(std::ssize(order)), Key(walk).with("walk"), order);
+    orders_.insert(orders_.end(), {order, {order.rbegin(), order.rend()}});
+  }
+  const std::vector<double> each = quantities_of(predict(background_, predictor.draws()), true);
+  baselines_.resize(each.size() / walks);
+  for (std::size_t i = 0; i < each.size(); ++i)
+    baselines_[i % baselines_.size()] += each[i] / walks;
+}
+
+std::vector<std::string> Explainer::names() const {
+  std::vector<std::string> all;
+  for (const auto& [baseline, prefix] :
+       {std::pair{"baseline", "effect_"}, {"baseline_doubt", "doubt_"}}) {
+    all.emplace_back(baseline);
+    for (const ColumnEncoding& column : predictor_.encoding().columns)
+      all.push_back(prefix + column.name);
+  }
+  return all;
+}
+
+Predictive Explainer::predict(std::vector<double> features, DrawOptions options) const {
+  const Encoding& encoding = predictor_.encoding();
+  const Index width = encoding.input_shape().front();
+  const Shape shape{std::ssize(features) / width, width};
+  options.threads = 1;
+  return predictor_.posterior().predict(
+      {{encoding.input_name(), Tensor(shape, std::move(features))}}, options);
+}
+
+/// As [quantities, columns].
+std::vector<double> Explainer::rough_shares(std::span<const double> row) const {
+  constexpr std::size_t most_values = 1U << 21U;
+  constexpr Index start = -1;
+  const std::size_t count = baselines_.size();
+  DrawOptions options = predictor_.draws();
+  options.draws = std::min(options.draws.value_or(draws_on_the_way), draws_on_the_way);
+
+  std::vector<double> waiting;
+  std::vector<double> found;
+  std::vector<Index> changed;
+  const auto predict_waiting = [&] {
+    const auto more = quantities_of(predict(std::exchange(waiting, {}), options), false);
+    found.insert(found.end(), more.begin(), more.end());
+  };
+  const auto visit = [&](const std::vector<double>& features, Index column) {
+    if (waiting.size() > most_values) predict_waiting();
+    waiting.insert(waiting.end(), features.begin(), features.end());
+    changed.push_back(column);
+  };
+  for (auto first = background_.begin(); const std::vector<Index>& order : orders_) {
+    std::vector<double> features(first, first + std::ssize(row));
+    first += std::ssize(row);
+    visit(features, start);
+    for (const Index column : order) {
+      bool differs = false;
+      for (const Index j : features_[column])
+        differs |= std::exchange(features[j], row[j]) != row[j];
+      if (differs) visit(features, column);
+    }
+  }
+  predict_waiting();
+
+  std::vector<double> shares(count * features_.size());
+  for (std::size_t step = 0; step < changed.size(); ++step) {
+    for (std::size_t k = 0; k < count && changed[step] != start; ++k) {
+      shares[k * features_.size() + changed[step]] +=
+          (found[step * count + k] - found[(step - 1) * count + k]) / walks;
+    }
+  }
+  return shares;
+}
+
+std::vector<double> Explainer::explain(const Examples& rows, const Predictive& predictive,
+                                       const Console& console) const {
+  const Encoding& encoding = predictor_.encoding();
+  const Index classes = std::ssize(encoding.classes);
+  const Index targets = std::ssize(encoding.targets);
+  const Index columns = std::ssize(features_);
+  const std::vector<double> totals = quantities_of(predictive, true);
+  std::vector<double> all(rows.rows() * targets * 2 * (columns + 1));
+  parallel_for(
+      rows.rows(), thread_count(predictor_.draws().threads), [&](Index row, int /*worker*/) {
+        console.throw_if_interrupted();
+        std::vector<double> features;
+        copy_row(rows.inputs, row, features);
+        const std::vector<double> rough = rough_shares(features);
+        const double* own = &totals[row * std::ssize(baselines_)];
+        double* out = &all[row * targets * 2 * (columns + 1)];
+        for (Index k = 0; k < targets; ++k) {
+          const Index predicted = classes == 0   ? k
+                                  : classes == 2 ? 1
+                                                 : std::max_element(own, own + classes) - own;
+          for (const Index quantity : {predicted, std::max(classes, targets) + k}) {
+            out = write_shares(baselines_[quantity],
+                               std::span(rough).subspan(quantity * columns, columns), own[quantity],
+                               out);
+          }
+        }
+      });
+  return all;
+}
+
+}  // namespace dubito

@@ -1,0 +1,88 @@
+#include "app/tables/background.h"
+
+#include <algorithm>
+
+#include "app/datasets/holdout_split.h"
+#include "app/tables/probe.h"
+#include "data/batches.h"
+#include "encoding/features.h"
+#include "ops/special_functions.h"
+
+namespace dubito {
+namespace {
+
+Tensor rows_from_encoding(const Encoding& encoding) {
+  RowFeatures encoder(encoding, RowFeatures::Use::fitting);
+  std::vector<std::vector<double>> rows(background_rows);
+  std::vector<Index> order(background_rows);
+  for (const ColumnEncoding& column : encoding.columns) {
+    shuffle(every_row(background_rows), Key().with(column.name), order);
+    for (Index i = 0; i < background_rows; ++i) {
+      const double place = (static_cast<double>(order[i]) + 0.5) / background_rows;
+      const double number = column.scaling.centre + column.scaling.scale * normal_quantile(place);
+      rows[i].push_back(column.reads_categories()
+                            ? std::floor(place * static_cast<double>(column.categories.size()))
+                            : std::clamp(number, column.lowest, column.highest));
+    }
+  }
+  std::vector<double> features(background_rows * encoder.width());
+  for (Index i = 0; i < background_rows; ++i)
+    encoder.encode(rows[i], &features[i * encoder.width()]);
+  return {{background_rows, encoder.width()}, std::move(features)};
+}
+
+}  // namespace
+
+std::vector<std::vector<Index>> features_by_column(const Encoding& encoding) {
+  std::vector<std::vector<Index>> features;
+  for (Index next = 0; const ColumnEncoding& column : encoding.columns) {
+    std::vector<Index>& own = features.emplace_back();
+    for (Index i = 0; i < column.feature_count(); ++i) own.push_back(next++);
+    if (column.kind == ColumnEncoding::Kind::exposure) own.push_back(encoding.column_features());
+  }
+  if (const Units& units = encoding.units; !units.keys.empty() && !units.columns.empty())
+    features[units.columns.front()].push_back(encoding.input_shape().back() - 1);
+  return features;
+}
+
+std::vector<double> donors_of(const Encoding& encoding, const Tensor& given, Index count) {
+  const Index width = given.shape()[1];
+  const std::vector<double> sample = rows_of(
+      given, spaced_rows(given.shape()[0], std::clamp<Index>(2'000'000 / width, 200, 4'000)));
+  const Index rows = std::ssize(sample) / width;
+  std::vector<Index> order(rows);
+  shuffle(every_row(rows), Key().with("donors"), order);
+
+  std::vector<Index> sizes;
+  sizes.reserve(width);
+  for (const ColumnEncoding& column : encoding.columns) sizes.push_back(column.feature_count());
+  sizes.resize(sizes.size() + width - encoding.column_features(), 1);
+  std::vector<double> donors(count * width);
+  Index first = 0;
+  for (const Index size : sizes) {
+    const auto cells = [&](Index row) {
+      return std::span(sample).subspan(row * width + first, size);
+    };
+    const auto is_less = [&](Index a, Index b) {
+      return std::ranges::lexicographical_compare(cells(a), cells(b));
+    };
+    std::vector<Index> sorted = every_row(rows);
+    std::ranges::stable_sort(sorted, is_less);
+    std::vector<Index> ranked = every_row(count);
+    std::ranges::stable_sort(ranked, is_less, [&](Index donor) { return order[donor % rows]; });
+    for (Index rank = 0; rank < count; ++rank) {
+      std::ranges::copy(cells(sorted[(2 * rank + 1) * rows / (2 * count)]),
+                        &donors[ranked[rank] * width + first]);
+    }
+    first += size;
+  }
+  return donors;
+}
+
+std::vector<double> background_of(const PosteriorContents& contents, Index count) {
+  const Encoding& encoding = *contents.encoding;
+  return donors_of(
+      encoding, contents.background ? *contents.background : rows_from_encoding(encoding), count);
+}
+
+}  // namespace dubito

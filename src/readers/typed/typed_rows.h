@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace dubito {
+
+/// The rows of a format whose cells have types, spelled as a clean CSV file would have them. One
+/// reader of tables then serves every format, and all give the same model.
+class TypedRows {
+ public:
+  virtual ~TypedRows() = default;
+
+  /// Whether the first row is made of the format's own names, and so is no row of the file.
+  [[nodiscard]] virtual bool has_names() const { return true; }
+
+  /// Returns false at the end. All rows are equally long, but for empty ones.
+  virtual bool next(std::vector<std::string>& cells) = 0;
+};
+
+}  // namespace dubito
