@@ -20,7 +20,7 @@ class SegmentSums {
     variance_ += row.weight * row.weight * row.promised * (1 - row.promised);
   }
 
-  [[nodiscard]] Segment named(std::string name) const {
+  [[nodiscard]] TableSegment named(std::string name) const {
     const double weight = sums_.weight;
     // One row more of variance, so that a single miss among sure rows is no great surprise.
     const double error = std::sqrt(variance_ + std::pow(weight / static_cast<double>(rows_), 2));
@@ -37,11 +37,12 @@ class SegmentSums {
 
 /// Each segment comes with the number of its partition.
 template <class Measure>
-std::vector<Segment> leading(std::vector<std::pair<Segment, std::size_t>> all, Measure measure) {
+std::vector<TableSegment> leading(std::vector<std::pair<TableSegment, std::size_t>> all,
+                                  Measure measure) {
   std::ranges::stable_sort(all, std::greater(),
                            [&](const auto& one) { return measure(one.first); });
   std::map<std::size_t, int> taken;
-  std::vector<Segment> chosen;
+  std::vector<TableSegment> chosen;
   for (const auto& [segment, partition] : all) {
     if (chosen.size() < 6 && ++taken[partition] <= 2) chosen.push_back(segment);
   }
@@ -54,15 +55,15 @@ Segments find_segments(std::span<const RowOutcome> rows, std::span<const Partiti
   constexpr Index fewest_rows = 30;
   SegmentSums whole;
   for (const RowOutcome& row : rows) whole.add(row);
-  const Segment overall = whole.named("All rows");
+  const TableSegment overall = whole.named("All rows");
   if (!std::isfinite(overall.mean.error)) return {};
 
-  std::vector<std::pair<Segment, std::size_t>> all;
+  std::vector<std::pair<TableSegment, std::size_t>> all;
   for (std::size_t number = 0; const auto& [names, parts] : partitions) {
     std::vector<SegmentSums> sums(names.size());
     for (std::size_t i = 0; i < rows.size(); ++i) sums[parts[i]].add(rows[i]);
     for (std::size_t k = 0; k < names.size(); ++k) {
-      Segment segment = sums[k].named(names[k]);
+      TableSegment segment = sums[k].named(names[k]);
       if (segment.rows >= fewest_rows && segment.rows < overall.rows)
         all.emplace_back(std::move(segment), number);
     }
@@ -70,8 +71,8 @@ Segments find_segments(std::span<const RowOutcome> rows, std::span<const Partiti
   }
   for (auto& [segment, partition] : all)
     segment.is_beyond_chance = 2 * normal_cdf(-segment.surprise) < 0.05 / std::ssize(all);
-  return {overall, leading(all, [](const Segment& segment) { return segment.mean.error; }),
-          leading(all, [](const Segment& segment) { return segment.surprise; })};
+  return {overall, leading(all, [](const TableSegment& segment) { return segment.mean.error; }),
+          leading(all, [](const TableSegment& segment) { return segment.surprise; })};
 }
 
 }  // namespace dubito

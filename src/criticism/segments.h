@@ -17,7 +17,7 @@ struct RowOutcome {
   double kept = 0;      ///< 1 if that interval held the target, or that class was right.
 };
 
-struct Segment {
+struct TableSegment {
   std::string name{};
   Index rows = 0;
   RowOutcome mean{};
@@ -32,9 +32,9 @@ struct Partition {
 };
 
 struct Segments {
-  Segment all{};
-  std::vector<Segment> worst{};             ///< By their mean error.
-  std::vector<Segment> least_calibrated{};  ///< By their surprise.
+  TableSegment all{};
+  std::vector<TableSegment> worst{};             ///< By their mean error.
+  std::vector<TableSegment> least_calibrated{};  ///< By their surprise.
 };
 
 /// Up to six of each, and at most two of one partition. A segment needs 30 rows.

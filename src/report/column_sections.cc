@@ -52,13 +52,13 @@ Grid effect_table(const Report& report, const ColumnEffect& effect) {
   return grid;
 }
 
-Grid segment_table(const Report& report, const char* caption, std::vector<Segment> segments) {
+Grid segment_table(const Report& report, const char* caption, std::vector<TableSegment> segments) {
   const bool classifies = !report.classes.empty();
   if (segments.empty()) return {};
   segments.push_back(report.segments.all);
   Grid grid{.caption = caption, .header = {"Segment", "Rows", "RMSE", "Level", "Coverage"}};
   if (classifies) grid.header = {"Segment", "Rows", "NLL", "Confidence", "Accuracy"};
-  for (const Segment& segment : segments) {
+  for (const TableSegment& segment : segments) {
     const RowOutcome& mean = segment.mean;
     const char* aside = !segment.is_beyond_chance   ? ""
                         : mean.kept < mean.promised ? "too sure"

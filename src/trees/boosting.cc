@@ -70,6 +70,17 @@ class FoldFit {
 
   [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
 
+  /// Adds the products of the fold's errors in numbers, as [outputs, outputs].
+  void add_error_products(std::span<double> products) const {
+    const Index outputs = targets_.outputs;
+    for (Index first = 0; first < std::ssize(scores_); first += outputs) {
+      if (targets_.folds[first / outputs] != fold_) continue;
+      const auto error = [&](Index k) { return scores_[first + k] - targets_.values[first + k]; };
+      for (Index i = 0; i < outputs * outputs; ++i)
+        products[i] += error(i / outputs) * error(i % outputs);
+    }
+  }
+
  private:
   /// Sets the row's moments. Returns the probability of its class, or its squared error.
   float differentiate(Index row) {
@@ -120,6 +131,19 @@ TreeShape shape_for(const BinnedRows& rows, const Targets& targets) {
           .columns = columns_of_a_tree(std::ssize(rows.columns))};
 }
 
+double shared_noise(std::span<const FoldFit> fits, Index outputs) {
+  std::vector<double> products(outputs * outputs);
+  for (const FoldFit& fit : fits) fit.add_error_products(products);
+  double total = 0;
+  for (Index k = 0; k < outputs; ++k) {
+    for (Index l = 0; l < k; ++l) {
+      total += std::pow(products[k * outputs + l], 2) /
+               (products[k * outputs + k] * products[l * outputs + l] + 1e-30);
+    }
+  }
+  return 2 * total / static_cast<double>(outputs * (outputs - 1));
+}
+
 /// Whether the last 20 trees have gained a fifth of a percent.
 bool is_falling(std::span<const double> losses) {
   constexpr std::size_t patience = 20;
@@ -157,6 +181,8 @@ CrossFit cross_fit(const BinnedRows& rows, const Targets& targets, Key key, int 
   if (!(*best < 0.99 * losses.front())) return {};
 
   CrossFit result{.gains = std::vector<double>(rows.columns.size())};
+  if (targets.classes == 0 && targets.outputs > 1)
+    result.shared_noise = shared_noise(fits, targets.outputs);
   for (FoldFit& fit : fits) {
     std::ranges::transform(result.gains, fit.gains(), result.gains.begin(), std::plus());
     result.forests.push_back(std::move(fit).first_trees(best - losses.begin()));

@@ -20,10 +20,13 @@ struct Targets {
   std::vector<Index> folds{};
 };
 
-/// Both are empty if the trees did hardly better than a constant.
+/// It has no forests and no gains if the trees did hardly better than a constant.
 struct CrossFit {
   std::vector<Forest> forests{};  ///< For each fold, fitted without it. They leave out a constant.
   std::vector<double> gains{};    ///< Each column's share of the fall in loss.
+
+  /// Of several numbers: the mean squared correlation between the errors of two.
+  double shared_noise = 0;
 };
 
 /// How many of so many columns each tree may split on.

@@ -63,12 +63,14 @@ void BoostedInputs::connect(PosteriorContents& contents) const {
 }
 
 // Splines make the loss sharper, and twice the restarts make up for the shorter step.
-Method boosted_method(const FitCommand& command, const Method& method, const FitOptions& options) {
-  if (method.name() != Method().name()) return method;
+void suit_boosted(const FitCommand& command, Index rows, Method& method, FitOptions& options) {
+  constexpr Index cycle = 1'000;
+  if (method.name() != Method().name()) return;
+  if (!options.steps && rows >= 5'000) options.steps = 36 * cycle;
   std::map<std::string, double> settings = method.options();
   if (!command.method_options.contains("rate")) settings["rate"] = 0.005;
-  if (!options.steps || *options.steps >= 6'000) settings.emplace("cycle", 1'000);
-  return Method(method.name(), settings, method.choices());
+  if (!options.steps || *options.steps >= 6 * cycle) settings.emplace("cycle", cycle);
+  method = Method(method.name(), settings, method.choices());
 }
 
 }  // namespace dubito

@@ -17,6 +17,9 @@ class BoostedInputs {
   /// inputs of their own, with these values.
   [[nodiscard]] const Data& training() const { return training_; }
 
+  /// What each row counts for. So supple a network would learn by heart noise that counted twice.
+  [[nodiscard]] double evidence() const { return 1 / scores_.design_effect(); }
+
   /// The last hidden layer.
   Value hidden(Model& model, const Encoding& encoding, const Value& features,
                const std::vector<Index>& widths) const;
@@ -29,7 +32,8 @@ class BoostedInputs {
   Data training_;
 };
 
-/// The method with the settings that suit that network, where the command leaves them open.
-Method boosted_method(const FitCommand& command, const Method& method, const FitOptions& options);
+/// Gives the default method the settings that suit that network, where the command leaves them
+/// open.
+void suit_boosted(const FitCommand& command, Index rows, Method& method, FitOptions& options);
 
 }  // namespace dubito

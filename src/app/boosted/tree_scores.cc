@@ -111,6 +111,11 @@ TreeScores::TreeScores(const TrainingSet& set, std::span<const double> weights,
   trees::CrossFit fit =
       trees::cross_fit(trees::bin_rows(features, sample, variables), targets, key,
                        thread_count(options.threads), [&] { console.throw_if_interrupted(); });
+  // Past this, allowing for it would cost more than the trees and the splines give.
+  constexpr double most_design_effect = 3;
+  const double effect = 1 + fit.shared_noise * static_cast<double>(encoding.targets.size() - 1);
+  if (effect > most_design_effect) return;
+  design_effect_ = effect;
   for (std::size_t k = 0; k < fit.gains.size(); ++k) gains_[variables[k].feature] = fit.gains[k];
 
   // From fewer rows, the steps of a tree are too coarse to tell a network anything of a number.

@@ -18,6 +18,10 @@ class TreeScores {
   /// For each feature, its share of what the trees gained. All are 0 if they found nothing.
   [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
 
+  /// How many times several targets tell the same noise, which a likelihood that takes them as
+  /// independent would count as so much evidence. 1 for one target.
+  [[nodiscard]] double design_effect() const { return design_effect_; }
+
   /// The scores of the training rows as [rows, outputs + 1], unless they would not help. The last
   /// of a row is 1 where the others are hidden.
   [[nodiscard]] const std::optional<Tensor>& training() const { return training_; }
@@ -34,6 +38,7 @@ class TreeScores {
   std::vector<double> folds_of_units_;
   std::vector<double> centres_;
   double scale_ = 1;
+  double design_effect_ = 1;
   std::optional<Tensor> training_;
 };
 

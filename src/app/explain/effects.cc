@@ -100,12 +100,14 @@ class EffectFinder {
     }
     if (column.reads_categories() || values.size() == 2) return effect;
     effect.values = values;
-    // A number has an ordinary axis, and a date or a time is named at three places.
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const bool is_named =
-          i == values.size() / 8 || i == values.size() * 7 / 8 || i == values.size() / 2;
-      if (!is_named || column.format < NumberFormat::date) effect.labels[i].clear();
-      effect.labels[i].resize(std::min<std::size_t>(effect.labels[i].size(), 10));
+    // A number has an ordinary axis. A date or a time is named once towards each end.
+    const std::vector<std::string> labels = std::exchange(effect.labels, {});
+    if (column.format < NumberFormat::date) return effect;
+    effect.labels.resize(values.size());
+    const auto at = [&](double share) { return std::lerp(values.front(), values.back(), share); };
+    for (const Index i : {std::ranges::upper_bound(values, at(0.2)) - values.begin() - 1,
+                          std::ranges::lower_bound(values, at(0.8)) - values.begin()}) {
+      effect.labels[i] = labels[i].substr(0, 10);
     }
     return effect;
   }

@@ -7,10 +7,10 @@
 #include "app/describe.h"
 #include "app/tables/background.h"
 #include "core/fail.h"
+#include "core/shape.h"
 #include "core/system/threads.h"
 #include "data/batches.h"
 #include "predictive/class_mixture.h"
-#include "predictive/parameters.h"
 #include "predictive/regression_mixture.h"
 
 namespace dubito {
@@ -104,43 +104,46 @@ Predictive Explainer::predict(std::vector<double> features, DrawOptions options)
       {{encoding.input_name(), Tensor(shape, std::move(features))}}, options);
 }
 
-/// As [quantities, columns].
-std::vector<double> Explainer::rough_shares(std::span<const double> row) const {
+/// As [rows, quantities, columns].
+std::vector<double> Explainer::rough_shares(const Tensor& rows) const {
   constexpr std::size_t most_values = 1U << 21U;
   constexpr Index start = -1;
-  const std::size_t count = baselines_.size();
+  const Index count = std::ssize(baselines_);
+  const Index columns = std::ssize(features_);
   DrawOptions options = predictor_.draws();
   options.draws = std::min(options.draws.value_or(draws_on_the_way), draws_on_the_way);
 
   std::vector<double> waiting;
   std::vector<double> found;
-  std::vector<Index> changed;
+  std::vector<Index> places;  // For each step, that of its first share.
   const auto predict_waiting = [&] {
     const auto more = quantities_of(predict(std::exchange(waiting, {}), options), false);
     found.insert(found.end(), more.begin(), more.end());
   };
-  const auto visit = [&](const std::vector<double>& features, Index column) {
+  const auto visit = [&](const std::vector<double>& features, Index place) {
     if (waiting.size() > most_values) predict_waiting();
     waiting.insert(waiting.end(), features.begin(), features.end());
-    changed.push_back(column);
+    places.push_back(place);
   };
-  for (auto first = background_.begin(); const std::vector<Index>& order : orders_) {
-    std::vector<double> features(first, first + std::ssize(row));
-    first += std::ssize(row);
+  const Index width = rows.shape()[1];
+  for (Index walk = 0; walk < rows.shape()[0] * walks; ++walk) {
+    const Index row = walk / walks;
+    const auto first = background_.begin() + walk % walks * width;
+    std::vector<double> features(first, first + width);
     visit(features, start);
-    for (const Index column : order) {
+    for (const Index column : orders_[walk % walks]) {
       bool differs = false;
       for (const Index j : features_[column])
-        differs |= std::exchange(features[j], row[j]) != row[j];
-      if (differs) visit(features, column);
+        differs |= std::exchange(features[j], rows[row * width + j]) != rows[row * width + j];
+      if (differs) visit(features, row * count * columns + column);
     }
   }
   predict_waiting();
 
-  std::vector<double> shares(count * features_.size());
-  for (std::size_t step = 0; step < changed.size(); ++step) {
-    for (std::size_t k = 0; k < count && changed[step] != start; ++k) {
-      shares[k * features_.size() + changed[step]] +=
+  std::vector<double> shares(rows.shape()[0] * count * columns);
+  for (Index step = 0; step < std::ssize(places); ++step) {
+    for (Index k = 0; k < count && places[step] != start; ++k) {
+      shares[places[step] + k * columns] +=
           (found[step * count + k] - found[(step - 1) * count + k]) / walks;
     }
   }
@@ -153,27 +156,32 @@ std::vector<double> Explainer::explain(const Examples& rows, const Predictive& p
   const Index classes = std::ssize(encoding.classes);
   const Index targets = std::ssize(encoding.targets);
   const Index columns = std::ssize(features_);
+  const Index count = std::ssize(baselines_);
   const std::vector<double> totals = quantities_of(predictive, true);
   std::vector<double> all(rows.rows() * targets * 2 * (columns + 1));
-  parallel_for(
-      rows.rows(), thread_count(predictor_.draws().threads), [&](Index row, int /*worker*/) {
-        console.throw_if_interrupted();
-        std::vector<double> features;
-        copy_row(rows.inputs, row, features);
-        const std::vector<double> rough = rough_shares(features);
-        const double* own = &totals[row * std::ssize(baselines_)];
-        double* out = &all[row * targets * 2 * (columns + 1)];
-        for (Index k = 0; k < targets; ++k) {
-          const Index predicted = classes == 0   ? k
-                                  : classes == 2 ? 1
-                                                 : std::max_element(own, own + classes) - own;
-          for (const Index quantity : {predicted, std::max(classes, targets) + k}) {
-            out = write_shares(baselines_[quantity],
-                               std::span(rough).subspan(quantity * columns, columns), own[quantity],
-                               out);
-          }
-        }
-      });
+
+  // Enough rows at once to repay the compiling of the graph.
+  const Index size = std::max<Index>(1, 30'000 / (walks * (columns + 1) * count));
+  const auto explain_block = [&](Index block, int /*worker*/) {
+    console.throw_if_interrupted();
+    const Index first = block * size;
+    const Index own_rows = std::min(size, rows.rows() - first);
+    const std::vector<double> rough = rough_shares(rows.inputs.rows(first, own_rows));
+    double* out = &all[first * targets * 2 * (columns + 1)];
+    for (Index i = 0; i < own_rows * targets; ++i) {
+      const auto [row, k] = std::div(i, targets);
+      const double* own = &totals[(first + row) * count];
+      const Index predicted =
+          classes <= 2 ? k + classes / 2 : std::max_element(own, own + classes) - own;
+      for (const Index quantity : {predicted, std::max(classes, targets) + k}) {
+        out = write_shares(baselines_[quantity],
+                           std::span(rough).subspan((row * count + quantity) * columns, columns),
+                           own[quantity], out);
+      }
+    }
+  };
+  parallel_for(divide_up(rows.rows(), size), thread_count(predictor_.draws().threads),
+               explain_block);
   return all;
 }
 

@@ -27,7 +27,7 @@ class Explainer {
 
  private:
   [[nodiscard]] Predictive predict(std::vector<double> features, DrawOptions options) const;
-  [[nodiscard]] std::vector<double> rough_shares(std::span<const double> row) const;
+  [[nodiscard]] std::vector<double> rough_shares(const Tensor& rows) const;
 
   const Predictor& predictor_;
   std::vector<std::vector<Index>> features_;  ///< Of each column.

@@ -60,7 +60,7 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
     options = warm_start(PosteriorContents::of(*command.earlier), problem, set.training.rows(),
                          options, console);
   }
-  if (network.boosted) method = boosted_method(command, method, options);
+  if (network.boosted) suit_boosted(command, set.training.rows(), method, options);
   console.throw_if_interrupted();
   console.remark(fmt::format("Fitting {} to {} by {}.", network.name(),
                              counted(set.training.rows(), "row"), method.name()));

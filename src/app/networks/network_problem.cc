@@ -54,8 +54,8 @@ void add_targets(const TrainingSet& set, const Encoding& encoding, const Likelih
 
 void NetworkProblem::build(const TrainingSet& set, const Network& network) {
   model = build_model(encoding, network, likelihood, !set.training.censored.empty());
-  add_row_inputs(set, model, data);
   boosted = network.boosted;
+  add_row_inputs(set, model, data, boosted ? boosted->evidence() : 1);
   if (boosted) data.insert(boosted->training().begin(), boosted->training().end());
 }
 
@@ -74,13 +74,16 @@ std::vector<double> target_values(const TrainingSet& set, Index target) {
   return values;
 }
 
-void add_row_inputs(const TrainingSet& set, Model& model, Data& data) {
+void add_row_inputs(const TrainingSet& set, Model& model, Data& data, double evidence) {
   const auto add = [&](const char* name, std::vector<double> values) {
     if (values.empty()) return;
     model.input(name);
     data[name] = Tensor({set.training.rows()}, std::move(values));
   };
-  add(weight_input, row_weights(set));
+  std::vector<double> weights = row_weights(set);
+  if (evidence != 1) weights.resize(set.training.rows(), 1);
+  for (double& weight : weights) weight *= evidence;
+  add(weight_input, std::move(weights));
   add(group_input, {set.groups.begin(), set.groups.end()});
 }
 

@@ -31,7 +31,8 @@ NetworkProblem pose_problem(const TrainingSet& set, const Network& network,
 /// The training values of one of the set's targets.
 std::vector<double> target_values(const TrainingSet& set, Index target);
 
-/// Declares and fills the inputs that weigh and group the set's rows, if it needs them.
-void add_row_inputs(const TrainingSet& set, Model& model, Data& data);
+/// Declares and fills the inputs that weigh and group the set's rows, if it needs them. `evidence`
+/// multiplies every weight.
+void add_row_inputs(const TrainingSet& set, Model& model, Data& data, double evidence = 1);
 
 }  // namespace dubito
