@@ -110,6 +110,7 @@ void require_one_reader_of_standard_input(std::vector<NamedPath> inputs) {
 std::vector<NamedPath> inputs_of(const FitCommand& command) {
   std::vector<NamedPath> inputs;
   if (!command.data.cells && !command.data.arrays) inputs.push_back({"DATA", command.data.path});
+  if (!command.from.empty()) inputs.push_back({"--from", command.from});
   const std::string network = command.network.value_or("");
   if (!lower_case(network).ends_with(".onnx")) return inputs;
   const std::set<fs::path> weights = onnx::data_files(network);

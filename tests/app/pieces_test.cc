@@ -2,7 +2,7 @@
 
 #include "app/evaluate/trial_text.h"
 #include "app/networks/network.h"
-#include "app/predict/result_table.h"
+#include "app/predict/prediction_table.h"
 #include "support/errors.h"
 #include "support/outputs.h"
 #include "support/predictives.h"
@@ -98,9 +98,12 @@ TEST(PredictionCsv, CellsAreQuotedAndInert) {
 TEST(PredictionCsv, DigitsResolveTheIntervalAtAnyScale) {
   const Encoding encoding{.targets = {{"y"}}};
   for (const RegressionDraw draw : {RegressionDraw{1.7e9, 0.01}, RegressionDraw{3e-20, 1e-21}}) {
-    const Table table =
-        parse_csv(prediction_header({encoding}) +
-                  prediction_lines({encoding}, normal_row({draw}), std::vector<std::uint8_t>{0}));
+    const Predictive row = normal_row({draw});
+    std::ostringstream out;
+    const Console console{.out = out, .err = out};
+    ResultWriter("", console)
+        .add({prediction_table({encoding}, {&row, std::vector<std::uint8_t>{0}})}, 1);
+    const Table table = parse_csv(out.str());
     EXPECT_NEAR((number_at(table, "upper", 0) - draw.location) / draw.scale, 1.6449, 1e-3);
   }
 }

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "ops/families/forest.h"
 #include "ops/families/grouped_conv.h"
 #include "ops/internal.h"
 #include "ops/op_case.h"
@@ -145,6 +146,31 @@ void add_lookups(Cases& cases) {
                      [](Values v) { return gather(v[0], v[1]); },
                      [](Arrays a) { return lookup(a[0], a[1]); }});
   }
+  const Argument whole{.shape = {3}, .per_row = true, .low = 0, .high = 7, .index = true};
+  for (const Index width : {3, 4}) {
+    const auto by_tents = [width](Arrays a) {
+      return tabulate({3, width}, [&](const Shape& at) {
+        const double place = std::clamp(0.9 * a[1].values[at[0]] - 0.5, 0.0, 4.0);
+        double sum = 0;
+        for (Index line = 0; line < 5; ++line)
+          sum += std::max(1 - std::abs(place - static_cast<double>(line)), 0.0) *
+                 a[0].at({line, at[1]});
+        return sum;
+      });
+    };
+    cases.push_back({"interpolate_" + std::to_string(width),
+                     {global({5, width}), whole},
+                     [](Values v) { return interpolate(v[0], stop_gradient(0.9 * v[1] - 0.5)); },
+                     by_tents});
+  }
+  const Forest stump{.splits = {1, 2.5, Forest::leaf, 0, Forest::leaf, 0}, .leaves = {3, -4}};
+  cases.push_back({"forest",
+                   {whole},
+                   [stump](Values v) { return forest_sum(stump, v[0], 2); },
+                   [](Arrays a) {
+                     return tabulate({1},
+                                     [&](const Shape&) { return a[0].values[1] > 2.5 ? -8 : 6; });
+                   }});
 }
 
 void add_products(Cases& cases) {

@@ -157,6 +157,29 @@ void add_novelty_fits() {
   fs::current_path("..");
 }
 
+/// Trees, splines and text, and the correlation of two targets.
+void add_boosted_fits() {
+  fs::create_directory("boosted");
+  fs::current_path("boosted");
+  const MakeRow make = [](MadeRow& row) {
+    const double x = row.input("x");
+    const auto mood = row.key.with("mood").bits() % 3;
+    row.cells["note"] = fmt::format("Mood {} of guest {}", mood, row.key.bits() % 10'000);
+    row.cells["y"] = x + row.normal("slip") / 2 > 1 ? "late" : fmt::format("mood {}", mood);
+    row.set("v", row.set("u", x + row.normal("u")) + row.normal("v"));
+  };
+  add_file("stays.csv", made_csv(24, "test", make) + "\"\",0,0,,late\n");
+  const ScratchFolder folder;
+  FitCommand fit{.data = {folder.write("stays.csv", made_csv(240, "train", make))},
+                 .targets = {"y"},
+                 .network = "boosted:3",
+                 .options = {.keep = 4}};
+  add_fit("classes", fit);
+  fit.targets = {"u", "v"};
+  add_fit("targets", fit);
+  fs::current_path("..");
+}
+
 void add_posterior(const std::string& name, const Posterior& posterior, const Data& rows) {
   if (fs::exists(name + ".dubito")) return;
   posterior.save(name + ".dubito");
@@ -188,6 +211,7 @@ int main(int count, char** words) {
     dubito::add_fits();
     dubito::add_table_fits();
     dubito::add_novelty_fits();
+    dubito::add_boosted_fits();
     dubito::add_programs();
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\nUsage: make_stored_models FOLDER\n";

@@ -47,6 +47,7 @@ inline std::string npy_doubles(const Shape& shape, const std::vector<double>& va
 struct ZipStyle {
   bool deflated = false;
   bool zip64 = false;  ///< In the directory too, as for a file of over 2 GB.
+  const char* suffix = ".npy";
 };
 
 /// Each array becomes the member NAME.npy. As with NumPy, every local header is zip64.
@@ -57,7 +58,7 @@ inline std::string npz_bytes(const std::map<std::string, std::string>& arrays,
   std::string members;
   std::string directory;
   for (const auto& [array, contents] : arrays) {
-    const std::string name = array + ".npy";
+    const std::string name = array + style.suffix;
     // Gzip is a 10-byte header, the deflate stream, the CRC and the size.
     const std::string gzip = gzipped(contents);
     const std::string packed = style.deflated ? gzip.substr(10, gzip.size() - 18) : contents;

@@ -67,6 +67,8 @@ class RandomGraph {
       inputs.push_back(values_[below(is_hard || below(2) == 0 ? leaves_ : std::ssize(values_))]);
     }
     Attributes attributes{.label = op.random ? "stream" : ""};
+    if (op.name == "forest")
+      attributes.tensor = Tensor({3, 2}, std::vector{0.0, 0.5, -1.0, 0.0, -1.0, 0.0});
     attributes.integers.resize(op.integers == any_count ? 1 + below(4) : op.integers);
     // Paddings want 0, strides 1, and a rate of dropout some millionths.
     constexpr std::array choices{0, 0, 0, 1, 1, 1, 1, 1, 2, 2, 3, 400'000};

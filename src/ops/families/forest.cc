@@ -101,6 +101,12 @@ struct ForestSum {
     return {.shape = {leaves.shape[1]}, .per_row = true};
   }
 
+  // It is constant between its thresholds, and neither its leaves nor its weight is ever learnt.
+  static Cotangents gradient(const Value& /*y*/, const Value& /*dy*/) { return {}; }
+  static Tangent tangent(const Value& /*y*/, std::size_t /*input*/, const Value& /*dx*/) {
+    return {};
+  }
+
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     return {.run = [forest = std::make_shared<const LinkedForest>(linked(node)),
