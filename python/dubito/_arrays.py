@@ -10,6 +10,10 @@ from dubito import _core
 from dubito.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
+
+MatrixLike: TypeAlias = Any
+"""An array, or a data frame of pandas, Polars or PyArrow."""
+
 Data: TypeAlias = Mapping[str, ArrayLike]
 
 
@@ -78,3 +82,10 @@ def prediction_columns(
     move("baseline", *(f"effect_{name}" for name in inputs))
     move("baseline_doubt", *(f"doubt_{name}" for name in inputs))
     return columns
+
+
+def listed(values: Any) -> list[str]:
+    """None, one value or several, as text."""
+    return (
+        [] if values is None else [str(it) for it in ([values] if np.isscalar(values) else values)]
+    )

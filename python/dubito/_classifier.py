@@ -12,9 +12,9 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from dubito import _core
-from dubito._arrays import Array
+from dubito._arrays import Array, MatrixLike
 from dubito._columns import Columns
-from dubito._estimator import Estimator, MatrixLike, Seed
+from dubito._estimator import Estimator, Seed
 from dubito._frames import Cells, Inputs, is_gap, spelled
 from dubito._inference import Precision
 from dubito._methods import Option

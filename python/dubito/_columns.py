@@ -25,7 +25,7 @@ def chosen_names(keyword: str, chosen: Columns, names: Sequence[str]) -> list[st
     found = []
     for item in items:
         if isinstance(item, int | np.integer) and -len(names) <= item < len(names):
-            found.append(names[item])
+            found.append(names[int(item)])
         elif str(item).strip() in names:
             found.append(str(item).strip())
         else:

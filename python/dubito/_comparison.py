@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dubito import _core
-from dubito._estimator import Estimator, MatrixLike, Shifts, evaluation_options, listed
+from dubito._arrays import MatrixLike, listed
+from dubito._estimator import Estimator, Shifts, evaluation_options
 from dubito._frames import Cells, Inputs, collected, feature_names, read_inputs
 from dubito._roles import INPUT_ROLES, Role, role_cells
 from dubito._running import is_watched, run

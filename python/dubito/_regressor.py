@@ -9,9 +9,9 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import check_array
 
-from dubito._arrays import Array, unmasked
+from dubito._arrays import Array, MatrixLike, unmasked
 from dubito._columns import Columns
-from dubito._estimator import Estimator, MatrixLike, Seed
+from dubito._estimator import Estimator, Seed
 from dubito._frames import Cells, as_frame, column_names
 from dubito._inference import Precision
 from dubito._methods import Option

@@ -62,7 +62,7 @@ Value mean(const Value& x, Index axis) {
   return sum(x, axis) / static_cast<double>(x.shape()[checked_axis("mean", x.shape(), axis)]);
 }
 
-Value vector_of(std::vector<double> values) {
+Value constant_vector(std::vector<double> values) {
   const Shape shape{std::ssize(values)};
   return Value(Tensor(shape, std::move(values)));
 }

@@ -33,7 +33,7 @@ Value log_normal_mass(const Value& lower, const Value& upper);
 Value interpolate(const Value& table, const Value& place);
 
 /// A constant with one axis.
-Value vector_of(std::vector<double> values);
+Value constant_vector(std::vector<double> values);
 
 /// The constant 0, 1, ..., count - 1.
 Value counting_numbers(Index count);

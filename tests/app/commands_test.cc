@@ -118,7 +118,7 @@ TEST_F(SlowCommands, FitsSeveralTargets) {
   EXPECT_EQ(info()["columns"], Json::array({"area", "place"}));
 
   const Table table = predict(query("area,place\n100,town\n"));
-  EXPECT_EQ(table.names().size(), 14);
+  EXPECT_EQ(table.names().size(), 19);
   EXPECT_NEAR(number_at(table, "mean_a,b", 0), 800, 3);
   EXPECT_NEAR(number_at(table, "mean_price", 0), 230, house_noise);
   EXPECT_LT(number_at(table, "std_a,b", 0), number_at(table, "std_price", 0));

@@ -100,7 +100,7 @@ TEST_F(Program, FitsPredictsEvaluatesAndDescribes) {
 
   EXPECT_THAT(dubito("evaluate m.dubito new.csv --level 0.8").out, HasSubstr("80% interval"));
   EXPECT_THAT(dubito("evaluate m.dubito new.csv --json").out, StartsWith("{\"rows\":4,"));
-  EXPECT_THAT(dubito("info m.dubito --threads 1 --quiet").out, HasSubstr("gated:50,50"));
+  EXPECT_THAT(dubito("info m.dubito --threads 1 --quiet").out, HasSubstr("boosted:50,50"));
 }
 
 TEST_F(Program, QuietIsSilentAndFlagsReachTheFit) {

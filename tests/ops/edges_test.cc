@@ -41,7 +41,7 @@ TEST(Shapes, ThatDoNotFitAreRefusedAtOnce) {
 
 TEST(Gather, GivesNanForAnIndexThatNamesNothing) {
   const Value found =
-      gather(Value(tensor_of({5, 6})), Value(tensor_of({1, 2, -1, 0.5, std::nan("")})));
+      gather(Value(vector_of({5, 6})), Value(vector_of({1, 2, -1, 0.5, std::nan("")})));
   EXPECT_THAT(run_graph({found})[0], ElementsAre(6, IsNan(), IsNan(), IsNan(), IsNan()));
 }
 

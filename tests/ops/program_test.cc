@@ -121,7 +121,7 @@ TEST(Executor, CountsOnlyRealRows) {
 TEST(Executor, ReusesTheTilesOfARepeatedBatchAndOfNoOther) {
   std::vector<Index> rows(600);
   std::iota(rows.begin(), rows.end(), 0);
-  const Data data{{"x", tensor_of({rows.begin(), rows.end()})}};
+  const Data data{{"x", vector_of({rows.begin(), rows.end()})}};
   const Value total = sum_rows(square(rows_of({})) * variable("w", {}));
   const auto program = Program<double>::compile({&total, 1}, {}, 600);
   Executor<double> executor(program, data);

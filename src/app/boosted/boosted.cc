@@ -1,7 +1,11 @@
 #include "app/boosted/boosted.h"
 
+#include <fmt/ranges.h>
+
 #include "app/boosted/splines.h"
+#include "core/text.h"
 #include "dubito/ops.h"
+#include "encoding/columns/column_encoder.h"
 #include "graph/leaves.h"
 #include "nn/layers.h"
 #include "ops/compute.h"
@@ -17,29 +21,75 @@ Value features_variable(const Encoding& encoding) {
   return variable(encoding.input_name(), {.shape = encoding.input_shape(), .per_row = true});
 }
 
+/// A network that always saw the scores would lean on them, and never learn what it could learn
+/// better itself. So a quarter of the rows come without, and each has a last entry that says so.
+Tensor partly_hidden(const Tensor& scores, Key key) {
+  const Index rows = scores.shape()[0];
+  const Index outputs = scores.shape()[1];
+  std::vector<float> all;
+  all.reserve(rows * (outputs + 1));
+  for (Index row = 0; row < rows; ++row) {
+    const bool is_hidden = key.with(row).uniform() < 0.25;
+    for (Index k = 0; k < outputs; ++k)
+      all.push_back(is_hidden ? 0 : static_cast<float>(scores[row * outputs + k]));
+    all.push_back(is_hidden ? 1 : 0);
+  }
+  return {{rows, outputs + 1}, std::move(all)};
+}
+
+Tensor training_places(std::span<const Spline> splines, const Encoding& encoding,
+                       const Examples& rows) {
+  const Value places = places_among_knots(splines, features_variable(encoding));
+  const Tensor found =
+      compute_draws({&places, 1}, {.data = rows.graph_inputs(encoding), .rows = rows.rows()})[0];
+  const std::span all = found.values<double>();
+  return {{rows.rows(), std::ssize(splines)}, std::vector<float>(all.begin(), all.end())};
+}
+
+std::string describe_additions(const Encoding& encoding, bool has_trees) {
+  std::vector<std::string> parts;
+  if (has_trees) parts.emplace_back("the scores of boosted trees");
+  std::vector<std::string> names;
+  for (const ColumnEncoding& column : encoding.columns) {
+    if (column.arrays.contains(coarse_knots)) names.push_back(in_quotes(column.name));
+  }
+  if (!names.empty()) parts.push_back(fmt::format("splines of {}", fmt::join(names, ", ")));
+  return fmt::format("The network also reads {}.", fmt::join(parts, ", and "));
+}
+
 }  // namespace
 
-BoostedInputs::BoostedInputs(const TrainingSet& set, Encoding& encoding, const FitOptions& options,
-                             const Console& console)
-    : scores_(set, row_weights(set), options, console) {
-  if (scores_.training()) training_[scores_input] = *scores_.training();
-  place_knots(encoding, set, scores_.gains());
-  const std::vector<Spline> splines = splines_of(encoding);
-  if (splines.empty()) return;
-  const Value places = places_among_knots(splines, features_variable(encoding));
-  const Index rows = set.training.rows();
-  const Tensor found =
-      compute_draws({&places, 1}, {.data = set.training.graph_inputs(encoding), .rows = rows})[0];
-  const std::span all = found.values<double>();
-  training_[places_input] =
-      Tensor({rows, std::ssize(splines)}, std::vector<float>(all.begin(), all.end()));
+std::shared_ptr<const BoostedInputs> BoostedInputs::learn(const TrainingSet& set,
+                                                          NetworkProblem& plain,
+                                                          const FitOptions& options,
+                                                          const Console& console) {
+  const auto inputs =
+      std::make_shared<BoostedInputs>(TreeScores(set, row_weights(set), options, console));
+  const TreeScores& scores = inputs->scores_;
+  if (scores.outputs() == 0) return nullptr;
+  const std::optional<Pilot> pilot = run_pilot(plain, set, 20'000, options, console);
+  if (!pilot) return nullptr;
+  const Residuals residuals(*pilot, scores.outputs());
+
+  Data& training = inputs->training_;
+  // The pilot of a wide table fits its own rows too closely to show what it missed.
+  constexpr Index fewest_rows_a_feature = 50;
+  const bool is_wide = set.training.rows() < fewest_rows_a_feature * set.encoding.column_features();
+  if (scores.training() && (is_wide || residuals.go_with(*scores.training())))
+    training[scores_input] = partly_hidden(*scores.training(), Key(options.seed).with("hidden"));
+  place_knots(plain.encoding, set, scores.gains(), residuals);
+  if (const std::vector<Spline> splines = splines_of(plain.encoding); !splines.empty())
+    training[places_input] = training_places(splines, plain.encoding, set.training);
+  if (training.empty()) return nullptr;
+  console.remark(describe_additions(plain.encoding, training.contains(scores_input)));
+  return inputs;
 }
 
 Value BoostedInputs::hidden(Model& model, const Encoding& encoding, const Value& features,
                             const std::vector<Index>& widths) const {
   std::vector<nn::GatedGroups> groups;
-  if (const std::optional<Tensor>& scores = scores_.training()) {
-    const Index count = scores->shape()[1];
+  if (training_.contains(scores_input)) {
+    const Index count = scores_.outputs() + 1;
     groups.push_back({"trees", reshape(model.input(scores_input, {count}), {1, count})});
   }
   if (const std::vector<Spline> splines = splines_of(encoding); !splines.empty()) {
@@ -56,7 +106,10 @@ Value BoostedInputs::hidden(Model& model, const Encoding& encoding, const Value&
 void BoostedInputs::connect(PosteriorContents& contents) const {
   const Value features = features_variable(*contents.encoding);
   Bindings bindings;
-  if (scores_.training()) bindings.emplace(scores_input, scores_.of(features, DrawLines(contents)));
+  if (training_.contains(scores_input)) {
+    const Value scores = scores_.of(features, DrawLines(contents));
+    bindings.emplace(scores_input, concatenate({scores, 0 * slice(scores, 0, 1)}));
+  }
   if (const std::vector<Spline> splines = splines_of(*contents.encoding); !splines.empty())
     bindings.emplace(places_input, places_among_knots(splines, features));
   substitute_in_outcome(contents, bindings);

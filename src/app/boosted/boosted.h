@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/boosted/tree_scores.h"
-#include "dubito/model.h"
+#include "app/networks/network_problem.h"
 
 namespace dubito {
 
@@ -9,9 +9,13 @@ namespace dubito {
 /// the numbers that those used most.
 class BoostedInputs {
  public:
-  /// Fits the trees, and adds the knots to the encoding.
-  BoostedInputs(const TrainingSet& set, Encoding& encoding, const FitOptions& options,
-                const Console& console);
+  /// Fits the trees, and adds the knots to the encoding of the `plain` network's problem. Null if
+  /// neither would tell that network anything.
+  static std::shared_ptr<const BoostedInputs> learn(const TrainingSet& set, NetworkProblem& plain,
+                                                    const FitOptions& options,
+                                                    const Console& console);
+
+  explicit BoostedInputs(TreeScores scores) : scores_(std::move(scores)) {}
 
   /// No step of a fit changes the scores, or a row's places among the knots. So in fitting they are
   /// inputs of their own, with these values.

@@ -33,7 +33,8 @@ Index independent_values(const TrainingSet& set, Index feature) {
 }
 
 /// A smooth function needs only the coarse ones, whose few values are soon learnt.
-void add_knots(ColumnEncoding& column, const TrainingSet& set, Index feature) {
+void add_knots(ColumnEncoding& column, const TrainingSet& set, Index feature,
+               const Residuals& residuals) {
   constexpr Index coarse = 8;
   const Tensor& features = set.training.inputs;
   const Index values = independent_values(set, feature);
@@ -44,16 +45,20 @@ void add_knots(ColumnEncoding& column, const TrainingSet& set, Index feature) {
   std::ranges::sort(sorted);
   const std::vector<double> few = knots_of(sorted, coarse);
   if (few.size() < 4) return;
-  column.arrays[coarse_knots] = few;
   const Index fine = std::min<Index>(values / 40, 128);
-  if (fine < 2 * coarse) return;
-  if (std::vector<double> many = knots_of(sorted, fine); many.size() > few.size())
-    column.arrays[fine_knots] = std::move(many);
+  const std::vector<double> many = fine < 2 * coarse ? few : knots_of(sorted, fine);
+  // What lies between the two sets needs the fine one, but shows best in bins of its own size.
+  const bool is_rough =
+      many.size() > few.size() && (residuals.vary_along(feature, many) ||
+                                   residuals.vary_along(feature, knots_of(sorted, 3 * coarse)));
+  if (is_rough) column.arrays[fine_knots] = many;
+  if (is_rough || residuals.vary_along(feature, few)) column.arrays[coarse_knots] = few;
 }
 
 }  // namespace
 
-void place_knots(Encoding& encoding, const TrainingSet& set, std::span<const double> gains) {
+void place_knots(Encoding& encoding, const TrainingSet& set, std::span<const double> gains,
+                 const Residuals& residuals) {
   constexpr Index most_columns = 8;
   constexpr double least_gain = 0.01;
   std::vector<std::pair<Index, ColumnEncoding*>> numbers;
@@ -65,7 +70,7 @@ void place_knots(Encoding& encoding, const TrainingSet& set, std::span<const dou
   std::ranges::stable_sort(numbers, std::greater(),
                            [&](const auto& number) { return gains[number.first]; });
   for (Index chosen = 0; const auto& [feature, column] : numbers) {
-    add_knots(*column, set, feature);
+    add_knots(*column, set, feature, residuals);
     if (column->arrays.contains(coarse_knots) && ++chosen == most_columns) break;
   }
 }
@@ -85,11 +90,11 @@ std::vector<Spline> splines_of(const Encoding& encoding) {
 Value places_among_knots(std::span<const Spline> splines, const Value& x) {
   std::vector<Value> places;
   for (double first = 0; const auto& [name, column, feature, knots] : splines) {
-    const Value starts = vector_of({knots.begin(), knots.end() - 1});
+    const Value starts = constant_vector({knots.begin(), knots.end() - 1});
     std::vector<double> slopes;
     for (std::size_t i = 1; i < knots.size(); ++i) slopes.push_back(1 / (knots[i] - knots[i - 1]));
     // Each ramp is 1 less what is still to go of its interval.
-    const Value to_go = relu(1 - relu(slice(x, feature, 1) - starts) * vector_of(slopes));
+    const Value to_go = relu(1 - relu(slice(x, feature, 1) - starts) * constant_vector(slopes));
     first += static_cast<double>(knots.size());
     places.push_back(first - 1 - sum(to_go));
   }

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "app/boosted/residuals.h"
 #include "app/datasets/training_set.h"
 #include "dubito/value.h"
 #include "encoding/encoding.h"
@@ -20,8 +21,9 @@ struct Spline {
 };
 
 /// Gives knots to the numbers that have the largest shares of `gains`, which has one for each
-/// feature. They are stored among their columns' arrays.
-void place_knots(Encoding& encoding, const TrainingSet& set, std::span<const double> gains);
+/// feature, if the residuals vary along them. They are stored among their columns' arrays.
+void place_knots(Encoding& encoding, const TrainingSet& set, std::span<const double> gains,
+                 const Residuals& residuals);
 
 /// They refer to the encoding.
 std::vector<Spline> splines_of(const Encoding& encoding);

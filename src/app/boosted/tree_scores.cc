@@ -114,19 +114,20 @@ TreeScores::TreeScores(const TrainingSet& set, std::span<const double> weights,
   // Past this, allowing for it would cost more than the trees and the splines give.
   constexpr double most_design_effect = 3;
   const double effect = 1 + fit.shared_noise * static_cast<double>(encoding.targets.size() - 1);
-  if (effect > most_design_effect) return;
+  if (fit.forests.empty() || effect > most_design_effect) return;
   design_effect_ = effect;
+  outputs_ = targets.outputs;
   for (std::size_t k = 0; k < fit.gains.size(); ++k) gains_[variables[k].feature] = fit.gains[k];
 
   // From fewer rows, the steps of a tree are too coarse to tell a network anything of a number.
   constexpr Index fewest_for_numbers = 1'000;
-  if (fit.forests.empty() || (!encoding.classifies() && rows < fewest_for_numbers)) return;
+  if (!encoding.classifies() && rows < fewest_for_numbers) return;
   forests_ = std::move(fit.forests);
   for (Index row = 0; row < rows && !folds_of_units_.empty(); ++row) {
     const double unit = features[(row + 1) * features.shape()[1] - 1];
     folds_of_units_[static_cast<Index>(unit)] = static_cast<double>(folds[row]);
   }
-  score_training_rows(features, folds, key.with("hidden"));
+  score_training_rows(features, folds);
 }
 
 Value TreeScores::in_fold(const Value& x, const Value& fold) const {
@@ -136,11 +137,7 @@ Value TreeScores::in_fold(const Value& x, const Value& fold) const {
   return total;
 }
 
-// A network that always saw the scores would lean on them, and never learn what it could learn
-// better itself. So a quarter of the rows come without.
-void TreeScores::score_training_rows(const Tensor& features, std::span<const Index> folds,
-                                     Key key) {
-  constexpr double hidden_share = 0.25;
+void TreeScores::score_training_rows(const Tensor& features, std::span<const Index> folds) {
   const Index rows = features.shape()[0];
   const Index outputs = forests_[0].outputs;
   const Value scored =
@@ -157,17 +154,10 @@ void TreeScores::score_training_rows(const Tensor& features, std::span<const Ind
     variance += std::pow(scores[i] - centres_[i % outputs], 2) / static_cast<double>(scores.size());
   scale_ = std::sqrt(variance);
 
-  std::vector<float> all;
-  all.reserve(rows * (outputs + 1));
-  for (Index row = 0; row < rows; ++row) {
-    const bool is_hidden = key.with(row).uniform() < hidden_share;
-    for (Index k = 0; k < outputs; ++k) {
-      const double score = (scores[row * outputs + k] - centres_[k]) / scale_;
-      all.push_back(is_hidden ? 0 : static_cast<float>(score));
-    }
-    all.push_back(is_hidden ? 1 : 0);
-  }
-  training_ = Tensor({rows, outputs + 1}, std::move(all));
+  std::vector<float> all(scores.size());
+  for (Index i = 0; i < scores.size(); ++i)
+    all[i] = static_cast<float>((scores[i] - centres_[i % outputs]) / scale_);
+  training_ = Tensor({rows, outputs}, std::move(all));
 }
 
 Value TreeScores::of(const Value& x, DrawLines lines) const {
@@ -179,8 +169,8 @@ Value TreeScores::of(const Value& x, DrawLines lines) const {
   const Value fold =
       folds_of_units_.empty()
           ? lines.add(":fold", {}, in_turn, {in_turn[in_turn.size() / 2]})
-          : gather(vector_of(folds_of_units_), reshape(slice(x, x.shape()[0] - 1, 1), {}));
-  return concatenate({(in_fold(x, fold) - vector_of(centres_)) / scale_, 0 * slice(x, 0, 1)});
+          : gather(constant_vector(folds_of_units_), reshape(slice(x, x.shape()[0] - 1, 1), {}));
+  return (in_fold(x, fold) - constant_vector(centres_)) / scale_;
 }
 
 }  // namespace dubito

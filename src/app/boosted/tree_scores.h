@@ -22,8 +22,9 @@ class TreeScores {
   /// independent would count as so much evidence. 1 for one target.
   [[nodiscard]] double design_effect() const { return design_effect_; }
 
-  /// The scores of the training rows as [rows, outputs + 1], unless they would not help. The last
-  /// of a row is 1 where the others are hidden.
+  [[nodiscard]] Index outputs() const { return outputs_; }  ///< 0 if the trees found nothing.
+
+  /// The standardised scores of the training rows, as [rows, outputs], unless those are too few.
   [[nodiscard]] const std::optional<Tensor>& training() const { return training_; }
 
   /// The same for the features `x` of new rows. Each draw consults one forest.
@@ -31,12 +32,13 @@ class TreeScores {
 
  private:
   [[nodiscard]] Value in_fold(const Value& x, const Value& fold) const;
-  void score_training_rows(const Tensor& features, std::span<const Index> folds, Key key);
+  void score_training_rows(const Tensor& features, std::span<const Index> folds);
 
   std::vector<Forest> forests_;
   std::vector<double> gains_;
   std::vector<double> folds_of_units_;
   std::vector<double> centres_;
+  Index outputs_ = 0;
   double scale_ = 1;
   double design_effect_ = 1;
   std::optional<Tensor> training_;

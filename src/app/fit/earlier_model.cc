@@ -1,6 +1,7 @@
 #include "app/fit/earlier_model.h"
 
 #include "app/networks/network.h"
+#include "app/paths.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "inference/methods/methods.h"
@@ -35,7 +36,8 @@ FitCommand with_earlier_model(FitCommand command) {
          in_quotes(*command.network), printable(record.network));
   }
   command.network = record.network;
-  if (command.targets.empty()) command.targets = earlier.encoding->target_names();
+  if (command.targets.empty() && format_of(command.data) == Format::table)
+    command.targets = earlier.encoding->target_names();
   if (!command.task)
     command.task = earlier.encoding->classifies() ? Task::classification : Task::regression;
   return command;

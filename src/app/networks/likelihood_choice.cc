@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "app/networks/pilot.h"
 #include "app/paths.h"
-#include "app/tables/probe.h"
 #include "core/fail.h"
 #include "predictive/likelihoods/target_shape.h"
 #include "predictive/regression_mixture.h"
@@ -29,44 +29,6 @@ Choice choose_log_link(const std::vector<double>& values) {
   if (std::ranges::min(values) > 0)
     return {"gamma", "the target is a positive amount in an exposure"};
   return {"tweedie", "the target is an amount in an exposure, and may be 0"};
-}
-
-/// A short fit, and what it predicts of some of its own rows.
-struct Pilot {
-  Examples rows;
-  Predictive predictive;
-
-  [[nodiscard]] double actual(Index row, Index target) const {
-    return rows.targets[row * std::ssize(rows.targets) / rows.rows() + target];
-  }
-};
-
-/// Nothing if it diverges.
-std::optional<Pilot> run_pilot(const char* word, const TrainingSet& set, const Network& network,
-                               const FitOptions& asked, const Console& console) {
-  constexpr Index most_rows = 5'000;
-  const Index usual_steps = set.encoding.kind == Encoding::Kind::table ? 3'000 : 1'000;
-  const Index whole = asked.steps.value_or(8 * usual_steps);
-  const Index steps =
-      std::clamp<Index>(std::max(whole / 8, std::min(whole, usual_steps / 3)), 20, usual_steps);
-  const NetworkProblem problem = pose_problem(set, network, &likelihood_named(word));
-  const FitOptions options{
-      .steps = steps,
-      .warmup = steps / 2,
-      .keep = 8,
-      .seed = asked.seed,
-      .threads = asked.threads,
-      .precision = asked.precision,
-      .progress = [&](const Progress& /*progress*/) { return !console.should_stop(); }};
-  try {
-    const Posterior fitted =
-        fit(problem.model, problem.data, RecastAdaptive{.cycle = steps / 2}, options);
-    const Examples rows = set.training.pick(spaced_rows(set.training.rows(), most_rows));
-    return Pilot{rows, PosteriorContents::wrap(problem.adopt(fitted))
-                           .predict(rows.graph_inputs(set.encoding), {.threads = asked.threads})};
-  } catch (const InferenceError&) {
-    return std::nullopt;
-  }
 }
 
 /// What a pilot shows of one target. Gross outliers are left out.
@@ -110,7 +72,11 @@ std::string flaw_in(const Errors& errors) {
 std::string flaw_in_pilots(const TrainingSet& set, const Network& network,
                            const FitOptions& options, const std::vector<TargetShape>& shapes,
                            const Console& console) {
-  const std::optional<Pilot> symmetric = run_pilot("student-t", set, network, options, console);
+  const auto pilot_of = [&](const char* word) {
+    return run_pilot(pose_problem(set, network, &likelihood_named(word)), set, 5'000, options,
+                     console);
+  };
+  const std::optional<Pilot> symmetric = pilot_of("student-t");
   if (!symmetric) return "a pilot fit of student-t diverged";
   std::optional<Pilot> flexible;
   for (Index k = 0; k < std::ssize(shapes); ++k) {
@@ -119,7 +85,7 @@ std::string flaw_in_pilots(const TrainingSet& set, const Network& network,
 
     // Noise that leans one way in some rows and the other way in others looks merely heavy-tailed.
     if (excess_kurtosis_of(errors.standardised) < 1) continue;
-    if (!flexible) flexible = run_pilot("mixture", set, network, options, console);
+    if (!flexible) flexible = pilot_of("mixture");
     if (flexible && errors_of(*flexible, k, shapes[k]).nll < errors.nll - 0.05)
       return "the shape of the noise varies from row to row";
   }

@@ -23,7 +23,7 @@ struct Network {
   std::vector<Layer> layers{};
   std::filesystem::path file{};
   std::vector<Augmentation> augmentations{};       ///< Of the images that it is fitted to.
-  std::shared_ptr<const BoostedInputs> boosted{};  ///< Until it has these, `boosted` is `gated`.
+  std::shared_ptr<const BoostedInputs> boosted{};  ///< Without these, `boosted` is `gated`.
 
   /// Reads "boosted:50,50", "mlp:100", "resnet" or the like, a layer list or an .onnx file's path.
   static Network parse(const std::string& text);

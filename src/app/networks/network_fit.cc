@@ -54,7 +54,7 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
     factors = recipe.factors;
   }
   if (network.kind == Network::Kind::boosted)
-    network.boosted = std::make_shared<BoostedInputs>(set, problem.encoding, options, console);
+    network.boosted = BoostedInputs::learn(set, problem, options, console);
   problem.build(set, network);
   if (command.earlier) {
     options = warm_start(PosteriorContents::of(*command.earlier), problem, set.training.rows(),

@@ -17,15 +17,20 @@
 namespace dubito {
 namespace {
 
-/// Evenly spaced quantiles of the standard normal, as [count, outputs], each in its own order.
+/// Evenly spaced quantiles of the standard normal, as [count, outputs], each in its own order. They
+/// come in pairs of opposite sign, and so are uncorrelated with whatever a pair of draws shares.
 std::vector<double> normal_deviates(Index count, Index outputs) {
   std::vector<double> deviates(count * outputs);
-  std::vector<Index> order(count);
+  std::vector<Index> order(count / 2);
   for (Index k = 0; k < outputs; ++k) {
-    shuffle(every_row(count), Key(k).with("deviates"), order);
-    for (Index i = 0; i < count; ++i) {
-      deviates[i * outputs + k] =
-          normal_quantile((static_cast<double>(order[i]) + 0.5) / static_cast<double>(count));
+    const Key key = Key(k).with("deviates");
+    shuffle(every_row(count / 2), key, order);
+    for (Index pair = 0; pair < count / 2; ++pair) {
+      const double z =
+          normal_quantile((static_cast<double>(order[pair]) + 0.5) / static_cast<double>(count));
+      const Index first = key.with(pair).uniform() < 0.5 ? 0 : 1;
+      deviates[(2 * pair + first) * outputs + k] = z;
+      deviates[(2 * pair + 1 - first) * outputs + k] = -z;
     }
   }
   return deviates;

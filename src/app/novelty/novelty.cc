@@ -57,8 +57,8 @@ Value share_below(const Value& x, std::vector<double> values) {
   rise_to(std::max(starts.back(), count > 0 ? values.back() : 0) + 0.5 +
               30 / static_cast<double>(count + 1),
           count);
-  const Value reached = minimum(relu((x - vector_of(starts)) * vector_of(slopes)), 1);
-  return 1 - minimum(sum((1 - reached) * vector_of(rises)), 1);
+  const Value reached = minimum(relu((x - constant_vector(starts)) * constant_vector(slopes)), 1);
+  return 1 - minimum(sum((1 - reached) * constant_vector(rises)), 1);
 }
 
 /// Which rows teach the scores, and which show what is ordinary.
@@ -210,10 +210,10 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySourc
     for (Index i = 0; i < found.rows(); ++i)
       highest[i] = std::max(highest[i], (own[i] - medians[k]) * scales[k]);
   }
-  const Value z = (stacked - vector_of(medians)) * vector_of(scales);
+  const Value z = (stacked - constant_vector(medians)) * constant_vector(scales);
 
   const auto past_limits = [&] {
-    return stacked - vector_of(far_limits(network, stacked, found, set.training));
+    return stacked - constant_vector(far_limits(network, stacked, found, set.training));
   };
   std::vector<double>& factors = contents.novelty.emplace(Novelty{0, 0, sources.factors}).factors;
   if (set_aside != nullptr) factors = factors_for(contents, *set_aside, options.threads, console);
@@ -222,22 +222,22 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySourc
     // Only rows that the fit never saw can show that doubt should begin among ordinary ones.
     // Few of them say little of how far the others reach.
     const double start = 0.85 + 8 / std::sqrt(static_cast<double>(ordinary.rows()));
-    const Value past = set_aside != nullptr ? z - start : past_limits() * vector_of(scales);
+    const Value past = set_aside != nullptr ? z - start : past_limits() * constant_vector(scales);
     const double intercept = classifies && !factors.empty() ? std::log(factors[0]) : 0;
     const Link link = learn_link(network, past, distances, ordinary, intercept, spreads, key);
     // The link levels off, but logits go on growing with pixels of a wrong scale.
     doubt = minimum(link.doubt, 5) +
-            relu(max(slice(stacked - vector_of(medians), 0, distances), 0) - 9);
+            relu(max(slice(stacked - constant_vector(medians), 0, distances), 0) - 9);
     for (double& factor : factors) factor *= link.factor;
   } else {
     // Nothing says what a table's rows become, so the rule is fixed: T = (distance / limit)^2.
-    doubt = relu(max(past_limits() - vector_of(margins), 0)) * (classifies ? 1 : 0.5);
+    doubt = relu(max(past_limits() - constant_vector(margins), 0)) * (classifies ? 1 : 0.5);
   }
   contents.novelty->share = share_below(max(z, 0), std::move(highest));
   if (classifies) contents.novelty->log_temperature = doubt;
   if (classifies) return std::nullopt;
   // The stretch is of the ordinary doubt, so this one must come through it as it is.
-  return doubt * vector_of(spreads) / (factors.empty() ? Value(1) : vector_of(factors));
+  return doubt * constant_vector(spreads) / (factors.empty() ? Value(1) : constant_vector(factors));
 }
 
 void add_profiles(PosteriorContents& contents, const TrainingSet& set, const Examples* set_aside,

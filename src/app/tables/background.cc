@@ -31,6 +31,21 @@ Tensor rows_from_encoding(const Encoding& encoding) {
   return {{background_rows, encoder.width()}, std::move(features)};
 }
 
+/// Each donor is a random sum of the normal scores of the same rows in every column, and so a draw
+/// of their Gaussian copula. Returns the donors from the lowest to the highest.
+std::vector<Index> ranked_mixtures(std::span<const double> scores, Index count) {
+  constexpr Index rows_mixed = 64;
+  std::vector<double> mixed(count);
+  for (Index i = 0; i < count * rows_mixed; ++i) {
+    const Key key = Key().with("donors").with(i);
+    mixed[i / rows_mixed] +=
+        (key.with("weight").uniform() - 0.5) * scores[key.bits() % scores.size()];
+  }
+  std::vector<Index> ranked = every_row(count);
+  std::ranges::stable_sort(ranked, {}, [&](Index donor) { return mixed[donor]; });
+  return ranked;
+}
+
 }  // namespace
 
 std::vector<std::vector<Index>> features_by_column(const Encoding& encoding) {
@@ -50,8 +65,6 @@ std::vector<double> donors_of(const Encoding& encoding, const Tensor& given, Ind
   const std::vector<double> sample = rows_of(
       given, spaced_rows(given.shape()[0], std::clamp<Index>(2'000'000 / width, 200, 4'000)));
   const Index rows = std::ssize(sample) / width;
-  std::vector<Index> order(rows);
-  shuffle(every_row(rows), Key().with("donors"), order);
 
   std::vector<Index> sizes;
   sizes.reserve(width);
@@ -68,8 +81,13 @@ std::vector<double> donors_of(const Encoding& encoding, const Tensor& given, Ind
     };
     std::vector<Index> sorted = every_row(rows);
     std::ranges::stable_sort(sorted, is_less);
-    std::vector<Index> ranked = every_row(count);
-    std::ranges::stable_sort(ranked, is_less, [&](Index donor) { return order[donor % rows]; });
+    std::vector<double> scores(rows);
+    for (auto tie = sorted.begin(); tie != sorted.end();) {
+      const auto end = std::upper_bound(tie, sorted.end(), *tie, is_less);
+      const auto middle = static_cast<double>((tie - sorted.begin()) + (end - sorted.begin())) / 2;
+      for (; tie != end; ++tie) scores[*tie] = normal_quantile(middle / static_cast<double>(rows));
+    }
+    const std::vector<Index> ranked = ranked_mixtures(scores, count);
     for (Index rank = 0; rank < count; ++rank) {
       std::ranges::copy(cells(sorted[(2 * rank + 1) * rows / (2 * count)]),
                         &donors[ranked[rank] * width + first]);

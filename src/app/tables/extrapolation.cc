@@ -225,10 +225,11 @@ Extrapolation extrapolate(const Encoding& encoding, const NetworkProbe& probe,
   };
   // In lengths of the range.
   const Value deviations = uncompressed(features);
-  const Value after =
-      minimum(relu(deviations - vector_of(found.highest)) * vector_of(found.inverse_range), 1e4);
-  const Value before =
-      minimum(relu(vector_of(found.lowest) - deviations) * vector_of(found.inverse_range), 1e4);
+  const Value after = minimum(
+      relu(deviations - constant_vector(found.highest)) * constant_vector(found.inverse_range),
+      1e4);
+  const Value before = minimum(
+      relu(constant_vector(found.lowest) - deviations) * constant_vector(found.inverse_range), 1e4);
   const Value distance = after + before;
   Value shift = zeros({outputs});
   Value doubt = through(distance, found.swing) + through(square(distance), found.bend);
@@ -247,7 +248,8 @@ Extrapolation extrapolate(const Encoding& encoding, const NetworkProbe& probe,
                  through(above, found.roughness[1]));
   }
   if (!has_time) return {features, shift, doubt};
-  return {minimum(maximum(features, vector_of(found.least_held)), vector_of(found.most_held)),
+  return {minimum(maximum(features, constant_vector(found.least_held)),
+                  constant_vector(found.most_held)),
           shift, doubt};
 }
 

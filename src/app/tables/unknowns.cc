@@ -48,6 +48,15 @@ std::vector<double> doubts_of_new_levels(const Encoding& encoding, const Network
   return doubts;
 }
 
+/// Two draws share each, as they do the size of a deviate, so that the two doubts add up exactly.
+std::vector<double> paired_donors(const Encoding& encoding, const Tensor& training, Index count) {
+  const Index width = training.shape()[1];
+  const std::vector<double> donors = donors_of(encoding, training, (count + 1) / 2);
+  std::vector<double> paired(count * width);
+  for (Index i = 0; i < count; ++i) std::copy_n(&donors[i / 2 * width], width, &paired[i * width]);
+  return paired;
+}
+
 }  // namespace
 
 void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
@@ -68,7 +77,7 @@ void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
 
   DrawLines lines(contents);
   const Value donor =
-      lines.add(":donor", input.shape(), donors_of(encoding, training, lines.count()),
+      lines.add(":donor", input.shape(), paired_donors(encoding, training, lines.count()),
                 donors_of(encoding, training, 1));
   const Value is_known =
       1 - max(slice(is_unknown, 0, std::max<Index>(encoding.column_features(), 1)), 0);

@@ -127,22 +127,23 @@ TEST_F(Boosted, AFitFromAnEarlierModelSaysWhatItCannotDo) {
 
 TEST_F(Boosted, EveryKindOfMethodFitsItAndMayMeetAGap) {
   const MakeRow make = [](MadeRow& row) {
-    row.cells["y"] = row.input("x") > 0.2 ? "hot" : "cold";
+    row.cells["y"] = std::sin(6 * row.input("x")) > 0 ? "hot" : "cold";
     row.input("z");
   };
   for (const char* method : {"recast-adaptive", "vi", "dropout", "laplace", "map"}) {
-    FitCommand fit = default_fit(220, make);
+    FitCommand fit = default_fit(700, make);
     fit.method = method;
     fit.network = "boosted:8";
     fit.options = {.steps = 900, .threads = 1};
     output_of(fit);
     const Posterior posterior = Posterior::load(model_);
     EXPECT_FALSE(splines_of(*PosteriorContents::of(posterior).encoding).empty());
-    const std::vector hot = numbers_of(predict(query("x,z\n-1,0\n1,0\n1,\n,0\n")), "p_hot");
+    const std::vector hot =
+        numbers_of(predict(query("x,z\n-0.26,0\n0.26,0\n0.26,\n,0\n")), "p_hot");
     EXPECT_LT(hot[0], 0.3) << method;
     EXPECT_GT(std::min(hot[1], hot[2]), 0.7) << method;
     if (method != std::string("map")) {
-      EXPECT_NEAR(hot[3], 0.42, 0.15) << method;
+      EXPECT_NEAR(hot[3], 0.5, 0.15) << method;
     }
   }
 }

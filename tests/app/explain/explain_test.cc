@@ -28,9 +28,14 @@ class Explaining : public MadeTables {
                          const std::string& total, const std::string& suffix = "") {
     for (Index row = 0; row < table.rows(); ++row) {
       double sum = number_at(table, baseline + suffix, row);
-      for (const std::string& name : table.names())
-        sum += name.starts_with(prefix) && name.ends_with(suffix) ? number_at(table, name, row) : 0;
-      EXPECT_NEAR(sum, number_at(table, total + suffix, row), 1e-6) << total;
+      double size = std::abs(sum);
+      for (const std::string& name : table.names()) {
+        if (!name.starts_with(prefix) || !name.ends_with(suffix)) continue;
+        sum += number_at(table, name, row);
+        size += std::abs(number_at(table, name, row));
+      }
+      // Each is printed to nine digits.
+      EXPECT_NEAR(sum, number_at(table, total + suffix, row), 1e-8 * size) << total;
     }
   }
 

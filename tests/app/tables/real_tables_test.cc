@@ -223,7 +223,7 @@ TEST_F(SlowRealTables, ManyLevelsGetShrunkenEffects) {
   const Json scores = evaluate(new_rows(make));
   EXPECT_LT(scores["rmse"], 0.83);  // Without the columns it would be 2.2.
   EXPECT_THAT(scores["coverage"].get<double>(), AllOf(Gt(0.87), Lt(0.94)));
-  EXPECT_LT(info()["parameters"], 4'000);
+  EXPECT_LT(info()["sites"]["hidden1.weight"][0], 20);  // The levels get no indicators.
 }
 
 TEST_F(RealTables, OutsideTrainingIsRareOnOrdinaryRowsAndCommonOnDriftedOnes) {

@@ -67,7 +67,7 @@ TEST(Survey, CodesStayCategories) {
 
 TEST(Survey, TextIsCategoriesIfAQuarterOfItRepeats) {
   EXPECT_EQ(content_of(cells_spelled({"shop {}"}, 7000, 8000)), Content::categories);
-  EXPECT_EQ(content_of(cells_spelled({"shop {}"}, 7001, 8000)), Content::identifiers);
+  EXPECT_EQ(content_of(cells_spelled({"shop{}"}, 7001, 8000)), Content::identifiers);
   EXPECT_EQ(content_of(cells_spelled({"the old shop on {} Street"}, 3000, 9000)),
             Content::categories);
   EXPECT_EQ(content_of(cells_spelled({"{}", "{}", "N{}X"}, 300, 900)), Content::categories);

@@ -149,7 +149,7 @@ TEST(Csv, EachBadFileGetsItsOwnError) {
       {"a,b\n1,\xC3", "t.csv line 2 is not UTF-8"},
       {"a\0,\0b\0\n\0"s, "pass --encoding utf-16le"},
       {"a,b\n1," + std::string(2U << 20U, 'x'), "line 2: cell 2 is over 1 MiB long"},
-      {"PK\x03\x04", "zip archive"},
+      {"PK\x03\x04", "cut short or damaged"},
       {idx_bytes({1}, "x"), "Pass the folder"},
       {packed.substr(0, packed.size() - 3), "gzip data is cut short"},
       {damaged, "gzip data is damaged"},
