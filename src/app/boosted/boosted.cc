@@ -72,9 +72,10 @@ std::shared_ptr<const BoostedInputs> BoostedInputs::learn(const TrainingSet& set
   const Residuals residuals(*pilot, scores.outputs());
 
   Data& training = inputs->training_;
-  // The pilot of a wide table fits its own rows too closely to show what it missed.
-  constexpr Index fewest_rows_a_feature = 50;
-  const bool is_wide = set.training.rows() < fewest_rows_a_feature * set.encoding.column_features();
+  // The pilot of a wide table fits its own rows too closely to show what it missed. Trees then get
+  // the benefit of the doubt, if they had rows enough to do no harm.
+  const Index rows = set.training.rows();
+  const bool is_wide = rows >= 1'000 && rows < 50 * set.encoding.column_features();
   if (scores.training() && (is_wide || residuals.go_with(*scores.training())))
     training[scores_input] = partly_hidden(*scores.training(), Key(options.seed).with("hidden"));
   place_knots(plain.encoding, set, scores.gains(), residuals);
