@@ -28,7 +28,12 @@ QUICK_SPLITS = 2
 # The flags of each comparison, by the name of its folder.
 COMPARISONS = {
     "default": {"methods": "recast-adaptive"},
-    "mlp": {"methods": "plain-dropout,dropout,vi", "net": "mlp:50,50", "likelihood": "student-t"},
+    "mlp": {
+        "methods": "plain-dropout,dropout,vi",
+        "net": "mlp:50,50",
+        "likelihood": "student-t",
+        "validation": "0",
+    },
 }
 
 # Gal's settings: the noise precisions that he searches, his epochs and his stochastic passes.

@@ -74,6 +74,7 @@ struct Dropout {
   std::optional<double> dropout{};        ///< The share of inputs dropped.
   std::optional<std::string> layers{};    ///< "all" or "dense".
   std::optional<std::string> schedule{};  ///< Of Adam's step: "cosine" or "constant".
+  std::optional<double> validation{};
 };
 
 /// Black-box variational inference. On a network, by default, Blundell et al.'s (2015).

@@ -68,7 +68,8 @@ class Flags {
 
   void data(DataSource& source, const char* part_help) {
     text("DATA", "", source.path,
-         "A CSV or TSV table (- for standard input), an .npz file or an image folder")
+         "A table (CSV, Parquet, .xlsx, JSON Lines; - for standard input), .npz file or image "
+         "folder")
         ->required();
     choice<Part>("--part", "PART", source.part, part_help);
   }

@@ -43,8 +43,9 @@ inline constexpr const char* predict = R"(Writes CSV, one row for each input row
 With several targets, each regression column appears once for each, as mean_<target>.
 Tables and sequences end in outside_training: 1 if the row is unlike those that the fit saw.
 A calibrated model's intervals are conformal, and a calibrated classifier adds set and set_size.
-Then comes novelty, the share of training rows that are less unusual, and last the columns of
---quantiles and --above.
+Then comes novelty, the share of training rows that are less unusual, and then the columns of
+--quantiles and --above. Several targets add joint_lower_<target>, joint_upper_<target> and their
+correlations. --explain adds baseline and effect_<column>, and baseline_doubt and doubt_<column>.
 
 Examples:
   dubito predict houses.dubito new.csv --level 0.95 -o prices.csv

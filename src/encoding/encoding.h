@@ -94,6 +94,8 @@ struct Encoding {
   // Of a table.
   bool imputes = false;  ///< The graph fills in the features that are marked as unknown.
   std::string time{};    ///< The column that orders the rows, if the user named one.
+  /// The columns that each flag of the fit named, such as "--drop".
+  std::map<std::string, std::vector<std::string>> flags{};
   Units units{};
   OutsideLimits limits{};
 

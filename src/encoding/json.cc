@@ -274,6 +274,7 @@ std::string encoding_to_json(const Encoding& encoding) {
     json["columns"].push_back(column_to_json(column));
   }
   if (encoding.kind == Encoding::Kind::table) add_table(encoding, json);
+  if (!encoding.flags.empty()) json["flags"] = encoding.flags;
   if (!encoding.layout.empty()) json["layout"] = encoding.layout;
   if (encoding.kind == Encoding::Kind::sequences) json["steps"] = encoding.steps;
   if (encoding.kind == Encoding::Kind::images) {
@@ -294,6 +295,10 @@ Encoding encoding_from_json(std::string_view json) {
     read_columns(parsed, encoding);
   }
   if (encoding.kind == Encoding::Kind::table) read_table(parsed, encoding);
+  if (parsed.contains("flags")) {
+    for (const auto& item : member(parsed, "flags", &Json::is_object).items())
+      encoding.flags[item.key()] = names_at(parsed["flags"], item.key().c_str());
+  }
   if (parsed.contains("layout")) encoding.layout = names_at(parsed, "layout");
   require(are_distinct(encoding.layout), "the layout repeats a column");
   if (encoding.kind == Encoding::Kind::sequences) {

@@ -105,3 +105,80 @@ def test_simulated_targets_share_their_noise():
     simulated = model.predict_draws(np.zeros((20, 1))).sample().reshape(-1, 2)
     assert np.corrcoef(simulated.T)[0, 1] < -0.8
     assert model.predict_uncertainty(X[:3])["correlation"].shape == (3, 2, 2)
+
+
+def answers(program, folder, model, name):
+    return pd.read_csv(io.StringIO(program("predict", folder / model, folder / name)))
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.jsonl"])
+def test_a_typed_number_has_no_thousands(name, program, tmp_path):
+    a = 1.001 + np.arange(60) * 0.102
+    a = np.where(np.round(a * 1000) % 10 == 0, a + 0.001, a).round(3)
+    table = pd.DataFrame({"a": a, "mass": [f"{k},45 kg" for k in range(60)], "price": a})
+    write = {"t.parquet": pd.DataFrame.to_parquet, "t.xlsx": WRITERS["plain.xlsx"]}
+    write.get(name, WRITERS["pandas.jsonl.gz"])(table, tmp_path / name)
+    table.to_csv(tmp_path / "t.csv", index=False, float_format="%.4f")
+    program("fit", name, *FIT, "-o", "typed")
+    program("fit", "t.csv", *FIT, "-o", "plain")
+    assert program("predict", "typed", "t.csv") == program("predict", "plain", "t.csv")
+
+
+def test_a_workbook_is_read_as_it_is_shown(program, tmp_path):
+    table = pd.DataFrame({"town": np.repeat(["a", "b", "c"], 20), "share": np.arange(60) / 100})
+    table["price"] = 3 * table["share"].round(1) + (table["town"] == "b") + np.arange(60) / 1024
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        table.set_index(["town", "share"]).to_excel(book, sheet_name="Sales")
+        assert len(book.sheets["Sales"].merged_cells.ranges) == 3
+        for cell in book.sheets["Sales"]["B"]:
+            cell.number_format = "0%"
+        book.book.create_sheet("Sums")["A1"] = "=SUM(Sales!C:C)"
+    table.assign(share=[f"{k}%" for k in range(60)]).to_csv(tmp_path / "t.csv", index=False)
+    for name in ("t.xlsx", "t.csv"):
+        program("fit", tmp_path / name, *FIT, "-o", tmp_path / f"{name}.m")
+    pd.testing.assert_frame_equal(
+        answers(program, tmp_path, "t.xlsx.m", "t.csv"),
+        answers(program, tmp_path, "t.csv.m", "t.xlsx"),
+    )
+
+
+def test_parquet_spells_durations_lists_and_bytes(program, tmp_path):
+    k = np.arange(60)
+    plain = pd.DataFrame({"wait": k * 1.5, "tags": ["red big", "blue"] * 30, "price": k % 7 + k})
+    plain.to_csv(tmp_path / "t.csv", index=False)
+    program("fit", tmp_path / "t.csv", *FIT, "-o", tmp_path / "m")
+    for unit in ("ns", "ms"):
+        plain.assign(
+            wait=pd.to_timedelta(plain["wait"], "s").astype(f"timedelta64[{unit}]"),
+            tags=plain["tags"].str.split(),
+            key=[bytes([0, 255, it]) for it in k],
+        ).to_parquet(tmp_path / "t.parquet")
+        pd.testing.assert_frame_equal(
+            answers(program, tmp_path, "m", "t.parquet"), answers(program, tmp_path, "m", "t.csv")
+        )
+
+
+def test_a_record_may_lack_any_or_all_of_its_keys(program, tmp_path):
+    k = np.arange(60)
+    pd.DataFrame({"a": k % 9, "b": k % 5, "price": k}).to_csv(tmp_path / "t.csv", index=False)
+    program("fit", tmp_path / "t.csv", *FIT, "-o", tmp_path / "m")
+    (tmp_path / "new.jsonl").write_text('{"a": 3}\n{"a": null}\n{"a": 4}\n')
+    (tmp_path / "new.csv").write_text("a,b\n3,\nNA,\n4,\n")
+    pd.testing.assert_frame_equal(
+        answers(program, tmp_path, "m", "new.jsonl"), answers(program, tmp_path, "m", "new.csv")
+    )
+
+
+def test_a_fit_from_a_model_keeps_its_flags(program, tmp_path):
+    sales().assign(refund=lambda it: it["price"], w=np.arange(150) % 4 + 1).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    flags = ["--drop", "refund", "--weight", "w"]
+    program("fit", tmp_path / "t.csv", *FIT, *flags, "-o", tmp_path / "m")
+    again = ["fit", "t.csv", "--from", "m", "--steps", 50, "-o", "n"]
+    program(*again)
+    columns = db.load(tmp_path / "n").summary()["columns"]
+    assert columns == db.load(tmp_path / "m").summary()["columns"]
+    assert not {"refund", "w"} & set(columns)
+    program(*again, "--as-number", "refund")
+    assert "refund" in db.load(tmp_path / "n").summary()["columns"]

@@ -172,8 +172,10 @@ void stream_images(const DataSource& source, const Encoding& encoding, const Chu
 Dataset read_image_set(const FitCommand& command) {
   const std::string name = printable(command.data.path.string());
   if (!command.targets.empty() || command.task == Task::regression) {
-    fail("{} is for tables, but {} is a folder of images, whose labels are classes.",
-         command.targets.empty() ? "--task regression" : "--target", name);
+    fail(
+        "{} is for tables, but {} is a folder of images, whose labels are classes. A table must be "
+        "one file.",
+        command.targets.empty() ? "--task regression" : "--target", name);
   }
   const bool pictures = is_pictures(command.data);
   if (!pictures && !command.image_size.empty()) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 
+#include "app/datasets/column_flags.h"
 #include "app/datasets/table_examples.h"
 #include "app/describe.h"
 #include "app/networks/network.h"
@@ -29,6 +30,7 @@ struct Source {
   std::vector<std::string> warnings{};
   std::shared_ptr<const RowRoles> roles{};
   Index rows_without_target = 0;
+  std::string inherited_flags{};
   Index weightless_rows = 0;
 };
 
@@ -68,13 +70,18 @@ std::vector<std::string> expected_names(const FitCommand& command) {
   return std::ranges::all_of(name, is_digit) ? std::vector<std::string>() : std::vector{name};
 }
 
-Source read_source(const FitCommand& command) {
+/// The command gains the flags of an earlier model.
+Source read_source(FitCommand& command) {
   const DataSource& data = command.data;
-  if (data.cells)
-    return {with_plain_amounts(data.cells, data.table),
-            {},
-            choices_of(command, data.cells->names(), data.cells->source)};
+  if (data.cells) {
+    const std::vector<std::string> names = data.cells->names();
+    std::string inherited = inherit_column_flags(command, names, data.cells->source);
+    return {.table = with_plain_amounts(data.cells, data.table),
+            .choices = choices_of(command, names, data.cells->source),
+            .inherited_flags = std::move(inherited)};
+  }
   TableReader reader(data.path, data.table, expected_names(command));
+  std::string inherited = inherit_column_flags(command, reader.names(), reader.source());
   ColumnChoices choices = choices_of(command, reader.names(), reader.source());
   std::vector<Index> verbatim = choices.dropped;
   verbatim.insert(verbatim.end(), choices.categories.begin(), choices.categories.end());
@@ -91,7 +98,11 @@ Source read_source(const FitCommand& command) {
   std::vector<std::string> warnings;
   auto table = std::make_shared<const Table>(load_table(
       reader, data.table, verbatim, [&](const std::string& text) { warnings.push_back(text); }));
-  return {std::move(table), reader.skipped(), std::move(choices), std::move(warnings)};
+  return {.table = std::move(table),
+          .skipped = reader.skipped(),
+          .choices = std::move(choices),
+          .warnings = std::move(warnings),
+          .inherited_flags = std::move(inherited)};
 }
 
 std::string_view why_inferred(const Encoding& encoding) {
@@ -166,6 +177,8 @@ void say_how_it_was_read(const Source& source, const LearnedEncoding& learned,
     console.remark(
         fmt::format("Passed over {} above the table.", counted(source.skipped.titles, "line")));
   }
+  if (!source.inherited_flags.empty())
+    console.remark(fmt::format("As for the earlier model:{}.", source.inherited_flags));
   if (!table.has_header) {
     console.remark(fmt::format("{} has no header, so its columns are named by their positions.",
                                table.source));
@@ -228,6 +241,7 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
   const auto& [training_rows, held_rows] = split;
   LearnedEncoding learned = learn_plain(source, target, training_rows);
   Encoding& encoding = learned.encoding;
+  encoding.flags = column_flags(command, table.names(), table.source);
   suit_network(encoding, command);
 
   const ElementType type = element_type_for(command);
@@ -253,7 +267,7 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
 
 }  // namespace
 
-Dataset read_table_set(const FitCommand& command) {
+Dataset read_table_set(FitCommand command) {
   Source source = read_source(command);
   const Table& table = *source.table;
   const Encoding target = target_of(command, source);

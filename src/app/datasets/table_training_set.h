@@ -5,6 +5,6 @@
 namespace dubito {
 
 /// From the command's file, or from the cells that it holds in memory.
-Dataset read_table_set(const FitCommand& command);
+Dataset read_table_set(FitCommand command);
 
 }  // namespace dubito

@@ -1,6 +1,7 @@
 #include "app/explain/effects.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -74,6 +75,15 @@ ColumnEffect::Point band_of(std::vector<double> draws, double level) {
   return {mean, draws[outer], draws[draws.size() - 1 - outer]};
 }
 
+struct Cycle {
+  const char* suffix;
+  Index points;
+  double first_day;  ///< Since 1970, which began on a Thursday.
+  double first_number;
+};
+constexpr std::array<Cycle, 3> cycles{
+    {{", by hour", 24, 0, 0}, {", by weekday", 7, 4, 1}, {", by month", 12, 15, 1}}};
+
 class EffectFinder {
  public:
   EffectFinder(const Predictor& predictor, const Examples& rows, double level)
@@ -86,18 +96,11 @@ class EffectFinder {
 
   [[nodiscard]] ColumnEffect effect_of(Index k, const std::vector<double>& values) const {
     const ColumnEncoding& column = encoding_.columns[k];
-    ColumnEffect effect{.column = column.name};
-    for (const Index output : outputs_) effect.curves.push_back({output});
-    const std::size_t width = std::max(encoding_.classes.size(), encoding_.targets.size());
-    for (const double value : values) {
-      const std::vector<double> means = means_over_rows(predictor_.predict(sample_with(k, value)));
-      for (auto& [output, points] : effect.curves) {
-        std::vector<double> draws;
-        for (std::size_t i = output; i < means.size(); i += width) draws.push_back(means[i]);
-        points.push_back(band_of(std::move(draws), level_));
-      }
-      effect.labels.push_back(label_of(column, value));
-    }
+    std::vector<Index> changed = features_by_column(encoding_)[k];
+    // A date changes only its trend here, and keeps each row's own hour, weekday and season.
+    if (column.format == NumberFormat::date) changed.resize(1);
+    ColumnEffect effect = curves_of(k, values, changed);
+    for (const double value : values) effect.labels.push_back(label_of(column, value));
     if (column.reads_categories() || values.size() == 2) return effect;
     effect.values = values;
     // A number has an ordinary axis. A date or a time is named once towards each end.
@@ -112,6 +115,30 @@ class EffectFinder {
     return effect;
   }
 
+  /// Of a date: one for each of its cycles.
+  [[nodiscard]] std::vector<ColumnEffect> cycles_of(Index k) const {
+    const ColumnEncoding& column = encoding_.columns[k];
+    if (column.format != NumberFormat::date) return {};
+    const std::vector<Index> features = features_by_column(encoding_)[k];
+    std::vector<ColumnEffect> effects;
+    for (std::size_t first = 1; const double period : column.array("periods")) {
+      const auto count = 2 * static_cast<std::size_t>(column.array("harmonics")[effects.size()]);
+      const Cycle& cycle = cycles[period == days_in_a_year ? 2 : period == days_in_a_week ? 1 : 0];
+      std::vector<double> days(cycle.points);
+      for (Index i = 0; i < cycle.points; ++i)
+        days[i] =
+            cycle.first_day + period * static_cast<double>(i) / static_cast<double>(cycle.points);
+      ColumnEffect& effect =
+          effects.emplace_back(curves_of(k, days, std::span(features).subspan(first, count)));
+      effect.column += cycle.suffix;
+      for (Index i = 0; i < cycle.points; ++i)
+        effect.values.push_back(cycle.first_number + static_cast<double>(i));
+      if (period == days_in_a_week) effect.labels = {"Mon", "", "Wed", "", "Fri", "", "Sun"};
+      first += count;
+    }
+    return effects;
+  }
+
   [[nodiscard]] std::vector<double> cells_of(Index k) const {
     std::vector<double> cells;
     for (Index row = 0; row < rows_.rows(); ++row)
@@ -120,12 +147,27 @@ class EffectFinder {
   }
 
  private:
-  /// A date changes only its trend, and keeps each row's own hour, weekday and season.
-  [[nodiscard]] Examples sample_with(Index k, double value) const {
+  [[nodiscard]] ColumnEffect curves_of(Index k, const std::vector<double>& values,
+                                       std::span<const Index> changed) const {
+    ColumnEffect effect{.column = encoding_.columns[k].name};
+    for (const Index output : outputs_) effect.curves.push_back({output});
+    const std::size_t width = std::max(encoding_.classes.size(), encoding_.targets.size());
+    for (const double value : values) {
+      const std::vector<double> means =
+          means_over_rows(predictor_.predict(sample_with(k, value, changed)));
+      for (auto& [output, points] : effect.curves) {
+        std::vector<double> draws;
+        for (std::size_t i = output; i < means.size(); i += width) draws.push_back(means[i]);
+        points.push_back(band_of(std::move(draws), level_));
+      }
+    }
+    return effect;
+  }
+
+  /// With the `changed` features of column k as they would be for `value`.
+  [[nodiscard]] Examples sample_with(Index k, double value, std::span<const Index> changed) const {
     const Index columns = std::ssize(encoding_.columns);
     RowFeatures encoder(encoding_);
-    std::vector<Index> changed = features_by_column(encoding_)[k];
-    if (encoding_.columns[k].format == NumberFormat::date) changed.resize(1);
     std::vector<double> features = rows_of(sample_.inputs, every_row(sample_.rows()));
     std::vector<double> own(encoder.width());
     for (Index row = 0; row < sample_.rows(); ++row) {
@@ -158,14 +200,16 @@ std::vector<ColumnEffect> leading_effects(const Predictor& predictor, const Exam
   const std::vector<ColumnEncoding>& columns = predictor.encoding().columns;
   const EffectFinder finder(predictor, rows, level);
   std::vector<ColumnEffect> effects;
-  for (const auto& [name, share] : rank_inputs(predictor.posterior())) {
+  for (std::size_t shown = 0; const auto& [name, share] : rank_inputs(predictor.posterior())) {
     const Index k = std::ranges::find(columns, name, &ColumnEncoding::name) - columns.begin();
     if (columns[k].is_text() || columns[k].kind == ColumnEncoding::Kind::label) continue;
     const std::vector<double> values = values_to_try(columns[k], finder.cells_of(k));
     if (values.size() < 2) continue;
+    const std::size_t before = effects.size();
     effects.push_back(finder.effect_of(k, values));
-    effects.back().relevance = share;
-    if (effects.size() == most_columns) break;
+    std::ranges::move(finder.cycles_of(k), std::back_inserter(effects));
+    for (ColumnEffect& effect : std::span(effects).subspan(before)) effect.relevance = share;
+    if (++shown == most_columns) break;
   }
   return effects;
 }

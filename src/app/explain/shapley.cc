@@ -1,15 +1,18 @@
 #include "app/explain/shapley.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "app/datasets/holdout_split.h"
 #include "app/describe.h"
 #include "app/tables/background.h"
+#include "app/tables/probe.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/system/threads.h"
 #include "data/batches.h"
+#include "encoding/features.h"
 #include "predictive/class_mixture.h"
 #include "predictive/regression_mixture.h"
 
@@ -78,10 +81,20 @@ Explainer::Explainer(const Predictor& predictor) : predictor_(predictor) {
     shuffle(every_row(std::ssize(order)), Key(walk).with("walk"), order);
     orders_.insert(orders_.end(), {order, {order.rbegin(), order.rend()}});
   }
-  const std::vector<double> each = quantities_of(predict(background_, predictor.draws()), true);
-  baselines_.resize(each.size() / walks);
+
+  // The walks' few starts stand for the background only roughly. Its own rows must have shares that
+  // average 0, so what they do average is taken off every row's (a control variate).
+  const std::vector<double> usual =
+      background_of(PosteriorContents::of(predictor.posterior()), background_rows);
+  const std::vector<double> each = quantities_of(predict(usual, predictor.draws()), true);
+  baselines_.resize(each.size() / background_rows);
   for (std::size_t i = 0; i < each.size(); ++i)
-    baselines_[i % baselines_.size()] += each[i] / walks;
+    baselines_[i % baselines_.size()] += each[i] / background_rows;
+  const std::vector<double> shares =
+      rough_shares(Tensor({background_rows, encoding.input_shape().front()}, usual), 1, false);
+  offsets_.resize(shares.size() / background_rows);
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    offsets_[i % offsets_.size()] += shares[i] / background_rows;
 }
 
 std::vector<std::string> Explainer::names() const {
@@ -105,13 +118,15 @@ Predictive Explainer::predict(std::vector<double> features, DrawOptions options)
 }
 
 /// As [rows, quantities, columns].
-std::vector<double> Explainer::rough_shares(const Tensor& rows) const {
+std::vector<double> Explainer::rough_shares(const Tensor& rows, Index walks_each,
+                                            bool all_draws) const {
   constexpr std::size_t most_values = 1U << 21U;
   constexpr Index start = -1;
   const Index count = std::ssize(baselines_);
   const Index columns = std::ssize(features_);
   DrawOptions options = predictor_.draws();
-  options.draws = std::min(options.draws.value_or(draws_on_the_way), draws_on_the_way);
+  if (!all_draws)
+    options.draws = std::min(options.draws.value_or(draws_on_the_way), draws_on_the_way);
 
   std::vector<double> waiting;
   std::vector<double> found;
@@ -126,8 +141,8 @@ std::vector<double> Explainer::rough_shares(const Tensor& rows) const {
     places.push_back(place);
   };
   const Index width = rows.shape()[1];
-  for (Index walk = 0; walk < rows.shape()[0] * walks; ++walk) {
-    const Index row = walk / walks;
+  for (Index walk = 0; walk < rows.shape()[0] * walks_each; ++walk) {
+    const Index row = walk / walks_each;
     const auto first = background_.begin() + walk % walks * width;
     std::vector<double> features(first, first + width);
     visit(features, start);
@@ -144,8 +159,30 @@ std::vector<double> Explainer::rough_shares(const Tensor& rows) const {
   for (Index step = 0; step < std::ssize(places); ++step) {
     for (Index k = 0; k < count && places[step] != start; ++k) {
       shares[places[step] + k * columns] +=
-          (found[step * count + k] - found[(step - 1) * count + k]) / walks;
+          (found[step * count + k] - found[(step - 1) * count + k]) /
+          static_cast<double>(walks_each);
     }
+  }
+  return shares;
+}
+
+/// Each draw fills in an unknown cell in its own way, so few would not do for such a row.
+std::vector<double> Explainer::centred_shares(const Tensor& rows) const {
+  const Index width = rows.shape()[1];
+  const Index size = std::ssize(offsets_);
+  std::array<std::vector<Index>, 2> kinds;
+  for (Index row = 0; row < rows.shape()[0]; ++row) {
+    const bool has_unknown = std::ranges::min(rows_of(rows, {&row, 1})) <= unknown_feature;
+    kinds[has_unknown ? 1 : 0].push_back(row);
+  }
+  std::vector<double> shares(rows.shape()[0] * size);
+  for (const bool has_unknown : {false, true}) {
+    const std::vector<Index>& own = kinds[has_unknown ? 1 : 0];
+    if (own.empty()) continue;
+    const std::vector<double> rough =
+        rough_shares(Tensor({std::ssize(own), width}, rows_of(rows, own)), walks, has_unknown);
+    for (Index i = 0; i < std::ssize(rough); ++i)
+      shares[own[i / size] * size + i % size] = rough[i] - offsets_[i % size];
   }
   return shares;
 }
@@ -166,7 +203,7 @@ std::vector<double> Explainer::explain(const Examples& rows, const Predictive& p
     console.throw_if_interrupted();
     const Index first = block * size;
     const Index own_rows = std::min(size, rows.rows() - first);
-    const std::vector<double> rough = rough_shares(rows.inputs.rows(first, own_rows));
+    const std::vector<double> rough = centred_shares(rows.inputs.rows(first, own_rows));
     double* out = &all[first * targets * 2 * (columns + 1)];
     for (Index i = 0; i < own_rows * targets; ++i) {
       const auto [row, k] = std::div(i, targets);

@@ -27,13 +27,16 @@ class Explainer {
 
  private:
   [[nodiscard]] Predictive predict(std::vector<double> features, DrawOptions options) const;
-  [[nodiscard]] std::vector<double> rough_shares(const Tensor& rows) const;
+  [[nodiscard]] std::vector<double> rough_shares(const Tensor& rows, Index walks_each,
+                                                 bool all_draws) const;
+  [[nodiscard]] std::vector<double> centred_shares(const Tensor& rows) const;
 
   const Predictor& predictor_;
   std::vector<std::vector<Index>> features_;  ///< Of each column.
   std::vector<double> background_;
   std::vector<std::vector<Index>> orders_;  ///< Of the columns, for each background row.
   std::vector<double> baselines_;           ///< Of each quantity.
+  std::vector<double> offsets_;             ///< [quantities, columns]
 };
 
 }  // namespace dubito

@@ -31,6 +31,21 @@ Tensor rows_from_encoding(const Encoding& encoding) {
   return {{background_rows, encoder.width()}, std::move(features)};
 }
 
+/// The sorted value at `place` if a neighbour has it too, and else the mean of its run of three or
+/// more (microaggregation), so that no row's own number is stored.
+double shared_value(const auto& sorted, Index place, Index rows) {
+  constexpr Index run = 3;
+  if ((place > 0 && sorted(place - 1) == sorted(place)) ||
+      (place + 1 < rows && sorted(place + 1) == sorted(place)))
+    return sorted(place);
+  const Index runs = std::max<Index>(rows / run, 1);
+  const Index own = std::min(place / run, runs - 1);
+  const Index end = own == runs - 1 ? rows : (own + 1) * run;
+  double sum = 0;
+  for (Index i = own * run; i < end; ++i) sum += sorted(i);
+  return sum / static_cast<double>(end - own * run);
+}
+
 /// Each donor is a random sum of the normal scores of the same rows in every column, and so a draw
 /// of their Gaussian copula. Returns the donors from the lowest to the highest.
 std::vector<Index> ranked_mixtures(std::span<const double> scores, Index count) {
@@ -71,8 +86,9 @@ std::vector<double> donors_of(const Encoding& encoding, const Tensor& given, Ind
   for (const ColumnEncoding& column : encoding.columns) sizes.push_back(column.feature_count());
   sizes.resize(sizes.size() + width - encoding.column_features(), 1);
   std::vector<double> donors(count * width);
-  Index first = 0;
-  for (const Index size : sizes) {
+  for (Index first = 0, k = 0; const Index size : sizes) {
+    const bool is_number = k < std::ssize(encoding.columns) && encoding.columns[k].is_quantity();
+    ++k;
     const auto cells = [&](Index row) {
       return std::span(sample).subspan(row * width + first, size);
     };
@@ -88,9 +104,12 @@ std::vector<double> donors_of(const Encoding& encoding, const Tensor& given, Ind
       for (; tie != end; ++tie) scores[*tie] = normal_quantile(middle / static_cast<double>(rows));
     }
     const std::vector<Index> ranked = ranked_mixtures(scores, count);
-    for (Index rank = 0; rank < count; ++rank) {
-      std::ranges::copy(cells(sorted[(2 * rank + 1) * rows / (2 * count)]),
-                        &donors[ranked[rank] * width + first]);
+    for (Index rank = 0; rank < count && size > 0; ++rank) {
+      const Index place = (2 * rank + 1) * rows / (2 * count);
+      double* donor = &donors[ranked[rank] * width + first];
+      std::ranges::copy(cells(sorted[place]), donor);
+      if (is_number)
+        *donor = shared_value([&](Index i) { return cells(sorted[i])[0]; }, place, rows);
     }
     first += size;
   }

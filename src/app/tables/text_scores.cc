@@ -55,6 +55,7 @@ class Corpus {
 
   struct Fit {
     std::array<std::vector<double>, text_folds> weights{};  ///< That give scores of variance 1.
+    std::array<double, 2> limits{};
     double correlation = 0;  ///< Of those scores with the response, in the rows left out.
   };
 
@@ -62,14 +63,19 @@ class Corpus {
     Fit fit;
     double squares = 1e-12;
     double products = 0;
+    std::vector<double> scores;
     for (Index fold = 0; fold < text_folds; ++fold) {
       fit.weights[fold] = ridge_regression(matrix_, response, outside_[fold], ridge);
       for (const Index row : inside_[fold]) {
-        const double score = matrix_.times(row, fit.weights[fold]);
+        const double score = scores.emplace_back(matrix_.times(row, fit.weights[fold]));
         squares += score * score / std::ssize(response);
         products += score * response[row] / std::ssize(response);
       }
     }
+    std::ranges::sort(scores);
+    const std::size_t outer = scores.size() / 1'000;
+    fit.limits = {scores[outer] / std::sqrt(squares),
+                  scores[scores.size() - 1 - outer] / std::sqrt(squares)};
     fit.correlation = products / std::sqrt(squares);
     for (std::vector<double>& weights : fit.weights) {
       for (std::size_t j = 0; j < weights.size(); ++j)
@@ -110,12 +116,29 @@ bool learn_text(ColumnEncoding& column, const std::vector<HashedText>& texts,
   for (Index k = 0; k < scores; ++k) {
     const Corpus::Fit fit = corpus.cross_fit(responses[k], ridge);
     best = std::max(best, fit.correlation);
+    for (const double limit : fit.limits)
+      column.arrays["limits"].push_back(std::round(1000 * limit) + 0.0);
     for (Index i = 0; i < text_folds * ngrams; ++i)
       weights[i * scores + k] = std::round(1000 * fit.weights[i / ngrams][i % ngrams]) + 0.0;
   }
   // The folds share their training rows, which about doubles a chance correlation's variance.
   return best * std::sqrt(static_cast<double>(texts.size()) / 2) >
          std::sqrt(2 * std::log(20 * static_cast<double>(scores)));
+}
+
+/// Of more classes than there are scores, the commonest have one each.
+Responses text_responses(Encoding encoding, std::vector<double> targets) {
+  const Index classes = std::ssize(encoding.classes);
+  if (classes <= most_text_scores) return responses_of(encoding, targets, most_text_scores);
+  std::vector<Index> counts(classes);
+  for (const double label : targets) ++counts[static_cast<Index>(label)];
+  std::vector<Index> order = every_row(classes);
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return counts[k]; });
+  std::vector<double> ranks(classes);
+  for (Index rank = 0; rank < classes; ++rank) ranks[order[rank]] = static_cast<double>(rank);
+  for (double& label : targets) label = ranks[static_cast<Index>(label)];
+  encoding.classes.resize(most_text_scores);
+  return responses_of(encoding, targets, most_text_scores);
 }
 
 }  // namespace
@@ -125,8 +148,7 @@ void learn_texts(LearnedEncoding& learned, const Table& table, std::span<const I
   if (std::ranges::none_of(encoding.columns, &ColumnEncoding::is_text)) return;
   const std::vector<Index> sample =
       picked(std::vector(rows.begin(), rows.end()), spaced_rows(std::ssize(rows), 100'000));
-  const Responses responses =
-      responses_of(encoding, read_targets(encoding, table, sample), most_text_scores);
+  const Responses responses = text_responses(encoding, read_targets(encoding, table, sample));
   const MissingCells missing(encoding.missing);
   std::vector<ColumnEncoding> kept;
   for (ColumnEncoding& column : encoding.columns) {

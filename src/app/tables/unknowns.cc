@@ -55,7 +55,7 @@ std::vector<double> paired_donors(const Encoding& encoding, const Tensor& traini
   std::vector<double> paired(count * width);
   for (Index i = 0; i < count; ++i) std::copy_n(&donors[i / 2 * width], width, &paired[i * width]);
   if (encoding.units.keys.empty()) return paired;
-  // Units come in no order of their effects, so as many as can must stand for them.
+  // Units are many, and only roughly in the order of their effects, so each draw has its own.
   const std::vector<double> distinct = donors_of(encoding, training, count);
   for (Index last = width - 1; last < count * width; last += width) paired[last] = distinct[last];
   return paired;

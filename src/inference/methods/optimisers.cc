@@ -19,13 +19,19 @@ bool can_overfit(const Request& request) {
          !weight_layers(request.model, request.data).empty();
 }
 
+void stop_early(Recipe& recipe, const Request& request, bool by_default) {
+  if (recipe.steps == 0) recipe.options["validation"] = 0;
+  recipe.options.emplace("validation", by_default && can_overfit(request) ? 0.1 : 0);
+  recipe.validation_rows = left_out_count(recipe.options.at("validation"), request.traits.rows);
+}
+
 void dropout(Recipe& recipe, const Request& request) {
   DropoutRates rates{.dense_only = recipe.choices.at("layers") == "dense"};
   if (recipe.options.contains("dropout")) rates.rate = recipe.options.at("dropout");
   keep_optimum(recipe, request, dropout_guide(request.model, request.data, rates, request.latents));
-  if (recipe.choices.at("schedule") == "constant") {
-    recipe.algorithm = [](double rate) { return algorithms::Adam{.rate = rate}; };
-  }
+  const bool is_gals = recipe.choices.at("schedule") == "constant";
+  if (is_gals) recipe.algorithm = [](double rate) { return algorithms::Adam{.rate = rate}; };
+  stop_early(recipe, request, /*by_default=*/!is_gals);
 }
 
 void plain(Recipe& recipe, const Request& request) {
@@ -65,9 +71,7 @@ void bootstrap(Recipe& recipe, const Request& request) {
 
 void find_mode(Recipe& recipe, const Request& request) {
   keep_optimum(recipe, request, point_guide(/*with_jacobian=*/false));
-  if (recipe.steps == 0) recipe.options["validation"] = 0;
-  recipe.options.emplace("validation", can_overfit(request) ? 0.1 : 0);
-  recipe.validation_rows = left_out_count(recipe.options.at("validation"), request.traits.rows);
+  stop_early(recipe, request, /*by_default=*/true);
 }
 
 std::vector<MethodSpec> optimiser_methods() {
@@ -78,7 +82,7 @@ std::vector<MethodSpec> optimiser_methods() {
   const ChoiceSpec schedule{"schedule", {"cosine", "constant"},
       "Whether Adam's step decays to zero, or stays as in Gal's experiments"};
   return {
-      {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped},
+      {"dropout", "MC dropout: masks stay on when predicting", {adam_rate, dropped, validation_share},
        {layers, schedule}, dropout, {.takes_zero_steps = true, .masks_layers = true}},
       {"ensemble", "Plain networks from independent starts; 12 chains unless told",
        {adam_rate, validation_share}, {}, ensemble},
@@ -91,7 +95,9 @@ std::vector<MethodSpec> optimiser_methods() {
 
 Method::Method(const Dropout& options)
     : Method("dropout",
-             given({{adam_rate.name, options.learning_rate}, {"dropout", options.dropout}}),
+             given({{adam_rate.name, options.learning_rate},
+                    {"dropout", options.dropout},
+                    {"validation", options.validation}}),
              given<std::string>({{"layers", options.layers}, {"schedule", options.schedule}})) {}
 
 Method::Method(const Ensemble& options)

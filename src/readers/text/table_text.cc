@@ -1,5 +1,6 @@
 #include "readers/text/table_text.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -18,14 +19,13 @@ constexpr std::size_t text_piece = 1U << 16U;
 
 /// How each starts, and what that makes it.
 constexpr std::string_view other_compression = "compressed, but not by gzip. Unpack it first";
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> foreign_formats{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> foreign_formats{{
     {"\xD0\xCF\x11\xE0", "an Excel workbook that is old or encrypted. Save it as .xlsx or CSV"},
     {"\x93NUMPY", "a NumPy array. Write an .npz file with numpy.savez(file, x=..., y=...)"},
     {"\xFD\x37zXZ", other_compression},
     {"\x28\xB5\x2F\xFD", other_compression},
     {"BZh91AY&SY", other_compression},
     {"\0\0\x08"sv, "an IDX file. Pass the folder that holds it"},
-    {"[{", "a JSON list. Export the table as JSON Lines, with one object a line, or as CSV"},
     {"<!DOCTYPE", "a web page. Download the table itself"},
 }};
 
@@ -71,15 +71,20 @@ TableText::TableText(const std::filesystem::path& path, const TableOptions& opti
     return;
   }
   file_.append_to(start_, 64);
-  if (starts_an_object(start_)) open_json_lines(path, options.encoding);
+  if (start_.starts_with('[') && starts_an_object(std::string_view(start_).substr(1))) {
+    fail("{} is a JSON list. Export the table as JSON Lines, with one object a line, or as CSV.",
+         name());
+  }
+  if (starts_an_object(start_)) open_json_lines(path, options.encoding, expected);
 }
 
 // A stream cannot be read again, so it is kept.
-void TableText::open_json_lines(const std::filesystem::path& path, const std::string& encoding) {
+void TableText::open_json_lines(const std::filesystem::path& path, const std::string& encoding,
+                                std::span<const std::string> expected) {
   const bool is_file = path != "-" && std::filesystem::is_regular_file(path);
   for (bool more = !is_file; more;) more = file_.append_to(start_, text_piece);
   const auto kept = std::make_shared<const std::string>(std::exchange(start_, {}));
-  typed_ = read_json_lines(name(), [&]() -> MoreText {
+  const auto from_start = [&]() -> MoreText {
     if (is_file) {
       return [file = std::make_shared<TextFile>(path, encoding)](std::string& text) {
         return file->append_to(text, text_piece);
@@ -90,14 +95,19 @@ void TableText::open_json_lines(const std::filesystem::path& path, const std::st
       text.append(*kept, std::exchange(unread, unread + text_piece), text_piece);
       return true;
     };
-  });
+  };
+  typed_ = read_json_lines(name(), from_start, expected);
 }
 
 bool TableText::append_to(std::string& text, std::size_t bytes) {
   const std::size_t before = text.size();
   if (typed_) {
-    for (std::vector<std::string> cells; text.size() - before < bytes && typed_->next(cells);)
+    for (std::vector<std::string> cells; text.size() - before < bytes && typed_->next(cells);) {
+      // A record of nulls is a row, unlike a sheet's empty one.
+      if (typed_->has_names() && !cells.empty() && std::ranges::all_of(cells, &std::string::empty))
+        cells.front() = "NA";
       append_csv_line(text, cells);
+    }
   } else {
     text += std::exchange(start_, {});
     file_.append_to(text, bytes);

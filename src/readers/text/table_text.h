@@ -26,7 +26,8 @@ class TableText {
   bool append_to(std::string& text, std::size_t bytes);
 
  private:
-  void open_json_lines(const std::filesystem::path& path, const std::string& encoding);
+  void open_json_lines(const std::filesystem::path& path, const std::string& encoding,
+                       std::span<const std::string> expected);
 
   TextFile file_;
   std::string start_;  ///< Read to tell the format, and not yet passed on.

@@ -1,6 +1,7 @@
 #include "readers/typed/json_lines.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 #include <unordered_map>
 
 #include "core/fail.h"
@@ -38,7 +39,9 @@ class ObjectCells : public nlohmann::json_sax<nlohmann::json> {
   bool boolean(bool truth) override { return value(truth ? "true" : "false"); }
   bool number_integer(std::int64_t number) override { return value(std::to_string(number)); }
   bool number_unsigned(std::uint64_t number) override { return value(std::to_string(number)); }
-  bool number_float(double /*number*/, const std::string& text) override { return value(text); }
+  bool number_float(double /*number*/, const std::string& text) override {
+    return value(with_plain_point(text));
+  }
   bool string(std::string& text) override { return value(std::move(text)); }
   bool binary(binary_t& /*bytes*/) override { return false; }
 
@@ -84,7 +87,8 @@ class ObjectCells : public nlohmann::json_sax<nlohmann::json> {
 
 class JsonLines : public TypedRows {
  public:
-  JsonLines(std::string source, const std::function<MoreText()>& from_start)
+  JsonLines(std::string source, const std::function<MoreText()>& from_start,
+            std::span<const std::string> expected)
       : source_(std::move(source)), more_(from_start()) {
     const auto add_name = [&](const std::string& name, const std::string& /*cell*/) {
       if (positions_.emplace(name, names_.size()).second) names_.push_back(name);
@@ -92,6 +96,18 @@ class JsonLines : public TypedRows {
       fail("{} has over {}, the most that dubito reads.", source_, counted(most_columns, "key"));
     };
     while (next_line()) parse(add_name);
+    // In a few lines, a key may be absent from all by chance.
+    constexpr Index few_lines = 100;
+    std::set<std::string> found;
+    for (const std::string& name : names_) found.insert(case_folded(name));
+    const auto is_found = [&](const std::string& name) {
+      return found.contains(case_folded(name));
+    };
+    if (number_ <= few_lines + 1 && std::ranges::any_of(expected, is_found)) {
+      for (const std::string& name : expected) {
+        if (!is_found(name)) add_name(name, "");
+      }
+    }
     more_ = from_start();
     number_ = 0;
   }
@@ -151,8 +167,9 @@ class JsonLines : public TypedRows {
 }  // namespace
 
 std::unique_ptr<TypedRows> read_json_lines(std::string source,
-                                           const std::function<MoreText()>& from_start) {
-  return std::make_unique<JsonLines>(std::move(source), from_start);
+                                           const std::function<MoreText()>& from_start,
+                                           std::span<const std::string> expected) {
+  return std::make_unique<JsonLines>(std::move(source), from_start, expected);
 }
 
 }  // namespace dubito

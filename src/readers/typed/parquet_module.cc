@@ -5,10 +5,12 @@
 
 #include <arrow/api.h>
 #include <arrow/compute/cast.h>
+#include <arrow/extension_type.h>
 #include <arrow/io/api.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/writer.h>
 
+#include <cmath>
 #include <stdexcept>
 
 namespace dubito {
@@ -24,23 +26,60 @@ T checked(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
+std::string in_hexadecimal(std::string_view bytes) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text = "0x";
+  for (const unsigned char byte : bytes) text.append({digits[byte / 16], digits[byte % 16]});
+  return text;
+}
+
 /// One column of a batch, as text.
 class Spellings {
  public:
   explicit Spellings(std::shared_ptr<arrow::Array> array) : array_(std::move(array)) {
+    if (const auto* extension = dynamic_cast<const arrow::ExtensionArray*>(array_.get()))
+      array_ = extension->storage();
     // A time is stored in UTC, which is how dubito takes one that has no offset.
     if (const auto* time = dynamic_cast<const arrow::TimestampType*>(array_->type().get()))
       array_ = checked(array_->View(arrow::timestamp(time->unit())));
+    if (array_->type_id() == arrow::Type::DURATION) array_ = in_seconds(*array_);
     if (const auto cast = arrow::compute::Cast(*array_, arrow::large_utf8()); cast.ok())
       text_ = std::static_pointer_cast<arrow::LargeStringArray>(*cast);
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion)
   std::string operator[](std::int64_t row) const {
     if (array_->IsNull(row)) return {};
-    return text_ ? text_->GetString(row) : checked(array_->GetScalar(row))->ToString();
+    const arrow::Type::type type = array_->type_id();
+    if (text_) {
+      std::string text = text_->GetString(row);
+      if (arrow::is_floating(type) || arrow::is_decimal(type)) return with_plain_point(text);
+      if (text.find('\0') == std::string::npos) return text;
+    }
+    const std::shared_ptr<arrow::Scalar> cell = checked(array_->GetScalar(row));
+    if (const auto* bytes = dynamic_cast<const arrow::BaseBinaryScalar*>(cell.get()))
+      return in_hexadecimal(bytes->view());
+    const auto* list = dynamic_cast<const arrow::BaseListScalar*>(cell.get());
+    if (list == nullptr) return cell->ToString();
+    const Spellings items(list->value);
+    std::string words;
+    for (std::int64_t i = 0; i < list->value->length(); ++i)
+      words.append(words.empty() ? "" : " ").append(items[i]);
+    return words;
   }
 
  private:
+  static std::shared_ptr<arrow::Array> in_seconds(const arrow::Array& array) {
+    const auto& durations = dynamic_cast<const arrow::DurationArray&>(array);
+    const auto unit = dynamic_cast<const arrow::DurationType&>(*array.type()).unit();
+    const double ticks = std::pow(1'000, static_cast<int>(unit));
+    arrow::DoubleBuilder seconds;
+    for (const std::optional<std::int64_t> duration : durations)
+      require(duration ? seconds.Append(static_cast<double>(*duration) / ticks)
+                       : seconds.AppendNull());
+    return checked(seconds.Finish());
+  }
+
   std::shared_ptr<arrow::Array> array_;
   std::shared_ptr<arrow::LargeStringArray> text_;  ///< Null for lists, bytes and the like.
 };

@@ -16,8 +16,14 @@ using SheetCells = std::vector<Workbook::Cell>;
 
 class SheetRows : public TypedRows {
  public:
-  explicit SheetRows(SheetCells cells) : cells_(std::move(cells)) {
-    for (const Workbook::Cell& cell : cells_) width_ = std::max(width_, cell.column + 1);
+  SheetRows(const Workbook& book, const std::string& sheet, SheetCells cells)
+      : cells_(std::move(cells)) {
+    for (const Workbook::Cell& cell : cells_) {
+      width_ = std::max(width_, cell.column + 1);
+      if (!cell.lacks_result) continue;
+      fail("{}, sheet {}: a formula in row {} has no result. Open it in Excel, and save it.",
+           book.name(), in_quotes(sheet), cell.row + 1);
+    }
   }
 
   [[nodiscard]] bool has_names() const override { return false; }
@@ -66,15 +72,17 @@ std::unique_ptr<TypedRows> read_sheet(const std::filesystem::path& path, const s
   std::vector<std::string> names;
   std::vector<std::string> suitable;
   SheetCells chosen;
+  std::string chosen_name;
   for (const Workbook::Sheet& sheet : book.sheets()) {
     names.push_back(sheet.name);
     if (case_folded(sheet.name) == case_folded(named))
-      return std::make_unique<SheetRows>(book.cells(sheet));
+      return std::make_unique<SheetRows>(book, sheet.name, book.cells(sheet));
     if (!named.empty() || sheet.is_hidden) continue;
     SheetCells cells = book.cells(sheet);
     const bool suits = has_header_of(cells, expected);
     if (suits) suitable.push_back(sheet.name);
-    if (suits || chosen.empty()) chosen = std::move(cells);
+    if (suits || chosen.empty())
+      std::tie(chosen, chosen_name) = std::pair(std::move(cells), sheet.name);
   }
   if (!named.empty()) {
     fail("{} has no sheet {}.{} Its sheets are {}.", book.name(), in_quotes(named),
@@ -84,7 +92,7 @@ std::unique_ptr<TypedRows> read_sheet(const std::filesystem::path& path, const s
     fail("{} has such a table in each of the sheets {}. Choose one with --sheet.", book.name(),
          quoted_list(suitable));
   }
-  return std::make_unique<SheetRows>(std::move(chosen));
+  return std::make_unique<SheetRows>(book, chosen_name, std::move(chosen));
 }
 
 }  // namespace dubito

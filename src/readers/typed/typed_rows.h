@@ -18,4 +18,12 @@ class TypedRows {
   virtual bool next(std::vector<std::string>& cells) = 0;
 };
 
+/// A number with a decimal point, spelled so that this cannot pass for a mark of thousands.
+inline std::string with_plain_point(std::string number) {
+  const std::size_t point = number.find_last_not_of("0123456789");
+  if (point != std::string::npos && number[point] == '.' && point + 4 == number.size())
+    number += '0';
+  return number;
+}
+
 }  // namespace dubito

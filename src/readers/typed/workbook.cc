@@ -7,6 +7,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "readers/typed/typed_rows.h"
 #include "table/cells.h"
 #include "table/dates.h"
 
@@ -20,9 +21,21 @@ Index leading_number(std::string_view text) {
   return number;
 }
 
-/// Those of the formats that need no definition, which are dates and times (section 18.8.30).
+/// Of a reference such as "AB12", from 1; or 0 if it has no letters.
+Index column_number(std::string_view reference) {
+  Index column = 0;
+  for (const char letter : reference.substr(0, 3)) {
+    if (letter < 'A' || letter > 'Z') break;
+    column = 26 * column + (letter - 'A' + 1);
+  }
+  return column;
+}
+
+/// Those of the formats that need no definition, which are percentages, dates and times
+/// (section 18.8.30).
 std::string_view built_in_format(Index id) {
   const auto among = [&](Index first, Index last) { return id >= first && id <= last; };
+  if (among(9, 10)) return "%";
   if (among(18, 21) || among(32, 35) || among(45, 47)) return "h";
   return among(14, 22) || among(27, 36) || among(50, 58) ? "d" : "";
 }
@@ -64,15 +77,14 @@ class Workbook::SheetReader {
                                      : checked(leading_number(attributes["r"]), 1 << 20) - 1;
       column_ = -1;
     } else if (name == "c") {
-      Index column = 0;
-      for (const char letter : attributes["r"].substr(0, 4)) {
-        if (letter >= 'A' && letter <= 'Z') column = 26 * column + (letter - 'A' + 1);
-      }
+      const Index column = column_number(attributes["r"]);
       column_ = checked(column > 0 ? column : column_ + 2, 1 << 14) - 1;
       type_ = attributes["t"];
       style_ = leading_number(attributes["s"]);
       value_.clear();
       has_formula_ = false;
+    } else if (name == "mergeCell") {
+      add_merge(attributes["ref"]);
     }
   }
 
@@ -81,18 +93,41 @@ class Workbook::SheetReader {
     if (name == "v") value_ = text;
     if (name == "f") has_formula_ = true;
     if (name != "c") return;
-    if (has_formula_ && value_.empty() && type_ != "str") {
-      fail("{}, sheet {}: a formula in row {} has no result. Open it in Excel, and save it.",
-           book_.name(), in_quotes(sheet_.name), row_ + 1);
-    }
     checked(row_ + 2 - (cells_.empty() ? 1 : cells_.back().row + 1), 1 << 20);  // Rows rise.
-    if (std::string cell = spelling(); !cell.empty())
-      cells_.push_back({row_, column_, std::move(cell)});
+    const bool lacks_result = has_formula_ && value_.empty() && type_ != "str";
+    if (std::string cell = spelling(); !cell.empty() || lacks_result)
+      cells_.push_back({row_, column_, std::move(cell), lacks_result});
   }
 
-  std::vector<Cell> cells() && { return std::move(cells_); }
+  /// A cell that was merged with those below stands in each of their rows.
+  std::vector<Cell> cells() && {
+    if (last_rows_.empty()) return std::move(cells_);
+    std::vector<Cell> all;
+    std::map<Index, std::pair<const Cell*, Index>> open;  // By column, with its last row.
+    for (const Cell& cell : cells_) {
+      if (all.empty() || all.back().row < cell.row) {
+        std::erase_if(open, [&](const auto& merge) { return merge.second.second < cell.row; });
+        for (const auto& [column, merge] : open)
+          all.push_back({cell.row, column, merge.first->text});
+      }
+      all.push_back(cell);
+      if (const auto last = last_rows_.find({cell.row, cell.column}); last != last_rows_.end())
+        open[cell.column] = {&cell, last->second};
+    }
+    return all;
+  }
 
  private:
+  /// As "A2:A9".
+  void add_merge(std::string_view range) {
+    const auto row_of = [](std::string_view reference) {
+      reference.remove_prefix(std::min(reference.find_first_of("123456789"), reference.size()));
+      return leading_number(reference) - 1;
+    };
+    last_rows_[{row_of(range), column_number(range) - 1}] =
+        row_of(range.substr(range.find(':') + 1));
+  }
+
   Index checked(Index count, Index most) const {
     if (count >= 1 && count <= most) return count;
     fail("{}: sheet {} is damaged. Save it again.", book_.name(), in_quotes(sheet_.name));
@@ -111,6 +146,8 @@ class Workbook::SheetReader {
 
     const Style style =
         style_ >= 0 && style_ < std::ssize(book_.styles_) ? book_.styles_[style_] : Style{};
+    if (style.kind == Style::Kind::percent)
+      return with_plain_point(fmt::format("{:.15g}", 100 * *number)) + '%';
     constexpr double last_day = 2'958'466;
     if (style.kind != Style::Kind::number && *number >= 0 && *number < last_day) {
       // The format of a time may hide a date. Durations are far shorter than those.
@@ -118,13 +155,15 @@ class Workbook::SheetReader {
       return is_time ? time_text(24 * *number) : date_text(*number - book_.day_of_1970_);
     }
     // Excel writes 17 digits, as 5.0999999999999996 for 5.1.
-    if (value_.find_first_of(".Ee") != std::string::npos) return fmt::to_string(*number);
+    if (value_.find_first_of(".Ee") != std::string::npos)
+      return with_plain_point(fmt::to_string(*number));
     return *number >= 0 ? fmt::format("{:0>{}}", value_, style.digits) : value_;
   }
 
   const Workbook& book_;
   const Sheet& sheet_;
   std::vector<Cell> cells_;
+  std::map<std::pair<Index, Index>, Index> last_rows_;  ///< Of the merged cell at a row and column.
   Index row_ = -1;
 
   // Of the cell that is open.
@@ -195,6 +234,7 @@ Workbook::Style Workbook::style_of(std::string_view format) {
   }
   codes = lower_case(codes);
   const auto has = [&](const char* any) { return codes.find_first_of(any) != std::string::npos; };
+  if (has("%")) return {Style::Kind::percent};
   if (has("dy") || (has("m") && !has("hs:"))) return {Style::Kind::date};
   if (has("hsm")) return {Style::Kind::time};
   const bool is_padded = codes.size() < 20 && codes.find_first_not_of('0') == std::string::npos;

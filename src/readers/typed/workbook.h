@@ -22,6 +22,7 @@ class Workbook {
     Index row = 0;  ///< From 0, as is the column.
     Index column = 0;
     std::string text{};
+    bool lacks_result = false;  ///< Of its formula.
   };
 
   /// Throws InputError if the archive is no workbook.
@@ -39,7 +40,7 @@ class Workbook {
 
   /// What a number's format makes of it.
   struct Style {
-    enum class Kind { number, date, time } kind = Kind::number;
+    enum class Kind { number, percent, date, time } kind = Kind::number;
     std::size_t digits = 0;  ///< To which it is padded with zeros, as a postcode is.
   };
 

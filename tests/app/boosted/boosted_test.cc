@@ -102,6 +102,21 @@ TEST_F(SlowBoosted, AFitFromAnEarlierModelKeepsWhatThatLearnt) {
   EXPECT_LT(evaluate(new_rows(later))["rmse"], 0.33);
 }
 
+TEST_F(SlowBoosted, DropoutDoesNotLearnASmallTableByHeart) {
+  const MakeRow make = [](MadeRow& row) {
+    for (const char* name : {"a", "b", "c", "d", "e"}) row.input(name);
+    row.cells["y"] = row.uniform("y") < (row.input("x") > 0 ? 0.8 : 0.2) ? "hot" : "cold";
+  };
+  FitCommand fit = default_fit(500, make);
+  fit.method = "dropout";
+  output_of(fit);
+  const double guessing = std::log(2.0);
+  EXPECT_LT(evaluate(new_rows(make))["nll"], guessing);
+  fit.method_options["validation"] = 0;
+  output_of(fit);
+  EXPECT_GT(evaluate(new_rows(make))["nll"], guessing);
+}
+
 TEST_F(Boosted, AFitFromAnEarlierModelSaysWhatItCannotDo) {
   FitCommand fit = default_fit(80, saw_row);
   fit.options.steps = 60;

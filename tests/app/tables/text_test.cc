@@ -29,6 +29,7 @@ using SlowTextColumns = MadeTables;
 
 TEST(HashedText, TakesNoNoticeOfCaseOrPunctuation) {
   EXPECT_EQ(HashedText("Très  bien — “MERCI”!").ngrams, HashedText("très bien merci").ngrams);
+  EXPECT_EQ(HashedText("«¡si!»👍bien").ngrams, HashedText("si 👍 bien").ngrams);
   EXPECT_NE(HashedText("a b").ngrams, HashedText("b a").ngrams);
   EXPECT_EQ(HashedText("很好").ngrams, HashedText("很 好").ngrams);
   EXPECT_EQ(HashedText("\xE4").ngrams.size(), 3);
@@ -40,6 +41,29 @@ TEST_F(SlowTextColumns, AreLearntWithoutFlatteringTheModel) {
   const Json scores = evaluate(new_rows(review_row));
   EXPECT_NEAR(scores["accuracy"], 0.9, 0.025);
   EXPECT_NEAR(scores["confidence"], 0.9, 0.025);
+}
+
+TEST_F(SlowTextColumns, AreNoCopiesByChanceAndMayBeClearerThanAnyInTraining) {
+  const auto make = [](MadeRow& row) {
+    review_row(row);
+    row.cells.erase("notes");
+  };
+  EXPECT_THAT(output_of(default_fit(4'000, make)),
+              ::testing::Not(::testing::HasSubstr("duplicate")));
+  const std::vector glad =
+      numbers_of(predict(query("review\ngood not bad\nbad not good\n")), "p_glad");
+  EXPECT_GT(glad[0], 0.8);
+  EXPECT_LT(glad[1], 0.2);
+}
+
+TEST_F(SlowTextColumns, TellEightyClassesApart) {
+  const auto make = [](MadeRow& row) {
+    const auto topic = static_cast<Index>(80 * row.uniform("topic"));
+    row.cells["text"] = chatter(row, "start", 4) + fmt::format("key{}", topic);
+    row.cells["y"] = fmt::format("topic {}", topic);
+  };
+  output_of(default_fit(2'400, make));
+  EXPECT_GT(evaluate(new_rows(make))["accuracy"], 0.95);
 }
 
 TEST_F(TextColumns, TellManyClassesApart) {
