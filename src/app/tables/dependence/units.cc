@@ -102,6 +102,12 @@ std::optional<FoundUnits> units_from(Index seed, const std::vector<Levels>& all,
           return !encoder_of(columns[key]).reads_categories && is_computed_from(all[k], all[key]);
         };
         if (std::ranges::any_of(units.columns, follows)) continue;
+        // What an added column implies by itself says nothing of the seed.
+        const auto implies = [&](Index key) {
+          const Pairs own = pairs_within(all[key]);
+          return !own.empty() && agreement(own, all[k]) >= 0.98;
+        };
+        if (std::ranges::any_of(std::span(units.columns).subspan(1), implies)) continue;
         implied.push_back(k);
         information -= std::log(all[k].collision_rate());
       }

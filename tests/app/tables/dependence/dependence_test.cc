@@ -53,6 +53,15 @@ TEST(Units, AreNotRowsWhoseRoundedTargetFollowsTheirInputs) {
   EXPECT_FALSE(dependence_of(600, {copy(1), copy(-2)}, rounded).units);
 }
 
+TEST(Units, TakeInNoColumnThatMerelyDriftsWithThem) {
+  const Cell month = [](Index i) { return die(i, "month", 30); };
+  const Cell size = [&](Index i) { return 2 * month(i) + die(i, "size", 5); };
+  const Cell adverts = [&](Index i) { return noise(static_cast<Index>(month(i)), "adverts"); };
+  const RowDependence found =
+      dependence_of(3'000, {size, month, adverts}, [](Index i) { return noise(i, "y"); });
+  EXPECT_EQ(found.units.value_or(FoundUnits()).levels.size(), 30);
+}
+
 TEST(Copies, WithAnotherWeightKeepIt) {
   const Encoding encoding{.columns = {{"x"}}, .targets = {{"y"}}};
   RowRoles roles;
