@@ -37,7 +37,7 @@ class SegmentSums {
 
 /// Each segment comes with the number of its partition.
 template <class Measure>
-std::vector<TableSegment> leading(std::vector<std::pair<TableSegment, std::size_t>> all,
+std::vector<TableSegment> leading(std::span<std::pair<TableSegment, std::size_t>> all,
                                   Measure measure) {
   std::ranges::stable_sort(all, std::greater(),
                            [&](const auto& one) { return measure(one.first); });

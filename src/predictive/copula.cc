@@ -166,7 +166,7 @@ std::vector<double> noise_correlation(const Predictive& predictive,
     }
   }
   // Few rows for so many targets call for shrinking.
-  const double rows = static_cast<double>(mixtures[0].rows());
+  const auto rows = static_cast<double>(mixtures[0].rows());
   for (Index k = 0; k < size; ++k)
     products[k * size + k] *= 1 + std::pow(static_cast<double>(size) / rows, 2) + 1 / rows;
   return as_correlation(std::move(products), size);

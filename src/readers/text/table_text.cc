@@ -71,7 +71,7 @@ TableText::TableText(const std::filesystem::path& path, const TableOptions& opti
     return;
   }
   file_.append_to(start_, 64);
-  if (start_.starts_with('[') && starts_an_object(std::string_view(start_).substr(1))) {
+  if (start_.starts_with('[') && starts_an_object(start_.substr(1))) {
     fail("{} is a JSON list. Export the table as JSON Lines, with one object a line, or as CSV.",
          name());
   }

@@ -142,7 +142,7 @@ class JsonLines : public TypedRows {
       }
       end = text_.find('\n', searched);
     }
-    line_ = trimmed(std::string_view(text_).substr(unread_, end - unread_));
+    line_ = trimmed(std::string_view{text_}.substr(unread_, end - unread_));
     unread_ = end + 1;
     return true;
   }
