@@ -79,7 +79,7 @@ std::vector<Workload> workloads() {
       {"row-lenet", "peers", "LeNet-5, one image, 100 draws", "predictions/s",
        [](int threads) { return single_rows(lenet(128), 100, threads); }},
       {"lstm", "peers", "LSTM of 64 with dropout, 50 steps, Adam, batch 32", "steps/s",
-       stepping([] { return lstm(512); }, dubito::Dropout{.dropout = 0.25}, 32)},
+       stepping([] { return lstm(512); }, dubito::Dropout{.dropout = 0.25, .validation = 0}, 32)},
 
       {"odd-mlp", "engine", "MLP 37-67-43-3, SGLD, batch 45", "steps/s",
        stepping(mlp_of(495, {37, 67, 43, 3}), sgld, 45)},
@@ -92,12 +92,12 @@ std::vector<Workload> workloads() {
       {"table-vi", "engine", "that model, `vi`", "steps/s",
        stepping(table, dubito::Variational{}, 32)},
       {"table-dropout", "engine", "that model, `dropout`", "steps/s",
-       stepping(table, dubito::Dropout{}, 32)},
+       stepping(table, dubito::Dropout{.validation = 0}, 32)},
       {"lenet", "engine", "LeNet-5, the default method, batch 128", "images/s",
        lenet_images(default_method)},
       {"lenet-vi", "engine", "LeNet-5, `vi`", "images/s", lenet_images(dubito::Variational{})},
       {"lenet-dropout", "engine", "LeNet-5, `dropout`", "images/s",
-       lenet_images(dubito::Dropout{})},
+       lenet_images(dubito::Dropout{.validation = 0})},
 
       {"W1:rows", "scale", "128,000 images", "images/s", lenet_images(sgld, 1, 128'000)},
       {"W3:rows", "scale", "5,120 rows", "steps/s",
