@@ -141,8 +141,7 @@ std::vector<RegressionRow> score_regression_rows(const Predictive& predictive,
 // The targets are independent within a draw, so the product over them comes before the mean.
 std::vector<double> joint_nll(const Predictive& predictive, const Tensor& targets) {
   const Index count = target_count(predictive);
-  std::vector<RegressionMixture> mixtures;
-  for (Index k = 0; k < count; ++k) mixtures.emplace_back(select_target(predictive, k));
+  std::vector<RegressionMixture> mixtures = target_mixtures(predictive);
   const std::optional<Copula> copula = copula_of(predictive);
   std::vector<double> scores(count);
   const auto nll_of = [&](Index row) {

@@ -40,13 +40,6 @@ std::vector<double> as_correlation(std::vector<double> covariance, Index size) {
   return covariance;
 }
 
-std::vector<RegressionMixture> target_mixtures(const Predictive& predictive) {
-  std::vector<RegressionMixture> mixtures;
-  for (Index k = 0; k < location_of(predictive)->shape()[2]; ++k)
-    mixtures.emplace_back(select_target(predictive, k));
-  return mixtures;
-}
-
 /// By the law of total covariance, over the draws of the selected row.
 std::vector<double> row_correlation(std::span<const RegressionMixture> mixtures, Index draws,
                                     std::span<const double> of_noise) {
@@ -142,6 +135,13 @@ std::optional<Copula> copula_of(const Predictive& predictive) {
          most_correlated_targets);
   }
   return copula;
+}
+
+std::vector<RegressionMixture> target_mixtures(const Predictive& predictive) {
+  std::vector<RegressionMixture> mixtures;
+  for (Index k = 0; k < location_of(predictive)->shape()[2]; ++k)
+    mixtures.emplace_back(select_target(predictive, k));
+  return mixtures;
 }
 
 double normal_score(const RegressionMixture& mixture, double y) {

@@ -37,6 +37,9 @@ class Copula {
 /// Nothing if it has no correlation. Throws InputError for one that does not suit its targets.
 std::optional<Copula> copula_of(const Predictive& predictive);
 
+/// One for each of several targets.
+std::vector<RegressionMixture> target_mixtures(const Predictive& predictive);
+
 /// The normal quantile of the mass below y, with half of any at y itself. It is within ±6.
 double normal_score(const RegressionMixture& mixture, double y);
 

@@ -6,7 +6,6 @@
 #include "core/text.h"
 #include "dubito/ops.h"
 #include "encoding/columns/column_encoder.h"
-#include "graph/leaves.h"
 #include "nn/layers.h"
 #include "ops/compute.h"
 #include "ops/internal.h"
@@ -16,10 +15,6 @@ namespace {
 
 constexpr const char* scores_input = "tree_scores";
 constexpr const char* places_input = "spline_places";
-
-Value features_variable(const Encoding& encoding) {
-  return variable(encoding.input_name(), {.shape = encoding.input_shape(), .per_row = true});
-}
 
 /// A network that always saw the scores would lean on them, and never learn what it could learn
 /// better itself. So a quarter of the rows come without, and each has a last entry that says so.
@@ -39,7 +34,7 @@ Tensor partly_hidden(const Tensor& scores, Key key) {
 
 Tensor training_places(std::span<const Spline> splines, const Encoding& encoding,
                        const Examples& rows) {
-  const Value places = places_among_knots(splines, features_variable(encoding));
+  const Value places = places_among_knots(splines, input_variable(encoding));
   const Tensor found =
       compute_draws({&places, 1}, {.data = rows.graph_inputs(encoding), .rows = rows.rows()})[0];
   const std::span all = found.values<double>();
@@ -63,8 +58,7 @@ std::shared_ptr<const BoostedInputs> BoostedInputs::learn(const TrainingSet& set
                                                           NetworkProblem& plain,
                                                           const FitOptions& options,
                                                           const Console& console) {
-  const auto inputs =
-      std::make_shared<BoostedInputs>(TreeScores(set, row_weights(set), options, console));
+  const auto inputs = std::make_shared<BoostedInputs>(TreeScores(set, options, console));
   const TreeScores& scores = inputs->scores_;
   if (scores.outputs() == 0) return nullptr;
   const std::optional<Pilot> pilot = run_pilot(plain, set, 20'000, options, console);
@@ -105,7 +99,7 @@ Value BoostedInputs::hidden(Model& model, const Encoding& encoding, const Value&
 }
 
 void BoostedInputs::connect(PosteriorContents& contents) const {
-  const Value features = features_variable(*contents.encoding);
+  const Value features = input_variable(*contents.encoding);
   Bindings bindings;
   if (training_.contains(scores_input)) {
     const Value scores = scores_.of(features, DrawLines(contents));

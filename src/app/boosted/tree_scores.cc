@@ -64,8 +64,7 @@ std::vector<float> regression_values(const TrainingSet& set, std::span<const Ind
   return values;
 }
 
-trees::Targets tree_targets(const TrainingSet& set, std::span<const Index> rows,
-                            std::span<const double> weights) {
+trees::Targets tree_targets(const TrainingSet& set, std::span<const Index> rows) {
   trees::Targets targets{.classes = std::ssize(set.encoding.classes)};
   if (targets.classes == 0) {
     targets.values = regression_values(set, rows);
@@ -75,6 +74,7 @@ trees::Targets tree_targets(const TrainingSet& set, std::span<const Index> rows,
       targets.values.push_back(static_cast<float>(set.training.targets[row]));
     targets.outputs = targets.classes == 2 ? 1 : targets.classes;
   }
+  const std::vector<double> weights = row_weights(set);
   const double total = std::reduce(weights.begin(), weights.end());
   for (const Index row : rows) {
     targets.weights.push_back(
@@ -92,8 +92,7 @@ Index affordable_rows(const Encoding& encoding, Index variables) {
 
 }  // namespace
 
-TreeScores::TreeScores(const TrainingSet& set, std::span<const double> weights,
-                       const FitOptions& options, const Console& console)
+TreeScores::TreeScores(const TrainingSet& set, const FitOptions& options, const Console& console)
     : gains_(set.encoding.column_features()), folds_of_units_(set.encoding.units.keys.size()) {
   constexpr Index most_classes = 40;
   const Encoding& encoding = set.encoding;
@@ -106,7 +105,7 @@ TreeScores::TreeScores(const TrainingSet& set, std::span<const double> weights,
 
   const std::vector<Index> sample =
       spaced_rows(rows, affordable_rows(encoding, std::ssize(variables)));
-  trees::Targets targets = tree_targets(set, sample, weights);
+  trees::Targets targets = tree_targets(set, sample);
   targets.folds = picked(folds, sample);
   trees::CrossFit fit =
       trees::cross_fit(trees::bin_rows(features, sample, variables), targets, key,

@@ -11,9 +11,7 @@ namespace dubito {
 /// how far to trust them.
 class TreeScores {
  public:
-  /// `weights` are those of the rows, or empty.
-  TreeScores(const TrainingSet& set, std::span<const double> weights, const FitOptions& options,
-             const Console& console);
+  TreeScores(const TrainingSet& set, const FitOptions& options, const Console& console);
 
   /// For each feature, its share of what the trees gained. All are 0 if they found nothing.
   [[nodiscard]] const std::vector<double>& gains() const { return gains_; }

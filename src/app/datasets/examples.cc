@@ -110,6 +110,13 @@ std::vector<Index> unfitted_rows(const Examples& examples, const FittedRows& fit
   return rows;
 }
 
+std::vector<double> Examples::column_cells(Index column) const {
+  std::vector<double> own(rows());
+  for (Index row = 0; row < rows(); ++row)
+    own[row] = cells[row * (std::ssize(cells) / rows()) + column];
+  return own;
+}
+
 Data Examples::graph_inputs(const Encoding& encoding) const {
   Data data{{encoding.input_name(), inputs}};
   if (encoding.kind == Encoding::Kind::sequences) {

@@ -24,6 +24,7 @@ struct Examples {
   [[nodiscard]] Index rows() const { return inputs.shape().front(); }
   [[nodiscard]] Examples slice(Index first, Index count) const;
   [[nodiscard]] Examples pick(std::span<const Index> rows) const;
+  [[nodiscard]] std::vector<double> column_cells(Index column) const;
   [[nodiscard]] Data graph_inputs(const Encoding& encoding) const;
 
   /// The targets, shaped as scores take them.

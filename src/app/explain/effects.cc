@@ -23,10 +23,7 @@ namespace {
 std::vector<Index> shown_outputs(const Encoding& encoding, const Examples& rows) {
   const Index classes = std::ssize(encoding.classes);
   if (classes <= 2) return {classes / 2};
-  std::vector<Index> counts(classes);
-  for (const double label : rows.targets) ++counts[static_cast<Index>(label)];
-  std::vector<Index> order = every_row(classes);
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return counts[k]; });
+  std::vector<Index> order = commonest_first(rows.targets, classes);
   order.resize(std::min<Index>(classes, 5));
   return order;
 }
@@ -37,15 +34,13 @@ std::vector<double> values_to_try(const ColumnEncoding& column, std::vector<doub
                 [&](double x) { return std::isnan(x) || (column.reads_categories() && x < 0); });
   std::ranges::sort(cells);
   const Levels levels = levels_of(cells);
-  std::vector<double> values =
-      column.reads_categories() ? cells : picked(cells, spaced_rows(std::ssize(cells), 24));
-  if (levels.size() <= 24) values = cells;
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  if (!column.reads_categories()) return values;
-  std::vector<Index> order = every_row(levels.size());
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return levels.counts[k]; });
-  order.resize(std::min<Index>(levels.size(), 8));
-  return picked(values, order);
+  if (column.reads_categories()) {
+    const std::vector<Index> order = commonest_first(cells, std::ssize(column.categories));
+    return {order.begin(), order.begin() + std::min<Index>(levels.size(), 8)};
+  }
+  if (levels.size() > 24) cells = picked(cells, spaced_rows(std::ssize(cells), 24));
+  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  return cells;
 }
 
 /// As [draws, classes] or [draws, targets].
@@ -89,7 +84,6 @@ class EffectFinder {
   EffectFinder(const Predictor& predictor, const Examples& rows, double level)
       : predictor_(predictor),
         encoding_(predictor.encoding()),
-        rows_(rows),
         sample_(rows.pick(spaced_rows(rows.rows(), 40))),
         outputs_(shown_outputs(encoding_, rows)),
         level_(level) {}
@@ -139,13 +133,6 @@ class EffectFinder {
     return effects;
   }
 
-  [[nodiscard]] std::vector<double> cells_of(Index k) const {
-    std::vector<double> cells;
-    for (Index row = 0; row < rows_.rows(); ++row)
-      cells.push_back(rows_.cells[row * std::ssize(encoding_.columns) + k]);
-    return cells;
-  }
-
  private:
   [[nodiscard]] ColumnEffect curves_of(Index k, const std::vector<double>& values,
                                        std::span<const Index> changed) const {
@@ -186,7 +173,6 @@ class EffectFinder {
 
   const Predictor& predictor_;
   const Encoding& encoding_;
-  const Examples& rows_;
   Examples sample_;
   std::vector<Index> outputs_;
   double level_;
@@ -203,7 +189,7 @@ std::vector<ColumnEffect> leading_effects(const Predictor& predictor, const Exam
   for (std::size_t shown = 0; const auto& [name, share] : rank_inputs(predictor.posterior())) {
     const Index k = std::ranges::find(columns, name, &ColumnEncoding::name) - columns.begin();
     if (columns[k].is_text() || columns[k].kind == ColumnEncoding::Kind::label) continue;
-    const std::vector<double> values = values_to_try(columns[k], finder.cells_of(k));
+    const std::vector<double> values = values_to_try(columns[k], rows.column_cells(k));
     if (values.size() < 2) continue;
     const std::size_t before = effects.size();
     effects.push_back(finder.effect_of(k, values));

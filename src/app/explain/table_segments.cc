@@ -70,12 +70,8 @@ Segments table_segments(const Predictor& predictor, const Examples& rows, double
                         const Console& console) {
   const std::vector<ColumnEncoding>& columns = predictor.encoding().columns;
   std::vector<Partition> partitions;
-  std::vector<double> cells(rows.rows());
-  for (std::size_t k = 0; k < columns.size(); ++k) {
-    if (columns[k].is_text()) continue;
-    for (std::size_t row = 0; row < cells.size(); ++row)
-      cells[row] = rows.cells[row * columns.size() + k];
-    partitions.push_back(partition_by(columns[k], cells));
+  for (Index k = 0; k < std::ssize(columns); ++k) {
+    if (!columns[k].is_text()) partitions.push_back(partition_by(columns[k], rows.column_cells(k)));
   }
   return find_segments(outcomes_of(predictor, rows, level, console), partitions);
 }

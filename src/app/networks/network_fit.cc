@@ -52,10 +52,11 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
     std::tie(method, options, network.augmentations) =
         std::tie(recipe.method, recipe.options, recipe.augmentations);
     factors = recipe.factors;
+    problem.build(set, network);
   }
   if (network.kind == Network::Kind::boosted)
     network.boosted = BoostedInputs::learn(set, problem, options, console);
-  problem.build(set, network);
+  if (network.boosted) problem.build(set, network);
   if (command.earlier) {
     options = warm_start(PosteriorContents::of(*command.earlier), problem, set.training.rows(),
                          options, console);

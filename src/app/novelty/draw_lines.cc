@@ -56,6 +56,16 @@ Value in_logarithms(const Value& doubt, const Value& shift, const Encoding& enco
                (log1p(in_logs) + relu(sqrt(in_logs) - 4)) / scale, doubt);
 }
 
+/// To all its parameters at once, so that they go on sharing their nodes.
+void apply_to_outcome(PosteriorContents& contents, const auto& pass) {
+  std::map<std::string, Value>& parameters = contents.outcome->parameters;
+  std::vector<Value> values;
+  values.reserve(parameters.size());
+  for (const auto& [name, value] : parameters) values.push_back(value);
+  values = pass(values);
+  for (auto next = values.begin(); auto& [name, value] : parameters) value = *next++;
+}
+
 }  // namespace
 
 Value DrawLines::add(const std::string& name, const Shape& shape, std::vector<double> lines,
@@ -73,20 +83,16 @@ Value DrawLines::add(const std::string& name, const Shape& shape, std::vector<do
   return variable(name, {.shape = shape});
 }
 
+Value input_variable(const Encoding& encoding) {
+  return variable(encoding.input_name(), {.shape = encoding.input_shape(), .per_row = true});
+}
+
 void rewrite_outcome(PosteriorContents& contents, const Rule& rule) {
-  std::map<std::string, Value>& parameters = contents.outcome->parameters;
-  std::vector<Value> values;
-  values.reserve(parameters.size());
-  for (const auto& [name, value] : parameters) values.push_back(value);
-  values = rewrite(values, rule);
-  for (auto next = values.begin(); auto& [name, value] : parameters) value = *next++;
+  apply_to_outcome(contents, [&](const auto& values) { return rewrite(values, rule); });
 }
 
 void substitute_in_outcome(PosteriorContents& contents, const Bindings& bindings) {
-  rewrite_outcome(contents, [&](const Node& original, const Value& rebuilt) {
-    const auto found = bindings.find(original.attributes.label);
-    return is_variable(original) && found != bindings.end() ? found->second : rebuilt;
-  });
+  apply_to_outcome(contents, [&](const auto& values) { return substitute(values, bindings); });
 }
 
 void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> kinds) {
@@ -108,7 +114,7 @@ void reflect_draws(PosteriorContents& contents, std::span<const Augmentation> ki
   }
   const Value source =
       lines.add(":view", {pixels}, sources, {sources.end() - pixels, sources.end()});
-  const Value image = variable(contents.encoding->input_name(), {.shape = shape, .per_row = true});
+  const Value image = input_variable(*contents.encoding);
   const Value seen = reshape(gather(reshape(image, {pixels, shape[2]}), source), shape);
   substitute_in_outcome(contents, {{contents.encoding->input_name(), seen}});
 }

@@ -27,6 +27,9 @@ class DrawLines {
   bool at_random_;
 };
 
+/// The graph's main input.
+Value input_variable(const Encoding& encoding);
+
 /// Applies the rule to the outcome's parameters.
 void rewrite_outcome(PosteriorContents& contents, const Rule& rule);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/novelty/draw_lines.h"
 #include "app/tables/probe.h"
 #include "core/shape.h"
 #include "dubito/ops.h"
@@ -57,8 +58,7 @@ ReferenceNetwork::ReferenceNetwork(const PosteriorContents& posterior, int threa
 }
 
 Value ReferenceNetwork::input() const {
-  Value all =
-      variable(encoding().input_name(), {.shape = encoding().input_shape(), .per_row = true});
+  Value all = input_variable(encoding());
   std::vector<double> kept;
   for (Index k = 0; const ColumnEncoding& column : encoding().columns)
     kept.resize(kept.size() + column.feature_count(), encoding().is_expected_to_move(k++) ? 0 : 1);

@@ -51,13 +51,13 @@ void run(const PredictCommand& command, const Console& console) {
   const Query& query = command.query;
   const Predictor predictor = Predictor::open(query);
   command.tails.check(predictor.encoding().classifies());
-  std::optional<Explainer> explainer;
-  if (command.explain) explainer.emplace(predictor);
   const bool prints = command.output.empty() || command.output == "-";
   require_usable(
       {.inputs = {{"MODEL", query.model}, {"DATA", query.data.path}},
        .outputs = {{"-o", prints ? "" : command.output}, {"--save-draws", command.save_draws}},
        .prints = prints});
+  std::optional<Explainer> explainer;
+  if (command.explain) explainer.emplace(predictor);
   ResultWriter writer(command.output, console);
   std::optional<DrawsWriter> draws;
   if (!command.save_draws.empty()) draws.emplace(command.save_draws);

@@ -47,19 +47,31 @@ double shared_value(const auto& sorted, Index place, Index rows) {
 }
 
 /// Each donor is a random sum of the normal scores of the same rows in every column, and so a draw
-/// of their Gaussian copula. Returns the donors from the lowest to the highest.
-std::vector<Index> ranked_mixtures(std::span<const double> scores, Index count) {
-  constexpr Index rows_mixed = 64;
-  std::vector<double> mixed(count);
-  for (Index i = 0; i < count * rows_mixed; ++i) {
-    const Key key = Key().with("donors").with(i);
-    mixed[i / rows_mixed] +=
-        (key.with("weight").uniform() - 0.5) * scores[key.bits() % scores.size()];
+/// of their Gaussian copula.
+class RowMixtures {
+ public:
+  RowMixtures(Index donors, Index rows) : terms_(donors * rows_mixed) {
+    for (Index i = 0; i < std::ssize(terms_); ++i) {
+      const Key key = Key().with("donors").with(i);
+      terms_[i] = {key.bits() % rows, key.with("weight").uniform() - 0.5};
+    }
   }
-  std::vector<Index> ranked = every_row(count);
-  std::ranges::stable_sort(ranked, {}, [&](Index donor) { return mixed[donor]; });
-  return ranked;
-}
+
+  /// The donors from the lowest to the highest, in a column that has these scores.
+  [[nodiscard]] std::vector<Index> ranked(std::span<const double> scores) const {
+    std::vector<double> mixed(terms_.size() / rows_mixed);
+    for (Index i = 0; const auto& [row, weight] : terms_)
+      mixed[i++ / rows_mixed] += weight * scores[row];
+    std::vector<Index> order = every_row(std::ssize(mixed));
+    std::ranges::stable_sort(order, {}, [&](Index donor) { return mixed[donor]; });
+    return order;
+  }
+
+ private:
+  static constexpr Index rows_mixed = 64;
+
+  std::vector<std::pair<std::size_t, double>> terms_;
+};
 
 }  // namespace
 
@@ -85,6 +97,7 @@ std::vector<double> donors_of(const Encoding& encoding, const Tensor& given, Ind
   sizes.reserve(width);
   for (const ColumnEncoding& column : encoding.columns) sizes.push_back(column.feature_count());
   sizes.resize(sizes.size() + width - encoding.column_features(), 1);
+  const RowMixtures mixtures(count, rows);
   std::vector<double> donors(count * width);
   for (Index first = 0, k = 0; const Index size : sizes) {
     const bool is_number = k < std::ssize(encoding.columns) && encoding.columns[k].is_quantity();
@@ -103,7 +116,7 @@ std::vector<double> donors_of(const Encoding& encoding, const Tensor& given, Ind
       const auto middle = static_cast<double>((tie - sorted.begin()) + (end - sorted.begin())) / 2;
       for (; tie != end; ++tie) scores[*tie] = normal_quantile(middle / static_cast<double>(rows));
     }
-    const std::vector<Index> ranked = ranked_mixtures(scores, count);
+    const std::vector<Index> ranked = mixtures.ranked(scores);
     for (Index rank = 0; rank < count && size > 0; ++rank) {
       const Index place = (2 * rank + 1) * rows / (2 * count);
       double* donor = &donors[ranked[rank] * width + first];

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "app/datasets/holdout_split.h"
+
 namespace dubito {
 
 std::vector<double> CellValues::column(Index number) const {
@@ -56,6 +58,14 @@ Levels crossed(const Levels& first, const Levels& second) {
     pairs[i] = static_cast<double>(first.codes[i] * second.size() + second.codes[i]);
   }
   return levels_of(pairs);
+}
+
+std::vector<Index> commonest_first(std::span<const double> labels, Index count) {
+  std::vector<Index> counts(count);
+  for (const double label : labels) ++counts[static_cast<Index>(label)];
+  std::vector<Index> order = every_row(count);
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return counts[k]; });
+  return order;
 }
 
 }  // namespace dubito

@@ -51,4 +51,7 @@ std::vector<T> picked(const std::vector<T>& all, std::span<const Index> position
   return values;
 }
 
+/// The numbers below `count`, from the commonest among `labels` to the rarest.
+std::vector<Index> commonest_first(std::span<const double> labels, Index count);
+
 }  // namespace dubito

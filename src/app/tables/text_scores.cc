@@ -44,13 +44,14 @@ class Corpus {
 
   /// The ridge that predicts the first fold best.
   [[nodiscard]] double best_ridge(std::span<const double> response) const {
-    return std::ranges::min({0.25, 1.0, 4.0, 16.0, 64.0}, {}, [&](double ridge) {
-      const auto weights = ridge_regression(matrix_, response, outside_[0], ridge);
-      double squares = 0;
+    constexpr std::array ridges{0.25, 1.0, 4.0, 16.0, 64.0};
+    std::array<double, ridges.size()> squares{};
+    for (std::size_t i = 0; i < ridges.size(); ++i) {
+      const auto weights = ridge_regression(matrix_, response, outside_[0], ridges[i]);
       for (const Index row : inside_[0])
-        squares += std::pow(matrix_.times(row, weights) - response[row], 2);
-      return squares;
-    });
+        squares[i] += std::pow(matrix_.times(row, weights) - response[row], 2);
+    }
+    return ridges[std::ranges::min_element(squares) - squares.begin()];
   }
 
   struct Fit {
@@ -130,10 +131,7 @@ bool learn_text(ColumnEncoding& column, const std::vector<HashedText>& texts,
 Responses text_responses(Encoding encoding, std::vector<double> targets) {
   const Index classes = std::ssize(encoding.classes);
   if (classes <= most_text_scores) return responses_of(encoding, targets, most_text_scores);
-  std::vector<Index> counts(classes);
-  for (const double label : targets) ++counts[static_cast<Index>(label)];
-  std::vector<Index> order = every_row(classes);
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return counts[k]; });
+  const std::vector<Index> order = commonest_first(targets, classes);
   std::vector<double> ranks(classes);
   for (Index rank = 0; rank < classes; ++rank) ranks[order[rank]] = static_cast<double>(rank);
   for (double& label : targets) label = ranks[static_cast<Index>(label)];

@@ -68,8 +68,7 @@ void allow_for_unknowns(PosteriorContents& contents, const Tensor& training,
                         int threads) {
   const Encoding& encoding = *contents.encoding;
   const NetworkProbe probe(contents, threads);
-  const Value input =
-      variable(encoding.input_name(), {.shape = encoding.input_shape(), .per_row = true});
+  const Value input = input_variable(encoding);
   const Value is_unknown = greater(unknown_feature / 2, input);
   auto [features, shift, doubt] =
       extrapolate(encoding, probe, training, observed, (1 - is_unknown) * input);
