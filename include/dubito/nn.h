@@ -70,6 +70,29 @@ Value lstm(Model& model, const std::string& name, const Value& x, const Recurren
 Value gru(Model& model, const std::string& name, const Value& x, const Recurrent& options,
           const std::optional<Value>& length = {});
 
+/// A table of vectors, with the prior Normal(0, prior_scale).
+struct Embedding {
+  Index entries = 1;
+  Index width = 1;
+  double prior_scale = 1;
+  double start_scale = 0.5;
+};
+
+/// The vector of each of `ids`, which count from 0, along one more axis. Declares `name`.weight.
+Value embedding(Model& model, const std::string& name, const Value& ids, const Embedding& options);
+
+struct Transformer {
+  Index heads = 1;
+  Index expansion = 2;         ///< The width of its hidden layer, over that of its input.
+  bool adds_positions = true;  ///< Only the first of several blocks needs to.
+};
+
+/// A block of self-attention and an MLP on `x` [tokens, width], which keeps its shape. Nothing
+/// attends to the tokens after the first `length`, if that per-row scalar is given. It declares the
+/// dense layers `name`.query, key, value, output, expand and contract.
+Value transformer(Model& model, const std::string& name, const Value& x, const Transformer& options,
+                  const std::optional<Value>& length = {});
+
 // A network gives its last hidden layer, to which a head below adds the likelihood.
 
 /// ReLU layers `name`1, `name`2, ... of the given widths, on `x` flattened.

@@ -61,6 +61,8 @@ Value reshape(const Value& x, const Shape& shape);
 Value flatten(const Value& x);
 Value broadcast_to(const Value& x, const Shape& shape);
 Value transpose(const Value& x);  ///< Swaps the last two axes.
+/// Axis k of the result is axis order[k] of `x`.
+Value permute(const Value& x, const std::vector<Index>& order);
 
 /// `count` entries of an axis, from the entry `first`.
 Value slice(const Value& x, Index first, Index count, Index axis = -1);

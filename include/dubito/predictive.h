@@ -18,6 +18,7 @@ namespace dubito {
 ///   "student-t"    "degrees_of_freedom", "location", "scale" [rows, draws]
 ///
 /// A regression of several targets has the shape [rows, draws, targets] instead.
+/// If `dubito fit` gave a row many classes, each label, token or pixel counts as a row here.
 /// docs/likelihoods.md and docs/distributions.md list the parameters of the other families.
 struct Predictive {
   std::string family;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "app/console.h"
-#include "app/networks/import_options.h"
+#include "app/imported/import_options.h"
 #include "data/shifts.h"
 #include "dubito/fit.h"
 #include "dubito/nn.h"
@@ -89,6 +89,8 @@ struct PredictCommand {
   std::vector<std::string> copied{};  ///< Columns of a table to copy to the output.
   TailColumns tails{};
   bool explain = false;
+  std::filesystem::path
+      maps{};  ///< A folder for pictures. With it, only `output` asks for a table.
 };
 
 /// What evaluate and compare try on a model, besides its test rows as they are.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/shape.h"
 #include "core/text.h"
 #include "encoding/cells.h"
 #include "encoding/columns/column_encoder.h"
@@ -47,6 +48,7 @@ std::string describe_image(const Shape& shape) {
 
 std::string describe_kind(Encoding::Kind kind) {
   if (kind == Encoding::Kind::table) return "a table";
+  if (kind == Encoding::Kind::arrays) return "named arrays";
   return kind == Encoding::Kind::images ? "images" : "sequences";
 }
 
@@ -61,7 +63,9 @@ std::string describe_task(const Encoding& encoding) {
     }
     return text;
   }
-  return fmt::format("classification of {} into {}: {}", names,
+  if (encoding.has_labels()) return fmt::format("several labels a row: {}", names);
+  const char* const each = encoding.label_shape.size() == 2 ? "each pixel" : "each token";
+  return fmt::format("classification of {} into {}: {}", encoding.has_positions() ? each : names,
                      counted(std::ssize(encoding.classes), "class"),
                      quoted_list(encoding.classes, 10));
 }
@@ -95,6 +99,13 @@ std::string describe_inputs(const Encoding& encoding) {
     return fmt::format("  sequences of up to {}, each with\n{}", counted(encoding.steps, "step"),
                        describe_columns(encoding));
   }
+  std::vector<std::vector<std::string>> lines;
+  for (const NamedInput& input : encoding.inputs) {
+    lines.push_back({in_quotes(input.name), input.is_padded
+                                                ? "up to " + counted(input.shape[0], "token")
+                                                : to_string(input.shape)});
+  }
+  if (!lines.empty()) return aligned(lines);
   return aligned({{"images", describe_image(encoding.image_shape)}});
 }
 

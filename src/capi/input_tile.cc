@@ -46,6 +46,8 @@ Fields input_fields(const PosteriorContents& posterior) {
     for (const ColumnEncoding& column : encoding.columns) {
       fields.add(column.name, {}, column.categories);
     }
+  } else if (encoding.kind == Encoding::Kind::arrays) {
+    for (const NamedInput& input : encoding.inputs) fields.add(input.name, input.shape);
   } else if (encoding.kind == Encoding::Kind::images) {
     fields.add(encoding.input_name(), encoding.image_shape);
   } else {
@@ -56,9 +58,8 @@ Fields input_fields(const PosteriorContents& posterior) {
 }
 
 InputTile::InputTile(const PosteriorContents& posterior, const Fields& fields, Index rows)
-    : encoding_(posterior.encoding && posterior.encoding->kind != Encoding::Kind::images
-                    ? &*posterior.encoding
-                    : nullptr),
+    : encoding_(posterior.encoding && posterior.encoding->has_columns() ? &*posterior.encoding
+                                                                        : nullptr),
       fields_(fields),
       missing_(encoding_ != nullptr ? encoding_->missing : std::span<const std::string>()) {
   if (encoding_ != nullptr) {
@@ -66,6 +67,10 @@ InputTile::InputTile(const PosteriorContents& posterior, const Fields& fields, I
     values_.resize(encoding_->columns.size());
     add_buffer(encoding_->input_name(), encoding_->input_shape(), rows);
     if (encoding_->kind == Encoding::Kind::sequences) add_buffer(Encoding::length_input, {}, rows);
+    return;
+  }
+  if (const std::optional<Encoding>& encoding = posterior.encoding) {
+    add_buffer(encoding->input_name(), encoding->input_shape(), rows);
     return;
   }
   for (std::size_t i = 0; const dubito_field* field = fields.at(i); ++i) {

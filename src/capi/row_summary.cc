@@ -12,9 +12,7 @@
 namespace dubito {
 namespace {
 
-bool flags_rows(const Encoding* encoding) {
-  return encoding != nullptr && encoding->kind != Encoding::Kind::images;
-}
+bool flags_rows(const Encoding* encoding) { return encoding != nullptr && encoding->has_columns(); }
 
 template <class T>
 const T* pointer_to(const std::optional<T>& value) {

@@ -123,6 +123,8 @@ inline void declare(Flags flags, PredictCommand& predict) {
   flags.text("-o,--output", "FILE", predict.output,
              "The file to write: CSV, or *.parquet [standard output]");
   flags.text("--save-draws", "FILE", predict.save_draws, "Also write every draw, as .npy");
+  flags.text("--maps", "FOLDER", predict.maps,
+             "For a class at each pixel: write pictures of it and its doubt");
   flags.option("--quantiles", "A,B", "Add these quantiles of a regression, as q0.1",
                [&predict](const std::string& value) {
                  for (const std::string& part : split(value, ',')) {

@@ -38,15 +38,15 @@ class Flags {
   }
 
   template <class T>
-  void count(const std::string& flag, T& field, const char* help) {
-    option(flag, "N", help,
-           [&field, flag](const auto& value) { field = count_value(flag, value); });
+  CLI::Option* count(const std::string& flag, T& field, const char* help) {
+    return option(flag, "N", help,
+                  [&field, flag](const auto& value) { field = count_value(flag, value); });
   }
 
   template <class T>
-  void number(const std::string& flag, T& field, const char* help) {
-    option(flag, "X", help,
-           [&field, flag](const auto& value) { field = number_value(flag, value); });
+  CLI::Option* number(const std::string& flag, T& field, const char* help) {
+    return option(flag, "X", help,
+                  [&field, flag](const auto& value) { field = number_value(flag, value); });
   }
 
   template <class Enum, class T>
@@ -56,8 +56,8 @@ class Flags {
     });
   }
 
-  void toggle(const std::string& flag, bool& field, const char* help) {
-    command_->add_flag_callback(
+  CLI::Option* toggle(const std::string& flag, bool& field, const char* help) {
+    return command_->add_flag_callback(
         flag, [&field] { field = true; }, help);
   }
 

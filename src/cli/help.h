@@ -20,6 +20,8 @@ inline constexpr const char* fit = R"(Networks:
   dense:UNITS          [:act=relu]
   res:WINDOW           adds two convolutions of an image to it
   norm                 gives each row mean 0 and variance 1
+  embed:IDS:WIDTH      first, for an x of whole numbers [rows, tokens] that zeros pad
+  transformer:WIDTH:HEADS  over tokens, steps or pixels; a later dense layer takes their mean
   lstm:UNITS           over sequences, or the rows of images; gru likewise
 A window, stride or pad is N or HEIGHTxWIDTH. An act is relu, leaky-relu, elu, gelu, silu, tanh,
 sigmoid, softplus or none.

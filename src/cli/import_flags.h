@@ -22,9 +22,21 @@ inline void declare_import(Flags& flags, ImportOptions& options) {
   grouped(
       flags.option("--classes", "A,B", "The class of each output [sorted, or 0, 1, ...]",
                    [&options](const std::string& value) { options.classes = split(value, ','); }));
-  grouped(flags.choice<RandomLayers>(
-      "--random-layers", "WORD", options.random_layers,
-      "all, or last: the others stay as trained and are computed once [all]"));
+  grouped(flags.toggle("--new-head", options.new_head,
+                       "Learn a new last layer on its features [if its own does not suit]"));
+  grouped(
+      flags.option("--random-layers", "WORD",
+                   "all, last or a count; the others run once a row [all; new head or large: last]",
+                   [&options](const std::string& value) {
+                     options.random_layers = random_layers_named("--random-layers", value);
+                   }));
+  grouped(flags.count("--adapters", options.adapters,
+                      "Give each other layer a random change of this rank"));
+  grouped(flags.text("--net-output", "NAME", options.output,
+                     "Which of its outputs to use [logits, or the first]"));
+  grouped(flags.number(
+      "--crop", options.crop,
+      "Keep this share of a picture's shorter side; 0 stretches [photographs: 0.875]"));
   grouped(flags.option("--prior-width", "X",
                        "Of the prior around each weight, against its layer's size [0.3]",
                        [&options](const std::string& value) {

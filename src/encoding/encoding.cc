@@ -38,18 +38,20 @@ std::vector<std::string> Encoding::target_names() const {
 
 std::string Encoding::input_name() const {
   if (kind == Kind::images) return "image";
+  if (kind == Kind::arrays) return "inputs";
   return kind == Kind::table ? "encoded_features" : "encoded_steps";
 }
 
 Shape Encoding::input_shape() const {
   if (kind == Kind::images) return image_shape;
+  if (kind == Kind::arrays) return {packed_size(inputs)};
   const Index features =
       column_features() + (has_exposure() ? 1 : 0) + (units.keys.empty() ? 0 : 1);
   return kind == Kind::table ? Shape{features} : Shape{steps, features};
 }
 
 Shape Encoding::target_shape() const {
-  return targets.size() > 1 ? Shape{std::ssize(targets)} : Shape{};
+  return targets.size() > 1 ? Shape{std::ssize(targets)} : label_shape;
 }
 
 Predictive in_target_units(const Encoding& encoding, Predictive predictive) {

@@ -8,6 +8,7 @@
 
 #include "dubito/predictive.h"
 #include "dubito/tensor.h"
+#include "encoding/named_inputs.h"
 #include "predictive/target_encoding.h"
 
 namespace dubito {
@@ -71,12 +72,14 @@ struct OutsideLimits {
   bool operator==(const OutsideLimits&) const = default;
 };
 
-/// How a user's table, images or sequences become the graph's inputs and its target.
+/// How a user's table, images, sequences or named arrays become the graph's inputs and its target.
 struct Encoding {
-  enum class Kind { table, images, sequences };
+  enum class Kind { table, images, sequences, arrays };
 
   static constexpr const char* target_site = "target";
   static constexpr const char* length_input = "length";  ///< The second input of sequences.
+  /// In fitting a class for each position: 1 where it is known, and else 0.
+  static constexpr const char* known_input = "target.known";
 
   Kind kind = Kind::table;
   std::vector<ColumnEncoding> columns{};  ///< Of a row or a step, in the order of their features.
@@ -99,7 +102,21 @@ struct Encoding {
   Units units{};
   OutsideLimits limits{};
 
+  std::vector<NamedInput> inputs{};  ///< Of named arrays.
+  std::string tokenizer{};           ///< What makes those of text, as a tokenizer.json.
+  /// If positive, a picture keeps its proportions, and only its centre is seen: this share of its
+  /// shorter side.
+  double crop = 0;
+  /// If a row has many classes, their shape: [tokens], [height, width], or [labels], each of which
+  /// is then a target, with the classes 0 and 1.
+  Shape label_shape{};
+
   [[nodiscard]] bool classifies() const { return !classes.empty(); }
+  [[nodiscard]] bool has_many_classes() const { return !label_shape.empty(); }
+  [[nodiscard]] bool has_labels() const { return has_many_classes() && targets.size() > 1; }
+  [[nodiscard]] bool has_positions() const { return has_many_classes() && targets.size() == 1; }
+  /// Whether it can tell a row that lies outside the training data.
+  [[nodiscard]] bool has_columns() const { return kind == Kind::table || kind == Kind::sequences; }
   [[nodiscard]] std::vector<std::string> target_names() const;
 
   /// The name of the graph's main input, and the shape of one row of it.
@@ -116,7 +133,7 @@ struct Encoding {
     return columns[column].format == ColumnEncoding::Format::date || columns[column].name == time;
   }
 
-  /// A scalar, or [targets] if there are several.
+  /// A scalar, [targets] if there are several, or the label shape.
   [[nodiscard]] Shape target_shape() const;
 
   bool operator==(const Encoding&) const = default;

@@ -125,7 +125,7 @@ std::size_t kind_among(const Json& object, const std::vector<std::string>& known
 }
 
 /// In the order of Encoding::Kind.
-std::vector<std::string> kind_names() { return {"table", "images", "sequences"}; }
+std::vector<std::string> kind_names() { return {"table", "images", "sequences", "arrays"}; }
 
 Scaling scaling_from_json(const Json& json) {
   const Scaling scaling{.centre = number_at(json, "centre"), .scale = number_at(json, "scale")};
@@ -169,7 +169,9 @@ void read_targets(const Json& list, Encoding& encoding) {
     TargetEncoding target{.name = text_at(json, "name")};
     if (kind_among(json, {"class", "number"}) == 0) {
       encoding.classes = names_at(json, "classes");
-      require(list.size() == 1, "classes are one of several targets");
+      require(list.size() == 1 ||
+                  (encoding.label_shape == Shape{std::ssize(list)} && encoding.classes.size() == 2),
+              "classes are one of several targets");
       require(encoding.classes.size() >= 2 && are_distinct(encoding.classes),
               "the classes are too few or repeated");
     } else {
@@ -254,10 +256,31 @@ Index positive_size(const Json& json) {
   return json.get<Index>();
 }
 
-void read_images(const Json& json, Encoding& encoding) {
-  for (const Json& length : member(json, "image_shape", &Json::is_array)) {
-    encoding.image_shape.push_back(positive_size(length));
+Shape shape_at(const Json& json, const char* key) {
+  Shape shape;
+  for (const Json& length : member(json, key, &Json::is_array))
+    shape.push_back(positive_size(length));
+  return shape;
+}
+
+void read_inputs(const Json& json, Encoding& encoding) {
+  for (const Json& own : member(json, "inputs", &Json::is_array)) {
+    const NamedInput& input =
+        encoding.inputs.emplace_back(NamedInput{text_at(own, "name"), shape_at(own, "shape"),
+                                                flag_at(own, "integers"), flag_at(own, "padded")});
+    require(!input.is_padded ||
+                (!input.shape.empty() && input.shape[0] == padded_length(encoding.inputs)),
+            "the padded inputs differ in length");
   }
+  require(!encoding.inputs.empty(), "the inputs are absent");
+  if (json.contains("tokenizer")) encoding.tokenizer = text_at(json, "tokenizer");
+}
+
+void read_images(const Json& json, Encoding& encoding) {
+  encoding.image_shape = shape_at(json, "image_shape");
+  if (json.contains("crop")) encoding.crop = number_at(json, "crop");
+  require(encoding.crop == 0 || (encoding.crop >= 0.1 && encoding.crop <= 1),
+          "the crop is out of range");
   require(encoding.image_shape.size() == 3, "the image shape does not have three axes");
   encoding.pixel_scaling = scaling_from_json(member(json, "pixels", &Json::is_object));
 }
@@ -281,6 +304,13 @@ std::string encoding_to_json(const Encoding& encoding) {
     json["image_shape"] = encoding.image_shape;
     add_scaling(encoding.pixel_scaling, json["pixels"]);
   }
+  if (encoding.crop > 0) json["crop"] = encoding.crop;
+  for (const auto& [name, shape, holds_integers, is_padded] : encoding.inputs) {
+    json["inputs"].push_back(
+        {{"name", name}, {"shape", shape}, {"integers", holds_integers}, {"padded", is_padded}});
+  }
+  if (!encoding.tokenizer.empty()) json["tokenizer"] = encoding.tokenizer;
+  if (encoding.has_many_classes()) json["label_shape"] = encoding.label_shape;
   return json.dump();
 }
 
@@ -288,9 +318,14 @@ Encoding encoding_from_json(std::string_view json) {
   const Json parsed = parse_json(json);
   require(parsed.is_object(), "it is not a JSON object");
   Encoding encoding{.kind = static_cast<Encoding::Kind>(kind_among(parsed, kind_names()))};
+  if (parsed.contains("label_shape")) encoding.label_shape = shape_at(parsed, "label_shape");
   read_targets(member(parsed, "targets", &Json::is_array), encoding);
+  require(encoding.label_shape.size() <= (encoding.classifies() ? 2 : 0),
+          "the label shape does not suit the target");
   if (encoding.kind == Encoding::Kind::images) {
     read_images(parsed, encoding);
+  } else if (encoding.kind == Encoding::Kind::arrays) {
+    read_inputs(parsed, encoding);
   } else {
     read_columns(parsed, encoding);
   }

@@ -27,6 +27,8 @@ Executor<T>::Executor(const Program<T>& program, const Data& data, int threads)
     worker.regions = {shared_.data(), worker.tile.data(), shards_[0].sums.data(),
                       worker.tile.data()};
     worker.regions.resize(region::first_variable + program.global_variables.size());
+    for (const Tensor& constant : program.constants)
+      worker.regions.push_back(const_cast<T*>(constant.values<T>().data()));
   }
   const FlushDenormals flush;
   run_stage(Stage::constant, workers_[0]);
@@ -87,6 +89,15 @@ const T* Executor<T>::output(Index index) const {
 }
 
 template <class T>
+bool Executor<T>::is_taken(Index index, const Worker& worker) const {
+  const auto& [branch, place] = program_.branches[index];
+  if (branch.within && !is_taken(*branch.within, worker)) return false;
+  const T* condition = worker.regions[place.region] + place.offset;
+  return std::any_of(condition, condition + worker.rows,
+                     [wanted = branch.if_positive](T number) { return (number > 0) == wanted; });
+}
+
+template <class T>
 void Executor<T>::run_stage(Stage stage, Worker& worker, std::span<T* const> destinations) {
   Frame<T> frame{.regions = worker.regions.data(),
                  .scratch = worker.scratch.data(),
@@ -96,6 +107,7 @@ void Executor<T>::run_stage(Stage stage, Worker& worker, std::span<T* const> des
                  .threads = node_threads_,
                  .key = key_};
   for (const Instruction<T>& instruction : program_.stages[static_cast<std::size_t>(stage)]) {
+    if (instruction.branch && !is_taken(*instruction.branch, worker)) continue;
     frame.inputs = instruction.inputs.data();
     frame.out = frame.regions[instruction.output.region] + instruction.output.offset;
     if (!destinations.empty() && instruction.delivers &&

@@ -54,6 +54,7 @@ class Executor {
 
   void notice_repeat(std::span<const Index> rows);
   void fetch_tile(std::span<const Index> rows, Worker& worker);
+  [[nodiscard]] bool is_taken(Index index, const Worker& worker) const;
   void run_stage(Stage stage, Worker& worker, std::span<T* const> destinations = {});
   void load_tile(std::span<const Index> rows, Worker& worker);
   void run_shard(Index index, std::span<const Index> rows, Worker& worker);

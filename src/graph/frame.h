@@ -46,6 +46,7 @@ struct Code {
   Index trailer = 0;  ///< Elements after the output, for notes that its gradient needs.
   Index work = 0;     ///< Multiply-adds for each row, where they are many.
   Index weights = 0;  ///< Global elements that it passes over for each tile, where they are many.
+  Index lines = 1;    ///< The tokens or pixels of a row over which it repeats that work.
   bool starts_sum = false;  ///< On a first tile it replaces its sum, which so needs no clearing.
 };
 

@@ -46,6 +46,12 @@ Value variable(const std::string& name, const Type& type) {
 
 bool is_variable(const Node& node) { return node.op == &op_of<Variable>(); }
 
+bool is_read_in_place(const Node& node, ElementType type) {
+  constexpr Index large = 256;
+  return node.op == &op_of<Constant>() && node.type.size() >= large &&
+         Constant::tensor_of(node).type() == type;
+}
+
 std::optional<double> constant_number(const Value& value) {
   const Node& node = Node::of(value);
   if (node.op != &op_of<Constant>() || node.type.size() != 1) return std::nullopt;

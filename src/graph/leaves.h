@@ -13,6 +13,9 @@ namespace dubito {
 Value variable(const std::string& name, const Type& type);
 bool is_variable(const Node& node);
 
+/// A large constant that holds elements of that type, and so can be read where it lies.
+bool is_read_in_place(const Node& node, ElementType type);
+
 /// The number, if `value` is a constant with one element.
 std::optional<double> constant_number(const Value& value);
 

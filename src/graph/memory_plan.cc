@@ -84,6 +84,9 @@ MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents,
   Index loaded = 0;
   Index next_variable = region::first_variable;
 
+  Index next_constant = next_variable + std::ranges::count_if(graph.nodes, [](const auto& node) {
+                          return is_variable(Node::of(node.value)) && !node.value.per_row();
+                        });
   for (std::size_t i = 0; i < graph.nodes.size(); ++i) {
     const Node& node = Node::of(graph.nodes[i].value);
     Location location;
@@ -94,6 +97,8 @@ MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents,
       location = plan.locations[*holder];
     } else if (is_variable(node) && !node.type.per_row) {
       location.region = next_variable++;
+    } else if (extents[i] == 0) {
+      location.region = next_constant++;
     } else {
       location.region = node.type.per_row ? region::tile : region::shared;
       if (node.sums_rows()) location.region = region::sums;

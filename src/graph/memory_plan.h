@@ -10,7 +10,7 @@
 namespace dubito {
 
 /// The regions that a Location names. Global variable i is region first_variable + i: it is read
-/// where its owner keeps it.
+/// where its owner keeps it. So are the large constants, whose regions follow.
 namespace region {
 inline constexpr Index shared = 0;  ///< Global values.
 inline constexpr Index tile = 1;    ///< Per-row values; each worker has its own.
@@ -28,7 +28,8 @@ struct MemoryPlan {
 };
 
 /// Gives node i room for extents[i] elements, on a cache line. Values that are never live
-/// together share memory, so that a tile's work stays in cache.
+/// together share memory, so that a tile's work stays in cache. A constant of no extent is read
+/// in place.
 MemoryPlan plan_memory(const StagedGraph& graph, std::span<const Index> extents, Index lanes);
 
 }  // namespace dubito

@@ -40,7 +40,7 @@ Node::~Node() {
 }
 
 Value Node::make(const Op& op, std::vector<Value> inputs, Attributes attributes) {
-  if (std::ssize(inputs) != op.inputs) {
+  if (op.inputs != any_count && std::ssize(inputs) != op.inputs) {
     fail("{}: has {} inputs, but takes {}.", op.name, inputs.size(), op.inputs);
   }
   if (op.integers != any_count && std::ssize(attributes.integers) != op.integers) {

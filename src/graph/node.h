@@ -30,6 +30,7 @@ struct Attributes {
   std::vector<Index> integers{};
   std::string label{};
   std::optional<Tensor> tensor{};
+  std::vector<Value> body{};  ///< A graph of its own, in an op that no file may hold.
 };
 
 /// One op applied to earlier values. Nodes never change, so graphs share them freely.

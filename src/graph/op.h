@@ -45,7 +45,9 @@ struct Op {
   /// The same once nothing is left to differentiate or to store, so the node needs neither rule.
   Absorb absorb_late = nullptr;
 
-  bool random = false;         ///< Reads the frame's key.
+  bool random = false;       ///< Reads the frame's key.
+  bool elementwise = false;  ///< With no scratch, and broadcasting if its shapes differ.
+  bool branches = false;  ///< Takes its second input where its first is positive, else its third.
   bool reads_trailer = false;  ///< Of its first input.
   bool joins_sums = false;     ///< A view of its inputs, sums over the rows that add to one total.
 
@@ -72,6 +74,8 @@ constexpr Op describe_op() {
   if constexpr (requires { Definition::absorb; }) op.absorb = Definition::absorb;
   if constexpr (requires { Definition::absorb_late; }) op.absorb_late = Definition::absorb_late;
   if constexpr (requires { Definition::joins_sums; }) op.joins_sums = true;
+  if constexpr (requires { Definition::elementwise; }) op.elementwise = true;
+  if constexpr (requires { Definition::branches; }) op.branches = true;
   if constexpr (requires { Definition::random; }) op.random = true;
   if constexpr (requires { Definition::reads_trailer; }) op.reads_trailer = true;
   if constexpr (requires(const Node& node) { Definition::template lower<float>(node, {}); }) {

@@ -21,7 +21,7 @@ std::string fingerprint(const Value& value) {
   for (const Index integer : node.attributes.integers) append(integer);
   if (const auto number = constant_number(value); number && node.type.shape.empty()) {
     append(std::bit_cast<std::uint64_t>(*number));
-  } else if (node.attributes.tensor) {
+  } else if (node.attributes.tensor || !node.attributes.body.empty()) {
     text += '@';
     append(address(&node));
   }
@@ -105,6 +105,34 @@ std::vector<Value> merge_duplicates(std::span<const Value> roots) {
   return rewrite(roots, [&](const Node& /*original*/, const Value& rebuilt) {
     return known.emplace(fingerprint(rebuilt), rebuilt).first->second;
   });
+}
+
+FixedSplit split_fixed_work(std::span<const Value> roots) {
+  FixedSplit split;
+  std::unordered_set<const Node*> varying;
+  std::unordered_map<const Node*, Value> stand_ins;
+  const auto varies = [&](const Value& value) { return varying.contains(&Node::of(value)); };
+  const auto cut = [&](const Value& value) {
+    if (varies(value) || !value.per_row()) return value;
+    const std::string name = ":fixed" + std::to_string(stand_ins.size());
+    const auto [entry, is_new] =
+        stand_ins.emplace(&Node::of(value), variable(name, type_of(value)));
+    if (is_new) split.fixed.emplace(name, value);
+    return entry->second;
+  };
+  split.rest = rewrite(roots, [&](const Node& /*original*/, const Value& rebuilt) {
+    const Node& node = Node::of(rebuilt);
+    if (!node.op->random && !(is_variable(node) && !node.type.per_row) &&
+        std::ranges::none_of(node.inputs, varies))
+      return rebuilt;
+    std::vector<Value> inputs;
+    for (const Value& input : node.inputs) inputs.push_back(cut(input));
+    Value result = Node::make(*node.op, std::move(inputs), node.attributes);
+    varying.insert(&Node::of(result));
+    return result;
+  });
+  for (Value& root : split.rest) root = cut(root);
+  return split;
 }
 
 std::unordered_map<const Node*, Index> count_uses(std::span<const Value> roots) {

@@ -29,6 +29,13 @@ std::vector<Value> substitute(std::span<const Value> roots, const Bindings& bind
 /// Merges nodes that apply the same op to the same inputs.
 std::vector<Value> merge_duplicates(std::span<const Value> roots);
 
+/// A graph without the work on each row that no parameter or noise changes, such as frozen layers.
+struct FixedSplit {
+  std::vector<Value> rest;
+  Bindings fixed;  ///< Each per-row variable of the rest, in terms of the whole graph's.
+};
+FixedSplit split_fixed_work(std::span<const Value> roots);
+
 /// How many roots and inputs name each node.
 std::unordered_map<const Node*, Index> count_uses(std::span<const Value> roots);
 

@@ -23,7 +23,8 @@ std::vector<Code<T>> lower_nodes(const StagedGraph& graph, Index lanes) {
   std::vector<Code<T>> codes(graph.nodes.size());
   for (std::size_t i = 0; i < codes.size(); ++i) {
     const Node& node = Node::of(graph.nodes[i].value);
-    if (node.op->view != nullptr || is_variable(node)) continue;
+    if (node.op->view != nullptr || is_variable(node) || is_read_in_place(node, element_type_of<T>))
+      continue;
     codes[i] = node.op->template lower<T>(node, lowerings[i]);
   }
   return codes;
@@ -38,6 +39,7 @@ GraphCost demands_of(const StagedGraph& graph) {
     const Type& type = type_of(graph.nodes[i].value);
     if (code.run) demands.row_work += std::max(code.work, type.per_row ? type.size() : 0);
     if (code.weights * Index{sizeof(T)} > cache_bytes) demands.uncached_work += code.work;
+    if (code.lines >= 8) demands.line_work += code.work;
     demands.has_layer = demands.has_layer || (code.work > 0 && type.per_row && type.size() > 1);
   }
   return demands;
@@ -69,12 +71,17 @@ Program<T> assemble(const StagedGraph& graph, Index row_totals, Index lanes) {
   std::vector<Code<T>> codes = lower_nodes<T>(graph, lanes);
   std::vector<Index> extents;
   for (std::size_t i = 0; i < codes.size(); ++i) {
-    extents.push_back(extent_of(type_of(graph.nodes[i].value), {.lanes = lanes}) +
-                      codes[i].trailer);
+    const Node& node = Node::of(graph.nodes[i].value);
+    const bool in_place = is_read_in_place(node, element_type_of<T>);
+    if (in_place) program.constants.push_back(*node.attributes.tensor);
+    extents.push_back(in_place ? 0 : extent_of(node.type, {.lanes = lanes}) + codes[i].trailer);
     program.scratch = std::max(program.scratch, codes[i].scratch);
   }
   const MemoryPlan plan = plan_memory(graph, extents, lanes);
   program.sizes = plan.sizes;
+  const Branching branching = find_branches(graph);
+  for (const Branch& branch : branching.branches)
+    program.branches.emplace_back(branch, plan.locations[branch.condition]);
 
   const std::vector<std::optional<Index>> delivers = deliveries(graph, row_totals);
   for (std::size_t i = 0; i < codes.size(); ++i) {
@@ -87,7 +94,8 @@ Program<T> assemble(const StagedGraph& graph, Index row_totals, Index lanes) {
       auto& slots = node.type.per_row ? program.row_variables : program.global_variables;
       slots.push_back({node.attributes.label, node.type, plan.locations[i]});
     } else if (codes[i].run) {
-      Instruction<T> instruction{std::move(codes[i].run), {}, plan.locations[i], delivers[i]};
+      Instruction<T> instruction{
+          std::move(codes[i].run), {}, plan.locations[i], delivers[i], branching.of_node[i]};
       for (const Index input : staged.inputs) instruction.inputs.push_back(plan.locations[input]);
       program.stages.at(static_cast<std::size_t>(staged.stage)).push_back(std::move(instruction));
     }
@@ -121,6 +129,11 @@ Program<T> Program<T>::compile(std::span<const Value> outputs, std::span<const V
 template <class T>
 Program<T> Program<T>::compile_for_one_row(std::span<const Value> outputs) {
   return assemble<T>(assign_stages(merge_duplicates(outputs)), 0, 1);
+}
+
+template <class T>
+bool Program<T>::suits_one_lane(std::span<const Value> outputs, Index rows) {
+  return rows == 1 || is_faster_in_one_lane(rows, demands_of<T>(assign_stages(outputs)));
 }
 
 template struct Program<float>;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/branches.h"
 #include "graph/frame.h"
 #include "graph/memory_plan.h"
 #include "graph/stages.h"
@@ -18,6 +19,7 @@ struct Instruction {
   std::vector<Location> inputs;
   Location output;
   std::optional<Index> delivers{};  ///< The program's output that it makes, if nothing reads that.
+  std::optional<Index> branch{};    ///< It is skipped if no row of the tile takes that one.
 };
 
 /// Elements of a region.
@@ -46,11 +48,17 @@ struct Program {
   /// With tiles of one lane. The graph may hold no gradient.
   static Program compile_for_one_row(std::span<const Value> outputs);
 
+  /// Whether a batch of so many rows goes faster one at a time, with their tokens or pixels in
+  /// place of a tile's rows.
+  static bool suits_one_lane(std::span<const Value> outputs, Index rows);
+
   Index lanes = 0;   ///< Rows in a tile.
   Index shards = 1;  ///< Groups of tiles that are summed apart, so that threads can take one each.
   std::array<std::vector<Instruction<T>>, stage_count> stages;
   std::vector<VariableSlot> global_variables;
   std::vector<VariableSlot> row_variables;
+  std::vector<Tensor> constants;                      ///< Those that are read in place.
+  std::vector<std::pair<Branch, Location>> branches;  ///< Each with the place of its condition.
   std::vector<Location> outputs;
   std::vector<Index> undelivered;  ///< Each output's size, or 0 if an instruction delivers it.
   std::vector<Location> row_totals;

@@ -4,7 +4,6 @@
 #include "kernels/each_target.h"
 // Read again for each target:
 #include "kernels/conv-inl.h"
-#include "kernels/conv_row-inl.h"
 #include "kernels/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -105,7 +104,7 @@ void record_relu(const Forward<T>& pass, const Quad& quad) {
 template <class T>
 void conv(const Convolution& shape, const T* x, const T* weights, const T* bias, T* y,
           std::uint8_t* routes, T* scratch, Index lanes) {
-  if (lanes == 1) return conv_of_row(shape, x, weights, bias, y, scratch);
+  if (lanes == 1) return table<T>().conv_lines(shape, x, weights, bias, y, scratch);
   if (suits_winograd(shape))
     return Winograd<T>(shape, lanes).forward(x, weights, bias, y, routes, scratch);
   const PaddedImage<T> layout(shape.window);

@@ -4,7 +4,6 @@
 #include "kernels/each_target.h"
 // Read again for each target:
 #include "kernels/conv-inl.h"
-#include "kernels/conv_row-inl.h"
 #include "kernels/routed-inl.h"
 #include "kernels/transpose-inl.h"
 #include "kernels/winograd-inl.h"
@@ -201,7 +200,10 @@ void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
 /// The image, which is all that the forward pass needs, then dy for a strip or for a whole quad.
 template <class T>
 Index conv_scratch(const Convolution& shape, Index lanes) {
-  if (lanes == 1) return RowLayout<T>(shape).size;
+  if (const Window& window = shape.window; lanes == 1) {
+    return window.padded_size() +
+           (shape.pool ? window.out_height() * window.out_width() * shape.filters : 0);
+  }
   if (suits_winograd(shape)) return Winograd<T>(shape, lanes).scratch();
   const Index quads = std::max(shape.filters, strip_quads<T> * strip_filters<T>);
   const Index size = PaddedImage<T>(shape.window).size + quads * quad_size * width<T>;

@@ -11,7 +11,9 @@ namespace dubito::kernels::HWY_NAMESPACE {
 void install_conv(Tables& tables);
 void install_conv_gradients(Tables& tables);
 void install_dense(Tables& tables);
+void install_depthwise(Tables& tables);
 void install_elementwise(Tables& tables);
+void install_lines(Tables& tables);
 void install_pool(Tables& tables);
 void install_reductions(Tables& tables);
 void install_rows(Tables& tables);
@@ -21,8 +23,8 @@ void install_updates(Tables& tables);
 Tables make_tables() {
   Tables tables{};
   for (const auto install :
-       {install_conv, install_conv_gradients, install_dense, install_elementwise, install_pool,
-        install_reductions, install_rows, install_updates}) {
+       {install_conv, install_conv_gradients, install_dense, install_depthwise, install_elementwise,
+        install_lines, install_pool, install_reductions, install_rows, install_updates}) {
     install(tables);
   }
   return tables;

@@ -21,6 +21,7 @@ HWY_INLINE Vector<T> apply(Vector<T> x) {
   if constexpr (function == Unary::tanh) return hyperbolic_tangent<T>(x);
   if constexpr (function == Unary::sigmoid) return sigmoid<T>(x);
   if constexpr (function == Unary::softplus) return softplus<T>(x);
+  if constexpr (function == Unary::erf) return error_function<T>(x);
 }
 
 template <class T, Binary function>

@@ -23,6 +23,9 @@ struct Window {
     return (width + 2 * padding_across - kernel_width) / stride_across + 1;
   }
   [[nodiscard]] Index taps() const { return kernel_height * kernel_width * channels; }
+  [[nodiscard]] Index padded_size() const {
+    return (height + 2 * padding_down) * (width + 2 * padding_across) * channels;
+  }
 };
 
 /// A convolution with weights [kernel_height][kernel_width][channels][filters].

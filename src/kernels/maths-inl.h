@@ -64,6 +64,33 @@ HWY_INLINE Vector<T> softplus(Vector<T> x) {
   return hn::Add(relu(x), hn::Log1p(Tag<T>(), exponential<T>(hn::Neg(hn::Abs(x)))));
 }
 
+/// In float32, x P(x^2) / Q(x^2): a minimax fit with a relative error of 2e-8, up to where erf
+/// rounds to 1.
+template <class T>
+HWY_INLINE Vector<T> error_function(Vector<T> x) {
+  if constexpr (std::is_same_v<T, double>) {
+    std::array<T, width<T>> each;
+    store(x, each.data());
+    for (T& number : each) number = std::erf(number);
+    return load(each.data());
+  } else {
+    constexpr std::array p{2.04197063e-6F, 2.84808635e-4F, 3.77961029e-3F,
+                           0.0527902889F,  0.190783854F,   1.12837915F};
+    constexpr std::array q{3.80040752e-5F, 1.165213e-3F, 0.0149974393F,
+                           0.114257532F,   0.502410508F, 1.0F};
+    const Vector<T> square = hn::Mul(x, x);
+    Vector<T> above = splat(p[0]);
+    Vector<T> below = splat(q[0]);
+    DUBITO_UNROLL
+    for (std::size_t i = 1; i < p.size(); ++i) {
+      above = hn::MulAdd(above, square, splat(p[i]));
+      below = hn::MulAdd(below, square, splat(q[i]));
+    }
+    return hn::IfThenElse(hn::Gt(hn::Abs(x), splat(3.8F)), hn::CopySign(splat(1.0F), x),
+                          hn::Mul(x, hn::Div(above, below)));
+  }
+}
+
 }  // namespace dubito::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -22,8 +22,8 @@ namespace dubito::kernels {
 
 inline constexpr Index lane_multiple = 16;
 
-enum class Unary { negate, abs, sqrt, exp, log, log1p, relu, tanh, sigmoid, softplus };
-inline constexpr std::size_t unary_count = 10;
+enum class Unary { negate, abs, sqrt, exp, log, log1p, relu, tanh, sigmoid, softplus, erf };
+inline constexpr std::size_t unary_count = 11;
 
 enum class Binary {
   add,
@@ -135,6 +135,13 @@ struct Table {
                                    T* scratch, Index lanes);
   Index (*dense_scratch)(const Dense& shape, Index lanes);
 
+  /// `dense` for each of the lines of one row: x is [lines][inputs]. It takes no shares.
+  void (*dense_lines)(const Dense& shape, Index lines, const T* x, const T* weights, const T* bias,
+                      const T* addend, T* y);
+  /// y [lines][outputs] = a [lines][inputs] times b [inputs][outputs], all three tiles of more than
+  /// one lane.
+  void (*lane_products)(const Dense& shape, Index lines, const T* a, const T* b, T* y, Index lanes);
+
   // Convolutions on tiles. A bias may be null. With `relu` or `pool`, the forward pass records in
   // `routes` (out_size * lanes bytes; null to skip) where each output came from, in a layout of
   // its own, and the gradients need that record. The first of tied pixels wins.
@@ -147,6 +154,14 @@ struct Table {
                                   const std::uint8_t* routes, T* total, T* scratch, Index lanes);
   /// Elements of scratch for any of the three. Its contents do not last between calls.
   Index (*conv_scratch)(const Convolution& shape, Index lanes);
+
+  /// What `conv` does with one lane.
+  void (*conv_lines)(const Convolution& shape, const T* x, const T* weights, const T* bias, T* y,
+                     T* scratch);
+  /// Each channel has one filter of its own: the weights are [height][width][channels].
+  void (*depthwise)(const Window& window, const T* x, const T* weights, T* y, T* scratch,
+                    Index lanes);
+  Index (*depthwise_scratch)(const Window& window, Index lanes);
 
   // Pooling on tiles. Padding, which is smaller than the window, is left out of it.
   void (*pool)(Pooling pooling, const Window& window, const T* x, T* y, Index lanes);

@@ -1,7 +1,13 @@
 #include "onnx/call.h"
 
+#include <algorithm>
+
 #include "core/fail.h"
 #include "core/text.h"
+#include "dubito/ops.h"
+#include "graph/op.h"
+#include "graph/passes.h"
+#include "ops/compute.h"
 
 namespace dubito::onnx {
 namespace {
@@ -10,18 +16,49 @@ constexpr std::size_t no_input = -1;
 
 }  // namespace
 
-Index rank_of(const Operand& operand) {
-  if (const auto* known = std::get_if<ConstantTensor>(&operand)) return std::ssize(known->shape());
-  return std::ssize(std::get<Activation>(operand).shape()) + 1;
+Shape whole_shape(const Operand& operand) {
+  const auto* known = std::get_if<ConstantTensor>(&operand);
+  return known != nullptr ? known->shape() : std::get<Activation>(operand).whole_shape();
+}
+
+Index rank_of(const Operand& operand) { return std::ssize(whole_shape(operand)); }
+
+Activation tensor_of(const Operand& operand) {
+  return std::visit([](const auto& tensor) { return Activation(tensor); }, operand);
+}
+
+Operand folded(const Operand& operand, Budget& budget) {
+  const auto* tensor = std::get_if<Activation>(&operand);
+  if (tensor == nullptr || tensor->is_data()) return operand;
+  const Value value = tensor->plain();
+  const Value* source = &value;
+  while (Node::of(*source).op->name == "reshape") source = Node::of(*source).inputs.data();
+  if (const std::optional<Tensor>& numbers = Node::of(*source).attributes.tensor)
+    return ConstantTensor{reshaped(*numbers, value.shape()), tensor->type};
+  for (const Value& step : topological_order({&value, 1})) {
+    if (Node::of(step).op->view == nullptr && !Node::of(step).inputs.empty())
+      budget.spend(type_of(step).size());
+  }
+  return ConstantTensor{compute(value), tensor->type};
+}
+
+void ImportContext::add_work(Index outputs, Index each) {
+  row_work +=
+      static_cast<Index>(std::min(static_cast<double>(outputs) * static_cast<double>(each), 1e13));
 }
 
 DataType data_type_of(const Operand& operand) {
   return std::visit([](const auto& tensor) { return tensor.type; }, operand);
 }
 
-Index Call::unsqueezed(Index axis) const {
-  const auto* input = std::get_if<Activation>(&operand(0));
-  return input != nullptr && input->is_squeezed && axis >= 0 ? axis + 1 : axis;
+bool Call::is_known(std::size_t index) const {
+  return std::holds_alternative<ConstantTensor>(operand(index));
+}
+
+std::vector<Operand> Call::operands() const {
+  std::vector<Operand> all{operand(0)};
+  for (std::size_t i = 1; i < inputs.size(); ++i) all.push_back(operand(i));
+  return all;
 }
 
 const Operand& Call::operand(std::size_t index) const {
@@ -38,13 +75,7 @@ const ConstantTensor& Call::known(std::size_t index) const {
   return *known;
 }
 
-const Activation& Call::activation(std::size_t index) const {
-  const auto* activation = std::get_if<Activation>(&operand(index));
-  if (activation == nullptr) {
-    fail("its input {} is a constant, but must depend on the data.", in_quotes(node.inputs[index]));
-  }
-  return *activation;
-}
+Activation Call::tensor(std::size_t index) const { return tensor_of(operand(index)); }
 
 double Call::number(std::string_view name, double usual) const {
   return number_in(no_input, name, usual);
@@ -87,18 +118,24 @@ double Call::number_in(std::size_t index, std::string_view name, double usual) c
   return values.empty() ? 0 : values[0];  // A writer may leave a 0 out.
 }
 
-Index axis_among(Index rank, Index axis) {
-  if (axis < -rank || axis >= rank) fail("it names axis {} of a tensor with {} axes.", axis, rank);
-  return axis < 0 ? axis + rank : axis;
+std::size_t Call::choice(std::string_view name,
+                         std::initializer_list<std::string_view> words) const {
+  const std::string_view word = text(name, *words.begin());
+  const auto* found = std::ranges::find(words, word);
+  if (found == words.end()) fail("its {} is {}, which dubito lacks.", name, in_quotes(word));
+  return found - words.begin();
 }
 
-Index row_axis(Index rank, Index axis) {
-  if (axis_among(rank, axis) == 0) {
-    fail(
-        "it acts along the batch axis, but rows must stay apart. If that is batch normalisation in "
-        "training mode, call eval() before exporting.");
-  }
-  return axis_among(rank, axis) - 1;
+const Graph& Call::graph(std::string_view name) const {
+  const auto found = node.attributes.find(name);
+  if (found == node.attributes.end() || !found->second.graph) fail("it lacks its {}.", name);
+  return *found->second.graph;
+}
+
+Operand Call::give(std::vector<Operand> outputs) {
+  if (outputs.empty()) fail("it gives nothing.");
+  later_outputs.assign(outputs.begin() + 1, outputs.end());
+  return outputs.front();
 }
 
 }  // namespace dubito::onnx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,23 +14,37 @@
 
 namespace dubito::onnx {
 
+/// An op is written once, on Activations. The importer computes at once what owes nothing to data.
 using Operand = std::variant<ConstantTensor, Activation>;
 
-/// As ONNX counts its axes: an activation's first is the batch.
+Shape whole_shape(const Operand& operand);
 Index rank_of(const Operand& operand);
-
 DataType data_type_of(const Operand& operand);
+Activation tensor_of(const Operand& operand);
+
+/// The numbers, if they owe nothing to the data.
+Operand folded(const Operand& operand, Budget& budget);
 
 /// What the nodes of one import share.
 struct ImportContext {
   Index opset = 0;
-  double batch = 0;  ///< The length of the batch axis, or NaN if it is open.
+  bool has_open_batch = false;
   Budget& budget;
   TensorReader& tensors;
+  /// The outputs of a subgraph for those inputs.
+  std::function<std::vector<Operand>(const Graph&, const std::vector<Operand>&)> run{};
+  Index depth = 0;  ///< Of subgraphs.
+
   std::vector<WeightLayer> layers{};
-  std::vector<std::string> dropouts{};  ///< The points since the last layer.
+  /// A node that a loop comes back to has the layer that it had.
+  std::map<const FileNode*, std::size_t> layer_of_node{};
+  std::vector<std::vector<Operand>> sequences{};  ///< An operand holds its number among these.
+  std::vector<std::string> dropouts{};            ///< The points since the last layer.
   Index row_work = 0;
   Value inexact = 0;  ///< For each row, how many of its integers a float cannot stand for.
+  bool had_training_mode = false;
+
+  void add_work(Index outputs, Index each);
 };
 
 /// One node, with its inputs. Each accessor throws InputError if the node does not suit it.
@@ -40,12 +55,14 @@ struct Call {
   std::vector<Operand> later_outputs{};  ///< An op's function returns the first.
 
   [[nodiscard]] bool has(std::size_t index) const { return index < inputs.size() && inputs[index]; }
+  [[nodiscard]] bool is_known(std::size_t index) const;
+  [[nodiscard]] bool wants(std::size_t output) const {
+    return output < node.outputs.size() && !node.outputs[output].empty();
+  }
   [[nodiscard]] const Operand& operand(std::size_t index) const;
+  [[nodiscard]] std::vector<Operand> operands() const;
   [[nodiscard]] const ConstantTensor& known(std::size_t index) const;
-  [[nodiscard]] const Activation& activation(std::size_t index) const;
-
-  /// An axis of the first input, counted as if a Squeeze had left it its batch axis.
-  [[nodiscard]] Index unsqueezed(Index axis) const;
+  [[nodiscard]] Activation tensor(std::size_t index) const;
 
   // Attributes, with their defaults.
   [[nodiscard]] double number(std::string_view name, double usual) const;
@@ -53,18 +70,19 @@ struct Call {
   [[nodiscard]] std::vector<Index> integers(std::string_view name,
                                             std::vector<Index> usual = {}) const;
   [[nodiscard]] std::string_view text(std::string_view name, std::string_view usual) const;
+  /// The position of the attribute's text among `words`, whose first is the default.
+  [[nodiscard]] std::size_t choice(std::string_view name,
+                                   std::initializer_list<std::string_view> words) const;
+  [[nodiscard]] const Graph& graph(std::string_view name) const;
 
   // What old opsets give as an attribute, and new ones as an input.
   [[nodiscard]] std::vector<double> numbers_in(std::size_t index, std::string_view name) const;
   [[nodiscard]] std::vector<Index> integers_in(std::size_t index, std::string_view name) const;
   [[nodiscard]] double number_in(std::size_t index, std::string_view name, double usual) const;
+
+  /// Hands on all the outputs.
+  Operand give(std::vector<Operand> outputs);
 };
-
-/// An ONNX axis counted from the first.
-Index axis_among(Index rank, Index axis);
-
-/// The same as an axis of a row, for a tensor of that rank. It must not be the batch axis.
-Index row_axis(Index rank, Index axis);
 
 struct OpSpec {
   std::string_view name;
@@ -73,10 +91,17 @@ struct OpSpec {
 };
 
 // Each family has a file.
+std::vector<OpSpec> attention_ops();
+std::vector<OpSpec> control_ops();
+std::vector<OpSpec> convolution_ops();
 std::vector<OpSpec> elementwise_ops();
-std::vector<OpSpec> layer_ops();
+std::vector<OpSpec> gathering_ops();
+std::vector<OpSpec> normalisation_ops();
 std::vector<OpSpec> pool_ops();
+std::vector<OpSpec> product_ops();
+std::vector<OpSpec> recurrent_ops();
 std::vector<OpSpec> reduction_ops();
+std::vector<OpSpec> resizing_ops();
 std::vector<OpSpec> selection_ops();
 std::vector<OpSpec> shape_ops();
 

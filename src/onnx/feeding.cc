@@ -6,7 +6,8 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
-#include "onnx/network.h"
+#include "core/text.h"
+#include "dubito/ops.h"
 
 namespace dubito::onnx {
 namespace {
@@ -41,7 +42,7 @@ Activation fed(const Value& x, const OpenShape& declared) {
   std::vector<Activation> readings{Activation(x)};
   if (shape.size() == 3) {
     readings.insert(has_channels_first(shape) ? readings.end() : readings.begin(),
-                    Activation(x, channels_last()));
+                    Activation(x, Order{1, 2, 0}));
   }
   for (const Activation& reading : readings) {
     if (fits(reading.shape(), declared)) return reading;
@@ -63,6 +64,22 @@ Activation fed(const Value& x, const OpenShape& declared) {
   }
   fail("it takes rows of shape [{}], but those of the data have shape {}.",
        fmt::join(lengths, ", "), to_string(shape));
+}
+
+Activation fed(const Value& x, const Feed& feed, const DeclaredInput& input) {
+  const OpenShape declared(input.shape.begin() + 1, input.shape.end());
+  for (std::size_t k = 0; k < feed.inputs.size(); ++k) {
+    if (feed.inputs[k].name != input.name) continue;
+    Value part = unpacked(x, feed.inputs, k);
+    if (feed.inputs[k].is_padded && feed.length) part = slice(part, 0, *feed.length, 0);
+    if (fits(part.shape(), declared)) return Activation(part);
+    try {
+      return fed(part, declared);
+    } catch (const InputError& error) {
+      fail("for its input {}, {}", in_quotes(input.name), error.what());
+    }
+  }
+  fail("it has the input {}, which is not given.", in_quotes(input.name));
 }
 
 }  // namespace dubito::onnx

@@ -55,6 +55,7 @@ bool looks_untrained(const WeightLayer& layer) {
   const auto in = static_cast<double>(layer.fan_in());
   const auto out = static_cast<double>(fan_out);
   // PyTorch's own, LeCun's, Glorot's, He's two, and the fixed ones of torchvision and timm.
+  if (layer.is_embedding && count >= fewest_normal && is_normal(sorted, 1)) return true;
   const std::vector<double> variances{1 / (3 * in), 1 / in, 2 / (in + out), 2 / in, 2 / out,
                                       1e-4,         4e-4};
   return std::ranges::any_of(variances, [&](double variance) {

@@ -40,7 +40,6 @@ void Budget::spend(Index elements) {
 
 Index whole_number(double number) {
   constexpr double largest = 1 << 30;
-  if (std::isnan(number)) fail("it uses the number of rows other than as the batch axis.");
   if (number != std::floor(number)) fail("it has {} where it needs a whole number.", number);
   return static_cast<Index>(std::clamp(number, -largest, largest));
 }
@@ -70,13 +69,14 @@ ConstantTensor permuted(const ConstantTensor& known, const Order& order, Budget&
   return picked(known, reordered(known.shape(), order), positions_of(known.shape(), order));
 }
 
-Shape row_shape(const ConstantTensor& known, Index rank) {
-  Shape shape = known.shape();
-  if (std::ssize(shape) == rank + 1 && shape[0] == 1) shape.erase(shape.begin());
-  if (std::ssize(shape) > rank) {
-    fail("its constant of shape {} differs from row to row of a batch.", to_string(known.shape()));
-  }
-  return concatenated(Shape(rank - shape.size(), 1), shape);
+Index axis_among(Index rank, Index axis) {
+  if (axis < -rank || axis >= rank) fail("it names axis {} of a tensor with {} axes.", axis, rank);
+  return axis < 0 ? axis + rank : axis;
+}
+
+ConstantTensor list_of(std::vector<double> numbers, DataType type) {
+  const Shape shape{std::ssize(numbers)};
+  return {Tensor(shape, std::move(numbers)), type};
 }
 
 Shape reordered(const Shape& list, const Order& order) {

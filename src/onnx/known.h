@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -14,11 +15,12 @@ using Order = std::vector<Index>;
 /// 0, 1, ..., count - 1.
 Order plain_order(std::size_t count);
 
-/// A tensor that does not depend on the input: weights, or the arithmetic of shapes. In a shape,
-/// NaN is the length of a batch axis that the file leaves open.
+/// A tensor that does not depend on the input: weights, or the arithmetic of shapes.
 struct ConstantTensor {
   Tensor numbers;
   DataType type = DataType::float32;
+  /// What it would be in a batch of one more row, if that is open and it would differ.
+  std::shared_ptr<const ConstantTensor> with_more_rows{};
 
   [[nodiscard]] const Shape& shape() const { return numbers.shape(); }
   [[nodiscard]] std::vector<double> doubles() const;
@@ -28,13 +30,13 @@ struct ConstantTensor {
 /// cannot ask for all memory.
 class Budget {
  public:
-  void grant_for(std::size_t file_bytes) { left_ += 2 * static_cast<Index>(file_bytes); }
+  void grant_for(std::size_t file_bytes) { left_ += 4 * static_cast<Index>(file_bytes); }
 
   /// Throws InputError if there is too little left.
   void spend(Index elements);
 
  private:
-  Index left_ = Index{1} << 22;
+  Index left_ = Index{1} << 26;
 };
 
 /// `number` as an integer, of which a huge one is clamped. Throws InputError if it is none.
@@ -48,9 +50,11 @@ ConstantTensor picked(const ConstantTensor& known, Shape shape, std::span<const 
 
 ConstantTensor permuted(const ConstantTensor& known, const Order& order, Budget& budget);
 
-/// Its shape as it broadcasts against a row of `rank` axes. Throws InputError if it differs along
-/// the batch axis.
-Shape row_shape(const ConstantTensor& known, Index rank);
+/// An ONNX axis counted from the first.
+Index axis_among(Index rank, Index axis);
+
+/// A constant with one axis.
+ConstantTensor list_of(std::vector<double> numbers, DataType type = DataType::float32);
 
 /// The entries of `list` that `order` names.
 Shape reordered(const Shape& list, const Order& order);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "dubito/onnx.h"
+#include "encoding/named_inputs.h"
 
 namespace dubito::onnx {
 
@@ -16,7 +17,8 @@ namespace dubito::onnx {
 struct Source {
   std::string name;
   std::function<Value(const Value&)>
-      restore;  ///< Undoes the layer's layout and what was folded in.
+      restore;              ///< Undoes the layer's layout and what was folded in.
+  bool is_guessed = false;  ///< From its module, since the file has the weights under no name.
 };
 
 /// A prior that owes nothing to the file's weights: Normal(0, weight_scale) for the weights, and
@@ -25,9 +27,10 @@ struct FreshPrior {
   double weight_scale = 1;
   double bias_scale = 1;
   std::vector<double> bias_centres{};  ///< One for each output, or none for zeros.
+  bool starts_at_weights = false;      ///< The layer's own, and not at the prior's centre.
 };
 
-/// The trained numbers of a Conv, Gemm or MatMul, laid out as conv2d and matmul take them.
+/// The trained numbers of a layer, laid out as conv2d, matmul or gather takes them.
 struct WeightLayer {
   std::string name;
   Tensor weights;
@@ -40,6 +43,7 @@ struct WeightLayer {
   /// Set it to learn the layer anew, as nn::dense's are, or under `fresh_prior` if that is set too.
   bool is_fresh = false;
   std::optional<FreshPrior> fresh_prior{};
+  bool is_embedding = false;
 
   [[nodiscard]] Index outputs() const { return weights.shape().back(); }
   [[nodiscard]] Index fan_in() const { return weights.size() / outputs(); }
@@ -52,16 +56,19 @@ struct WeightLayer {
 /// An imported graph, for rows of one shape. Its input and its weights are variables.
 struct Network {
   static constexpr const char* input_name = ":input";
+  static constexpr const char* centre_name = ":centre";
 
   std::vector<WeightLayer> layers;
   Value output;
-  std::optional<Value> logits;  ///< What feeds a final Softmax, LogSoftmax or Sigmoid.
-  Index row_work = 0;           ///< About how many multiply-adds a row takes.
+  std::optional<Value> logits{};  ///< What feeds a final Softmax, LogSoftmax or Sigmoid.
+  Index row_work = 0;             ///< About how many multiply-adds a row takes.
   bool takes_integers = false;
 
   // Whether nothing but changes of shape comes before the first layer, and after the last.
   bool starts_with_layer = false;
   bool ends_with_layer = false;
+  bool had_training_mode = false;  ///< In a BatchNormalization, which takes no notice of it.
+  std::optional<Tensor> feature_centre{};  ///< What a new head takes off its features.
 
   [[nodiscard]] Index weight_count() const;
   [[nodiscard]] std::uint64_t fingerprint() const;  ///< Of the weights.
@@ -76,21 +83,33 @@ struct Network {
   [[nodiscard]] std::map<std::string, Value> as_in_source(std::map<std::string, Value> sites) const;
 };
 
-/// Whether the file takes doubles, or casts to them.
-bool computes_in_double(const std::filesystem::path& path);
+/// What a network is given.
+struct Feed {
+  Shape row{};                       ///< Of the one variable that holds it all.
+  std::vector<NamedInput> inputs{};  ///< Packed in that, unless it is the only input itself.
+  std::optional<Index> length{};     ///< Only so many tokens of the padded ones are read.
+  std::string output{};              ///< As nn::Import's.
+};
 
-/// Imports a model's bytes for rows of the given shape, or with none for those that it declares.
-/// Data files are looked for in `folder`. Throws InputError, and nothing else, for bad bytes.
-Network import_bytes(std::span<const std::byte> bytes, const std::optional<Shape>& row = {},
+/// Imports a model's bytes, with no feed for the packed inputs that it declares. Data files are
+/// looked for in `folder`. Throws InputError, and nothing else, for bad bytes.
+Network import_bytes(std::span<const std::byte> bytes, std::optional<Feed> feed = {},
                      const std::optional<std::filesystem::path>& folder = {});
 
-Network import_file(const std::filesystem::path& path, const Shape& row);
+Network import_file(const std::filesystem::path& path, const Feed& feed);
 
 /// Whether rows of three axes look like [channels, height, width], as PyTorch's arrays are.
 bool has_channels_first(const Shape& image);
 
-/// The shape of a row of the file's input, unless it leaves a length open. It reads no weights, but
-/// throws as import_file does for a file that is broken or has an unsupported op.
-std::optional<Shape> declared_rows(const std::filesystem::path& path);
+/// What a file asks for.
+struct Signature {
+  std::vector<NamedInput> inputs{};  ///< A length that it leaves open is 0.
+  bool computes_in_double = false;   ///< It takes doubles, or casts to them.
+  bool embeds = false;               ///< It takes integers, and has a table to look them up in.
+};
+
+/// It reads no weights, but throws as import_file does for a file that is broken or has an
+/// unsupported op.
+Signature signature_of(const std::filesystem::path& path, const std::string& output = "");
 
 }  // namespace dubito::onnx

@@ -6,7 +6,6 @@
 
 #include "core/fail.h"
 #include "ops/internal.h"
-#include "ops/registry.h"
 
 namespace dubito::onnx {
 namespace {
@@ -15,22 +14,30 @@ namespace {
 constexpr double inexact_in_float32 = 0x1p24;
 constexpr double inexact_in_float64 = 0x1p53;
 
-bool compares(std::string_view op) { return op == "Equal" || op == "Greater" || op == "Less"; }
+bool compares(std::string_view op) {
+  return op == "Equal" || op.starts_with("Greater") || op.starts_with("Less");
+}
 
 /// Whether it makes new numbers, where other ops hand on those that they are given.
 bool calculates(std::string_view op) {
-  static const std::set<std::string_view> ops{"Abs",        "Add",       "Div", "Mod",
-                                              "Mul",        "Neg",       "Pow", "PRelu",
-                                              "ReduceMean", "ReduceSum", "Sub", "Sum"};
+  static const std::set<std::string_view> ops{
+      "Abs",      "Add",      "CumSum",     "Div",        "Einsum",    "Gemm",
+      "MatMul",   "Mod",      "Mul",        "Neg",        "Pow",       "PRelu",
+      "ReduceL1", "ReduceL2", "ReduceMean", "ReduceProd", "ReduceSum", "ReduceSumSquare",
+      "Sub",      "Sum"};
   return ops.contains(op);
 }
 
 DataType result_type(const Call& call, const Operand& result) {
   const std::string& op = call.node.op;
-  if (op == "Constant" || op == "ConstantOfShape") return data_type_of(result);
-  if (op == "Shape") return DataType::int64;
+  static const std::set<std::string_view> own_type{
+      "Constant", "ConstantOfShape", "DequantizeLinear", "If", "Loop", "QuantizeLinear", "Scan"};
+  if (own_type.contains(op) || op.find("Sequence") != std::string::npos)
+    return data_type_of(result);
+  if (op == "Shape" || op == "Size" || op.starts_with("Arg")) return DataType::int64;
+  if (op == "OneHot") return data_type_of(call.operand(2));
   if (op == "Cast") return type_numbered(call.integer("to", 0));
-  if (compares(op)) return DataType::truth;
+  if (compares(op) || op.starts_with("Is")) return DataType::truth;
   return data_type_of(call.operand(op == "CastLike" || op == "Where" ? 1 : 0));
 }
 
@@ -82,15 +89,10 @@ void count_inexact(const Activation& integers, DataType type, ImportContext& con
 Activation typed_data(const Call& call, Activation result, DataType type) {
   const std::string& op = call.node.op;
   const bool casts = op == "Cast" || op == "CastLike";
-  if (is_whole(type) && (op == "MatMul" || op == "Gemm")) {
-    fail("its weights are integers, which have no gradient.");
-  }
-  if (casts && is_whole(type) && type != DataType::truth && !is_whole(call.activation(0).type)) {
-    fail("it rounds the data to integers, which has no gradient.");
-  }
   for (const auto& input : call.inputs) {
     const auto* data = input ? std::get_if<Activation>(&*input) : nullptr;
-    if (data != nullptr && is_whole(data->type) && (calculates(op) || compares(op))) {
+    if (data != nullptr && is_whole(data->type) && data->type != DataType::truth &&
+        (calculates(op) || compares(op))) {
       count_inexact(*data, data->type, call.context);
     }
   }
@@ -104,10 +106,7 @@ Activation typed_data(const Call& call, Activation result, DataType type) {
 
 }  // namespace
 
-Value truncated(const Value& x) {
-  const auto floor = [](const Value& y) { return Node::make(*find_op("floor"), {y}, {}); };
-  return floor(relu(x)) - floor(relu(-x));
-}
+Value truncated(const Value& x) { return floor(relu(x)) - floor(relu(-x)); }
 
 Activation typed_input(const Activation& input, DataType type) {
   Activation result = input;
@@ -123,7 +122,8 @@ Activation typed_input(const Activation& input, DataType type) {
 Operand typed(const Call& call, Operand result) {
   const DataType type = result_type(call, result);
   if (auto* known = std::get_if<ConstantTensor>(&result)) {
-    *known = {rounded(known->numbers, type, call.context.budget), type};
+    known->numbers = rounded(known->numbers, type, call.context.budget);
+    known->type = type;
   } else {
     result = typed_data(call, std::get<Activation>(result), type);
   }

@@ -3,6 +3,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "graph/leaves.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -27,6 +28,7 @@ Value square(const Value& x) { return x * x; }
 Value minimum(const Value& a, const Value& b) { return -maximum(-a, -b); }
 
 Value where(const Value& condition, const Value& a, const Value& b) {
+  if (constant_number(a) == 0 && a.shape().empty()) return where_positive(b, 1 - condition);
   return where_positive(a, condition) + where_positive(b, 1 - condition);
 }
 

@@ -14,11 +14,17 @@ Value greater(const Value& a, const Value& b);
 Value equal(const Value& a, const Value& b);
 Value is_whole(const Value& x);
 
+Value floor(const Value& x);
+
 /// `a` where `b` is positive, and 0 elsewhere.
 Value where_positive(const Value& a, const Value& b);
 
 /// `a` where `condition` is 1, and `b` where it is 0.
 Value where(const Value& condition, const Value& a, const Value& b);
+
+/// `a` in the rows where that scalar is positive, and else `b`. A tile computes only those that its
+/// rows take.
+Value choose(const Value& condition, const Value& a, const Value& b);
 
 /// log(x) and log(1 - x). Where `x` is itself exp(u) or sigmoid(u) they are computed from u, and so
 /// stay finite after `x` has rounded to 0 or 1.

@@ -13,7 +13,7 @@ const std::vector<const Op*>& stored_ops() {
     for (const auto family :
          {leaf_ops, unary_ops, binary_ops, reduction_ops, view_ops, broadcast_ops, axis_ops,
           matrix_ops, pointwise_ops, gather_ops, dense_ops, conv_ops, grouped_conv_ops, pool_ops,
-          noise_ops, forest_ops, interpolation_ops}) {
+          noise_ops, forest_ops, interpolation_ops, permutation_ops, choice_ops}) {
       for (const Op* op : family()) all.push_back(op);
     }
     return all;

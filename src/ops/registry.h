@@ -15,6 +15,8 @@ std::vector<const Op*> reduction_ops();
 std::vector<const Op*> view_ops();
 std::vector<const Op*> broadcast_ops();
 std::vector<const Op*> axis_ops();
+std::vector<const Op*> permutation_ops();
+std::vector<const Op*> choice_ops();
 std::vector<const Op*> matrix_ops();
 std::vector<const Op*> pointwise_ops();
 std::vector<const Op*> gather_ops();

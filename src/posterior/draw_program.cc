@@ -4,6 +4,7 @@
 
 #include "core/io/mappings.h"
 #include "graph/passes.h"
+#include "ops/line_fusion.h"
 #include "ops/streamline.h"
 #include "posterior/evaluate.h"
 
@@ -13,7 +14,9 @@ namespace {
 template <class T>
 Program<T> compile_for(std::span<const Value> outputs, Index rows) {
   const std::vector<Value> fused = streamline(fuse(merge_duplicates(outputs)));
-  return rows == 1 ? Program<T>::compile_for_one_row(fused) : Program<T>::compile(fused, {}, rows);
+  return Program<T>::suits_one_lane(fused, rows)
+             ? Program<T>::compile_for_one_row(fuse_lines(fused))
+             : Program<T>::compile(fused, {}, rows);
 }
 
 }  // namespace

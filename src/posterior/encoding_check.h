@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/fail.h"
+#include "core/shape.h"
 #include "posterior/contents.h"
 #include "predictive/likelihoods/likelihood.h"
 
@@ -22,7 +23,7 @@ inline void check_encoding(const Encoding& encoding, const std::optional<Outcome
   };
   const auto has_the_shape = [&](const auto& entry) { return entry.second.shape() == shape; };
   if (!(encoding.classifies()
-            ? has("logits", {std::ssize(encoding.classes)})
+            ? has("logits", concatenated(encoding.label_shape, Shape{std::ssize(encoding.classes)}))
             : likelihood != nullptr && std::ranges::all_of(outcome->parameters, has_the_shape) &&
                   std::ranges::all_of(layout_of(*likelihood, *outcome), is_given))) {
     fail("its graph does not predict the target that its encoding describes.");

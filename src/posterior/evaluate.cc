@@ -7,6 +7,8 @@
 #include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/system/threads.h"
+#include "graph/passes.h"
+#include "kernels/table.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
 #include "posterior/draw_program.h"
@@ -39,6 +41,28 @@ std::vector<Tensor> evaluate_as(const PosteriorContents& posterior, std::span<co
   return std::move(results).tensors();
 }
 
+/// A large frozen network goes fastest a row at a time, but its head in tiles, where each draw's
+/// weights serve many rows.
+template <class T>
+std::vector<Tensor> evaluate_in_parts(const PosteriorContents& posterior,
+                                      std::span<const Value> outputs, const Data& inputs,
+                                      Index rows, const DrawOptions& options) {
+  if (rows >= kernels::lane_multiple && Program<T>::suits_one_lane(outputs, rows)) {
+    const auto [rest, fixed] = split_fixed_work(outputs);
+    if (posterior.draw_count(options) > 1 && !Program<T>::suits_one_lane(rest, rows)) {
+      std::vector<Value> values;
+      for (const auto& [name, value] : fixed) values.push_back(value);
+      const std::vector<Tensor> results =
+          evaluate_as<T>(posterior, values, inputs, rows, {.draws = 1, .threads = options.threads});
+      Data features;
+      for (auto result = results.begin(); const auto& [name, value] : fixed)
+        features[name] = reshaped(*result++, concatenated({rows}, value.shape()));
+      return evaluate_as<T>(posterior, rest, features, rows, options);
+    }
+  }
+  return evaluate_as<T>(posterior, outputs, inputs, rows, options);
+}
+
 }  // namespace
 
 Index count_draws(const DrawOptions& options, Index stored_rows, bool noisy) {
@@ -66,9 +90,9 @@ std::vector<Tensor> evaluate_draws(const PosteriorContents& posterior,
       options.deterministic ? without_noise(outputs) : std::vector<Value>();
   if (options.deterministic) outputs = means;
   if (posterior.precision() == ElementType::float32) {
-    return evaluate_as<float>(posterior, outputs, inputs, rows, options);
+    return evaluate_in_parts<float>(posterior, outputs, inputs, rows, options);
   }
-  return evaluate_as<double>(posterior, outputs, inputs, rows, options);
+  return evaluate_in_parts<double>(posterior, outputs, inputs, rows, options);
 }
 
 Tensor draws_first(const Tensor& values) {

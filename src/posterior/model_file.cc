@@ -61,7 +61,7 @@ class GraphWriter {
     if (!numbers_.emplace(&node, number).second) return;
     if (number == most_nodes) fail("the graph has over {} nodes, and cannot be saved.", most_nodes);
     if (find_op(node.op->name) == nullptr) fail("the op {} cannot be saved.", node.op->name);
-    const auto& [integers, label, tensor] = node.attributes;
+    const auto& [integers, label, tensor, body] = node.attributes;
     Json entry{{"op", node.op->name}};
     for (const Value& input : node.inputs) entry["inputs"].push_back(numbers_.at(&Node::of(input)));
     if (!integers.empty()) entry["integers"] = integers;

@@ -4,12 +4,14 @@
 #include <mutex>
 
 #include "core/fail.h"
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/suggest.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
 #include "graph/row_data.h"
 #include "graph/row_numbers.h"
+#include "kernels/table.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
 #include "ops/indices.h"
@@ -78,11 +80,24 @@ std::vector<Value> with_given_latents(std::span<const Value> outputs,
   });
 }
 
-/// Of a scalar, as [rows, draws].
-std::vector<double> first_draws(const Tensor& draws) {
-  std::vector<double> values(draws.shape()[0]);
-  for (Index row = 0; row < std::ssize(values); ++row) values[row] = draws[row * draws.shape()[1]];
+/// Of a scalar, as [rows, draws], once for each of a row's positions.
+std::vector<double> first_draws(const Tensor& draws, Index positions) {
+  std::vector<double> values(draws.shape()[0] * positions);
+  for (Index i = 0; i < std::ssize(values); ++i)
+    values[i] = draws[i / positions * draws.shape()[1]];
   return values;
+}
+
+/// From [rows, draws, positions..., classes] to [rows * positions, draws, classes].
+Tensor by_position(const Tensor& logits) {
+  const Shape& shape = logits.shape();
+  const Index draws = shape[1];
+  const Index positions = logits.size() / (shape[0] * draws * shape.back());
+  std::vector<Index> order(shape[0] * positions * draws);
+  for (Index i = 0; i < std::ssize(order); ++i)
+    order[i] = (i / draws / positions * draws + i % draws) * positions + i / draws % positions;
+  return reshaped(pick_rows(reshaped(logits, {std::ssize(order), shape.back()}), order),
+                  {shape[0] * positions, draws, shape.back()});
 }
 
 /// What a Posterior holds: contents that no longer change, and so can be kept compiled.
@@ -95,7 +110,7 @@ class CompiledContents : public PosteriorContents {
                                const DrawOptions& options) const {
     std::vector<Value> values = values_of(predicted.parameters);
     if (novelty) values.insert(values.end(), {novelty->share, novelty->log_temperature});
-    if (is_plain_row(inputs, options)) {
+    if (are_plain_rows(inputs, options)) {
       std::call_once(made_, [&] { for_one_row_ = RowPredictor::make(*this, values); });
       if (auto results = for_one_row_->evaluate(inputs, options)) return *std::move(results);
     }
@@ -104,11 +119,12 @@ class CompiledContents : public PosteriorContents {
   }
 
  private:
-  /// One row, for which the graph needs no rewriting.
-  bool is_plain_row(const Data& inputs, const DrawOptions& options) const {
+  /// A few rows, for which the graph needs no rewriting.
+  bool are_plain_rows(const Data& inputs, const DrawOptions& options) const {
     const auto is_plain = [&](const auto& input) {
       const Shape& shape = input.second.shape();
-      return !shape.empty() && shape[0] == 1 && !fresh_draws.contains(input.first);
+      return !shape.empty() && shape[0] < kernels::lane_multiple &&
+             !fresh_draws.contains(input.first);
     };
     return !options.deterministic && !inputs.empty() && std::ranges::all_of(inputs, is_plain);
   }
@@ -180,11 +196,14 @@ Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) co
   for (const auto& [name, value] : outcome->parameters) predictive.parameters[name] = *result++;
   if (contents_->encoding)
     predictive = in_target_units(*contents_->encoding, std::move(predictive));
+  const Index positions = contents_->encoding ? element_count(contents_->encoding->label_shape) : 1;
+  if (contents_->encoding && contents_->encoding->has_many_classes() && results[0].size() > 0)
+    predictive.parameters.at("logits") = by_position(results[0]);
   if (const std::optional<Novelty>& novelty = contents_->novelty) {
-    predictive.novelty = first_draws(result[0]);
+    predictive.novelty = first_draws(result[0], positions);
     if (outcome->family == "categorical") {
       Tensor& logits = predictive.parameters.at("logits");
-      logits = dispersed(logits, first_draws(result[1]));
+      logits = dispersed(logits, first_draws(result[1], positions));
     }
     if (!novelty->factors.empty())
       predictive = recalibrated(novelty->factors, std::move(predictive));

@@ -5,6 +5,7 @@
 
 #include "core/system/threads.h"
 #include "graph/row_data.h"
+#include "kernels/table.h"
 #include "posterior/draw_program.h"
 #include "posterior/draw_results.h"
 #include "posterior/evaluate.h"
@@ -20,21 +21,26 @@ class RowPredictorOf final : public RowPredictor {
         variables_(row_variables(outputs_)),
         compiled_(posterior, outputs_, 1),
         stored_rows_(posterior.stored_rows()),
-        noisy_(posterior.draws_noise()) {}
+        noisy_(posterior.draws_noise()),
+        is_large_(Program<T>::suits_one_lane(outputs_, kernels::lane_multiple)) {}
 
   std::optional<std::vector<Tensor>> evaluate(const Data& inputs,
                                               const DrawOptions& options) override {
-    if (checked_rows(variables_, inputs) != 1) return std::nullopt;
-    if (options.threads != 0) thread_count(options.threads);  // For its refusal alone.
+    const Index rows = checked_rows(variables_, inputs);
+    if (rows < 1 || rows >= kernels::lane_multiple || (rows > 1 && !is_large_)) return std::nullopt;
+    // One row asks only for the refusal.
+    const int threads = rows > 1 || options.threads != 0 ? thread_count(options.threads) : 1;
     const Index draws = count_draws(options, stored_rows_, noisy_);
-    DrawResults<T> results(outputs_, 1, draws, compiled_.executor_bytes());
-
-    std::unique_ptr<Executor<T>> executor = borrow(inputs);
-    constexpr Index row = 0;
-    executor->load({&row, 1});
-    compiled_.run(*executor, 1, draws, options.seed, results.starts(row));
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(executor));
+    DrawResults<T> results(outputs_, rows, draws,
+                           compiled_.executor_bytes() * std::min<Index>(threads, rows));
+    const auto run_row = [&](Index row, int /*worker*/) {
+      std::unique_ptr<Executor<T>> executor = borrow(inputs);
+      executor->load({&row, 1}, row);
+      compiled_.run(*executor, 1, draws, options.seed, results.starts(row));
+      const std::lock_guard lock(mutex_);
+      idle_.push_back(std::move(executor));
+    };
+    rows == 1 ? run_row(0, 0) : parallel_for(rows, threads, run_row);
     return std::move(results).tensors();
   }
 
@@ -53,6 +59,7 @@ class RowPredictorOf final : public RowPredictor {
   DrawProgram<T> compiled_;
   Index stored_rows_;
   bool noisy_;
+  bool is_large_;
 
   std::mutex mutex_;
   std::vector<std::unique_ptr<Executor<T>>> idle_;

@@ -16,7 +16,8 @@ class RowPredictor {
                                             std::vector<Value> outputs);
   virtual ~RowPredictor() = default;
 
-  /// What evaluate_draws would give, or nothing if the inputs are not one row.
+  /// What evaluate_draws would give, or nothing if the inputs are neither one row, nor a few of a
+  /// large network.
   virtual std::optional<std::vector<Tensor>> evaluate(const Data& inputs,
                                                       const DrawOptions& options) = 0;
 };

@@ -27,6 +27,8 @@ long double plain(Unary function, long double x) {
       return 1 / (1 + std::exp(-x));
     case Unary::softplus:
       return x > 100 ? x : std::log1p(std::exp(x));
+    case Unary::erf:
+      return std::erf(x);
   }
   return not_a_number;
 }

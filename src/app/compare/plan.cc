@@ -4,12 +4,12 @@
 
 #include "app/describe.h"
 #include "app/evaluate/evaluation.h"
+#include "app/imported/opening.h"
 #include "app/networks/likelihood_choice.h"
 #include "app/paths.h"
 #include "core/fail.h"
 #include "core/hash.h"
 #include "core/text.h"
-#include "onnx/network.h"
 
 namespace dubito {
 namespace {
@@ -137,7 +137,9 @@ void choose_splits(ComparePlan& plan, const CompareCommand& command, const Given
   } else {
     const Index folds = command.folds.value_or(5);
     const std::span strata =
-        std::span(all.targets).first(plan.encoding.classifies() ? all.rows() : 0);
+        std::span(all.targets)
+            .first(plan.encoding.classifies() && !plan.encoding.has_many_classes() ? all.rows()
+                                                                                   : 0);
     for (Index repeat = 0; repeat < command.repeats; ++repeat) {
       const Key key = Key(command.fit.options.seed + repeat).with("folds");
       plan.splits.push_back(random_folds(plan.dataset, folds, strata, key));
@@ -199,7 +201,7 @@ ComparePlan plan_comparison(const CompareCommand& command, const GivenRows& give
   add_roles(plan.fitting, fit.roles, plan.dataset);
   for (const auto& [flag, value] : given_flags(fit.import)) plan.fitting[flag] = value;
   if (imports_network(fit)) {
-    const auto network = onnx::import_file(*fit.network, plan.encoding.input_shape());
+    const auto network = open_network(fit, plan.encoding).network;
     plan.fitting["their trained weights"] = std::to_string(network.fingerprint());
   }
   for (const ColumnEncoding& column : plan.encoding.columns) {

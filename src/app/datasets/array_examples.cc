@@ -6,6 +6,7 @@
 
 #include "app/datasets/holdout_split.h"
 #include "app/datasets/image_examples.h"
+#include "app/datasets/position_labels.h"
 #include "app/describe.h"
 #include "core/fail.h"
 #include "core/pick_rows.h"
@@ -40,6 +41,8 @@ void check_features(const Arrays& arrays, const Encoding& encoding) {
   }
 }
 
+bool has_targets(const Arrays& arrays) { return !arrays.y.columns.empty() || arrays.y_numbers; }
+
 }  // namespace
 
 Tensor images_in(const Arrays& arrays) {
@@ -63,7 +66,9 @@ FeatureArray features_in(const Arrays& arrays) {
 
 ArrayEncoder::ArrayEncoder(const Arrays& arrays, const Encoding& encoding, ElementType type,
                            bool keeps_cells)
-    : arrays_(arrays), encoding_(encoding), encoder_(encoding, type, keeps_cells) {
+    : arrays_(arrays), encoding_(encoding), type_(type), encoder_(encoding, type, keeps_cells) {
+  if (encoding.kind == Encoding::Kind::arrays) return;
+  if (!arrays.named.empty()) fail("{} has named arrays, but the model takes one.", arrays.source);
   if (encoding.kind != Encoding::Kind::images) {
     check_features(arrays, encoding);
     return;
@@ -77,8 +82,23 @@ ArrayEncoder::ArrayEncoder(const Arrays& arrays, const Encoding& encoding, Eleme
 }
 
 Examples ArrayEncoder::encode(std::span<const Index> rows) {
+  Examples examples = encode_inputs(rows);
+  if (!has_targets(arrays_)) return examples;
+  examples.targets = encoding_.has_positions()
+                         ? position_targets(arrays_, encoding_, rows, examples)
+                         : read_targets(encoding_, arrays_.y, rows);
+  return examples;
+}
+
+Examples ArrayEncoder::encode_inputs(std::span<const Index> rows) {
   Examples examples;
-  if (!arrays_.y.columns.empty()) examples.targets = read_targets(encoding_, arrays_.y, rows);
+  if (const std::vector<NamedInput>& inputs = encoding_.inputs; !inputs.empty()) {
+    const bool is_only = inputs.size() == 1 && arrays_.named.empty();
+    examples.inputs =
+        packed_rows(inputs, is_only ? Data{{inputs[0].name, arrays_.x}} : arrays_.named, rows,
+                    type_, arrays_.source);
+    return examples;
+  }
   if (encoding_.kind == Encoding::Kind::images) {
     examples.inputs = view_or_pick_rows(images_, rows);
     return examples;
@@ -105,12 +125,18 @@ void ArrayEncoder::warn(const Console& console) const {
 
 void stream_arrays(const DataSource& source, const Encoding& encoding, const ChunkOptions& options,
                    const Console& console, const UseChunk& use) {
-  Arrays arrays = source.arrays ? *source.arrays : read_npz(source.path, options.with_targets);
-  if (!options.with_targets) arrays.y = {};
+  std::vector<std::string> names;
+  names.reserve(encoding.inputs.size());
+  for (const NamedInput& input : encoding.inputs) names.push_back(input.name);
+  Arrays arrays =
+      source.arrays ? *source.arrays : read_npz(source.path, options.with_targets, names);
+  if (!options.with_targets) arrays.y_numbers.reset();
+  if (!options.with_targets || (encoding.has_positions() && arrays.y_numbers)) arrays.y = {};
+  const bool reads_columns = options.with_targets && !encoding.has_positions();
   for (const std::string& warning : arrays.warnings) console.warn(warning);
   ArrayEncoder encoder(arrays, encoding, options.type, options.with_cells);
   encoder.check_pixels(console);
-  if (options.with_targets && arrays.y.columns.size() != encoding.targets.size()) {
+  if (reads_columns && arrays.y.columns.size() != encoding.targets.size()) {
     fail("{}: y has {}, but the model predicts {}.", arrays.source,
          counted(std::ssize(arrays.y.columns), "target"), encoding.targets.size());
   }
@@ -119,7 +145,7 @@ void stream_arrays(const DataSource& source, const Encoding& encoding, const Chu
     arrays.y.columns[k].rename(encoding.targets[k].name);
   }
   const std::vector<Index> rows =
-      options.with_targets ? rows_with_target(encoding, arrays.y) : every_row(arrays.rows());
+      reads_columns ? rows_with_target(encoding, arrays.y) : every_row(arrays.rows());
   for (Index first = 0; first < std::ssize(rows); first += options.most_rows) {
     console.throw_if_interrupted();
     const Index count = std::min(options.most_rows, std::ssize(rows) - first);

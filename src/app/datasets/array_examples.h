@@ -31,8 +31,11 @@ class ArrayEncoder {
   void warn(const Console& console) const;
 
  private:
+  Examples encode_inputs(std::span<const Index> rows);
+
   const Arrays& arrays_;
   const Encoding& encoding_;
+  ElementType type_;
   RowEncoder encoder_;
   Tensor images_;
 };

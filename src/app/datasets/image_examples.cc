@@ -75,6 +75,7 @@ TrainingSet encode_images(const LabelledImages& images, const HoldoutSplit& spli
                   .training = {view_or_pick_rows(images.pixels, split.training)},
                   .held_out = {view_or_pick_rows(images.pixels, split.held_out)}};
   Encoding& encoding = set.encoding;
+  encoding.crop = images.crop;
   encoding.pixel_scaling = pixel_scaling_of(set.training.inputs);
   suit_network(encoding, command);
   set.training.targets = class_numbers(images, split.training, encoding.classes);
@@ -156,6 +157,8 @@ void stream_images(const DataSource& source, const Encoding& encoding, const Chu
   if (options.with_targets && !encoding.classifies()) {
     fail("the model is a regression, but the labels in {} are classes.", name);
   }
+  if (options.with_targets && encoding.has_many_classes())
+    fail("the model gives an image many classes, but {} gives it one. Use an .npz file.", name);
   if (is_pictures(source)) return stream_pictures(source, encoding, options, console, use);
   const LabelledImages images = read_packed(source, Part::test, options.with_targets);
   Examples all{images.pixels};
@@ -178,7 +181,7 @@ Dataset read_image_set(const FitCommand& command) {
         command.targets.empty() ? "--task regression" : "--target", name);
   }
   const bool pictures = is_pictures(command.data);
-  if (!pictures && !command.image_size.empty()) {
+  if (!pictures && !command.image_size.empty() && !imports_network(command)) {
     fail("--image-size is for PNG and JPEG files, but {} holds IDX or CIFAR-10 files.", name);
   }
   const auto images = std::make_shared<const LabelledImages>(

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/networks/network.h"
+#include "app/imported/opening.h"
 #include "core/fail.h"
 #include "core/text.h"
 #include "encoding/names.h"
@@ -89,11 +89,23 @@ LabelledImages read_labelled_pictures(const FitCommand& command) {
   }
   std::ranges::copy(command.image_size, shape.begin());
 
-  const auto [pixels, files] = folder.decode(folder.files(), shape, command.options.threads);
+  // Pictures that all have the network's size were cropped already.
+  constexpr double usual_crop = 224.0 / 256;
+  const bool are_photographs =
+      imposed && is_photograph(shape) &&
+      std::ranges::any_of(folder.files(), [&](const PictureFile& file) {
+        return file.header.height != shape[0] || file.header.width != shape[1];
+      });
+  const double crop = command.import.crop.value_or(are_photographs ? usual_crop : 0);
+  const auto [pixels, files] = folder.decode(folder.files(), shape, crop, command.options.threads);
   if (files.empty()) fail_on_none(folder, command.data, /*with_labels=*/true);
   LabelledImages images{.pixels = pixels,
                         .remark = describe_resizing(files, shape),
-                        .warnings = warnings_of(folder, command.data)};
+                        .warnings = warnings_of(folder, command.data),
+                        .crop = crop};
+  if (crop > 0)
+    images.remark += fmt::format("{}Each is cropped to the middle {:g}% of its shorter side.",
+                                 images.remark.empty() ? "" : " ", 100 * crop);
   if (!imposed && shape[2] == 3) {
     images.pixels = pixels.type() == ElementType::uint8 ? without_idle_colour<std::uint8_t>(pixels)
                                                         : without_idle_colour<float>(pixels);
@@ -128,7 +140,8 @@ void stream_pictures(const DataSource& source, const Encoding& encoding,
     console.throw_if_interrupted();
     const auto some = rest.first(std::min<std::size_t>(options.most_rows, rest.size()));
     rest = rest.subspan(some.size());
-    auto [pixels, files] = folder.decode(some, encoding.image_shape, options.threads);
+    auto [pixels, files] =
+        folder.decode(some, encoding.image_shape, encoding.crop, options.threads);
     Examples chunk{.inputs = std::move(pixels), .copied = {Column("file")}};
     for (const PictureFile* file : files) {
       chunk.copied[0].push_back(file->name);

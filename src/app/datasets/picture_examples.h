@@ -12,6 +12,7 @@ struct LabelledImages {
   std::vector<Index> labels{};         ///< Positions among them.
   std::string remark{};                ///< About their size; it may be empty.
   std::vector<std::string> warnings{};
+  double crop = 0;  ///< As Encoding's.
 };
 
 LabelledImages read_labelled_pictures(const FitCommand& command);

@@ -247,6 +247,7 @@ TrainingSet encode_table(const Source& source, const Encoding& target, const Hol
   const ElementType type = element_type_for(command);
   TrainingSet set = prepare_table(encoding, rows_of(source, encoding, training_rows),
                                   {type, imports_network(command), source.choices.match_case});
+  give_labels_classes(set.encoding);
   encoding = set.encoding;
   if (!held_rows.empty()) {
     EncodedRows held = RowEncoder(encoding, type, /*keeps_cells=*/true).encode(table, held_rows);

@@ -1,6 +1,7 @@
 #include "app/datasets/training_set.h"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 #include <numeric>
 
@@ -92,6 +93,15 @@ Data training_data(const TrainingSet& set) {
     targets[i] = (targets[i] - centre) / scale;
   }
   Data data = set.training.graph_inputs(encoding);
+  if (encoding.has_positions()) {
+    std::vector<std::uint8_t> known(targets.size());
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      known[i] = std::isnan(targets[i]) ? 0 : 1;
+      if (known[i] == 0) targets[i] = 0;
+    }
+    data[Encoding::known_input] =
+        Tensor(concatenated({set.training.rows()}, encoding.label_shape), std::move(known));
+  }
   data[Encoding::target_site] =
       Tensor(concatenated({set.training.rows()}, encoding.target_shape()), std::move(targets));
   return data;

@@ -65,7 +65,8 @@ Posterior calibrate_on(const Predictor& predictor, const Chunks& rows, bool by_c
   Calibrator calibrator(by_class);
   std::uint64_t fingerprint = 0;
   rows([&](const Examples& chunk) {
-    calibrator.add(predictor.predict(chunk), chunk.observed(encoding));
+    const ScoredChunk scored = predictor.score(chunk);
+    calibrator.add(scored.predictive, scored.observed);
     fingerprint += chunk.fingerprint();
   });
   if (calibrator.rows() == 0) {

@@ -20,7 +20,8 @@ Report evaluation_of(const Predictor& predictor, const Chunks& rows, const Query
   std::optional<RowSample> sample;
   const auto sampled_rows = [&](const UseChunk& use) {
     rows([&](const Examples& chunk) {
-      if (evaluation.for_report && !chunk.cells.empty()) {
+      if (evaluation.for_report && !chunk.cells.empty() &&
+          !predictor.encoding().has_many_classes()) {
         if (!sample) sample.emplace(predictor.encoding());
         sample->add(chunk);
       }

@@ -29,8 +29,8 @@ class ShiftedRows {
       console.throw_if_interrupted();
       chunk.inputs = shifted_inputs(chunk.inputs, predictor_.encoding(), range_, shift, severity,
                                     key_, scorecard.rows());
-      scorecard.add(predictor_.predict(chunk), chunk.observed(predictor_.encoding()),
-                    chunk.weights);
+      const auto [predictive, observed, weights] = predictor_.score(chunk);
+      scorecard.add(predictive, observed, weights);
     }
     return scorecard.means();
   }
@@ -95,6 +95,9 @@ std::vector<std::string> scoring_warnings(const Predictor& predictor, const Scor
 }  // namespace
 
 void check_stress(const RobustnessChecks& stress, const Encoding& encoding) {
+  if (!stress.shifts.empty() &&
+      (encoding.has_positions() || encoding.kind == Encoding::Kind::arrays))
+    fail("--shift is not for named arrays, nor for a class at each token or pixel.");
   for (const Shift shift : stress.shifts) check_shift(shift, encoding);
 }
 
@@ -106,8 +109,8 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const EvaluationOp
                                .bins = evaluation.bins,
                                .threads = predictor.draws().threads,
                                .calibration = predictor.calibration()};
-  const bool shows_images =
-      evaluation.for_report && encoding.kind == Encoding::Kind::images && encoding.classifies();
+  const bool shows_images = evaluation.for_report && encoding.kind == Encoding::Kind::images &&
+                            encoding.classifies() && !encoding.has_many_classes();
 
   Scorecard scorecard(options);
   if (!stress.ood.empty()) {
@@ -117,7 +120,8 @@ Trial examine(const Predictor& predictor, const Chunks& rows, const EvaluationOp
   std::vector<Examples> kept;
   ScoredRows scored;
   rows([&](const Examples& chunk) {
-    scorecard.add(predictor.predict(chunk), chunk.observed(encoding), chunk.weights);
+    const auto [predictive, observed, weights] = predictor.score(chunk);
+    scorecard.add(predictive, observed, weights);
     scored.add(chunk, PosteriorContents::of(predictor.posterior()).fitted_rows);
     if (shows_images || !stress.shifts.empty()) kept.push_back(chunk);
   });

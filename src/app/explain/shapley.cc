@@ -71,6 +71,7 @@ double* write_shares(double baseline, std::span<const double> rough, double tota
 
 Explainer::Explainer(const Predictor& predictor) : predictor_(predictor) {
   const Encoding& encoding = predictor.encoding();
+  require_one_class(encoding, "--explain");
   if (encoding.kind != Encoding::Kind::table)
     fail("--explain is for tables, but this model reads {}.", describe_kind(encoding.kind));
   features_ = features_by_column(encoding);

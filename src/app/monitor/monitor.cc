@@ -14,6 +14,7 @@ namespace dubito {
 MonitorReport monitor_report(const Predictor& predictor, const Query& query,
                              const Console& console) {
   require_level_flag(query.level);
+  require_one_class(predictor.encoding(), "monitor");
   const PosteriorContents& contents = PosteriorContents::of(predictor.posterior());
   if (!contents.novelty) {
     fail(

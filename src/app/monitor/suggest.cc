@@ -119,6 +119,7 @@ Suggestions suggest_rows(const Predictor& predictor, const SuggestCommand& comma
   constexpr Index most_suggested = 10'000;
   if (command.rows < 1 || command.rows > most_suggested)
     fail("--rows is {}, but must be from 1 to {}.", command.rows, most_suggested);
+  require_one_class(predictor.encoding(), "suggest");
   const Index pool = std::clamp<Index>(20 * command.rows, 4'000, 3 * most_suggested);
   const int threads = predictor.draws().threads;
   const ReferenceNetwork network(PosteriorContents::of(predictor.posterior()), threads, console);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "app/networks/frozen_rows.h"
+#include "app/imported/frozen_rows.h"
 #include "app/tables/cell_values.h"
 #include "app/tables/probe.h"
 #include "core/shape.h"
@@ -63,7 +63,7 @@ class ImagePilot {
     Examples shown = rows_.pick(sources);
     const std::string name = encoding().input_name();
     const Value image = variable(name, {.shape = encoding().input_shape(), .per_row = true});
-    shown.inputs = frozen_rows(augmented(image, {&kind, 1}), name, shown.inputs, 0, options_,
+    shown.inputs = frozen_rows(augmented(image, {&kind, 1}), {{name, shown.inputs}}, 0, options_,
                                [](Index /*done*/) {});
     std::vector<double> changed;
     double unused = 0;

@@ -31,7 +31,9 @@ std::vector<Form> forms() {
           {"lstm", 1, {}, "lstm:64"},
           {"gru", 1, {}, "gru:64"},
           {"norm", 0, {}, "norm"},
-          {"res", 1, {}, "res:3, for windows of 3 x 3"}};
+          {"res", 1, {}, "res:3, for windows of 3 x 3"},
+          {"embed", 2, {}, "embed:1000:32, for 1000 ids of width 32"},
+          {"transformer", 2, {}, "transformer:32:4, for a width of 32 and 4 heads"}};
 }
 
 std::map<std::string, Layer::Activation> activations() {
@@ -87,6 +89,15 @@ class LayerParser {
 
   void read_sizes(const std::vector<std::string>& fields) {
     if (layer_.kind == Layer::Kind::norm) return;
+    if (layer_.kind >= Layer::Kind::embed) {
+      const bool embeds = layer_.kind == Layer::Kind::embed;
+      layer_.width = number(fields[embeds ? 2 : 1], 1);
+      layer_.count = number(fields[embeds ? 1 : 2], 1);
+      if (embeds && position_ > 1) refuse("an embedding must be the first layer.");
+      if (!embeds && layer_.width % layer_.count != 0)
+        refuse("its heads must share its width evenly.");
+      return;
+    }
     if (layer_.kind == Layer::Kind::res) {
       layer_.width = number(fields[1], 1);
       if (layer_.width % 2 == 0) refuse("its window must be of odd size, as in res:3.");

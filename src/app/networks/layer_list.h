@@ -13,13 +13,14 @@
 namespace dubito {
 
 struct Layer {
-  enum class Kind { conv, pool, avgpool, dense, lstm, gru, norm, res };
+  enum class Kind { conv, pool, avgpool, dense, lstm, gru, norm, res, embed, transformer };
   using Activation = Value (*)(const Value&);
 
   std::string text{};  ///< As it was written.
   Kind kind = Kind::dense;
   Index width = 0;  ///< Filters or units, or the window of a residual block.
 
+  Index count = 0;  ///< The entries of an embedding, or the heads of a transformer.
   /// {height, width}. A pool has none if it takes the whole image.
   std::optional<std::array<Index, 2>> window{};
   Sliding sliding{};

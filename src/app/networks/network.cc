@@ -6,7 +6,9 @@
 #include <charconv>
 
 #include "app/boosted/boosted.h"
-#include "app/networks/import_encoding.h"
+#include "app/imported/import_encoding.h"
+#include "app/networks/class_site.h"
+#include "app/networks/listed_layers.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/suggest.h"
@@ -39,65 +41,30 @@ std::vector<Index> parse_widths(std::string_view list, const std::string& text) 
   return widths;
 }
 
-Value slide(Model& model, const std::string& name, const Layer& layer, const Value& image) {
-  const Shape& shape = image.shape();
-  if (shape.size() != 3) fail("it takes images, as [height, width, channels].");
-  const auto window = layer.window.value_or(std::array{shape[0], shape[1]});
-  const auto& [stride, padding] = layer.sliding;
-  if (window[0] > shape[0] + 2 * padding[0] || window[1] > shape[1] + 2 * padding[1]) {
-    fail("its {} x {} window does not fit. Pad it, or pool less before it.", window[0], window[1]);
+/// A class for each label of the row, or for each of the positions that the features still have.
+void add_many_classes(Model& model, const Value& features, const Encoding& encoding,
+                      const std::optional<Value>& effect) {
+  const Shape& shape = features.shape();
+  if (encoding.has_positions() &&
+      (shape.empty() || Shape(shape.begin(), shape.end() - 1) != encoding.label_shape)) {
+    fail(
+        "y has a class for each of {} positions, but --net ends in the shape {}. Use layers that "
+        "keep the positions, such as "
+        "transformer, res, dense, or conv with pad=same.",
+        to_string(encoding.label_shape), to_string(shape));
   }
-  if (layer.kind == Layer::Kind::pool) return max_pool(image, window, layer.sliding);
-  if (layer.kind == Layer::Kind::avgpool) return average_pool(image, window, layer.sliding);
-  return nn::conv(model, name, image,
-                  {.filters = layer.width,
-                   .kernel = window[0],
-                   .stride = stride[0],
-                   .padding = padding[0],
-                   .kernel_across = window[1],
-                   .stride_across = stride[1],
-                   .padding_across = padding[1]});
-}
-
-Value recur(Model& model, const std::string& name, const Layer& layer, const Value& x,
-            const std::optional<Value>& length) {
-  const Shape& shape = x.shape();
-  if (shape.size() < 2) fail("it takes sequences, or images to read row by row.");
-  const Value steps = shape.size() == 3 ? reshape(x, {shape[0], shape[1] * shape[2]}) : x;
-  const auto recurrent = layer.kind == Layer::Kind::lstm ? nn::lstm : nn::gru;
-  return recurrent(model, name, steps, {.units = layer.width}, length);
-}
-
-Value apply_layer(Model& model, const std::string& name, const Layer& layer, const Value& x,
-                  const std::optional<Value>& length) {
-  if (layer.is_recurrent()) return recur(model, name, layer, x, length);
-  if (layer.kind == Layer::Kind::norm) return nn::layer_norm(x);
-  if (layer.kind == Layer::Kind::res) return nn::residual(model, name, x, layer.width);
-  const Value y = layer.kind == Layer::Kind::dense
-                      ? nn::dense(model, name, flatten(x), {.units = layer.width})
-                      : slide(model, name, layer, x);
-  return layer.activation != nullptr ? layer.activation(y) : y;
-}
-
-/// A layer's sites are named after its kind and its position in the list, as conv1 and dense3.
-Value listed_layers(Model& model, Value x, const std::vector<Layer>& layers,
-                    const std::optional<Value>& length) {
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    const std::string kind = layer_kind_names()[static_cast<std::size_t>(layers[i].kind)];
-    try {
-      x = apply_layer(model, kind + std::to_string(i + 1), layers[i], x, length);
-    } catch (const InputError& error) {
-      fail("--net, layer {}, {}, is given the shape {}: {}", i + 1, in_quotes(layers[i].text),
-           to_string(x.shape()), error.what());
-    }
-  }
-  return x;
+  const Index outputs =
+      std::ssize(encoding.has_labels() ? encoding.target_names() : encoding.classes);
+  const Value logits = nn::dense(model, std::string(Encoding::target_site) + ".logits",
+                                 encoding.has_labels() ? flatten(features) : features,
+                                 {.units = outputs, .start_scale = 0.1});
+  add_class_site(model, logits + effect.value_or(0), encoding);
 }
 
 Value hidden_layers(Model& model, const Encoding& encoding, const Value& input,
                     const Network& network, const std::optional<Value>& length) {
   if (network.kind == Network::Kind::layers) {
-    return listed_layers(model, input, network.layers, length);
+    return listed_layers(model, input, network.layers, length, encoding.has_positions());
   }
   if (network.boosted) return network.boosted->hidden(model, encoding, input, network.widths);
   if (network.kind <= Network::Kind::gated) return nn::gated(model, input, network.widths);
@@ -139,9 +106,13 @@ Network Network::parse(const std::string& text) {
   return {kind};
 }
 
-Network Network::default_for(Encoding::Kind data) {
-  if (data == Encoding::Kind::sequences) return parse("lstm:64");
-  return parse(data == Encoding::Kind::images ? "resnet" : "boosted:50,50");
+Network Network::default_for(const Encoding& encoding) {
+  const bool has_images = encoding.kind == Encoding::Kind::images;
+  if (encoding.has_positions())
+    return parse(has_images ? "conv:16:3:pad=same,res:3,res:5" : "transformer:32:4");
+  if (encoding.kind == Encoding::Kind::sequences) return parse("lstm:64");
+  if (has_images) return parse("resnet");
+  return parse(encoding.has_labels() ? "gated:50,50" : "boosted:50,50");
 }
 
 std::string Network::name() const {
@@ -157,13 +128,20 @@ std::string Network::name() const {
 
 Network network_for(const FitCommand& command, const Encoding& encoding) {
   Network network =
-      command.network ? Network::parse(*command.network) : Network::default_for(encoding.kind);
+      command.network ? Network::parse(*command.network) : Network::default_for(encoding);
+  if (network.kind == Network::Kind::boosted && encoding.has_labels())
+    fail(
+        "--net boosted is for one class a row. Pass --net gated:50,50, or leave it to the "
+        "default.");
+  if (network.starts_with(Layer::Kind::embed) && encoding.kind != Encoding::Kind::arrays)
+    fail("--net embed is for an .npz file whose x is whole numbers, as [rows, tokens].");
   if (network.kind == Network::Kind::boosted && encoding.kind != Encoding::Kind::table)
     fail("--net boosted is for tables. Pass --net gated:50,50, or leave it to the default.");
   network.augmentations = command.augmentations.value_or(network.augmentations);
   if (network.augmentations.empty()) return network;
-  if (encoding.kind != Encoding::Kind::images || network.kind == Network::Kind::imported)
-    fail("--augment is for a stock network on images. Remove it.");
+  if (encoding.kind != Encoding::Kind::images || network.kind == Network::Kind::imported ||
+      encoding.has_positions())
+    fail("--augment is for a stock network on images, unless each pixel has a class. Remove it.");
   return network;
 }
 
@@ -173,29 +151,22 @@ bool imports_network(const FitCommand& command) {
 
 ElementType element_type_for(const FitCommand& command) {
   const bool is_wide = command.options.precision == Precision::float64 ||
-                       (imports_network(command) && onnx::computes_in_double(*command.network));
+                       (imports_network(command) && signature_of(command).computes_in_double);
   return is_wide ? ElementType::float64 : ElementType::float32;
 }
 
 void check_network(const FitCommand& command) {
   if (imports_network(command)) {
     check_import_options(command.import);
-    onnx::declared_rows(*command.network);
+    signature_of(command);
   } else if (const auto flags = given_flags(command.import); !flags.empty()) {
     fail("{} is for an imported network. Pass --net FILE.onnx, or remove it.", flags.front().first);
   }
 }
 
-std::optional<Shape> network_image_shape(const FitCommand& command) {
-  if (!imports_network(command)) return std::nullopt;
-  const Shape shape = onnx::declared_rows(*command.network).value_or(Shape());
-  if (shape.size() != 3) return std::nullopt;
-  return onnx::has_channels_first(shape) ? Shape{shape[1], shape[2], shape[0]} : shape;
-}
-
 void suit_network(Encoding& encoding, const FitCommand& command) {
   check_network(command);
-  if (imports_network(command)) suit_import(encoding, *command.network, command.import);
+  if (imports_network(command)) suit_import(encoding, command);
 }
 
 Model build_model(const Encoding& encoding, const Network& network,
@@ -208,6 +179,7 @@ Model build_model(const Encoding& encoding, const Network& network,
   }
   std::optional<Value> length;
   if (encoding.kind == Encoding::Kind::sequences) length = model.input(Encoding::length_input);
+  if (encoding.kind == Encoding::Kind::arrays) length = real_length(input, encoding.inputs);
 
   nn::HeadOptions head{.targets = encoding.targets};
   const Index classes = std::ssize(encoding.classes);
@@ -216,15 +188,19 @@ Model build_model(const Encoding& encoding, const Network& network,
     const auto feature = [&](Index position) { return reshape(slice(input, position, 1), {}); };
     if (encoding.has_exposure()) head.log_exposure = feature(columns);
     if (!encoding.units.keys.empty()) {
-      head.effect =
-          nn::unit_effect(model, feature(input.shape()[0] - 1), std::ssize(encoding.units.keys),
-                          classes > 0 ? Shape{classes} : encoding.target_shape());
+      head.effect = nn::unit_effect(
+          model, feature(input.shape()[0] - 1), std::ssize(encoding.units.keys),
+          classes > 0 && !encoding.has_labels() ? Shape{classes} : encoding.target_shape());
     }
     // With an exposure alone there is only a rate to learn.
     input = columns > 0 ? slice(input, 0, columns) : 0 * slice(input, 0, 1);
   }
 
   const Value features = hidden_layers(model, encoding, input, network, length);
+  if (encoding.has_many_classes()) {
+    add_many_classes(model, features, encoding, head.effect);
+    return model;
+  }
   if (likelihood == nullptr) {
     nn::class_head(model, Encoding::target_site, features, classes, head.effect);
     return model;

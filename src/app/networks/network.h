@@ -27,11 +27,14 @@ struct Network {
 
   /// Reads "boosted:50,50", "mlp:100", "resnet" or the like, a layer list or an .onnx file's path.
   static Network parse(const std::string& text);
-  static Network default_for(Encoding::Kind data);
+  static Network default_for(const Encoding& encoding);
 
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] bool starts_recurrent() const {
-    return !layers.empty() && layers[0].is_recurrent();
+  [[nodiscard]] bool starts_with(Layer::Kind first) const {
+    return !layers.empty() && layers[0].kind == first;
+  }
+  [[nodiscard]] bool starts_on_steps() const {
+    return starts_with(Layer::Kind::transformer) || (!layers.empty() && layers[0].is_recurrent());
   }
 };
 
@@ -45,9 +48,6 @@ ElementType element_type_for(const FitCommand& command);
 
 /// Throws what is wrong with the command's network, as far as that shows without the data.
 void check_network(const FitCommand& command);
-
-/// The [height, width, channels] that an imported network takes, if its file says.
-std::optional<Shape> network_image_shape(const FitCommand& command);
 
 /// Changes an encoding that was just learned, where the command's network needs that.
 void suit_network(Encoding& encoding, const FitCommand& command);

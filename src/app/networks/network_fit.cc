@@ -3,8 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "app/boosted/boosted.h"
+#include "app/imported/import_fit.h"
+#include "app/networks/class_site.h"
 #include "app/networks/image_recipe.h"
-#include "app/networks/import_fit.h"
 #include "app/networks/likelihood_choice.h"
 #include "app/networks/warm_start.h"
 #include "app/novelty/draw_lines.h"
@@ -43,9 +44,10 @@ std::string describe_recipe(const ImageRecipe& recipe) {
 NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet& set,
                      Network network, FitOptions options, const Console& console,
                      const Fitter& fitter) {
+  options = suit_positions(options, set.encoding);
   NetworkProblem problem = choose_problem(command, set, network, options, console);
   std::vector<double> factors;
-  if (network.kind == Network::Kind::resnet) {
+  if (network.kind == Network::Kind::resnet && !set.encoding.has_many_classes()) {
     const ImageRecipe recipe =
         image_recipe(command, method, set, network, problem.likelihood, options, console);
     console.remark(describe_recipe(recipe));
@@ -85,7 +87,7 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
 void add_correlation(PosteriorContents& contents, const Examples& rows, int threads) {
   const Encoding& encoding = *contents.encoding;
   const Index targets = std::ssize(encoding.targets);
-  if (targets < 2 || targets > most_correlated_targets) return;
+  if (encoding.classifies() || targets < 2 || targets > most_correlated_targets) return;
   const Examples some = rows.pick(spaced_rows(rows.rows(), 4'000));
   contents.correlation =
       noise_correlation(PosteriorContents::wrap(contents).predict(some.graph_inputs(encoding),
@@ -108,13 +110,18 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
   if (parted)
     console.remark(fmt::format("Set {} aside, to calibrate on.", counted(aside->rows(), "row")));
 
+  ImportedFit imported =
+      is_imported ? fit_imported(command, method, set, options, console, fitter) : ImportedFit();
   auto [contents, locations, factors] =
-      is_imported ? NetworkFit{fit_imported(command, method, set, options, console, fitter)}
+      is_imported ? NetworkFit{std::move(imported.contents)}
                   : fit_stock(command, method, set, network, options, console, fitter);
+  const TrainingSet& seen = imported.features ? imported.features->set : set;
+  const bool by_features = imported.by_features || set.encoding.kind == Encoding::Kind::arrays ||
+                           (set.encoding.has_many_classes() && !set.encoding.has_columns());
   const std::optional<Value> doubt =
-      command.as_published
-          ? std::nullopt
-          : add_novelty(contents, {set, aside, is_imported, factors}, options, console);
+      command.as_published ? std::nullopt
+                           : add_novelty(contents, {seen, aside, is_imported, factors, by_features},
+                                         options, console);
   if (set.encoding.imputes) {
     allow_for_unknowns(contents, set.training.inputs,
                        locations ? locations->values<double>() : std::span<const double>(), doubt,
@@ -128,8 +135,12 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
                                  std::vector<float>(rows.begin(), rows.end()));
   }
   if (!command.as_published)
-    add_correlation(contents, aside != nullptr ? *aside : set.training, options.threads);
-  if (contents.novelty) add_profiles(contents, set, aside, options.threads, console);
+    add_correlation(contents, aside != nullptr ? *aside : seen.training, options.threads);
+  if (contents.novelty) add_profiles(contents, seen, aside, options.threads, console);
+  if (imported.features) {
+    substitute_inputs(contents, {{seen.encoding.input_name(), imported.features->input}});
+    contents.encoding = set.encoding;
+  }
   return std::move(contents);
 }
 

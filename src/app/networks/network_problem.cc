@@ -3,6 +3,7 @@
 #include <set>
 
 #include "app/boosted/boosted.h"
+#include "app/networks/class_site.h"
 #include "core/shape.h"
 #include "model/observations.h"
 #include "posterior/fitting_family.h"
@@ -64,6 +65,7 @@ PosteriorContents NetworkProblem::adopt(const Posterior& fitted) const {
   contents.encoding = encoding;
   if (likelihood != nullptr) drop_observations(*contents.outcome, *likelihood);
   if (boosted) boosted->connect(contents);
+  forget_unknown_positions(contents);
   return contents;
 }
 

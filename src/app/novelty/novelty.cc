@@ -86,7 +86,8 @@ std::vector<double> far_limits(const ReferenceNetwork& network, const Value& sco
                                const Points& ordinary, const Examples& training) {
   std::vector<double> limits(ordinary.width);
   for (Index k = 0; k < ordinary.width; ++k) limits[k] = quantile_of(column_of(ordinary, k), 0.995);
-  std::vector<std::vector<Index>> classes(network.encoding().classes.size());
+  std::vector<std::vector<Index>> classes(
+      network.encoding().has_many_classes() ? 0 : network.encoding().classes.size());
   for (Index row = 0; row < training.rows() && !classes.empty(); ++row)
     classes[static_cast<Index>(training.targets[row])].push_back(row);
   std::erase_if(classes, [&](const auto& rows) { return 10 * std::ssize(rows) > training.rows(); });
@@ -114,7 +115,8 @@ std::vector<double> factors_for(const PosteriorContents& contents, const Example
   const Predictor predictor(PosteriorContents::wrap(contents), {.threads = threads});
   Calibrator calibrator(/*by_class=*/false);
   predictor.chunks(rows, console)([&](const Examples& chunk) {
-    calibrator.add(predictor.predict(chunk), chunk.observed(predictor.encoding()));
+    const ScoredChunk scored = predictor.score(chunk);
+    calibrator.add(scored.predictive, scored.observed);
   });
   std::vector<double> factors = calibrator.finish().factors;
   for (std::size_t k = 0; k < contents.novelty->factors.size(); ++k)
@@ -145,7 +147,7 @@ std::optional<PartedSet> set_rows_aside(const TrainingSet& set, std::uint64_t se
   if (all.rows() < fewest_rows || !all.censored.empty()) return std::nullopt;
   RowSplit split = split_rows(all.rows(), std::min<Index>(all.rows() / 10, 2'500), false,
                               Key(seed).with("set aside"), set.groups);
-  if (set.encoding.classifies() && set.groups.empty()) {
+  if (set.encoding.classifies() && !set.encoding.has_many_classes() && set.groups.empty()) {
     std::vector<Index> counts(set.encoding.classes.size());
     for (const double label : all.targets) ++counts[static_cast<Index>(label)];
     const auto rare = std::ranges::stable_partition(split.validation, [&](Index row) {
@@ -174,14 +176,20 @@ std::optional<Value> add_novelty(PosteriorContents& contents, const NoveltySourc
   constexpr Index fewest_rows = 10;
   if (set.training.rows() < fewest_rows) return std::nullopt;
   const ReferenceNetwork network(contents, options.threads, console);
-  const bool has_images = set.encoding.kind == Encoding::Kind::images;
+  const bool has_images = set.encoding.kind == Encoding::Kind::images && !sources.by_features;
   const Key key = Key(options.seed).with("novelty");
-  const auto [teaching, ordinary] = choose_rows(network, set, set_aside);
+  auto [teaching, ordinary] = choose_rows(network, set, set_aside);
+  // A row is not its own neighbour, so the same ones can teach and show what is ordinary.
+  if (sources.by_features && set_aside == nullptr && set.groups.empty())
+    ordinary = teaching =
+        set.training.pick(spaced_rows(set.training.rows(), network.rows_for(2e11, 256, 2'000)));
   const bool classifies = set.encoding.classifies();
   const std::vector<double> spreads =
       classifies ? std::vector<double>() : spreads_of(network.predictions(ordinary));
   std::vector<NoveltyScore> scores =
-      novelty_scores(network, teaching, set_aside != nullptr || sources.is_imported);
+      sources.by_features
+          ? feature_scores(network, teaching)
+          : novelty_scores(network, teaching, set_aside != nullptr || sources.is_imported);
   const Index distances = std::ssize(scores);
   if (has_images && set_aside != nullptr) {
     const Examples rows =

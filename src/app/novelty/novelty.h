@@ -21,6 +21,7 @@ struct NoveltySources {
   const Examples* set_aside = nullptr;
   bool is_imported = false;
   std::vector<double> factors{};  ///< A first guess at Novelty::factors, if there is one.
+  bool by_features = false;       ///< Only what the last layer reads says how unfamiliar a row is.
 };
 
 /// Gives the posterior its novelty, as yet with no profiles. For a regression it returns the

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "algorithms/linear_algebra.h"
 #include "app/novelty/cluster_distance.h"
 #include "app/tables/probe.h"
 #include "core/shape.h"
@@ -54,6 +55,21 @@ std::vector<NoveltyScore> pixel_scores(const ReferenceNetwork& network, const Ex
 }
 
 }  // namespace
+
+// Sun et al. 2022, with one neighbour. One at no distance is the row itself, or a copy.
+std::vector<NoveltyScore> feature_scores(const ReferenceNetwork& network, const Examples& rows) {
+  constexpr double same = 1e-4;
+  if (network.layer_inputs().empty()) return {};
+  const Value direction = unit_vector(channel_means(network.layer_inputs().back()));
+  if (direction.shape()[0] > widest_features) return {};
+  const Points known = network.evaluate(direction, rows);
+  const std::vector<double> columns = transposed(known.values, known.rows());
+  const Value distances =
+      1 - matmul(direction, Value(Tensor({known.width, known.rows()},
+                                         std::vector<float>(columns.begin(), columns.end()))));
+  // It fades in, so that rounding cannot make it jump.
+  return {{log(0.01 - max(-distances - 2 * minimum(relu(2 - distances / same), 1), 0))}};
+}
 
 std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const Examples& rows,
                                          bool uses_last) {

@@ -18,4 +18,7 @@ struct NoveltyScore {
 std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const Examples& rows,
                                          bool uses_last);
 
+/// How far the direction of a row's last features is from that of the nearest of `rows`.
+std::vector<NoveltyScore> feature_scores(const ReferenceNetwork& network, const Examples& rows);
+
 }  // namespace dubito

@@ -164,7 +164,8 @@ Data prediction_arrays(const Predictor& predictor, const DataSource& source,
         arrays[names[i++ % names.size()]].values.push_back(share);
     }
     for (const std::uint8_t is_outside : chunk.outside_training) {
-      arrays["outside_training"].values.push_back(is_outside);
+      std::vector<double>& flags = arrays["outside_training"].values;
+      flags.resize(flags.size() + element_count(predictor.encoding().label_shape), is_outside);
     }
   });
   return finished(std::move(arrays));

@@ -73,7 +73,7 @@ class PredictionTable {
   }
 
   void add_outside_training() {
-    if (encoding_.kind == Encoding::Kind::images) return;
+    if (!encoding_.has_columns()) return;
     add("outside_training", [&](Index i) { return std::int64_t{given_.outside_training[i]}; });
   }
 

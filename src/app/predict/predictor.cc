@@ -1,8 +1,11 @@
 #include "app/predict/predictor.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/fail.h"
+#include "core/key.h"
+#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/system/threads.h"
 #include "core/text.h"
@@ -21,6 +24,11 @@ void require_level_flag(double level) {
 void require_bins_flag(Index bins) {
   if (bins < 1 || bins > most_bins)
     fail("--bins is {}, but must be from 1 to {}.", bins, most_bins);
+}
+
+void require_one_class(const Encoding& encoding, std::string_view what) {
+  if (encoding.has_many_classes())
+    fail("{} is for models that give a row one class, but this one gives it many.", what);
 }
 
 Predictor::Predictor(Posterior posterior, const DrawOptions& draws)
@@ -63,8 +71,9 @@ Index Predictor::chunk_rows() const {
   const Index regression_parameters =
       likelihood != nullptr ? std::ssize(layout_of(*likelihood, outcome)) : 0;
   const Index draws = std::max<Index>(PosteriorContents::of(posterior_).draw_count(draws_), 1);
-  const Index width = std::max<Index>(std::ssize(encoding().classes),
-                                      regression_parameters * std::ssize(encoding().targets));
+  const Index width =
+      std::max<Index>(std::ssize(encoding().classes) * element_count(encoding().label_shape),
+                      regression_parameters * std::ssize(encoding().targets));
   const Index row_values = std::max(draws * width, element_count(encoding().input_shape()));
   return std::clamp<Index>(most_values / row_values, 1, most_rows);
 }
@@ -77,6 +86,30 @@ ChunkOptions Predictor::chunk_options() const {
 
 Predictive Predictor::predict(const Examples& examples) const {
   return posterior_.predict(examples.graph_inputs(encoding()), draws_);
+}
+
+ScoredChunk Predictor::score(const Examples& examples) const {
+  constexpr Index most_positions = 4'096;
+  if (!encoding().has_many_classes())
+    return {predict(examples), examples.observed(encoding()), examples.weights};
+  const Index positions = element_count(encoding().label_shape);
+  const Predictive all = predict(examples);
+  ScoredChunk scored{{all.family, {}}, {}, {}};
+  std::vector<Index> kept;
+  std::vector<double> labels;
+  for (Index i = 0; i < std::ssize(examples.targets); ++i) {
+    const bool is_chosen =
+        Key(i % positions).with("scored").uniform() * static_cast<double>(positions) <
+        most_positions;
+    if (std::isnan(examples.targets[i]) || !is_chosen) continue;
+    kept.push_back(i);
+    labels.push_back(examples.targets[i]);
+    if (!all.novelty.empty()) scored.predictive.novelty.push_back(all.novelty[i]);
+    if (!examples.weights.empty()) scored.weights.push_back(examples.weights[i / positions]);
+  }
+  scored.predictive.parameters["logits"] = pick_rows(all.parameters.at("logits"), kept);
+  scored.observed = Tensor({std::ssize(kept)}, std::move(labels));
+  return scored;
 }
 
 Chunks Predictor::chunks(DataSource source, bool with_targets, const Console& console,

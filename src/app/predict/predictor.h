@@ -10,6 +10,16 @@ namespace dubito {
 void require_level_flag(double level);
 void require_bins_flag(Index bins);
 
+/// Predictions beside their targets. Each known label, token or pixel counts as a row.
+struct ScoredChunk {
+  Predictive predictive;
+  Tensor observed;
+  std::vector<double> weights;
+};
+
+/// Throws InputError for a model that gives a row many classes, which `what` cannot take.
+void require_one_class(const Encoding& encoding, std::string_view what);
+
 /// A posterior that knows how to read a user's data, and predicts it in bounded memory.
 class Predictor {
  public:
@@ -33,6 +43,9 @@ class Predictor {
   [[nodiscard]] ChunkOptions chunk_options() const;
 
   [[nodiscard]] Predictive predict(const Examples& examples) const;
+
+  /// Of an image, at most some thousands of pixels.
+  [[nodiscard]] ScoredChunk score(const Examples& examples) const;
 
   // The chunks refer to the predictor and the console, which must outlive them.
   [[nodiscard]] Chunks chunks(DataSource source, bool with_targets, const Console& console,

@@ -9,6 +9,7 @@
 #include "core/fail.h"
 #include "core/suggest.h"
 #include "core/text.h"
+#include "encoding/cells.h"
 #include "encoding/learn/survey.h"
 #include "encoding/names.h"
 #include "table/amount_columns.h"
@@ -117,11 +118,28 @@ void require_learnable(const Table& table, const Column& column,
   }
 }
 
-/// Several targets can only be a regression, whatever values each has.
+/// The first cell that is neither yes nor no, as its column and row.
+std::optional<std::pair<const Column*, Index>> first_non_label(const Columns& columns,
+                                                               const MissingCells& missing) {
+  for (const Column* column : columns) {
+    for (Index row = 0; row < column->size(); ++row) {
+      const std::string cell = column->spelling(row);
+      const std::optional<double> value = parse_value(cell, NumberFormat::truth);
+      if (value != 0 && value != 1 && !missing.among_numbers(cell)) return std::pair(column, row);
+    }
+  }
+  return std::nullopt;
+}
+
+/// Several targets are labels if each is yes or no, and else a regression.
 Task task_of_several(const Table& table, const Columns& columns, std::optional<Task> asked,
                      const MissingCells& missing) {
+  const auto other = first_non_label(columns, missing);
+  if (!other && asked != Task::regression) return Task::classification;
   if (asked == Task::classification) {
-    fail("{}: there are {} targets, but classification takes one.", table.source, columns.size());
+    fail("{}: there are {} targets, so each must be yes or no, or 1 or 0, but this is {}.",
+         table.place(*other->first, other->second), columns.size(),
+         in_quotes(other->first->spelling(other->second)));
   }
   for (const Column* column : columns) {
     const Content content = survey(table, *column, missing);
@@ -139,8 +157,12 @@ Encoding learn_from(const Table& table, const Columns& columns, const TargetOpti
   if (columns.size() > 1) task = task_of_several(table, columns, task, missing);
   if (!task) task = infer_task(table, *columns.front(), missing);
   Encoding encoding{.missing = options.missing};
+  // Labels get their classes last, so that until then they are read as the numbers 0 and 1.
+  if (columns.size() > 1 && task == Task::classification)
+    encoding.label_shape = {std::ssize(columns)};
   for (const Column* column : columns) {
     encoding.targets.push_back({column->name()});
+    if (encoding.has_many_classes()) continue;
     if (task == Task::classification) {
       encoding.classes = classes_of(table, *column, missing, options.match_case);
       require_learnable(table, *column, encoding.classes);
@@ -211,7 +233,13 @@ Encoding learn_target(const Table& table, const TargetOptions& options) {
   return learn_from(table, target_columns(table, options.columns), options);
 }
 
-Encoding learn_all_as_targets(const Table& table, Task task) {
+void give_labels_classes(Encoding& encoding) {
+  if (!encoding.has_labels()) return;
+  encoding.classes = {"0", "1"};
+  for (TargetEncoding& target : encoding.targets) target = {target.name};
+}
+
+Encoding learn_all_as_targets(const Table& table, std::optional<Task> task) {
   Columns columns;
   for (const Column& column : table.columns) columns.push_back(&column);
   return learn_from(table, columns, {.task = task, .match_case = true});
@@ -243,7 +271,12 @@ std::vector<double> read_target(const Encoding& encoding, const TargetEncoding& 
   std::vector<double> values;
   values.reserve(rows.size());
   for (const Index row : rows) {
-    if (!encoding.classifies()) {
+    if (encoding.has_many_classes()) {
+      values.push_back(number_in(table, column, row, missing, NumberFormat::truth));
+      if (values.back() != 0 && values.back() != 1)
+        fail("{}: a label must be 1 or 0, but this is {}.", table.place(column, row),
+             values.back());
+    } else if (!encoding.classifies()) {
       values.push_back(number_in(table, column, row, missing, NumberFormat::plain, target.unit));
     } else if (const std::optional<Index> found = class_in(column, row, classes)) {
       values.push_back(static_cast<double>(*found));

@@ -33,7 +33,10 @@ struct TargetOptions {
 Encoding learn_target(const Table& table, const TargetOptions& options);
 
 /// The same, for a table that holds the targets and nothing else.
-Encoding learn_all_as_targets(const Table& table, Task task);
+Encoding learn_all_as_targets(const Table& table, std::optional<Task> task);
+
+/// Several labels a row are numbers while the columns are learnt. This makes them classes.
+void give_labels_classes(Encoding& encoding);
 
 /// The rows in which no target is missing. Throws if the table lacks one of their columns.
 std::vector<Index> rows_with_target(const Encoding& encoding, const Table& table);

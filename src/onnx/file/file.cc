@@ -1,4 +1,4 @@
-// The numbers of the fields are those of onnx.proto. Subgraphs are never opened, so nothing nests.
+// The numbers of the fields are those of onnx.proto.
 
 #include "onnx/file/file.h"
 
@@ -23,10 +23,28 @@ namespace graph {
 enum : std::uint32_t { node = 1, initializer = 5, input = 11, output = 12 };
 }
 namespace node {
-enum : std::uint32_t { input = 1, output = 2, name = 3, op = 4, attribute = 5, domain = 7 };
+enum : std::uint32_t {
+  input = 1,
+  output = 2,
+  name = 3,
+  op = 4,
+  attribute = 5,
+  domain = 7,
+  note = 9
+};
 }
 namespace attribute {
-enum : std::uint32_t { name = 1, real = 2, whole = 3, text = 4, tensor = 5, reals = 7, wholes = 8 };
+enum : std::uint32_t {
+  name = 1,
+  real = 2,
+  whole = 3,
+  text = 4,
+  tensor = 5,
+  graph = 6,
+  reals = 7,
+  wholes = 8,
+  texts = 9
+};
 }
 namespace value_info {
 enum : std::uint32_t { name = 1, type = 2 };
@@ -42,7 +60,9 @@ void append(std::vector<T>& list, T item, std::size_t most, std::string_view wha
 
 bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
-Attribute read_attribute(std::string_view message) {
+Graph read_graph(std::string_view message, int depth);
+
+Attribute read_attribute(std::string_view message, int depth) {
   Attribute result;
   const auto take = [&](auto number) {
     append(result.numbers, static_cast<double>(number), longest_list, "numbers in an attribute");
@@ -65,6 +85,12 @@ Attribute read_attribute(std::string_view message) {
       case field(attribute::tensor):
         result.tensor = read_bytes(reader);
         break;
+      case field(attribute::texts):
+        append(result.texts, read_bytes(reader), longest_list, "texts in an attribute");
+        break;
+      case field(attribute::graph):
+        result.graph = std::make_shared<const Graph>(read_graph(read_bytes(reader), depth + 1));
+        break;
       default:
         reader.skip();
     }
@@ -72,7 +98,7 @@ Attribute read_attribute(std::string_view message) {
   return result;
 }
 
-FileNode read_node(std::string_view message) {
+FileNode read_node(std::string_view message, int depth) {
   FileNode result;
   const std::string_view domain = bytes_field(message, node::domain);
   const std::string_view op = bytes_field(message, node::op);
@@ -85,8 +111,21 @@ FileNode read_node(std::string_view message) {
     append(result.outputs, name, longest_list, "outputs of a node");
   });
   for_each_field(message, node::attribute, [&](std::string_view bytes) {
-    result.attributes[bytes_field(bytes, attribute::name)] = read_attribute(bytes);
+    result.attributes[bytes_field(bytes, attribute::name)] = read_attribute(bytes, depth);
   });
+  for_each_field(message, node::note, [&](std::string_view entry) {
+    if (bytes_field(entry, 1) == "pkg.torch.onnx.name_scopes")
+      result.scopes = bytes_field(entry, 2);
+  });
+  for (const auto& [name, value] : result.attributes) {
+    if (!value.graph) continue;
+    std::vector<std::string_view>& read = result.captured;
+    read.insert(read.end(), value.graph->outputs.begin(), value.graph->outputs.end());
+    for (const FileNode& inner : value.graph->nodes) {
+      read.insert(read.end(), inner.inputs.begin(), inner.inputs.end());
+      read.insert(read.end(), inner.captured.begin(), inner.captured.end());
+    }
+  }
   return result;
 }
 
@@ -107,62 +146,68 @@ OpenShape read_shape(std::string_view tensor) {
   return lengths;
 }
 
-/// The graph's only input, or its only output. Old files list their weights as inputs too.
-std::string_view only_end(std::string_view message, std::uint32_t number, const File& file) {
-  const char* const what = number == graph::input ? "input" : "output";
-  std::vector<std::string> names;
-  std::string_view found;
-  for_each_field(message, number, [&](std::string_view info) {
-    const std::string_view name = bytes_field(info, value_info::name);
-    if (number == graph::input && file.initializers.contains(name)) return;
-    append(names, std::string(name), longest_list, "inputs or outputs");
-    found = info;
+Graph read_graph(std::string_view message, int depth) {
+  constexpr int deepest = 8;
+  if (depth > deepest) fail("its subgraphs are nested more than {} deep.", deepest);
+  Graph result;
+  for_each_field(message, graph::node, [&](std::string_view node) {
+    append(result.nodes, read_node(node, depth), most_nodes, "nodes");
   });
-  if (names.empty()) fail("its graph has no {}.", what);
-  if (names.size() > 1) {
-    fail("its graph has {}, {}, but must have one. Export a module that {} one tensor.",
-         counted(std::ssize(names), what), quoted_list(names),
-         number == graph::input ? "takes" : "returns");
-  }
-  return found;
+  for_each_field(message, graph::initializer, [&](std::string_view tensor) {
+    result.initializers[bytes_field(tensor, tensor_name)] = tensor;
+  });
+  for_each_field(message, graph::input, [&](std::string_view info) {
+    const std::string_view name = bytes_field(info, value_info::name);
+    if (result.initializers.contains(name)) return;  // Old files list their weights as inputs too.
+    const std::string_view type = tensor_type_of(info);
+    append(result.inputs, {name, read_shape(type), integer_field(type, element_type)}, longest_list,
+           "inputs");
+  });
+  for_each_field(message, graph::output, [&](std::string_view info) {
+    append(result.outputs, bytes_field(info, value_info::name), longest_list, "outputs");
+  });
+  return result;
 }
 
-void drop_unused_nodes(File& file) {
-  std::set<std::string_view> wanted{file.output};
+void keep_output(File& file, std::string_view name) {
+  if (file.outputs.empty()) fail("its graph has no output.");
+  const auto found = std::ranges::find(file.outputs, name.empty() ? "logits" : name);
+  if (found == file.outputs.end() && !name.empty()) {
+    fail("it has no output {}, but only {}.", in_quotes(name),
+         quoted_list(std::vector<std::string>(file.outputs.begin(), file.outputs.end())));
+  }
+  file.outputs = {found == file.outputs.end() ? file.outputs.front() : *found};
+
+  std::set<std::string_view> wanted{file.outputs[0]};
   std::vector<FileNode> used;
   for (FileNode& node : std::views::reverse(file.nodes)) {
-    const auto is_wanted = [&](auto name) { return !name.empty() && wanted.contains(name); };
-    if (std::ranges::none_of(node.outputs, is_wanted)) continue;
+    for (std::string_view& output : node.outputs) {
+      if (!wanted.contains(output)) output = {};
+    }
+    if (std::ranges::all_of(node.outputs, &std::string_view::empty)) continue;
     wanted.insert(node.inputs.begin(), node.inputs.end());
+    wanted.insert(node.captured.begin(), node.captured.end());
     used.push_back(std::move(node));
   }
   std::ranges::reverse(used);
   file.nodes = std::move(used);
+  if (file.inputs.empty()) fail("its graph has no input.");
+  std::erase_if(file.inputs, [&](const auto& input) { return !wanted.contains(input.name); });
+  if (file.inputs.empty()) fail("its output does not depend on its input.");
 }
 
 }  // namespace
 
-File parse_file(std::string_view bytes) try {
-  File file;
+File parse_file(std::string_view bytes, std::string_view output) try {
+  const std::string_view message = bytes_field(bytes, model::graph);
+  if (message.empty()) fail("it is not an ONNX model: it has no graph.");
+  File file{read_graph(message, 0)};
   for_each_field(bytes, model::opset, [&](std::string_view set) {
     if (is_standard(bytes_field(set, opset::domain))) {
       file.opset = integer_field(set, opset::version);
     }
   });
-  const std::string_view message = bytes_field(bytes, model::graph);
-  if (message.empty()) fail("it is not an ONNX model: it has no graph.");
-  for_each_field(message, graph::node, [&](std::string_view node) {
-    append(file.nodes, read_node(node), most_nodes, "nodes");
-  });
-  for_each_field(message, graph::initializer, [&](std::string_view tensor) {
-    file.initializers[bytes_field(tensor, tensor_name)] = tensor;
-  });
-  const std::string_view input = only_end(message, graph::input, file);
-  file.input = bytes_field(input, value_info::name);
-  file.input_shape = read_shape(tensor_type_of(input));
-  file.input_type = integer_field(tensor_type_of(input), element_type);
-  file.output = bytes_field(only_end(message, graph::output, file), value_info::name);
-  drop_unused_nodes(file);
+  keep_output(file, output);
   return file;
 } catch (const protozero::exception&) {
   fail("it is not an ONNX model, or is cut short. From PyTorch, write one with torch.onnx.export.");

@@ -35,6 +35,11 @@ template <class T>
 Tensor decoded(std::string_view message, std::string_view raw, const TypeFacts& type, Shape shape) {
   std::vector<T> values;
   values.reserve(element_count(shape));
+  if (type.type == DataType::float32 && !raw.empty()) {  // Nearly all of a large file.
+    values.resize(raw.size() / sizeof(T));
+    std::memcpy(values.data(), raw.data(), values.size() * sizeof(T));
+    raw = {};
+  }
   const auto take = [&](double number) { values.push_back(static_cast<T>(number)); };
   const auto take_bits = [&](std::uint64_t bits) { take(type.decode(bits)); };
   for (Index at = 0; at + type.bytes <= std::ssize(raw); at += type.bytes) {

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "core/fail.h"
-#include "core/text.h"
 #include "dubito/ops.h"
 
 namespace dubito::onnx {
@@ -55,27 +54,6 @@ void fold(WeightLayer& layer, std::span<const double> scale, std::span<const dou
   if (layer.bias) layer.bias = affine(*layer.bias, scale, shift);
   if (!scale.empty()) undo_in(layer.weights_source, scale, {});
   if (layer.bias_source) undo_in(*layer.bias_source, scale, shift);
-}
-
-void note_bias_source(WeightLayer& layer, std::string_view name, const ConstantTensor& tensor,
-                      double gain) {
-  if (layer.bias_source || !layer.bias || tensor.numbers.size() != layer.outputs() || gain == 0)
-    return;
-  layer.bias_source = {printable(name),
-                       [bias = *layer.bias, numbers = tensor.numbers, gain](const Value& x) {
-                         return Value(numbers) + reshape(x - Value(bias), numbers.shape()) / gain;
-                       }};
-}
-
-bool fold_bias(const Activation& output, const ConstantTensor& shift, std::string_view name,
-               ImportContext& context) {
-  if (!output.layer) return false;
-  const Index outputs = output.stored().shape().back();
-  const Shape shape = row_shape(shift, std::ssize(output.shape()));
-  if (shift.numbers.size() != outputs || shape[output.order().back()] != outputs) return false;
-  fold(context.layers[*output.layer], {}, shift.doubles(), context.budget);
-  note_bias_source(context.layers[*output.layer], name, shift);
-  return true;
 }
 
 }  // namespace dubito::onnx

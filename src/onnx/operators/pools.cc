@@ -1,83 +1,95 @@
-// MaxPool and AveragePool. The kernels leave even padding out of a window, but take the zeros
-// around an uneven axis for pixels, which a constant for each line or column then corrects.
+// Pools. The kernels take plain windows with even padding, and any other goes axis by axis.
 
 #include <algorithm>
 
 #include "core/fail.h"
+#include "onnx/operators/broadcasting.h"
 #include "onnx/operators/windows.h"
+#include "ops/resample.h"
 
 namespace dubito::onnx {
 namespace {
 
-Windows pool_windows(const Call& call) {
-  Windows windows(call, call.integers("kernel_shape"));
-  for (const Sweep& sweep : windows.sweeps) {
-    if (sweep.dilation != 1) fail("it is dilated, which only a Conv may be.");
-    if (std::max(sweep.before, sweep.after) >= sweep.span) {
-      fail("its padding must be smaller than its window.");
+enum class Pooled { largest, mean, sum };
+
+/// The entries of each window, and the weight that each has.
+std::vector<Taps> windows_along(const Call& call, const Sweep& sweep, Pooled pooled) {
+  call.context.budget.spend(sweep.stops * sweep.span + 256 * sweep.span);
+  const bool counts_padding = call.integer("count_include_pad", 0) != 0;
+  std::vector<Taps> windows(sweep.stops);
+  for (Index stop = 0; stop < sweep.stops; ++stop) {
+    const Index first = stop * sweep.stride - sweep.before;
+    double count = 0;
+    for (Index entry = first; entry < first + sweep.span; entry += sweep.dilation) {
+      const bool is_inside = entry >= 0 && entry < sweep.length;
+      if (is_inside) windows[stop].push_back({entry, 1});
+      if (is_inside || (counts_padding && entry < sweep.length + sweep.after)) ++count;
     }
-    call.context.budget.spend(sweep.length + 2 * sweep.span);
+    if (windows[stop].empty() && pooled != Pooled::sum && !counts_padding)
+      fail("its padding must be smaller than its window.");
+    for (Tap& tap : windows[stop]) tap.weight = pooled == Pooled::mean ? 1 / count : 1;
   }
   return windows;
 }
 
-Value along(std::size_t axis, std::vector<double> numbers) {
-  Shape shape{1, 1, 1};
-  shape[axis] = std::ssize(numbers);
-  return Value(Tensor(shape, std::move(numbers)));
+Value largest_along(const Value& x, Index axis, std::span<const Taps> windows) {
+  std::optional<Value> best;
+  for (std::size_t k = 0; k < std::ranges::max(windows, {}, &Taps::size).size(); ++k) {
+    std::vector<Index> entries;
+    for (const Taps& taps : windows) entries.push_back(taps[std::min(k, taps.size() - 1)].entry);
+    best = best ? maximum(*best, taken(x, axis, entries)) : taken(x, axis, entries);
+  }
+  return *best;
 }
 
-Operand maximum_pool(Call& call) {
-  constexpr double never_largest = -1e30;
-  const Windows windows = pool_windows(call);
-  Value image = windows.image;
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    const Sweep& sweep = windows.sweeps[axis];
-    if (sweep.is_even()) continue;
-    std::vector<double> shifts(image.shape()[axis], never_largest);
-    std::fill_n(shifts.begin() + sweep.before, sweep.length, 0);
-    image = image + along(axis, std::move(shifts));
+Activation pool_of(const Call& call, const Activation& input, Pooled pooled) {
+  std::vector<Sweep> sweeps = sweeps_of(call, call.integers("kernel_shape"));
+  const auto suits_kernel = [&](const Sweep& sweep) {
+    const bool is_padded = sweep.before > 0 || sweep.overhang() > 0;
+    return sweep.is_even() && sweep.dilation == 1 && sweep.before < sweep.span &&
+           !(is_padded && call.integer("count_include_pad", 0) != 0);
+  };
+  if (input.is_data() && pooled != Pooled::sum && sweeps.size() < 3 &&
+      std::ranges::all_of(sweeps, suits_kernel)) {
+    const Sweep down = sweeps.size() == 2 ? sweeps[0] : Sweep();
+    const Sweep across = sweeps.back();
+    const Sliding sliding{{down.stride, across.stride}, {down.before, across.before}};
+    return for_each_image(input, [&](const Value& image) {
+      return pooled == Pooled::largest ? max_pool(image, {down.span, across.span}, sliding)
+                                       : average_pool(image, {down.span, across.span}, sliding);
+    });
   }
-  const auto& [down, across] = windows.sweeps;
-  return windows.output(max_pool(image, {down.span, across.span}, windows.sliding));
+  const Activation x = input.settled();
+  Value result = x.stored();
+  for (Index k = 0; k < std::ssize(sweeps); ++k) {
+    const std::vector<Taps> windows = windows_along(call, sweeps[k], pooled);
+    result = (pooled == Pooled::largest ? largest_along : resampled)(result, x.stored_axis(k + 2),
+                                                                     windows);
+  }
+  return x.resized(result);
 }
 
-/// For each stop, the count that the kernel divides by, over the count that ONNX does.
-std::vector<double> corrections(const Sweep& sweep, bool counts_padding) {
-  std::vector<double> factors;
-  for (Index stop = 0; stop < sweep.stops; ++stop) {
-    const Index first = stop * sweep.stride - sweep.before;
-    const auto overlap = [&](Index low, Index high) {
-      return static_cast<double>(std::min(first + sweep.span, high) - std::max(first, low));
-    };
-    const double pixels = overlap(0, sweep.length);
-    const double wanted =
-        counts_padding ? overlap(-sweep.before, sweep.length + sweep.after) : pixels;
-    factors.push_back((sweep.is_even() ? pixels : static_cast<double>(sweep.span)) / wanted);
-  }
-  return factors;
+template <Pooled pooled>
+Operand pool(Call& call) {
+  return pool_of(call, call.tensor(0), pooled);
 }
 
-Operand mean_pool(Call& call) {
-  const Windows windows = pool_windows(call);
-  const auto& [down, across] = windows.sweeps;
-  Value means = average_pool(windows.image, {down.span, across.span}, windows.sliding);
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    std::vector<double> factors =
-        corrections(windows.sweeps[axis], call.integer("count_include_pad", 0) != 0);
-    if (std::ranges::count(factors, 1.0) == std::ssize(factors)) continue;
-    means = means * along(axis, std::move(factors));
-  }
-  return windows.output(means);
+Operand norm_pool(Call& call) {
+  const double power = call.number("p", 2);
+  const Activation x = call.tensor(0);
+  const Activation sums = pool_of(call, x.with(pow(abs(x.stored()), power)), Pooled::sum);
+  return sums.with(pow(sums.stored(), 1 / power));
 }
 
 }  // namespace
 
 std::vector<OpSpec> pool_ops() {
-  return {{"AveragePool",
-           "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides", mean_pool},
-          {"MaxPool", "auto_pad ceil_mode dilations kernel_shape pads storage_order strides",
-           maximum_pool}};
+  return {
+      {"AveragePool", "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides",
+       pool<Pooled::mean>},
+      {"LpPool", "auto_pad ceil_mode dilations kernel_shape p pads strides", norm_pool},
+      {"MaxPool", "auto_pad ceil_mode dilations kernel_shape pads storage_order strides",
+       pool<Pooled::largest>}};
 }
 
 }  // namespace dubito::onnx

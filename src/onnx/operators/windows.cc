@@ -5,20 +5,10 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
-#include "ops/families/window.h"
+#include "ops/resample.h"
 
 namespace dubito::onnx {
 namespace {
-
-Value image_of(const Activation& input) {
-  const Shape& shape = input.shape();
-  if (shape.size() != 2 && shape.size() != 3) {
-    fail("a row of its input has shape {}, but must have channels and 1 or 2 more axes.",
-         to_string(shape));
-  }
-  const Activation image = shape.size() == 2 ? input.reshaped({shape[0], 1, shape[1]}) : input;
-  return image.in_order(channels_last());
-}
 
 void require_within(const std::vector<Index>& list, std::string_view name, std::size_t count,
                     Index lowest) {
@@ -63,41 +53,62 @@ Index Sweep::overhang() const {
   return std::max<Index>((stops - 1) * stride + span - length - before, 0);
 }
 
-Windows::Windows(const Call& call, std::vector<Index> kernel)
-    : is_signal(call.activation(0).shape().size() == 2), image(image_of(call.activation(0))) {
-  const std::size_t axes = is_signal ? 1 : 2;
-  const std::vector<Index> strides = call.integers("strides", Shape(axes, 1));
-  const std::vector<Index> dilations = call.integers("dilations", Shape(axes, 1));
-  const std::vector<Index> pads = call.integers("pads", Shape(2 * axes, 0));
-  require_within(kernel, "kernel", axes, 1);
-  require_within(strides, "strides", axes, 1);
-  require_within(dilations, "dilations", axes, 1);
-  require_within(pads, "pads", 2 * axes, 0);
-  const std::string_view mode = call.text("auto_pad", "NOTSET");
-
-  for (std::size_t i = 0; i < axes; ++i) {
-    const std::size_t axis = i + 2 - axes;
-    Sweep& sweep = sweeps[axis];
-    sweep = {.length = image.shape()[axis],
-             .span = (kernel[i] - 1) * dilations[i] + 1,
-             .dilation = dilations[i],
-             .stride = strides[i],
-             .before = pads[i],
-             .after = pads[axes + i]};
-    pad_automatically(sweep, mode);
-    count_stops(sweep, call.integer("ceil_mode", 0) != 0 && mode != "VALID");
-    sliding.stride[axis] = sweep.stride;
-    if (sweep.is_even()) {
-      sliding.padding[axis] = sweep.before;
-    } else {
-      image = padded(image, sweep.before, sweep.overhang(), static_cast<Index>(axis));
-    }
-  }
+std::vector<Index> window_numbers(const Call& call, std::string_view name, std::size_t count,
+                                  Index lowest) {
+  std::vector<Index> list = call.integers(name, Shape(count, lowest));
+  require_within(list, name, count, lowest);
+  return list;
 }
 
-Activation Windows::output(const Value& result) const {
-  if (!is_signal) return {result, channels_last()};
-  return {reshape(result, without_first_axis(result.shape())), {1, 0}};
+std::vector<Sweep> sweeps_of(const Call& call, const std::vector<Index>& kernel) {
+  const Activation input = call.tensor(0);
+  if (input.rank() < 3 || input.rank() > 5) {
+    fail("its input has shape {}, but must have rows, channels and 1 to 3 more axes.",
+         to_string(input.whole_shape()));
+  }
+  const std::size_t axes = input.rank() - 2;
+  require_within(kernel, "kernel", axes, 1);
+  const std::vector<Index> strides = window_numbers(call, "strides", axes, 1);
+  const std::vector<Index> dilations = window_numbers(call, "dilations", axes, 1);
+  const std::vector<Index> pads = window_numbers(call, "pads", 2 * axes, 0);
+  const std::string_view mode = call.text("auto_pad", "NOTSET");
+  std::vector<Sweep> sweeps(axes);
+  for (std::size_t i = 0; i < axes; ++i) {
+    sweeps[i] = {.length = input.shape()[input.row_axis(static_cast<Index>(i) + 2)],
+                 .span = (kernel[i] - 1) * dilations[i] + 1,
+                 .dilation = dilations[i],
+                 .stride = strides[i],
+                 .before = pads[i],
+                 .after = pads[axes + i]};
+    if (call.node.op == "ConvTranspose") continue;
+    pad_automatically(sweeps[i], mode);
+    count_stops(sweeps[i], call.integer("ceil_mode", 0) != 0 && mode != "VALID");
+  }
+  return sweeps;
+}
+
+Order channels_last(Index rank) {
+  Order order = plain_order(rank);
+  std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  return order;
+}
+
+Activation for_each_image(const Activation& input,
+                          const std::function<Value(const Value&)>& function) {
+  constexpr Index most_images = 1'000;
+  const Order order = channels_last(input.rank());
+  const Value all = input.in_order(order);
+  if (all.shape()[0] > most_images) fail("a row holds more than {} images.", most_images);
+  std::ignore = input.row_axis(1);
+  Shape image = without_first_axis(all.shape());
+  const bool is_signal = image.size() == 2;
+  if (is_signal) image.insert(image.begin(), 1);
+  std::vector<Value> results;
+  for (const Value& one : unstacked(all)) results.push_back(function(viewed(one, image)));
+  const Value joined = results.size() == 1 ? results[0] : stack(results);
+  Shape shape = concatenated({all.shape()[0]}, results[0].shape());
+  if (is_signal) shape.erase(shape.begin() + 1);
+  return Activation(reshape(joined, shape), order, input.batch()).with(joined);
 }
 
 }  // namespace dubito::onnx

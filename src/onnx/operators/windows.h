@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "dubito/ops.h"
 #include "onnx/call.h"
 
@@ -24,17 +22,19 @@ struct Sweep {
   [[nodiscard]] Index overhang() const;
 };
 
-/// The input and the attributes of a Conv or a pool. A signal of one axis is an image one high.
-struct Windows {
-  Windows(const Call& call, std::vector<Index> kernel);
+/// The attributes of a Conv or a pool, for each axis after the channels.
+std::vector<Sweep> sweeps_of(const Call& call, const std::vector<Index>& kernel);
 
-  /// `result`, which is [height, width, channels], as the node's output.
-  [[nodiscard]] Activation output(const Value& result) const;
+/// The numbers of that attribute, which must have `count` of them, from `lowest`.
+std::vector<Index> window_numbers(const Call& call, std::string_view name, std::size_t count,
+                                  Index lowest);
 
-  bool is_signal;
-  Value image;  ///< [height, width, channels], with zeros around it along any uneven axis.
-  std::array<Sweep, 2> sweeps{};
-  Sliding sliding{};  ///< With the padding of the even axes.
-};
+/// The axes of ONNX's [images, channels, ...] with the channels last, as the kernels take them.
+Order channels_last(Index rank);
+
+/// Applies a function of an image [height, width, channels] to each that a row holds. A signal is
+/// an image one high.
+Activation for_each_image(const Activation& input,
+                          const std::function<Value(const Value&)>& function);
 
 }  // namespace dubito::onnx

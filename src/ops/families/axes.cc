@@ -117,39 +117,6 @@ struct CumulativeSum : OnAxis {
   }
 };
 
-struct Transpose {
-  static constexpr std::string_view name = "transpose";
-  static constexpr Index inputs = 1;
-  static constexpr auto tangent = linear_tangent;
-
-  static Type infer(const Node& node) {
-    Type type = node.input_type(0);
-    if (type.shape.size() < 2) {
-      fail("transpose: the shape {} has fewer than two axes.", to_string(type.shape));
-    }
-    std::swap(type.shape.back(), type.shape[type.shape.size() - 2]);
-    return type;
-  }
-
-  static Cotangents gradient(const Value& /*y*/, const Value& dy) { return {transpose(dy)}; }
-
-  template <class T>
-  static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return {.run = [from = Along(node.input_type(0), std::ssize(node.type.shape) - 2, lowering),
-                    lanes = lanes_of(node.type, lowering)](const Frame<T>& frame) {
-      T* out = frame.out;
-      for (Index block = 0; block < from.outer; ++block) {
-        for (Index column = 0; column < from.inner; column += lanes) {
-          for (Index row = 0; row < from.length; ++row) {
-            const T* entry = frame.in(0) + from.at(block, row) + column;
-            for (Index lane = 0; lane < lanes; ++lane) *out++ = entry[lane];
-          }
-        }
-      }
-    }};
-  }
-};
-
 /// Joins by halves, so that each entry is copied about log2(parts) times.
 Value joined(std::span<const Value> parts, Index axis) {
   if (parts.size() == 1) return parts[0];
@@ -205,8 +172,6 @@ Value cumulative_sum(const Value& x, Index axis) {
 
 Value remaining_sum(const Value& x) { return apply<CumulativeSum>({x}, {.integers = {-1, 1}}); }
 
-Value transpose(const Value& x) { return apply<Transpose>({x}); }
-
-std::vector<const Op*> axis_ops() { return ops_of<Slice, Pad, CumulativeSum, Transpose>(); }
+std::vector<const Op*> axis_ops() { return ops_of<Slice, Pad, CumulativeSum>(); }
 
 }  // namespace dubito

@@ -17,6 +17,7 @@ const Value& right(const Value& y) { return Node::of(y).inputs[1]; }
 template <Binary function>
 struct Elementwise {
   static constexpr Index inputs = 2;
+  static constexpr bool elementwise = true;
   static constexpr auto tangent = diagonal_tangent;
 
   static Type infer(const Node& node) {
@@ -114,6 +115,7 @@ struct Slope : Elementwise<function> {
 struct MultiplyAdd {
   static constexpr std::string_view name = "multiply_add";
   static constexpr Index inputs = 3;
+  static constexpr bool elementwise = true;
 
   static Type infer(const Node& node) { return node.input_type(0); }
 

@@ -44,7 +44,8 @@ Code<T> code_for(const kernels::Convolution& shape, Index lanes, Run run) {
   const kernels::Window& window = shape.window;
   return {.run = run,
           .scratch = kernels::table<T>().conv_scratch(shape, lanes),
-          .work = window.out_height() * window.out_width() * window.taps() * shape.filters};
+          .work = window.out_height() * window.out_width() * window.taps() * shape.filters,
+          .lines = window.out_height() * window.out_width()};
 }
 
 /// The routes through ReLU and pooling are bytes in the trailer of the forward result `y`.

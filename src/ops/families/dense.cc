@@ -61,7 +61,7 @@ struct Products {
   template <class T, class Run>
   [[nodiscard]] Code<T> code(Run run) const {
     const Index weights = shape.inputs * shape.outputs;
-    return {.run = run, .work = count * weights, .weights = weights};
+    return {.run = run, .work = count * weights, .weights = weights, .lines = count};
   }
 };
 
@@ -166,6 +166,14 @@ struct Matmul {
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     Products products(node.input_type(0), node.type, lowering);
     products.shape.relu = has_relu(node);
+    if (lowering.lanes == 1 && products.count > 1) {
+      return products.code<T>([kernel = kernels::table<T>().dense_lines, products,
+                               biased = has_bias(node),
+                               adds = node.inputs.size() > 3](const Frame<T>& frame) {
+        kernel(products.shape, products.count, frame.in(0), frame.in(1),
+               biased ? frame.in(2) : nullptr, adds ? frame.in(3) : nullptr, frame.out);
+      });
+    }
     return products.code<T>([kernel = kernels::table<T>().dense, products, biased = has_bias(node),
                              adds = node.inputs.size() > 3](const Frame<T>& frame) {
       products.for_each(frame.threads, [&](const kernels::Dense& layer, Index x, Index y) {

@@ -27,19 +27,24 @@ struct Lookup {
         index_lanes(lanes_of(index, lowering)),
         lanes(std::max(table_lanes, index_lanes)) {}
 
+  /// -1 if the number names none.
+  template <class T>
+  [[nodiscard]] Index entry_of(T number) const {
+    const Index entry =
+        number >= 0 && number < static_cast<T>(entries) ? static_cast<Index>(number) : -1;
+    return static_cast<T>(entry) == number ? entry : -1;
+  }
+
   /// Calls visit(result position, table position), the latter -1 for an index that names nothing.
   template <class T, class Visit>
   void for_each(const T* index, Visit visit) const {
     for (Index i = 0; i < indices; ++i) {
       for (Index lane = 0; lane < lanes; ++lane) {
-        const T number = index[i * index_lanes + (index_lanes > 1 ? lane : 0)];
-        const Index entry =
-            number >= 0 && number < static_cast<T>(entries) ? static_cast<Index>(number) : -1;
-        const bool valid = entry >= 0 && static_cast<T>(entry) == number;
+        const Index entry = entry_of(index[i * index_lanes + (index_lanes > 1 ? lane : 0)]);
         const Index table_lane = table_lanes > 1 ? lane : 0;
         for (Index k = 0; k < entry_size; ++k) {
           visit((i * entry_size + k) * lanes + lane,
-                valid ? (entry * entry_size + k) * table_lanes + table_lane : -1);
+                entry >= 0 ? (entry * entry_size + k) * table_lanes + table_lane : -1);
         }
       }
     }
@@ -95,6 +100,17 @@ struct Gather {
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
     const Lookup lookup(node.input_type(0), node.input_type(1), lowering);
+    if (lookup.index_lanes == 1) {  // Then an entry is one stretch of memory.
+      return {.run = [lookup, run = lookup.entry_size * lookup.lanes](const Frame<T>& frame) {
+        for (Index i = 0; i < lookup.indices; ++i) {
+          if (const Index entry = lookup.entry_of(frame.in(1)[i]); entry >= 0) {
+            std::copy_n(frame.in(0) + entry * run, run, frame.out + i * run);
+          } else {
+            std::fill_n(frame.out + i * run, run, std::numeric_limits<T>::quiet_NaN());
+          }
+        }
+      }};
+    }
     return {.run = [lookup](const Frame<T>& frame) {
       lookup.for_each(frame.in(1), [table = frame.in(0), out = frame.out](Index to, Index from) {
         out[to] = from >= 0 ? table[from] : std::numeric_limits<T>::quiet_NaN();

@@ -1,4 +1,5 @@
-// Convolution in groups. Each group's channels are copied out, and go through the plain kernels.
+// Convolution in groups. Each group's channels are copied out, and go through the plain kernels,
+// but a depthwise one has its own forward pass.
 // A node's integers are its strides, its paddings and the number of groups.
 
 #include "ops/families/grouped_conv.h"
@@ -85,7 +86,8 @@ struct GroupedLayout {
     };
     return {.run = run,
             .scratch = weights.end() + kernels::table<T>().conv_scratch(shape, lanes),
-            .work = groups * shape.out_size() * shape.window.taps()};
+            .work = groups * shape.out_size() * shape.window.taps(),
+            .lines = shape.out_height() * shape.out_width()};
   }
 
   kernels::Convolution shape;
@@ -161,6 +163,19 @@ struct GroupedConv {
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
+    if (const kernels::Convolution shape = grouped_geometry(node);
+        shape.window.channels == 1 && shape.filters == 1) {
+      kernels::Window window = shape.window;
+      window.channels = node.type.shape.back();
+      return {.run =
+                  [kernel = kernels::table<T>().depthwise, window,
+                   lanes = lowering.lanes](const Frame<T>& frame) {
+                    kernel(window, frame.in(0), frame.in(1), frame.out, frame.scratch, lanes);
+                  },
+              .scratch = kernels::table<T>().depthwise_scratch(window, lowering.lanes),
+              .work = shape.out_size() * window.taps(),
+              .lines = shape.out_size()};
+    }
     return GroupedLayout(node, lowering)
         .code<T>([kernel = kernels::table<T>().conv](const GroupedLayout& at, const Frame<T>& frame,
                                                      Index group, T* scratch) {

@@ -91,6 +91,30 @@ struct MatrixProduct : OnMatrices<MatrixProduct> {
     return {matrix_product(dy, transpose(factors[1])), matrix_product(transpose(factors[0]), dy)};
   }
 
+  /// Those of two per-row values, as in attention, have kernels.
+  template <class T>
+  static Code<T> lower(const Node& node, const Lowering& lowering) {
+    const Layout a(node.input_type(0), lowering);
+    const Layout b(node.input_type(1), lowering);
+    const Index work = node.type.size() * a.columns;
+    if (a.lanes != b.lanes || !node.type.per_row) return OnMatrices::lower<T>(node, lowering);
+    const auto run = [&table = kernels::table<T>(), a, b,
+                      count = element_count(leading_axes(node.type.shape))](const Frame<T>& frame) {
+      const kernels::Dense shape{.inputs = b.rows, .outputs = b.columns};
+      for (Index i = 0; i < count; ++i) {
+        const T* left = a.matrix(frame.in(0), i, 0).data;
+        const T* right = b.matrix(frame.in(1), i, 0).data;
+        T* out = frame.out + i * a.rows * b.columns * a.lanes;
+        if (a.lanes == 1) {
+          table.dense_lines(shape, a.rows, left, right, nullptr, nullptr, out);
+        } else {
+          table.lane_products(shape, a.rows, left, right, out, a.lanes);
+        }
+      }
+    };
+    return {.run = run, .work = work, .lines = a.rows};
+  }
+
   template <class T>
   static void run(Matrix<T> product, Matrix<const T> a, Matrix<const T> b) {
     for (Index i = 0; i < a.rows; ++i) {

@@ -83,14 +83,6 @@ struct Cos : Pointwise<Cos> {
   static Cotangents gradient(const Value& y, const Value& dy) { return {-dy * sin(input_of(y))}; }
 };
 
-struct Erf : Pointwise<Erf> {
-  static constexpr std::string_view name = "erf";
-  static double at(double x) { return std::erf(x); }
-  static Cotangents gradient(const Value& y, const Value& dy) {
-    return {dy * (2 * std::numbers::inv_sqrtpi * exp(-square(input_of(y))))};
-  }
-};
-
 struct LogNormalMass : Pointwise<LogNormalMass, 2> {
   static constexpr std::string_view name = "log_normal_mass";
   static double at(double lower, double upper) { return log_normal_mass(lower, upper); }
@@ -177,10 +169,10 @@ Value pow(const Value& base, const Value& exponent) {
 Value expm1(const Value& x) { return apply<Expm1>({x}); }
 Value sin(const Value& x) { return apply<Sin>({x}); }
 Value cos(const Value& x) { return apply<Cos>({x}); }
-Value erf(const Value& x) { return apply<Erf>({x}); }
 Value lgamma(const Value& x) { return apply<Lgamma>({x}); }
 Value digamma(const Value& x) { return apply<Digamma>({x}); }
-Value is_whole(const Value& x) { return equal(x, apply<Floor>({x})); }
+Value floor(const Value& x) { return apply<Floor>({x}); }
+Value is_whole(const Value& x) { return equal(x, floor(x)); }
 
 Value log_gamma_quantile(const Value& concentration, const Value& probability) {
   return apply_broadcast<LogGammaQuantile>({concentration, probability});
@@ -199,7 +191,7 @@ Value binomial_quantile(const Value& trials, const Value& log_odds, const Value&
 }
 
 std::vector<const Op*> pointwise_ops() {
-  return ops_of<Pow, Expm1, Sin, Cos, Erf, Lgamma, Digamma, Trigamma, Floor, LogGammaQuantile,
+  return ops_of<Pow, Expm1, Sin, Cos, Lgamma, Digamma, Trigamma, Floor, LogGammaQuantile,
                 LogGammaQuantileSlope, PoissonQuantile, BinomialQuantile>();
 }
 

@@ -1,5 +1,7 @@
 // Element-wise functions of one value.
 
+#include <numbers>
+
 #include "kernels/table.h"
 #include "ops/internal.h"
 #include "ops/registry.h"
@@ -18,6 +20,7 @@ Value over_positive(const Value& dy, const Value& x) { return where_positive(dy 
 template <Unary function>
 struct Vectorised {
   static constexpr Index inputs = 1;
+  static constexpr bool elementwise = true;
   static constexpr auto tangent = diagonal_tangent;
 
   static Type infer(const Node& node) { return node.input_type(0); }
@@ -89,6 +92,13 @@ struct Softplus : Vectorised<Unary::softplus> {
   }
 };
 
+struct Erf : Vectorised<Unary::erf> {
+  static constexpr std::string_view name = "erf";
+  static Cotangents gradient(const Value& y, const Value& dy) {
+    return {dy * (2 * std::numbers::inv_sqrtpi * exp(-square(argument(y))))};
+  }
+};
+
 }  // namespace
 
 Value operator-(const Value& x) { return apply<Negate>({x}); }
@@ -101,6 +111,7 @@ Value relu(const Value& x) { return apply<Relu>({x}); }
 Value tanh(const Value& x) { return apply<Tanh>({x}); }
 Value sigmoid(const Value& x) { return apply<Sigmoid>({x}); }
 Value softplus(const Value& x) { return apply<Softplus>({x}); }
+Value erf(const Value& x) { return apply<Erf>({x}); }
 
 Value exact_log(const Value& x) {
   const Op* op = Node::of(x).op;
@@ -121,7 +132,7 @@ bool is_exp(const Node& node) { return node.op == &op_of<Exp>(); }
 bool is_relu(const Node& node) { return node.op == &op_of<Relu>(); }
 
 std::vector<const Op*> unary_ops() {
-  return ops_of<Negate, Abs, Sqrt, Exp, Log, Log1p, Relu, Tanh, Sigmoid, Softplus>();
+  return ops_of<Negate, Abs, Sqrt, Exp, Log, Log1p, Relu, Tanh, Sigmoid, Softplus, Erf>();
 }
 
 }  // namespace dubito

@@ -75,11 +75,14 @@ std::vector<Index> checked_lengths(const NpyArray& length, const Arrays& arrays)
 Table as_table(const NpyArray& y, const Arrays& arrays) {
   const Index rows = arrays.rows();
   const Index count = y.shape.size() == 2 ? y.shape[1] : 1;
+  if (y.shape.size() > 2 && y.shape[0] == rows && y.kind != NpyArray::Kind::text) return {};
   constexpr Index most_columns = 100'000;
   if (y.shape.empty() || y.shape.size() > 2 || y.shape[0] != rows || count < 1 ||
       count > most_columns) {
-    fail("{0}: y has shape {1}, but must be [{2}] or [{2}, targets], as x has {3}.", arrays.source,
-         to_string(y.shape), rows, counted(rows, "row"));
+    fail(
+        "{0}: y has shape {1}, but must be [{2}], [{2}, targets] or [{2}, height, width], as x has "
+        "{3}.",
+        arrays.source, to_string(y.shape), rows, counted(rows, "row"));
   }
   Table table{.source = arrays.source, .lines = std::vector<Index>(rows), .line_word = "row"};
   std::iota(table.lines.begin(), table.lines.end(), 0);
@@ -101,10 +104,33 @@ Table as_table(const NpyArray& y, const Arrays& arrays) {
   return table;
 }
 
-}  // namespace
+void take_targets(const NpyArray& y, Arrays& arrays) {
+  arrays.y = as_table(y, arrays);
+  arrays.y_has_integer_type = y.kind == NpyArray::Kind::integers;
+  if (y.shape.size() > 1 && y.kind != NpyArray::Kind::text) arrays.y_numbers = y.numbers;
+}
 
-Arrays read_npz(const std::filesystem::path& path, bool with_y) {
-  const ZipArchive archive(path);
+Arrays read_named(const ZipArchive& archive, const std::vector<std::string>& wanted) {
+  const std::vector<std::string> names = array_names(archive);
+  Data named;
+  for (const std::string& name : wanted) {
+    const bool is_there = std::ranges::count(names, name) > 0;
+    if (!is_there && (wanted.size() > 1 || std::ranges::count(names, "x") == 0)) {
+      fail(
+          "{} has no array {}; it holds {}. The network needs an array for each of its inputs: {}.",
+          archive.name(), in_quotes(name), names.empty() ? "none" : quoted_list(names),
+          quoted_list(wanted));
+    }
+    const NpyArray array = read_array(archive, is_there ? name : "x");
+    if (array.kind == NpyArray::Kind::text)
+      fail("{}: {} holds text, but must hold numbers. Tokenise it first.", archive.name(),
+           printable(name));
+    named[name] = array.numbers;
+  }
+  return arrays_of(archive.name(), std::move(named));
+}
+
+Arrays read_plain(const ZipArchive& archive) {
   Arrays arrays{.source = archive.name(), .x = checked_x(read_array(archive, "x"), archive.name())};
   const std::vector<std::string> names = array_names(archive);
   if (std::ranges::find(names, "length") != names.end()) {
@@ -120,12 +146,37 @@ Arrays read_npz(const std::filesystem::path& path, bool with_y) {
                       in_quotes(*similar)));
     }
   }
-  if (with_y) {
-    const NpyArray y = read_array(archive, "y");
-    arrays.y = as_table(y, arrays);
-    arrays.y_has_integer_type = y.kind == NpyArray::Kind::integers;
-  }
   return arrays;
+}
+
+}  // namespace
+
+Arrays read_npz(const std::filesystem::path& path, bool with_y,
+                const std::vector<std::string>& input_names) {
+  const ZipArchive archive(path);
+  Arrays arrays = input_names.empty() ? read_plain(archive) : read_named(archive, input_names);
+  if (with_y) take_targets(read_array(archive, "y"), arrays);
+  return arrays;
+}
+
+bool has_array(const std::filesystem::path& path, const std::string& name) {
+  return std::ranges::count(array_names(ZipArchive(path)), name) > 0;
+}
+
+void set_targets(Arrays& arrays, const Tensor& y) {
+  take_targets({.shape = y.shape(), .numbers = y}, arrays);
+}
+
+Arrays arrays_of(const std::string& source, Data named) {
+  if (named.empty()) fail("{} has no arrays.", source);
+  const auto& [first, x] = *named.begin();
+  for (const auto& [name, array] : named) {
+    if (array.shape().empty() || x.shape().empty() || array.shape()[0] != x.shape()[0]) {
+      fail("{}: {} has shape {} and {} has {}, but each must start with the same rows.", source,
+           printable(first), to_string(x.shape()), printable(name), to_string(array.shape()));
+    }
+  }
+  return {.source = source, .x = x, .named = named};
 }
 
 Arrays arrays_of(const std::string& source, const Tensor& x, const std::optional<Tensor>& length) {

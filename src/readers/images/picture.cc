@@ -27,18 +27,23 @@ struct Taps {
   std::vector<float> weights{};
 };
 
-/// A triangle filter, which widens when shrinking so that every old pixel counts.
-std::vector<Taps> triangle_filter(Index from, Index to, bool reversed) {
-  const double step = static_cast<double>(from) / static_cast<double>(to);
-  const double reach = std::max(step, 1.0);
+/// The middle `share` of `from` pixels as `to`, by a triangle filter or Keys's cubic. Either widens
+/// when shrinking, so that every old pixel counts.
+std::vector<Taps> axis_filter(Index from, Index to, bool reversed, double share, bool is_cubic) {
+  const double step = static_cast<double>(from) * share / static_cast<double>(to);
+  const double widening = std::max(step, 1.0);
+  const double reach = is_cubic ? 2 * widening : widening;
+  const double start = static_cast<double>(from) * (1 - share) / 2;
   std::vector<Taps> filter(to);
   for (Index i = 0; i < to; ++i) {
-    const double centre = (static_cast<double>(i) + 0.5) * step - 0.5;
+    const double centre = start + (static_cast<double>(i) + 0.5) * step - 0.5;
     auto& [first, weights] = filter[reversed ? to - 1 - i : i];
     first = std::max<Index>(std::llround(std::floor(centre - reach)) + 1, 0);
     float sum = 0;
     for (Index k = first; k < from && k < centre + reach; ++k) {
-      weights.push_back(static_cast<float>(1 - std::abs(k - centre) / reach));
+      const double d = std::abs(k - centre) / widening;
+      const double cubic = d < 1 ? (1.5 * d - 2.5) * d * d + 1 : ((2.5 - 0.5 * d) * d - 4) * d + 2;
+      weights.push_back(static_cast<float>(is_cubic ? cubic : 1 - d));
       sum += weights.back();
     }
     for (float& weight : weights) weight /= sum;
@@ -93,19 +98,29 @@ PictureHeader read_picture_header(std::span<const std::byte> bytes) {
   return {raster.height, raster.width, raster.channels >= 3, raster.deep};
 }
 
-void read_picture(std::span<const std::byte> bytes, const Shape& shape, std::span<float> pixels) {
-  const Raster raster = decode(bytes, 4 * std::max(shape[0], shape[1]));
+void read_picture(std::span<const std::byte> bytes, const Shape& shape, std::span<float> pixels,
+                  double crop) {
+  resize_raster(decode(bytes, 4 * std::max(shape[0], shape[1])), shape, pixels, crop);
+}
 
+void resize_raster(const Raster& raster, const Shape& shape, std::span<float> pixels, double crop) {
   // It is resized as it is stored. Reversed filters and swapped strides then stand it upright.
   const int turn = raster.orientation;
   const bool transposed = is_transposed(raster);
   const Index height = shape[transposed ? 1 : 0];
   const Index width = shape[transposed ? 0 : 1];
   const Index channels = shape[2];
+  const double tall = static_cast<double>(height) / static_cast<double>(raster.height);
+  const double wide = static_cast<double>(width) / static_cast<double>(raster.width);
+  const auto share_of = [&](double own) {
+    return crop > 0 ? crop * own / std::max(tall, wide) : 1;
+  };
   const std::vector<Taps> down =
-      triangle_filter(raster.height, height, turn == 3 || turn == 4 || turn == 6 || turn == 7);
+      axis_filter(raster.height, height, turn == 3 || turn == 4 || turn == 6 || turn == 7,
+                  share_of(tall), crop > 0);
   const std::vector<Taps> across =
-      triangle_filter(raster.width, width, turn == 2 || turn == 3 || turn == 7 || turn == 8);
+      axis_filter(raster.width, width, turn == 2 || turn == 3 || turn == 7 || turn == 8,
+                  share_of(wide), crop > 0);
 
   std::vector<float> row(raster.width * channels);
   std::vector<float> narrowed(raster.height * width * channels);
@@ -118,7 +133,8 @@ void read_picture(std::span<const std::byte> bytes, const Shape& shape, std::spa
   }
   for (Index y = 0; y < height; ++y) {
     for (Index i = 0; i < width * channels; ++i) {
-      const float value = weighted_sum(down[y], &narrowed[i], width * channels);
+      float value = weighted_sum(down[y], &narrowed[i], width * channels);
+      if (crop > 0) value = std::clamp(value, 0.0F, 255.0F);  // A cubic overshoots.
       const Index x = i / channels;
       pixels[(transposed ? x * height + y : y * width + x) * channels + i % channels] =
           raster.deep ? value : std::round(value);

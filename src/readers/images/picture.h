@@ -21,7 +21,13 @@ PictureHeader read_picture_header(std::span<const std::byte> bytes);
 
 /// Fills `pixels`, of `shape` [height, width, 1 or 3], on the scale 0 to 255. They are whole
 /// numbers unless the picture is deep. docs/data.md defines the conversion, on which saved
-/// models depend.
-void read_picture(std::span<const std::byte> bytes, const Shape& shape, std::span<float> pixels);
+/// models depend. `crop` is as Encoding's.
+void read_picture(std::span<const std::byte> bytes, const Shape& shape, std::span<float> pixels,
+                  double crop = 0);
+
+struct Raster;
+
+/// The same for one that is decoded already.
+void resize_raster(const Raster& raster, const Shape& shape, std::span<float> pixels, double crop);
 
 }  // namespace dubito

@@ -46,7 +46,7 @@ std::string fault_in(const std::string& name, const InputError& error) {
 }
 
 template <class T>
-Tensor decode_as(std::span<const PictureFile> files, const Shape& shape, int threads,
+Tensor decode_as(std::span<const PictureFile> files, const Shape& shape, double crop, int threads,
                  std::vector<std::string>& faults) {
   const Index size = element_count(shape);
   require_memory(static_cast<double>(size) * std::ssize(files) * sizeof(T), "holding the pictures",
@@ -55,7 +55,7 @@ Tensor decode_as(std::span<const PictureFile> files, const Shape& shape, int thr
   parallel_for(std::ssize(files), thread_count(threads), [&](Index row, int /*worker*/) {
     try {
       std::vector<float> pixels(size);
-      read_picture(MappedFile(files[row].path).bytes(), shape, pixels);
+      read_picture(MappedFile(files[row].path).bytes(), shape, pixels, crop);
       std::ranges::transform(pixels, &all[row * size], [](float x) { return static_cast<T>(x); });
     } catch (const InputError& error) {
       faults[row] = fault_in(files[row].name, error);
@@ -170,14 +170,15 @@ void PictureFolder::keep_labelled() {
 }
 
 DecodedPictures PictureFolder::decode(std::span<const PictureFile> files, const Shape& shape,
-                                      int threads) {
+                                      double crop, int threads) {
   if (shape[2] != 1 && shape[2] != 3) {
     fail("the model takes images of {} channels, but a picture has 1 or 3. Use an .npz file.",
          shape[2]);
   }
   std::vector<std::string> faults(files.size());
-  DecodedPictures decoded{.pixels = deep_ ? decode_as<float>(files, shape, threads, faults)
-                                          : decode_as<std::uint8_t>(files, shape, threads, faults)};
+  DecodedPictures decoded{.pixels =
+                              deep_ ? decode_as<float>(files, shape, crop, threads, faults)
+                                    : decode_as<std::uint8_t>(files, shape, crop, threads, faults)};
   for (std::size_t row = 0; row < files.size(); ++row) {
     if (faults[row].empty()) {
       decoded.files.push_back(&files[row]);

@@ -45,7 +45,8 @@ class PictureFolder {
   void keep_labelled();
 
   /// Decodes some of files().
-  DecodedPictures decode(std::span<const PictureFile> files, const Shape& shape, int threads);
+  DecodedPictures decode(std::span<const PictureFile> files, const Shape& shape, double crop,
+                         int threads);
 
   /// What was left out so far, and why.
   [[nodiscard]] std::vector<std::string> warnings() const;

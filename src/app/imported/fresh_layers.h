@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "app/networks/import_check.h"
+#include "app/imported/import_check.h"
 
 /// The layers of an imported network that were never trained, as a new head, and their priors.
 namespace dubito {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/words.h"
+#include "dubito/tensor.h"
 
 namespace dubito {
 
@@ -19,11 +20,11 @@ inline WordTable<InputScaling> words_of(InputScaling /*any*/) {
           {"standard", InputScaling::standard}};
 }
 
-enum class RandomLayers { all, last };
+/// As a count of random layers.
+inline constexpr Index every_layer = 0;
 
-inline WordTable<RandomLayers> words_of(RandomLayers /*any*/) {
-  return {{"all", RandomLayers::all}, {"last", RandomLayers::last}};
-}
+/// From "all", "last" or a count. Throws InputError, naming the option.
+Index random_layers_named(std::string_view option, const std::string& word);
 
 /// How a network from an ONNX file is used. A list has one number for each column, channel or
 /// target, or one for them all.
@@ -38,9 +39,14 @@ struct ImportOptions {
   std::vector<double> target_mean{};
   std::vector<double> target_std{};
 
-  std::vector<std::string> classes{};  ///< That of each output in turn.
-  std::optional<RandomLayers> random_layers{};
-  std::optional<double> prior_width{};  ///< As nn::Import's.
+  std::vector<std::string> classes{};    ///< That of each output in turn.
+  std::optional<Index> random_layers{};  ///< So many of the last.
+  std::optional<double> prior_width{};   ///< As nn::Import's.
+  Index adapters = 0;                    ///< Their rank.
+  bool new_head = false;
+  std::string output{};
+  std::optional<double> crop{};  ///< As Encoding's.
+  std::string tokenizer{};       ///< Likewise.
 };
 
 /// The flag and the value of each option that is set.

@@ -1,7 +1,7 @@
 // A network that is fed on the wrong scale, or read in the wrong order, still gives answers. So
 // the other usual readings are tried too, to find any that does clearly better.
 
-#include "app/networks/import_check.h"
+#include "app/imported/import_check.h"
 
 #include <fmt/ranges.h>
 
@@ -9,7 +9,7 @@
 #include <cmath>
 #include <map>
 
-#include "app/networks/frozen_rows.h"
+#include "app/imported/frozen_rows.h"
 #include "core/key.h"
 #include "core/shape.h"
 #include "core/text.h"
@@ -55,23 +55,24 @@ bool are_probabilities(const Tensor& outputs, Index classes, bool is_single) {
 
 class Checker {
  public:
-  Checker(const onnx::Network& network, const TrainingSet& set, const FitOptions& options,
+  Checker(const Imported& imported, const TrainingSet& set, const FitOptions& options,
           const Console& console)
-      : network_(network),
+      : imported_(imported),
+        network_(imported.network),
         set_(set),
         encoding_(set.encoding),
         options_(options),
         console_(console),
-        sample_(sample_of(set.training, network.row_work)) {}
+        sample_(sample_of(set.training, network_.row_work)) {}
 
   /// Inputs are standardised by the rows of `set`.
   [[nodiscard]] Reading read(const ImportOptions& import, const TrainingSet& set) const {
     const std::string name = encoding_.input_name();
     const Value x = variable(name, {.shape = encoding_.input_shape(), .per_row = true});
     const Value end =
-        network_.frozen(network_end(network_, encoding_), network_input(network_, x, set, import));
+        network_.frozen(network_end(network_, encoding_), network_input(imported_, x, set, import));
     const Tensor outputs =
-        frozen_rows(prediction_from(end, encoding_, import), name, sample_.inputs,
+        frozen_rows(prediction_from(end, encoding_, import), {{name, sample_.inputs}},
                     network_.row_work, options_, [&](Index) { console_.throw_if_interrupted(); });
     const Index width = outputs.size() / sample_.rows();
     std::vector<double> answers;
@@ -111,6 +112,7 @@ class Checker {
     for (ImportOptions& way : ways) {
       for (const auto scaling : {InputScaling::none, InputScaling::unit, InputScaling::standard}) {
         if (&way == ways.data() && scaling == input_scaling_for(import, set_)) continue;
+        if (encoding_.kind == Encoding::Kind::arrays && scaling != InputScaling::none) continue;
         way.input_scaling = scaling;
         readings.push_back(read(way, {encoding_, sample_}));
       }
@@ -195,6 +197,7 @@ class Checker {
     return reading;
   }
 
+  const Imported& imported_;
   const onnx::Network& network_;
   const TrainingSet& set_;
   const Encoding& encoding_;
@@ -206,18 +209,18 @@ class Checker {
 }  // namespace
 
 std::string reading_flags(ImportOptions options) {
-  options.random_layers.reset();
-  options.prior_width.reset();
+  options = {options.input_scaling, options.input_mean, options.input_std,
+             options.target_mean,   options.target_std, options.classes};
   std::vector<std::string> words;
   for (const auto& [flag, value] : given_flags(options))
     words.push_back(fmt::format("{} {}", flag, value));
   return printable(fmt::to_string(fmt::join(words, " ")));
 }
 
-ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
+ImportCheck check_import(const Imported& imported, const TrainingSet& set,
                          const ImportOptions& import, const FitOptions& options,
                          const Console& console) {
-  const Checker checker(network, set, options, console);
+  const Checker checker(imported, set, options, console);
   const Reading own = checker.read(import, set);
   ImportCheck check{.score = fmt::format("{} on {}", checker.score_of(own),
                                          counted(checker.rows(), "training row")),
@@ -225,7 +228,11 @@ ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
                     .errors = own.errors};
 
   // One change displaces another only if it is clearly better, so the plainer advice stands.
-  const std::vector<Reading> rescaled = checker.rivals(import);
+  constexpr double little_loss = 0.1;  // No rival could be clearly better on so few rows.
+  const bool is_settled =
+      imported.is_large() && set.encoding.classifies() && own.loss < little_loss;
+  std::vector<Reading> rescaled = is_settled ? std::vector<Reading>() : checker.rivals(import);
+  rescaled.push_back(own);
   std::vector<Reading> both;
   both.reserve(rescaled.size());
   for (const Reading& rival : rescaled) both.push_back(checker.with_best_classes(rival));

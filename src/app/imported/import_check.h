@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "app/networks/import_encoding.h"
+#include "app/imported/import_encoding.h"
 
 namespace dubito {
 
@@ -23,7 +23,7 @@ struct ImportCheck {
 /// Those of the options' flags that say how the network is read.
 std::string reading_flags(ImportOptions options);
 
-ImportCheck check_import(const onnx::Network& network, const TrainingSet& set,
+ImportCheck check_import(const Imported& imported, const TrainingSet& set,
                          const ImportOptions& import, const FitOptions& options,
                          const Console& console);
 

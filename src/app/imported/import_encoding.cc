@@ -1,4 +1,4 @@
-#include "app/networks/import_encoding.h"
+#include "app/imported/import_encoding.h"
 
 #include <fmt/ranges.h>
 
@@ -11,6 +11,7 @@
 #include "encoding/names.h"
 #include "graph/node.h"
 #include "ops/internal.h"
+#include "ops/resample.h"
 
 namespace dubito {
 namespace {
@@ -46,8 +47,9 @@ std::vector<std::string> usual_classes(const std::vector<std::string>& seen, Ind
   if (has_all(numbers, seen)) return numbers;
   fail("the network has {}, but the data has {}: {}. {}", counted(count, "class"), seen.size(),
        quoted_list(seen),
-       std::ssize(seen) < count ? "Name the class of each output with --classes."
-                                : "Check the target, or pass --task regression.");
+       std::ssize(seen) < count
+           ? "Name the class of each output with --classes, or pass --new-head."
+           : "Check the target, or pass --task regression or --new-head.");
 }
 
 /// A list of the options, as one number or in `shape`.
@@ -87,8 +89,12 @@ std::string describe_list(const std::vector<double>& list) {
 
 }  // namespace
 
-void suit_import(Encoding& encoding, const std::filesystem::path& file,
-                 const ImportOptions& options) {
+void suit_import(Encoding& encoding, const FitCommand& command) {
+  const ImportOptions& options = command.import;
+  if (encoding.kind == Encoding::Kind::arrays &&
+      (options.input_scaling.value_or(InputScaling::none) != InputScaling::none ||
+       !options.input_mean.empty() || !options.input_std.empty()))
+    fail("arrays that go in by name are not scaled. Scale them first, or call the only one x.");
   if (encoding.kind == Encoding::Kind::sequences) {
     fail("an imported network takes rows of one length. Remove the array \"length\".");
   }
@@ -101,15 +107,27 @@ void suit_import(Encoding& encoding, const std::filesystem::path& file,
   }
   Index outputs = 0;
   try {
-    outputs = type_of(onnx::import_file(file, encoding.input_shape()).output).size();
+    const Imported imported =
+        open_network(command, encoding,
+                     encoding.has_positions()
+                         ? std::nullopt
+                         : std::optional(std::min<Index>(padded_length(encoding.inputs), 16)));
+    if (imported.has_new_head) return;
+    outputs = outputs_of(imported.network, encoding);
   } catch (const InputError& error) {
-    const std::optional<Shape> row = onnx::declared_rows(file);
-    if (names.empty() || (row && element_count(*row) == encoding.input_shape()[0])) throw;
+    const Index declared = element_count(signature_of(command).inputs[0].shape);
+    if (names.empty() || declared == encoding.input_shape()[0]) throw;
     fail("{} The inputs are the columns {}, with one for each category of a text column.",
          error.what(), quoted_list(names));
   }
 
-  if (encoding.classifies()) {
+  if (encoding.has_labels() && outputs != std::ssize(encoding.targets)) {
+    fail("the network has {}, but there are {}. Pass --new-head to learn them on its features.",
+         counted(outputs, "output"), counted(std::ssize(encoding.targets), "label"));
+  } else if (encoding.has_many_classes() && (outputs == 0 || !options.classes.empty())) {
+    fail("the network's outputs must be in the order of y's numbers, and have its shape {}.",
+         to_string(encoding.label_shape));
+  } else if (encoding.classifies()) {
     if (!options.target_mean.empty() || !options.target_std.empty()) {
       fail("--target-mean and --target-std are for regression, but the task is classification.");
     }
@@ -126,6 +144,12 @@ void suit_import(Encoding& encoding, const std::filesystem::path& file,
          encoding.targets.size() == 1 ? " If the target holds classes, pass --task classification."
                                       : "");
   }
+}
+
+ImportOptions with_photograph_scaling(ImportOptions options) {
+  options.input_mean = {0.485, 0.456, 0.406};
+  options.input_std = {0.229, 0.224, 0.225};
+  return options;
 }
 
 InputScaling input_scaling_for(const ImportOptions& options, const TrainingSet& set) {
@@ -153,20 +177,28 @@ Moments moments_of(const Tensor& numbers, Index channels, Index run) {
   return moments;
 }
 
-Value network_input(const onnx::Network& network, const Value& encoded, const TrainingSet& set,
+Value network_input(const Imported& imported, const Value& encoded, const TrainingSet& set,
                     const ImportOptions& options) {
   const Shape& shape = encoded.shape();
   const bool is_image = set.encoding.kind == Encoding::Kind::images;
-  const bool channels_first = is_image && reads_channels_first(network, shape);
+  const bool is_resized = imported.row != shape;
+  const bool channels_first =
+      is_image && (is_resized ? onnx::has_channels_first(shape)
+                              : reads_channels_first(imported.network, shape));
   const Shape channels = channels_first ? Shape{shape.front(), 1, 1} : Shape{shape.back()};
   const InputScaling scaling = input_scaling_for(options, set);
 
   Value x = encoded;
   if (scaling == InputScaling::unit) x = x / 255;
   if (scaling == InputScaling::standard) x = standardised(x, set, channels);
+  if (is_resized && channels_first) x = permute(x, {1, 2, 0});
+  const Shape listed_shape = is_resized ? Shape{imported.row[2]} : channels;
   const char* const noun = is_image ? "channel" : "input";
-  x = (x - listed("--input-mean", options.input_mean, 0, channels, noun)) /
-      listed("--input-std", options.input_std, 1, channels, noun);
+  x = (x - listed("--input-mean", options.input_mean, 0, listed_shape, noun)) /
+      listed("--input-std", options.input_std, 1, listed_shape, noun);
+  if (is_resized)
+    return broadcast_to(resized_image(x, imported.row[0], imported.row[1], /*is_cubic=*/true),
+                        imported.row);
   if (!is_image || !is_cube(shape)) return x;
   // The importer takes a cube to have its channels last, but this one has the network's own order.
   return reshape(transpose(reshape(x, {shape[0], shape[1] * shape[2]})), shape);
@@ -177,6 +209,16 @@ Value network_end(const onnx::Network& network, const Encoding& encoding) {
 }
 
 Value prediction_from(const Value& end, const Encoding& encoding, const ImportOptions& options) {
+  if (encoding.has_labels()) return flatten(end);
+  if (const Shape& labels = encoding.label_shape; encoding.has_positions()) {
+    const Index outputs = type_of(end).size() / element_count(labels);
+    if (outputs == 1) return with_unit_axis(reshape(end, labels)) * counting_numbers(2);
+    const bool is_last = labels.size() == 1 ? end.shape()[0] == labels[0]
+                                            : without_first_axis(end.shape()) != labels;
+    return is_last ? end
+                   : reshape(transpose(reshape(end, {outputs, element_count(labels)})),
+                             concatenated(labels, Shape{outputs}));
+  }
   if (encoding.classifies()) {
     // A single output is the log odds of the second class.
     Value logits = type_of(end).size() == 1 ? flatten(end) * counting_numbers(2) : flatten(end);

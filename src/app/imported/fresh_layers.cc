@@ -1,4 +1,4 @@
-#include "app/networks/fresh_layers.h"
+#include "app/imported/fresh_layers.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,129 @@
+// Products in which each lane has numbers of its own on both sides: a filter for each channel, and
+// attention's matrices for each row of a tile.
+
+#define HWY_TARGET_INCLUDE "kernels/depthwise.cc"
+#include "kernels/each_target.h"
+// Read again for each target:
+#include "kernels/block-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace dubito::kernels::HWY_NAMESPACE {
+namespace {
+
+/// It divides the sides of most networks' images.
+constexpr int pixels_at_once = 7;
+
+/// The scratch holds the last kernel_height lines of the padded image, each long enough for whole
+/// groups of pixels.
+Index line_size(const Window& window, Index lanes) {
+  const Index reach = (round_up(window.out_width(), pixels_at_once) - 1) * window.stride_across +
+                      window.kernel_width;
+  return std::max(reach, window.width + window.padding_across) * window.channels * lanes;
+}
+
+Index depthwise_scratch(const Window& window, Index lanes) {
+  return window.kernel_height * line_size(window, lanes);
+}
+
+/// One line of the result, from the kernel's lines `first` to `end`. `top` is the image's line
+/// under the kernel's first.
+template <class T>
+HWY_NOINLINE void filter_line(const Window& window, const T* scratch, Index top, const T* weights,
+                              T* y, Index lanes) {
+  const Index pixel = window.channels * lanes;
+  const Index step = window.stride_across * pixel;
+  const Index size = line_size(window, lanes);
+  const Index first = std::max<Index>(-top, 0);
+  const Index end = std::min(window.kernel_height, window.height - top);
+  const Index first_slot = (top + first) % window.kernel_height;
+  const Index columns = window.out_width();
+  for (Index column = 0; column < columns; column += pixels_at_once) {
+    for_each_vector<T>(pixel, [&](Index i, auto extent) HWY_ATTR {
+      Vectors<T, pixels_at_once> sums;
+      sums.fill(zeros<T>());
+      const T* weight =
+          weights + first * window.kernel_width * window.channels + (lanes == 1 ? i : i / lanes);
+      for (Index line = first, slot = first_slot; line < end; ++line) {
+        const T* x = scratch + slot * size + column * step + i;
+        for (Index tap = 0; tap < window.kernel_width; ++tap, x += pixel) {
+          const Vector<T> factor = lanes == 1 ? extent.read(weight) : splat(*weight);
+          weight += window.channels;
+          DUBITO_UNROLL
+          for (int k = 0; k < pixels_at_once; ++k)
+            sums[k] = hn::MulAdd(factor, extent.read(x + k * step), sums[k]);
+        }
+        if (++slot == window.kernel_height) slot = 0;
+      }
+      DUBITO_UNROLL
+      for (int k = 0; k < pixels_at_once; ++k) {
+        if (column + k < columns) extent.write(sums[k], y + (column + k) * pixel + i);
+      }
+    });
+  }
+}
+
+template <class T>
+void depthwise(const Window& window, const T* x, const T* weights, T* y, T* scratch, Index lanes) {
+  const Index pixel = window.channels * lanes;
+  const Index size = line_size(window, lanes);
+  const Index before = window.padding_across * pixel;
+  const Index run = window.width * pixel;
+  for (Index slot = 0; slot < window.kernel_height; ++slot) {
+    std::fill_n(scratch + slot * size, before, T{0});
+    std::fill_n(scratch + slot * size + before + run, size - before - run, T{0});
+  }
+  for (Index line = 0, copied = 0; line < window.out_height(); ++line) {
+    const Index top = line * window.stride_down - window.padding_down;
+    copied = std::max(copied, top);
+    for (; copied < std::min(top + window.kernel_height, window.height); ++copied)
+      std::copy_n(x + copied * run, run, scratch + copied % window.kernel_height * size + before);
+    filter_line(window, scratch, top, weights, y + line * window.out_width() * pixel, lanes);
+  }
+}
+
+/// At the edges a block repeats its last line or column.
+template <class T>
+void lane_products(const Dense& shape, Index lines, const T* a, const T* b, T* y, Index lanes) {
+  constexpr int side = is_avx512 ? 4 : 3;
+  const Index depth = shape.inputs;
+  const Index columns = shape.outputs;
+  for (Index lane = 0; lane < lanes; lane += width<T>) {
+    for (Index line = 0; line < lines; line += side) {
+      for (Index column = 0; column < columns; column += side) {
+        const auto line_at = [&](int i) { return std::min(line + i, lines - 1); };
+        const auto column_at = [&](int j) { return std::min(column + j, columns - 1); };
+        Block<T, side, side> sums;
+        fill_rows<T, side, side>(sums, nullptr);
+        for (Index k = 0; k < depth; ++k) {
+          add_outer_product<T, side, side>(
+              sums,
+              [&](int i) HWY_ATTR { return load(a + (line_at(i) * depth + k) * lanes + lane); },
+              [&](int j)
+                  HWY_ATTR { return load(b + (k * columns + column_at(j)) * lanes + lane); });
+        }
+        DUBITO_UNROLL
+        for (int i = 0; i < side * side; ++i) {
+          store(sums[i / side][i % side],
+                y + (line_at(i / side) * columns + column_at(i % side)) * lanes + lane);
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+void install(Table<T>& table) {
+  table.depthwise = depthwise<T>;
+  table.depthwise_scratch = depthwise_scratch;
+  table.lane_products = lane_products<T>;
+}
+
+}  // namespace
+
+void install_depthwise(Tables& tables) {
+  install(tables.float32);
+  install(tables.float64);
+}
+
+}  // namespace dubito::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
