@@ -12,7 +12,7 @@ from dubito.errors import InputError
 Array: TypeAlias = NDArray[Any]
 
 MatrixLike: TypeAlias = Any
-"""An array, or a data frame of pandas, Polars or PyArrow."""
+"""An array or a dict of them; a data frame of pandas, Polars or PyArrow; texts or pictures."""
 
 Data: TypeAlias = Mapping[str, ArrayLike]
 
@@ -70,8 +70,9 @@ def prediction_columns(
         columns["prediction"] = labels[arrays["prediction"].astype(int)]
         move(*_core.class_columns())
         columns |= {f"p_{label}": probabilities[:, k] for k, label in enumerate(labels)}
-    if "outside_training" in arrays:
-        columns["outside_training"] = arrays["outside_training"].astype(bool)
+    columns |= {
+        it: arrays[it].astype(bool) for it in ("outside_training", "padding") if it in arrays
+    }
     if labels is not None and "set" in arrays:
         members = arrays["set"].astype(bool)
         ranks = np.argsort(-arrays["probabilities"], axis=1, kind="stable")

@@ -1,7 +1,6 @@
 """Classification in scikit-learn's manner."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,23 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
 
 from dubito import _core
-from dubito._arrays import Array, MatrixLike
+from dubito._arrays import Array, MatrixLike, numbers
 from dubito._columns import Columns
 from dubito._estimator import Estimator, Seed
 from dubito._frames import Cells, Inputs, is_gap, spelled
 from dubito._inference import Precision
 from dubito._methods import Option
+from dubito._networks import Net
+from dubito._positions import by_row
 from dubito._posterior import Posterior
 from dubito._roles import Role
-from dubito._targets import in_order_of
+from dubito._targets import in_order_of, numeric_targets, target_names
 from dubito.errors import InputError
+
+_UNLABELLED_PIXEL = 255
 
 
 def _identity(name: str) -> float | str:
@@ -68,6 +72,20 @@ def _classes_of(names: list[str], y: ArrayLike) -> Array:
     return np.union1d(classes, unseen if classes.dtype.kind in "OU" else _labels_named(unseen))
 
 
+def _position_accuracy(
+    columns: Mapping[str, Array], y: Array, classes: Array, weights: ArrayLike | None
+) -> float:
+    predicted = columns["prediction"]
+    if y.squeeze().shape != predicted.squeeze().shape:
+        raise InputError(f"y has shape {y.shape}, but the predictions have {predicted.shape}.")
+    y = y.reshape(predicted.shape)
+    is_known = (y >= 0) & ((y != _UNLABELLED_PIXEL) | (_UNLABELLED_PIXEL in classes))
+    if "padding" in columns:
+        is_known &= ~columns["padding"]
+    weights = None if weights is None else np.asarray(weights)[is_known.nonzero()[0]]
+    return float(np.average((predicted == y)[is_known], weights=weights))
+
+
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """A Bayesian neural network that classifies, and says how sure it is.
 
@@ -77,12 +95,31 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     ----------
     method : str
         How the posterior is found. `describe_methods()` lists them.
-    net : str or path, optional
+    net : str, path or torch.nn.Module, optional
         "boosted:50,50" for a table, "resnet" for images and "lstm:64" for sequences; or another,
-        such as "mlp:100" or an ONNX file.
+        such as "mlp:100", an ONNX file or a PyTorch module, which is copied and never changed.
+    new_head : bool, optional
+        Learn a new last layer on an imported network's features. By default, if its own does not
+        suit y.
+    random_layers : "all", "last" or int, optional
+        How many of its last layers are random. The others run once for each row.
+    adapters : int, optional
+        Give each of those others a random change of this rank.
+    net_output : str or int, optional
+        Which of its outputs to use. By default "logits", or else the first.
+    tokenizer : optional
+        What makes its inputs of texts: a fast tokenizer of transformers, a tokenizers.Tokenizer or
+        the path of a tokenizer.json. It is stored in the model.
+    image_processor : optional
+        That of a Hugging Face model, for the size, the crop and the scaling of its pictures. A
+        model of timm says those itself.
+    image_size : int or (height, width), optional
+        What pictures are resized to.
+    crop : float, optional
+        The share of a picture's shorter side to keep. 0 stretches the whole picture.
     net_options : dict, optional
-        How an ONNX network is used, by the command line's names: "input_scaling", "input_mean",
-        "input_std", "target_mean", "target_std", "classes", "random_layers" and "prior_width".
+        More on how an imported network is used, by the command line's names: "input_scaling",
+        "input_mean", "input_std", "target_mean", "target_std", "classes" and "prior_width".
     method_options : dict, optional
         The method's own, as in {"temperature": 0.5}.
     steps, warmup, keep : int, optional
@@ -123,7 +160,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     Attributes
     ----------
     classes_ : array
-        Sorted, as the columns of `predict_proba` are.
+        Sorted, as the columns of `predict_proba` are. With several labels a row, their names or
+        numbers.
     posterior_ : Posterior
     holdout_scores_ : Scores
         Of the held-out rows before calibration, if there were any.
@@ -140,7 +178,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self,
         method: str = "recast-adaptive",
         *,
-        net: str | PathLike[str] | None = None,
+        net: Net = None,
+        new_head: bool | None = None,
+        random_layers: str | int | None = None,
+        adapters: int | None = None,
+        net_output: str | int | None = None,
+        tokenizer: Any = None,
+        image_processor: Any = None,
+        image_size: int | tuple[int, int] | None = None,
+        crop: float | None = None,
         net_options: Mapping[str, Any] | None = None,
         method_options: Mapping[str, Option] | None = None,
         steps: int | None = None,
@@ -165,18 +211,34 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     ) -> None:
         self._store(locals())
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
     def predict(
         self, X: MatrixLike, *, time: Role = None, length: ArrayLike | None = None
     ) -> Array:
-        """The most probable class of each row."""
-        best: Array = self.predict_proba(X, time=time, length=length).argmax(axis=1)
+        """The most probable class of each row, token or pixel; or 1 for each label that applies."""
+        probabilities = self.predict_proba(X, time=time, length=length)
+        if self._has_labels:
+            return (probabilities > 0.5).astype(self._label_type)
+        best: Array = probabilities.argmax(axis=-1)
         return self.classes_[best]
 
     def predict_proba(
         self, X: MatrixLike, *, time: Role = None, length: ArrayLike | None = None
     ) -> Array:
-        """The probability of each class, averaged over the posterior, as [rows, classes]."""
-        return self._predict(X, length, time=time)["probabilities"][:, np.argsort(self._places)]
+        """The probability of each class, averaged over the posterior.
+
+        That is [rows, classes], [rows, tokens, classes] or [rows, height, width, classes]. With
+        several labels a row it is [rows, labels], the chance that each applies.
+        """
+        check_is_fitted(self)
+        inputs = self._read(X)
+        lines = self._predict(inputs, length, time=time)["probabilities"]
+        lines = lines[:, 1] if self._has_labels else lines[:, np.argsort(self._places)]
+        return by_row(lines, self._label_shape, self._tokens(inputs))
 
     def score(
         self,
@@ -187,16 +249,28 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         time: Role = None,
         length: ArrayLike | None = None,
     ) -> float:
-        """The accuracy of the most probable class."""
+        """The accuracy of the most probable class, over the rows or the known tokens or pixels.
+
+        With several labels, a row counts only if all are right, as in scikit-learn.
+        """
+        check_is_fitted(self)
+        if self._has_positions:
+            columns = self.predict_uncertainty(X, time=time, length=length)
+            return _position_accuracy(columns, numbers("y", y), self.classes_, sample_weight)
         predicted = self.predict(X, time=time, length=length)
         actual = in_order_of(self._target_names, y)
         return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
 
     def _labels(self) -> Array:
-        labels: Array = self.classes_[self._places]
+        labels: Array = np.arange(2) if self._has_labels else self.classes_[self._places]
         return labels
 
     def _targets(self, y: ArrayLike, learning: bool) -> dict[str, Cells]:
+        shape = np.shape(y)
+        if len(shape) > 2:
+            return {"y": numbers("y", y)}
+        if len(shape) == 2 and shape[1] > 1:
+            return numeric_targets(y)
         labels = column_or_1d(y, warn=True)
         if learning:
             names = [spelled(label) for label in _classes_in(labels).tolist()]
@@ -216,9 +290,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return {name if isinstance(name, str) else "y": list(map(spelled, labels.tolist()))}
 
     def _adopt(self, posterior: Posterior, inputs: Inputs | None, y: ArrayLike | None) -> None:
-        names = posterior.info()["classes"]
-        classes = np.sort(_labels_named(names)) if y is None else _classes_of(names, y)
+        info = posterior.info()
+        names, has_many = info["classes"], "label_shape" in info
+        classes = np.sort(_labels_named(names)) if y is None or has_many else _classes_of(names, y)
         places = {_identity(spelled(label)): k for k, label in enumerate(classes.tolist())}
         super()._adopt(posterior, inputs, y)
         self.classes_ = classes
         self._places = np.array([places[_identity(name)] for name in names])
+        if self._has_labels:
+            self._label_type = np.dtype(int) if y is None else np.asarray(y).dtype
+            is_numbered = self._target_names == target_names(len(self._target_names))
+            labels = range(len(self._target_names)) if is_numbered else self._target_names
+            self.classes_ = np.array(labels)

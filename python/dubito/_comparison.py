@@ -77,6 +77,13 @@ def _like(
     return other.as_table(fitted.names or feature_names(fitted.width), added | targets)
 
 
+def _test_targets(estimator: Estimator, names: list[str], y: ArrayLike) -> dict[str, Cells]:
+    columns = estimator._targets(in_order_of(names, y), False)
+    if len(names) != len(columns):
+        raise InputError(f"test has {len(columns)} targets, but y has {len(names)}.")
+    return dict(zip(names, columns.values(), strict=True))
+
+
 def _rows(values: Any) -> list[int]:
     rows = np.asarray(values)
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
@@ -146,25 +153,6 @@ def compare(
     X, y = collected(X), collected(y)
     inputs = read_inputs(X, fewest_rows=2)
     given = {"sample_weight": sample_weight, "groups": groups, "time": time, "exposure": exposure}
-    command, roles = estimator._command(inputs, y, length, given)
-    beside = {keyword: name for keyword, name in roles.columns.items() if name in roles.added}
-    if (test is not None or ood is not None) and beside.keys() & set(INPUT_ROLES):
-        raise InputError("with test or ood, time and exposure must be names of columns of X.")
-    tested = None
-    if test is not None:
-        names = list(estimator._named_targets(inputs, y))
-        columns = estimator._targets(in_order_of(names, test[1]), False)
-        if len(names) != len(columns):
-            raise InputError(f"test has {len(columns)} targets, but y has {len(names)}.")
-        targets = dict(zip(names, columns.values(), strict=True))
-        other = read_inputs(test[0], "test")
-        weight = beside.get("sample_weight")
-        alike: dict[str, Cells] = {weight: np.ones(other.rows)} if weight else {}
-        tested = _like(inputs, other, targets, alike, command.reads_table, test_length)
-    foreign = None
-    if ood is not None:
-        foreign = _like(inputs, read_inputs(ood, "ood"), {}, {}, command.reads_table, ood_length)
-    asked = evaluation_options(level, bins, shift, foreign)
     if isinstance(splits, str):
         raise InputError("splits must be a splitter or lists of rows, but is text.")
     if isinstance(splits, Splitter):
@@ -174,7 +162,24 @@ def compare(
     verbose = is_watched() if estimator.verbose is None else estimator.verbose
 
     place: Any = TemporaryDirectory(prefix="dubito-") if folder is None else nullcontext(folder)
-    with place as path:
+    with estimator._prepared(inputs, y) as prepared, place as path:
+        inputs = prepared.inputs
+        command, roles = estimator._command(prepared, y, length, given)
+        beside = {keyword: name for keyword, name in roles.columns.items() if name in roles.added}
+        if (test is not None or ood is not None) and beside.keys() & set(INPUT_ROLES):
+            raise InputError("with test or ood, time and exposure must be names of columns of X.")
+        tested = None
+        if test is not None:
+            targets = _test_targets(estimator, list(estimator._named_targets(inputs, y)), test[1])
+            other = prepared.reading.arrays(read_inputs(test[0], "test"))
+            weight = beside.get("sample_weight")
+            alike: dict[str, Cells] = {weight: np.ones(other.rows)} if weight else {}
+            tested = _like(inputs, other, targets, alike, command.reads_table, test_length)
+        foreign = None
+        if ood is not None:
+            other = prepared.reading.arrays(read_inputs(ood, "ood"))
+            foreign = _like(inputs, other, {}, {}, command.reads_table, ood_length)
+        asked = evaluation_options(level, bins, shift, foreign)
         plan = (
             command,
             listed(methods),

@@ -1,7 +1,8 @@
 """What Classifier and Regressor share."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike, fspath
+from contextlib import AbstractContextManager
+from os import PathLike
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
@@ -11,20 +12,22 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from dubito import _core
-from dubito._arrays import Array, MatrixLike, listed, numbers, prediction_columns, tail_columns
+from dubito._arrays import Array, MatrixLike, listed, prediction_columns, tail_columns
 from dubito._columns import Columns, chosen_names
 from dubito._frames import Cells, Inputs, collected, feature_names, read_inputs
 from dubito._inference import Precision, fit_options
 from dubito._layout import InputLayout
 from dubito._methods import Option, split_options
 from dubito._monitoring import Monitoring
+from dubito._networks import Net, Prepared, prepare
+from dubito._positions import columns_by_row
 from dubito._posterior import Posterior, fitted
 from dubito._predictive import Predictive
 from dubito._roles import Role, Roles, free_name
 from dubito._running import run
 from dubito._scores import Scores
 from dubito._summaries import Info
-from dubito.errors import _IMPORT_NUMBERS, DataWarning, InputError, _warn
+from dubito.errors import DataWarning, InputError, _warn
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
@@ -40,19 +43,6 @@ def evaluation_options(
     return _core.EvaluationOptions.of(level, bins, list(dict.fromkeys(listed(shift))), ood)
 
 
-def _set_import(command: _core.FitCommand, net_options: Mapping[str, Any]) -> None:
-    given = {name: value for name, value in net_options.items() if value is not None}
-    options = {
-        name: given.pop(name, None) for name in ("input_scaling", "random_layers", "prior_width")
-    }
-    options["classes"] = listed(given.pop("classes", None))
-    for name in _IMPORT_NUMBERS:
-        options[name] = numbers(name, given.pop(name, ())).ravel().tolist()
-    if given:
-        raise InputError(f"net_options has {list(given)}, but takes only {sorted(options)}.")
-    command.set_import(**options)
-
-
 def _posterior_of(model: "Estimator | Posterior | str | PathLike[str]") -> Posterior:
     if isinstance(model, Estimator):
         check_is_fitted(model)
@@ -66,7 +56,15 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
     _task: ClassVar[str]
 
     method: str
-    net: str | PathLike[str] | None
+    net: Net
+    new_head: bool | None
+    random_layers: str | int | None
+    adapters: int | None
+    net_output: str | int | None
+    tokenizer: Any
+    image_processor: Any
+    image_size: int | tuple[int, int] | None
+    crop: float | None
     net_options: Mapping[str, Any] | None
     method_options: Mapping[str, Option] | None
     steps: int | None
@@ -121,11 +119,15 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : array or data frame
+        X : array, data frame, dict of arrays or list
             A table, which may have text and missing cells; images as [rows, height, width] or
-            [rows, height, width, channels]; or sequences as [rows, time, features].
+            [rows, height, width, channels]; or sequences as [rows, time, features]. A dict holds
+            an imported network's inputs by name. A list holds texts for the `tokenizer`, or
+            pictures of any sizes: files, Pillow's images or arrays of bytes.
         y : array
-            Rows in which it is missing are skipped, with a warning.
+            Rows in which it is missing are skipped, with a warning. A classifier also takes ones
+            and zeros as [rows, labels], and classes as [rows, tokens] or [rows, height, width], in
+            which a negative one is unknown.
         sample_weight : array or column name, optional
             How much each row counts. Like the next four, it has a value for each row, or names
             the column of X that does.
@@ -155,14 +157,16 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
             "exposure": exposure,
             "censored": censored,
         }
-        command, roles = self._command(inputs, y, length, given, checkpoint, resume)
         if from_ is None and self.warm_start:
             from_ = getattr(self, "posterior_", None)
-        if from_ is not None:
-            command.earlier = _posterior_of(from_)._core
-        command.holdout = self.holdout
-        command.by_class = self.holdout is not None and getattr(self, "by_class", False)
-        core, held_out = run(lambda monitor: _core.fit_network(command, monitor), self.verbose)
+        with self._prepared(inputs, y) as prepared:
+            command, roles = self._command(prepared, y, length, given, checkpoint, resume)
+            if from_ is not None:
+                command.earlier = _posterior_of(from_)._core
+            command.holdout = self.holdout
+            command.by_class = self.holdout is not None and getattr(self, "by_class", False)
+            core, held_out = run(lambda monitor: _core.fit_network(command, monitor), self.verbose)
+        inputs = prepared.inputs
         self._adopt(fitted(core), inputs, y)
         self._role_columns = roles.columns
         self._added_columns = [name for name in roles.added if name in self._columns]
@@ -206,10 +210,15 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
         For a table, `explain` adds each column's share of the prediction, as "effect_<column>", and
         of its "std" or "entropy", as "doubt_<column>". They add up from "baseline" and
         "baseline_doubt".
+
+        With many classes a row, each is [rows, labels], [rows, tokens] or [rows, height, width].
+        Labels have one probability, "p", and "padding" marks the tokens that are not real.
         """
-        tails = tail_columns(quantiles, above)
-        arrays = self._predict(X, length, level, tails, explain, exposure=exposure, time=time)
-        return prediction_columns(arrays, self._labels(), tails, self._columns)
+        check_is_fitted(self)
+        tails, inputs = tail_columns(quantiles, above), self._read(X)
+        arrays = self._predict(inputs, length, level, tails, explain, exposure=exposure, time=time)
+        columns = prediction_columns(arrays, self._labels(), tails, self._columns)
+        return columns_by_row(columns, self._label_shape, self._has_labels, self._tokens(inputs))
 
     def predict_draws(
         self,
@@ -227,7 +236,9 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
         whole = {name: np.concatenate([part[name] for part in arrays]) for name in arrays[0]}
         core = _core.Predictive(parts[0].family, whole)
         core.correlation = parts[0].correlation
-        return Predictive(core, self.posterior_._core, self._labels())
+        return Predictive(
+            core, self.posterior_._core, self._labels(), self._label_shape, self._has_labels
+        )
 
     def evaluate(
         self,
@@ -345,6 +356,10 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
         """The classes in the model's own order."""
         return None
 
+    def _tokens(self, inputs: Inputs) -> int | None:
+        """How many each of these rows has, if the model gives each a class."""
+        return inputs.width if self._has_positions and len(self._label_shape) == 1 else None
+
     def _seed(self) -> Any:
         if isinstance(self.random_state, np.random.Generator):
             return int(self.random_state.integers(2**31))
@@ -352,17 +367,21 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
             return check_random_state(self.random_state).randint(2**31)
         return self.random_state
 
+    def _prepared(self, inputs: Inputs, y: ArrayLike | None) -> AbstractContextManager[Prepared]:
+        if y is None:
+            raise InputError("fitting requires y to be passed, but the target y is None.")
+        return prepare(self.get_params(deep=False), inputs, y)
+
     def _command(
         self,
-        inputs: Inputs,
-        y: ArrayLike | None,
+        prepared: Prepared,
+        y: ArrayLike,
         length: ArrayLike | None,
         given: Mapping[str, Role],
         checkpoint: str | PathLike[str] | None = None,
         resume: bool = False,
     ) -> tuple[_core.FitCommand, Roles]:
-        if y is None:
-            raise InputError("fitting requires y to be passed, but the target y is None.")
+        inputs = prepared.inputs
         if not isinstance(self.method, str):
             raise InputError("method must be a name. Its options go in method_options.")
         names = inputs.names or feature_names(inputs.width)
@@ -373,7 +392,9 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
             for keyword in ("drop", "as_number", "as_category")
         }
         needs_table = self.missing is not None or bool(roles.columns) or any(choices.values())
-        is_table = inputs.array is None or (inputs.array.ndim == 2 and needs_table)
+        is_table = inputs.array is None or (inputs.may_be_table and needs_table)
+        if is_table and any(np.ndim(it) > 1 for it in targets.values() if not isinstance(it, list)):
+            raise InputError("y has a class for each pixel, but X is a table.")
         if is_table and length is None:
             source = inputs.as_table(names, roles.added | targets, listed(self.missing))
         elif any(choices.values()):
@@ -398,13 +419,13 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
             source,
             list(targets),
             self._task,
-            None if self.net is None else fspath(self.net),
+            prepared.network,
             getattr(self, "likelihood", None),
             self.method,
             *split_options(self.method_options or {}),
             options,
         )
-        _set_import(command, self.net_options or {})
+        prepared.set_import(command)
         if self.augment is not None:
             command.augment([it for word in listed(self.augment) for it in word.split(",")])
         command.as_published = bool(self.as_published)

@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 
 from dubito import _core
 from dubito._arrays import Array, numbers, unmasked
+from dubito._pictures import Picture, are_pictures
 from dubito.errors import InputError
 
 Cells: TypeAlias = Array | list[str]
@@ -85,6 +86,14 @@ def _table(name: str, rows: int, columns: Mapping[str, Cells]) -> _core.Table:
     return table
 
 
+def _stacked(targets: list[Cells]) -> Array | None:
+    """y itself, if it has several numbers for each row."""
+    arrays = [it for it in targets if not isinstance(it, list)]
+    if len(arrays) == 1:
+        return arrays[0] if arrays[0].ndim > 1 else None
+    return np.column_stack(arrays) if arrays else None
+
+
 @dataclass
 class Inputs:
     """An X that has been checked. Its columns are converted only if they are wanted."""
@@ -98,10 +107,21 @@ class Inputs:
     """A frame's labels as text, whatever their type."""
     is_numbered: bool = False
     """A frame whose labels are 0, 1, 2 and so on, as pandas gives an array. It has no names."""
+    named: dict[str, Array] | None = None
+    """A network's inputs by name. `array` is then the first."""
+    holds_ids: bool = False
+    """Its array is of tokens, and so never a table."""
+    texts: list[str] | None = None
+    pictures: list[Picture] | None = None
+    """Like `texts`, they have yet to become arrays."""
+
+    @property
+    def may_be_table(self) -> bool:
+        return self.array is None or (self.array.ndim == 2 and not (self.named or self.holds_ids))
 
     @property
     def width(self) -> int:
-        return len(self.columns) if self.array is None else self.array.shape[1]
+        return len(self.columns) if self.array is None else (*self.array.shape, 1)[1]
 
     @property
     def keys(self) -> list[str]:
@@ -148,8 +168,10 @@ class Inputs:
         if array is None:
             array = np.column_stack([self._numbers_in(column) for column in self.columns])
         steps = None if length is None else numbers("length", length)
-        y, annotations = (_table(self.name, self.rows, it) for it in (targets, beside or {}))
-        return _core.DataSource.of_arrays(array, steps, y, annotations)
+        y_numbers = _stacked(list(targets.values()))
+        columns = {} if y_numbers is not None and y_numbers.ndim > 2 else targets
+        y, annotations = (_table(self.name, self.rows, it) for it in (columns, beside or {}))
+        return _core.DataSource.of_arrays(self.named or array, steps, y, y_numbers, annotations)
 
     def as_table(
         self,
@@ -203,7 +225,42 @@ def _read_frame(frame: nw.DataFrame[Any], name: str) -> Inputs:
     return replace(inputs, array=np.column_stack([_cells(it) for it in columns]), columns=[])
 
 
+def named_inputs(values: Mapping[str, ArrayLike], name: str) -> Inputs:
+    named = {key: numbers(f"{name}[{key!r}]", it) for key, it in values.items()}
+    shapes = {key: it.shape for key, it in named.items()}
+    if len({shape[:1] for shape in shapes.values()}) != 1 or not all(shapes.values()):
+        raise InputError(f"the arrays of {name} must all have the same rows, but are {shapes}.")
+    first = next(iter(named.values()))
+    return Inputs(name, len(first), array=first, named=named)
+
+
+def _read_items(values: Any, name: str) -> Inputs | None:
+    """Texts or pictures, in a list, a series or an array of one axis."""
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series):
+        values = series.to_list()
+    is_vector = isinstance(values, np.ndarray) and values.ndim == 1
+    if not (is_vector or isinstance(values, list | tuple)) or not len(values):
+        return None
+    items = list(values)
+    if are_pictures(items):
+        return Inputs(name, len(items), pictures=items)
+    if any(isinstance(it, str) for it in items) and all(map(_is_text, items)):
+        return Inputs(name, len(items), texts=[spelled(it) for it in items])
+    return None
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) or is_gap(value)
+
+
 def read_inputs(values: Any, name: str = "X", fewest_rows: int = 1) -> Inputs:
+    # One kind of sparse matrix is a dict too.
+    is_named = isinstance(values, Mapping) and not hasattr(values, "toarray")
+    other = named_inputs(values, name) if is_named else _read_items(values, name)
+    if other is not None:
+        check_array(np.zeros((other.rows, 1)), ensure_min_samples=fewest_rows)
+        return other
     frame = as_frame(values)
     if frame is not None:
         check_array(np.broadcast_to(0.0, frame.shape), ensure_min_samples=fewest_rows)

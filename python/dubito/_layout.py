@@ -9,6 +9,7 @@ from dubito import _core
 from dubito._arrays import Array, MatrixLike, listed
 from dubito._frames import Cells, Inputs, feature_names, read_inputs
 from dubito._posterior import Posterior
+from dubito._reading import Reading
 from dubito._roles import INPUT_ROLES, Role, free_name, role_cells
 from dubito._targets import in_order_of
 from dubito.errors import DataWarning, InputError, _warn
@@ -28,7 +29,10 @@ class InputLayout:
         info = posterior.info()
         self._columns: list[str] = info.get("columns", [])
         self._target_names: list[str] = info["targets"]
-        self._is_table = "image_shape" not in info and "sequence_steps" not in info
+        self._is_table = not info.keys() & {"image_shape", "sequence_steps", "inputs"}
+        self._reading = Reading.of(posterior)
+        self._label_shape: list[int] = info.get("label_shape", [])
+        self._has_labels = bool(self._label_shape) and len(self._target_names) > 1
         # A file knows the columns that came as arrays only by their names, after those of X.
         self._role_columns = {
             it.rstrip("_"): it for it in self._columns if it.rstrip("_") in INPUT_ROLES
@@ -42,7 +46,12 @@ class InputLayout:
             names = None if is_array else self._columns
             if names is None:
                 self._added_columns = self._columns[len(own) :]
-            width = info.get("image_shape", [info.get("sequence_steps", len(names or own))])[0]
+            shape = next(iter(info["inputs"].values())) if "inputs" in info else None
+            width = (
+                [*shape, 1]
+                if shape is not None
+                else info.get("image_shape", [info.get("sequence_steps", len(names or own))])
+            )[0]
         else:
             names, width = inputs.names, inputs.width
         self.n_features_in_ = width
@@ -51,6 +60,14 @@ class InputLayout:
         self._takes_arrays = posterior._core.takes_arrays() and width == len(self._columns)
         if names is not None:
             self.feature_names_in_ = np.array(names, dtype=object)
+
+    @property
+    def _has_positions(self) -> bool:
+        return bool(self._label_shape) and not self._has_labels
+
+    def _read(self, X: "MatrixLike | Inputs", name: str = "X") -> Inputs:
+        """With any texts or pictures as the arrays that the model takes."""
+        return X if isinstance(X, Inputs) else self._reading.arrays(read_inputs(X, name))
 
     def _source(
         self,
@@ -64,26 +81,29 @@ class InputLayout:
     ) -> _core.DataSource:
         """New rows. A data frame's columns are found by name if the model's have names."""
         names = self._names if hasattr(self, "feature_names_in_") else None
-        inputs = read_inputs(X, name).labelled_like(names, self._is_numbered)
-        y = in_order_of(self._target_names, y)
-        targets = {} if y is None else self._targets(y, learning=False)
-        if targets and len(targets) != len(self._target_names):
-            message = f"y has {len(targets)} targets, but the model has {len(self._target_names)}."
-            raise InputError(message)
-        targets = dict(zip(self._target_names, targets.values(), strict=False))
+        inputs = self._read(X, name).labelled_like(names, self._is_numbered)
+        targets = {} if y is None else self._new_targets(y)
         added = self._role_inputs(inputs, given)
         weight = ""
         if sample_weight is not None:
             weight = free_name("sample_weight", {*inputs.keys, *self._names, *targets})
             added[weight] = role_cells("sample_weight", sample_weight, inputs)
-        is_table = inputs.array is None or inputs.array.ndim == 2
-        if self._is_table and is_table and length is None:
+        if self._is_table and inputs.may_be_table and length is None:
             source = self._table_source(inputs, targets, added)
         else:
             inputs = inputs.selected(names) if names and inputs.names else inputs
             source = inputs.as_arrays(targets, length, added)
         source.weight = weight
         return source
+
+    def _new_targets(self, y: ArrayLike) -> dict[str, Cells]:
+        if self._has_positions:
+            return self._targets(y, learning=False)
+        targets = self._targets(in_order_of(self._target_names, y), learning=False)
+        if len(targets) != len(self._target_names):
+            message = f"y has {len(targets)} targets, but the model has {len(self._target_names)}."
+            raise InputError(message)
+        return dict(zip(self._target_names, targets.values(), strict=True))
 
     def _role_inputs(self, inputs: Inputs, given: Mapping[str, Role]) -> dict[str, Cells]:
         """The model's columns of time and exposure, where they come beside X."""

@@ -1,22 +1,21 @@
 """Regression in scikit-learn's manner."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import check_array
 
-from dubito._arrays import Array, MatrixLike, unmasked
+from dubito._arrays import Array, MatrixLike
 from dubito._columns import Columns
 from dubito._estimator import Estimator, Seed
-from dubito._frames import Cells, as_frame, column_names
+from dubito._frames import Cells
 from dubito._inference import Precision
 from dubito._methods import Option
+from dubito._networks import Net
 from dubito._roles import Role
-from dubito._targets import in_order_of, target_names
+from dubito._targets import in_order_of, numeric_targets
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -39,7 +38,15 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         self,
         method: str = "recast-adaptive",
         *,
-        net: str | PathLike[str] | None = None,
+        net: Net = None,
+        new_head: bool | None = None,
+        random_layers: str | int | None = None,
+        adapters: int | None = None,
+        net_output: str | int | None = None,
+        tokenizer: Any = None,
+        image_processor: Any = None,
+        image_size: int | tuple[int, int] | None = None,
+        crop: float | None = None,
         net_options: Mapping[str, Any] | None = None,
         likelihood: str | None = None,
         method_options: Mapping[str, Option] | None = None,
@@ -124,15 +131,4 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return float(r2_score(actual, mean, sample_weight=sample_weight))
 
     def _targets(self, y: ArrayLike, learning: bool) -> dict[str, Cells]:
-        values = check_array(
-            unmasked(y), dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
-        )
-        columns = values.reshape(len(values), -1).T
-        frame = as_frame(y)
-        name = getattr(y, "name", None)
-        names = [name] if isinstance(name, str) else None
-        if frame is not None:
-            names = column_names(frame)
-        if names is None or len(names) != len(columns):
-            names = target_names(len(columns))
-        return dict(zip(names, columns, strict=True))
+        return numeric_targets(y)

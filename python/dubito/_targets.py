@@ -3,13 +3,32 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dubito._frames import as_frame, collected
+from sklearn.utils import check_array
+
+from dubito._arrays import unmasked
+from dubito._frames import Cells, as_frame, collected, column_names
 from dubito.errors import InputError
 
 
 def target_names(count: int) -> list[str]:
     """What targets are called that came with no names."""
     return ["y"] if count == 1 else [f"y{k}" for k in range(count)]
+
+
+def numeric_targets(y: Any) -> dict[str, Cells]:
+    """The columns of y, by name."""
+    values = check_array(
+        unmasked(y), dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
+    )
+    columns = values.reshape(len(values), -1).T
+    frame = as_frame(y)
+    name = getattr(y, "name", None)
+    names = [name] if isinstance(name, str) else None
+    if frame is not None:
+        names = column_names(frame)
+    if names is None or len(names) != len(columns):
+        names = target_names(len(columns))
+    return dict(zip(names, columns, strict=True))
 
 
 def _place(name: str, labels: list[str]) -> int | None:

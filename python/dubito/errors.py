@@ -26,7 +26,8 @@ class DataWarning(UserWarning):
 
 
 _IMPORT_NUMBERS = ("input_mean", "input_std", "target_mean", "target_std")
-_IMPORT_OPTIONS = (*_IMPORT_NUMBERS, "input_scaling", "classes", "random_layers", "prior_width")
+_IMPORT_OPTIONS = (*_IMPORT_NUMBERS, "input_scaling", "classes", "prior_width")
+_IMPORT_PARAMETERS = ("new_head", "random_layers", "adapters", "net_output", "crop")
 
 # The command line's flags, where the keyword is not simply the same word.
 _KEYWORDS = {"seed": "random_state", "weight": "sample_weight", "group": "groups"}

@@ -19,5 +19,7 @@ void bind_guides(nb::module_ guides);
 void bind_posterior(nb::module_& core);
 void bind_inference(nb::module_& core);
 void bind_commands(nb::module_& core);
+void bind_networks(nb::module_& core);
+void bind_pictures(nb::module_& core);
 
 }  // namespace dubito::python

@@ -57,9 +57,23 @@ DataSource table_source(Table& table, Words categories, Words missing) {
           .cells = std::make_shared<const Table>(std::move(table))};
 }
 
-DataSource array_source(const TensorView& x, const std::optional<Tensor>& length, Table& targets,
-                        Table& annotations) {
-  Arrays arrays = arrays_of(targets.source, x.tensor, length);
+/// One array, or several by name.
+using ArrayInputs = std::variant<std::map<std::string, TensorView>, TensorView>;
+
+Arrays arrays_in(const ArrayInputs& x, const std::optional<Tensor>& length,
+                 const std::string& name) {
+  if (const auto* only = std::get_if<TensorView>(&x)) return arrays_of(name, only->tensor, length);
+  if (length) fail("length is for one array of sequences. Named arrays have a mask instead.");
+  Data named;
+  for (const auto& [key, view] : std::get<0>(x)) named[key] = view.tensor;
+  return arrays_of(name, std::move(named));
+}
+
+/// `y_numbers` is y itself, if that may be a class for each token or pixel.
+DataSource array_source(const ArrayInputs& x, const std::optional<Tensor>& length, Table& targets,
+                        const std::optional<Tensor>& y_numbers, Table& annotations) {
+  Arrays arrays = arrays_in(x, length, targets.source);
+  if (y_numbers) set_targets(arrays, *y_numbers);
   arrays.y = std::move(targets);
   // As an .npz file's targets are.
   for (Column& column : arrays.y.columns) {
@@ -83,7 +97,8 @@ void bind_data(nb::module_& core) {
       .def("add_text", add_text);
   nb::class_<DataSource>(core, "DataSource")
       .def_static("of_table", table_source)
-      .def_static("of_arrays", array_source, "x"_a, "length"_a.none(), "targets"_a, "annotations"_a)
+      .def_static("of_arrays", array_source, "x"_a, "length"_a.none(), "targets"_a,
+                  "y_numbers"_a.none(), "annotations"_a)
       .def_rw("weight", &DataSource::weight);
   core.def("reads_as_missing",
            [](const std::string& cell) { return MissingCells().among_text(trimmed(cell)); });
@@ -152,18 +167,24 @@ using Numbers = std::vector<double>;
 void set_import(FitCommand& command, const std::optional<std::string>& input_scaling,
                 Numbers input_mean, Numbers input_std, Numbers target_mean, Numbers target_std,
                 Words classes, const std::optional<std::string>& random_layers,
-                std::optional<double> prior_width) {
+                std::optional<double> prior_width, Index adapters, bool new_head,
+                std::string net_output, std::optional<double> crop, std::string tokenizer) {
   command.import = {.input_mean = std::move(input_mean),
                     .input_std = std::move(input_std),
                     .target_mean = std::move(target_mean),
                     .target_std = std::move(target_std),
                     .classes = std::move(classes),
-                    .prior_width = prior_width};
+                    .prior_width = prior_width,
+                    .adapters = adapters,
+                    .new_head = new_head,
+                    .output = std::move(net_output),
+                    .crop = crop,
+                    .tokenizer = std::move(tokenizer)};
   if (input_scaling) {
     command.import.input_scaling = value_named<InputScaling>("input_scaling", *input_scaling);
   }
   if (random_layers) {
-    command.import.random_layers = value_named<RandomLayers>("random_layers", *random_layers);
+    command.import.random_layers = random_layers_named("--random-layers", *random_layers);
   }
 }
 
@@ -173,7 +194,10 @@ std::pair<Posterior, std::optional<Report>> fit_network(const FitCommand& asked,
   const FitCommand command = with_earlier_model(asked);
   const Console& console = monitor.console();
   const Method method = checked_method(command);
-  const TrainingSet set = read_training_set(command, console);
+  TrainingSet set = read_training_set(command, console);
+  // The package has cropped these pictures, and whatever reads later ones must do likewise.
+  if (set.encoding.kind == Encoding::Kind::images)
+    set.encoding.crop = command.import.crop.value_or(0);
   const Predictor predictor(fit_set(command, method, set, console),
                             {.threads = command.options.threads});
   if (!command.holdout) return {predictor.posterior(), std::nullopt};
@@ -296,7 +320,8 @@ void bind_commands(nb::module_& core) {
                    [](const FitCommand& command) { return command.data.cells != nullptr; })
       .def("set_import", set_import, "input_scaling"_a.none(), "input_mean"_a, "input_std"_a,
            "target_mean"_a, "target_std"_a, "classes"_a, "random_layers"_a.none(),
-           "prior_width"_a.none())
+           "prior_width"_a.none(), "adapters"_a, "new_head"_a, "net_output"_a, "crop"_a.none(),
+           "tokenizer"_a)
       .def(
           "set_roles",
           [](FitCommand& command, std::string weight, std::string group, std::string time,
@@ -312,6 +337,7 @@ void bind_commands(nb::module_& core) {
            [](FitCommand& command, const Words& words) {
              command.augmentations = augmentations_named("augment", words);
            })
+      .def_rw("image_size", &FitCommand::image_size)
       .def_rw("as_published", &FitCommand::as_published)
       .def_rw("holdout", &FitCommand::holdout, nb::arg().none())
       .def_rw("by_class", &FitCommand::by_class);

@@ -56,6 +56,52 @@ void bind_recurrent(nb::module_& layers, const char* name, decltype(&nn::lstm) l
       "state_start_scale"_a = usual.state_start_scale, help);
 }
 
+void bind_token_layers(nb::module_& layers) {
+  layers.def(
+      "embedding",
+      [](Model& model, const std::string& name, const Value& ids, Index entries, Index width,
+         double prior_scale, double start_scale) {
+        return nn::embedding(model, name, ids, {entries, width, prior_scale, start_scale});
+      },
+      "model"_a, "name"_a, "ids"_a, "entries"_a, "width"_a, nb::kw_only(),
+      "prior_scale"_a = nn::Embedding{}.prior_scale, "start_scale"_a = nn::Embedding{}.start_scale,
+      "Declare the table name.weight, and give the vector of each id along one more axis.");
+  constexpr nn::Transformer usual;
+  layers.def(
+      "transformer",
+      [](Model& model, const std::string& name, const Value& x, Index heads, Index expansion,
+         bool adds_positions, const std::optional<Value>& length) {
+        return nn::transformer(model, name, x, {heads, expansion, adds_positions}, length);
+      },
+      "model"_a, "name"_a, "x"_a, nb::kw_only(), "heads"_a = usual.heads,
+      "expansion"_a = usual.expansion, "adds_positions"_a = usual.adds_positions,
+      "length"_a = nb::none(),
+      "A block of self-attention and an MLP on x [tokens, width], which keeps its shape.\n\n"
+      "Nothing attends to the tokens after the first length. Only the first of several blocks\n"
+      "needs to add positions.");
+}
+
+void bind_from_onnx(nb::module_& layers) {
+  using Inputs = std::variant<Value, std::map<std::string, Value>>;
+  layers.def(
+      "from_onnx",
+      [](Model& model, const std::filesystem::path& path, const Inputs& x, bool last_layer_only,
+         double prior_width, Index last_layers, Index adapter_rank, const std::string& output) {
+        const nn::Import options{last_layer_only, prior_width, last_layers, adapter_rank, output};
+        return std::visit([&](const auto& fed) { return nn::from_onnx(model, path, fed, options); },
+                          x);
+      },
+      "model"_a, "path"_a, "x"_a, nb::kw_only(), "last_layer_only"_a = false,
+      "prior_width"_a = nn::Import{}.prior_width, "last_layers"_a = 0, "adapter_rank"_a = 0,
+      "output"_a = "",
+      "The output of an ONNX network, before any final softmax or sigmoid.\n\n"
+      "Its weights become sites that start at their trained values. x must be scaled as in\n"
+      "training, and an image has its channels last. A dict gives several inputs by name, each in\n"
+      "the shape that the file gives a row.\n\n"
+      "With last_layers only so many are random, and with adapter_rank each of the others gains\n"
+      "a random change of that rank. output is by default \"logits\", or else the first.");
+}
+
 }  // namespace
 
 void bind_model(const nb::module_& model) {
@@ -133,17 +179,8 @@ void bind_layers(nb::module_ layers) {
              "The features of a small residual network, for images of any size.");
   layers.def("lenet5", nn::lenet5, "model"_a, "image"_a,
              "The last hidden layer of LeNet-5, for images of at least 12 x 12.");
-  layers.def(
-      "from_onnx",
-      [](Model& model, const std::filesystem::path& path, const Value& x, bool last_layer_only,
-         double prior_width) {
-        return nn::from_onnx(model, path, x, {last_layer_only, prior_width});
-      },
-      "model"_a, "path"_a, "x"_a, nb::kw_only(), "last_layer_only"_a = false,
-      "prior_width"_a = nn::Import{}.prior_width,
-      "The output of an ONNX network, before any final softmax or sigmoid.\n\n"
-      "Its weights become sites that start at their trained values. x must be scaled as in\n"
-      "training, and an image has its channels last.");
+  bind_token_layers(layers);
+  bind_from_onnx(layers);
   layers.def("classification_head", nn::classification_head, "model"_a, "name"_a, "features"_a,
              "classes"_a, "Declare a site that is categorical over so many classes.");
   layers.def(

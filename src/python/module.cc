@@ -69,6 +69,8 @@ void bind_module(nb::module_& core) {
   bind_posterior(core);
   bind_inference(core);
   bind_commands(core);
+  bind_networks(core);
+  bind_pictures(core);
 }
 
 }  // namespace

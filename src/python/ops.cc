@@ -235,6 +235,10 @@ void bind_shapes(nb::module_& ops) {
   shaped("reshape", reshape, "The same elements in another shape.");
   shaped("broadcast_to", broadcast_to, "x repeated to fill the shape, as NumPy broadcasts.");
   ops.def(
+      "permute",
+      [](const Operand& x, const std::vector<Index>& order) { return permute(x, order); }, "x"_a,
+      "order"_a, "Axis k of the result is axis order[k] of x.");
+  ops.def(
       "concatenate",
       [](const std::vector<Operand>& parts, Index axis) {
         return concatenate(unwrapped(parts), axis);

@@ -178,6 +178,11 @@ void bind_posterior(nb::module_& core) {
       .def("estimators", &Posterior::estimators)
       .def("elbo", &Posterior::elbo)
       .def("takes_arrays", takes_arrays)
+      .def("tokenizer",
+           [](const Posterior& posterior) {
+             const std::optional<Encoding>& encoding = PosteriorContents::of(posterior).encoding;
+             return encoding ? encoding->tokenizer : "";
+           })
       .def(
           "draws_noise",
           [](const Posterior& posterior) { return PosteriorContents::of(posterior).draws_noise(); })

@@ -1,5 +1,6 @@
 #include "app/predict/prediction_arrays.h"
 
+#include "app/datasets/position_labels.h"
 #include "app/evaluate/calibrating.h"
 #include "app/explain/shapley.h"
 #include "posterior/conformal.h"
@@ -162,6 +163,10 @@ Data prediction_arrays(const Predictor& predictor, const DataSource& source,
         arrays[name].row_shape = predictor.encoding().target_shape();
       for (std::size_t i = 0; const double share : explainer->explain(chunk, predictive, console))
         arrays[names[i++ % names.size()]].values.push_back(share);
+    }
+    if (predictor.encoding().has_positions() && predictor.encoding().label_shape.size() == 1) {
+      for (const bool is_real : real_positions(predictor.encoding(), chunk))
+        arrays["padding"].values.push_back(is_real ? 0 : 1);
     }
     for (const std::uint8_t is_outside : chunk.outside_training) {
       std::vector<double>& flags = arrays["outside_training"].values;

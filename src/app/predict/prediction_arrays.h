@@ -22,7 +22,8 @@ Data prediction_arrays(const Predictive& predictive, std::optional<double> level
                        const Calibration* calibration, int threads, const TailColumns& tails = {});
 
 /// Those of all the source's rows, with "outside_training" unless they are images. The
-/// explanations are named as their columns, each [rows] or [rows, targets].
+/// explanations are named as their columns, each [rows] or [rows, targets]. Each label, token or
+/// pixel counts as a row, and tokens have "padding".
 Data prediction_arrays(const Predictor& predictor, const DataSource& source,
                        std::optional<double> level, const Console& console,
                        const TailColumns& tails = {}, bool explain = false);
