@@ -225,6 +225,17 @@ void add_matrices(Cases& cases) {
               {{.shape = {3, 5}}, {.shape = {5, 2}}},
               [](Values v) { return matrix_product(v[0], v[1]); },
               [](Arrays a) { return product(a[0], a[1]); }});
+  add(cases, {"matrix_product_by_heads",
+              {{.shape = {2, 7, 5}}, {.shape = {2, 5, 9}}},
+              [](Values v) { return matrix_product(v[0], v[1]); },
+              [](Arrays a) {
+                return tabulate({2, 7, 9}, [&](const Shape& p) {
+                  double sum = 0;
+                  for (Index k = 0; k < 5; ++k)
+                    sum += a[0].at({p[0], p[1], k}) * a[1].at({p[0], k, p[2]});
+                  return sum;
+                });
+              }});
 }
 
 }  // namespace

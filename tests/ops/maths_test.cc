@@ -32,6 +32,9 @@ TEST(Shapes, ThatDoNotFitAreRefused) {
   EXPECT_THAT([&] { concatenate({}); }, fails_with("no parts"));
   EXPECT_THAT([&] { stack({matrix, square}); }, fails_with("[2, 3] and [3, 3] differ"));
   EXPECT_THAT([&] { transpose(shaped({3})); }, fails_with("fewer than two axes"));
+  EXPECT_THAT([&] { permute(matrix, {0, 0}); }, fails_with("[0, 0] is not an order of the axes"));
+  EXPECT_THAT([&] { permute(matrix, {0}); }, fails_with("is not an order of the axes of [2, 3]"));
+  EXPECT_THAT([&] { choose(shaped({}), matrix, matrix); }, fails_with("takes a per-row scalar"));
   EXPECT_THAT([&] { broadcast_to(matrix, {3}); }, fails_with("[2, 3] does not fit in [3]"));
   EXPECT_THAT([&] { cholesky(matrix); }, fails_with("not that of a square matrix"));
   EXPECT_THAT([&] { solve_lower(square, shaped({2})); }, fails_with("cannot solve [3, 3] for [2]"));

@@ -1,10 +1,12 @@
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "ops/families/forest.h"
 #include "ops/families/grouped_conv.h"
 #include "ops/internal.h"
 #include "ops/op_case.h"
+#include "ops/resample.h"
 
 namespace dubito {
 namespace {
@@ -173,6 +175,80 @@ void add_lookups(Cases& cases) {
                    }});
 }
 
+void add_permutations(Cases& cases) {
+  // A band of the transposing copy is 16 wide.
+  for (const Shape& shape : std::vector<Shape>{{2, 3, 1, 5}, {17, 2, 3}}) {
+    Shape order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    while (std::ranges::next_permutation(order).found) {
+      Shape lengths;
+      for (const Index axis : order) lengths.push_back(shape[axis]);
+      const auto expected = [=](Arrays a) {
+        return tabulate(lengths, [&](const Shape& place) {
+          Shape from(place.size());
+          for (std::size_t k = 0; k < place.size(); ++k) from[order[k]] = place[k];
+          return a[0].at(from);
+        });
+      };
+      cases.push_back({"permute_" + to_string(order),
+                       {{.shape = shape, .per_row = cases.size() % 3 > 0}},
+                       [=](Values v) { return permute(v[0], order); },
+                       expected});
+    }
+  }
+}
+
+void add_choices(Cases& cases) {
+  const auto bent = [](const Array& x) { return map(x, [](double v) { return std::tanh(v); }); };
+  // The rows take both sides, only the first, or only the second.
+  for (const auto& [low, high] : {std::pair{-2.0, 2.0}, {0.5, 2.0}, {-2.0, -0.5}}) {
+    const std::vector<Argument> arguments{
+        {.low = low, .high = high}, {.shape = {2, 3}}, {.shape = {2, 3}}, global({3})};
+    cases.push_back({"choose_from_" + std::to_string(low) + "_to_" + std::to_string(high),
+                     arguments,
+                     [](Values v) { return choose(v[0], tanh(v[1]) * v[3], tanh(v[2]) + v[3]); },
+                     [=](Arrays a) {
+                       return a[0].values[0] > 0 ? zip(bent(a[1]), a[3], std::multiplies())
+                                                 : zip(bent(a[2]), a[3], std::plus());
+                     }});
+  }
+  cases.push_back({"choose_within_choose",
+                   {{}, {}, {.shape = {5}}},
+                   [](Values v) {
+                     const Value shared = tanh(v[2]);
+                     return choose(v[0], choose(-v[1], tanh(shared), v[2]), shared);
+                   },
+                   [=](Arrays a) {
+                     if (a[0].values[0] <= 0) return bent(a[2]);
+                     return a[1].values[0] < 0 ? bent(bent(a[2])) : a[2];
+                   }});
+}
+
+void add_resamplings(Cases& cases) {
+  for (const Shape& entries : std::vector<Shape>{{3, 0, 0, 2, 3}, {1, 2}}) {
+    cases.push_back({"taken_" + to_string(entries),
+                     {{.shape = {2, 4, 3}}},
+                     [=](Values v) { return taken(v[0], 1, entries); },
+                     [=](Arrays a) {
+                       return tabulate({2, std::ssize(entries), 3}, [&](const Shape& at) {
+                         return a[0].at({at[0], entries[at[1]], at[2]});
+                       });
+                     }});
+  }
+  const std::vector<Taps> taps{{{3, 0.25}, {0, -2}, {1, 1}}, {}, {{2, 1}}};
+  cases.push_back({"resampled",
+                   {{.shape = {2, 3, 4}}},
+                   [=](Values v) { return resampled(v[0], 2, taps); },
+                   [=](Arrays a) {
+                     return tabulate({2, 3, 3}, [&](const Shape& at) {
+                       double sum = 0;
+                       for (const auto& [entry, weight] : taps[at[2]])
+                         sum += weight * a[0].at({at[0], at[1], entry});
+                       return sum;
+                     });
+                   }});
+}
+
 void add_products(Cases& cases) {
   const auto plain = [](Arrays a) { return product(a[0], a[1]); };
   const auto multiply = [](Values v) { return matmul(v[0], v[1]); };
@@ -271,8 +347,9 @@ void add_groups(Cases& cases) {
 const std::vector<OpCase>& op_cases() {
   static const Cases cases = [] {
     Cases all;
-    for (const auto add : {add_unary, add_binary, add_reductions, add_lookups, add_products,
-                           add_windows, add_groups, add_maths}) {
+    for (const auto add :
+         {add_unary, add_binary, add_reductions, add_lookups, add_permutations, add_choices,
+          add_resamplings, add_products, add_windows, add_groups, add_maths}) {
       add(all);
     }
     return all;

@@ -111,6 +111,48 @@ TEST(Program, ReusesMemoryAlongAChainTooLongForRecursion) {
   EXPECT_EQ(Program<float>::compile({&y, 1}, {}, 16).sizes[region::tile], 2 * 16);
 }
 
+TEST(Program, LeavesToABranchOnlyWhatNothingElseUses) {
+  const Value x = rows_of({});
+  const Value shared = tanh(x);
+  const Value y = choose(x, exp(sigmoid(shared)), softplus(shared));
+  const auto program = Program<float>::compile({&y, 1}, {}, 16);
+  std::map<std::optional<bool>, int> counts;  // By the side that runs them.
+  for (const auto& stage : program.stages) {
+    for (const Instruction<float>& instruction : stage) {
+      std::optional<bool> taken_if;
+      if (instruction.branch) taken_if = program.branches[*instruction.branch].first.if_positive;
+      ++counts[taken_if];
+    }
+  }
+  EXPECT_EQ(counts, (decltype(counts){{std::nullopt, 2}, {true, 2}, {false, 1}}));
+}
+
+TEST(Executor, GivesEachRowItsOwnBranchWhateverItsTileTakes) {
+  // Tiles take the first side, then the second, and then both.
+  std::vector<double> numbers(700);
+  for (int i = 0; i < 700; ++i) numbers[i] = i < 256 || (i >= 512 && i % 3 == 0) ? i + 1 : -i;
+  const Value x = rows_of({});
+  const Value w = variable("w", {});
+  const Value y = choose(x, sqrt(x) * w, log(-x) + w);
+  const auto found =
+      run_graph({y, sum_rows(y)}, {{"x", vector_of(numbers)}, {"w", scalar(3)}}, 700);
+  for (double& number : numbers)
+    number = number > 0 ? std::sqrt(number) * 3 : std::log(-number) + 3;
+  EXPECT_THAT(found[0], testing::Pointwise(testing::DoubleNear(1e-12), numbers));
+  EXPECT_NEAR(found[1][0], std::accumulate(numbers.begin(), numbers.end(), 0.0), 1e-8);
+}
+
+TEST(Program, ReadsALargeConstantInPlaceOnlyInItsOwnPrecision) {
+  const std::vector<double> numbers = uniform_numbers(Key(1), 300);
+  const Value y = rows_of({}) * Value(vector_of(numbers)) + variable("w", {});
+  EXPECT_EQ(Program<double>::compile({&y, 1}, {}, 1).constants.size(), 1);
+  EXPECT_EQ(Program<float>::compile({&y, 1}, {}, 1).constants.size(), 0);
+  const Data data{{"x", vector_of({1})}, {"w", scalar(0)}};
+  EXPECT_EQ(run_graph<double>({y}, data, 1)[0], numbers);
+  EXPECT_THAT(run_graph<float>({y}, data, 1)[0],
+              testing::Pointwise(testing::DoubleNear(1e-7), numbers));
+}
+
 TEST(Executor, CountsOnlyRealRows) {
   for (const Index rows : {1, 15, 16, 17, 64, 65, 200, 700}) {
     const Data data{{"x", Tensor({rows}, std::vector<float>(rows, 1))}};

@@ -288,7 +288,23 @@ TEST(LearnTarget, SeveralAreARegression) {
   EXPECT_THAT(choosing({"a,e"}), fails_with("has no column \"e\""));
   EXPECT_THAT(choosing({"a,c"}), fails_with("\"c\" holds text"));
   EXPECT_THAT(choosing({"b,d"}), fails_with("fewer than 2 rows have all of"));
-  EXPECT_THAT(choosing({"b,a"}, Task::classification), fails_with("classification takes one"));
+  EXPECT_THAT(choosing({"b,a"}, Task::classification),
+              fails_with("each must be yes or no, or 1 or 0, but this is \"3\""));
+}
+
+TEST(LearnTarget, SeveralOfYesOrNoAreLabels) {
+  const Table table = table_of({{"a", "0", "1", "0", "1"}, {"b", "yes", "no", "", "yes"}});
+  Encoding labels = learn_target(table, {.columns = {"a", "b"}});
+  give_labels_classes(labels);
+  EXPECT_TRUE(labels.has_labels());
+  EXPECT_EQ(labels.label_shape, Shape{2});
+  EXPECT_THAT(labels.classes, ElementsAre("0", "1"));
+  EXPECT_THAT(read_targets(labels, table, std::vector<Index>{0, 1, 3}),
+              ElementsAre(0, 1, 1, 0, 1, 1));
+
+  const Table numbers = table_of({{"a", "0", "1", "0"}, {"b", "1", "1", "0"}});
+  EXPECT_FALSE(
+      learn_target(numbers, {.columns = {"a", "b"}, .task = Task::regression}).has_many_classes());
 }
 
 }  // namespace

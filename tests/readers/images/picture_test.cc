@@ -16,9 +16,9 @@ using ::testing::Pointwise;
 using Pixels = std::vector<float>;
 using Samples = std::vector<std::uint8_t>;
 
-Pixels pixels_of(const std::string& file, const Shape& shape) {
+Pixels pixels_of(const std::string& file, const Shape& shape, double crop = 0) {
   Pixels pixels(element_count(shape));
-  read_picture(std::as_bytes(std::span(file)), shape, pixels);
+  read_picture(std::as_bytes(std::span(file)), shape, pixels, crop);
   return pixels;
 }
 
@@ -59,6 +59,35 @@ TEST(Picture, ResizesByATriangleFilter) {
   EXPECT_THAT(pixels_of(png_bytes(1, 6, ramp), {1, 3, 1}), ElementsAre(50, 111, 183));
   EXPECT_THAT(pixels_of(png_bytes(6, 1, ramp), {3, 1, 1}), ElementsAre(50, 111, 183));
   EXPECT_THAT(pixels_of(png_bytes(1, 2, {0, 100}), {1, 4, 1}), ElementsAre(0, 25, 75, 100));
+}
+
+TEST(Picture, KeepsItsProportionsWhenOnlyItsCentreIsSeen) {
+  // A cubic keeps a plane, so each pixel tells where its own centre lay.
+  Samples plane;
+  for (int i = 0; i < 16 * 32; ++i) plane.push_back(4 * (i % 32) + 6 * (i / 32));
+  const std::string file = png_bytes(16, 32, plane);
+  const auto expect_centres = [&](const Shape& shape, double crop, float top, float left,
+                                  int step) {
+    Pixels expected;
+    for (int y = 0; y < shape[0]; ++y) {
+      for (int x = 0; x < shape[1]; ++x)
+        expected.push_back(4 * (left + static_cast<float>(x * step)) +
+                           6 * (top + static_cast<float>(y * step)));
+    }
+    EXPECT_EQ(pixels_of(file, shape, crop), expected) << to_string(shape);
+  };
+  expect_centres({16, 16, 1}, 1, 0, 8, 1);
+  expect_centres({4, 4, 1}, 0.5, 4.5, 12.5, 2);
+  expect_centres({4, 2, 1}, 0.5, 4.5, 14.5, 2);
+  expect_centres({2, 8, 1}, 0.5, 6.5, 8.5, 2);  // Here it is the width that binds.
+}
+
+TEST(Picture, IsCroppedByACubicThatStaysWithinTheScale) {
+  // Doubling weighs the neighbours -9 : 111 : 29 : -3.
+  EXPECT_THAT(pixels_of(png_bytes(1, 8, {50, 50, 50, 50, 178, 178, 178, 178}), {1, 8, 1}, 0.5),
+              ElementsAre(50, 47, 41, 76, 152, 187, 181, 178));
+  EXPECT_THAT(pixels_of(png_bytes(1, 8, {0, 0, 0, 0, 255, 255, 255, 255}), {1, 8, 1}, 0.5),
+              ElementsAre(0, 0, 0, 52, 203, 255, 255, 255));
 }
 
 /// Each of `values` fills a square.
@@ -112,6 +141,10 @@ TEST(Picture, StandsAPhotographUpright) {
       const Samples expected = blocks(down, 5 - down, 8, shown[turn - 1]);
       EXPECT_EQ(pixels_of(file, {header.height, header.width, 1}),
                 Pixels(expected.begin(), expected.end()))
+          << int{turn};
+      EXPECT_THAT(pixels_of(file, {6, 5, 1}, 0.75),
+                  Pointwise(FloatNear(1), pixels_of(png_bytes(8 * down, 40 - 8 * down, expected),
+                                                    {6, 5, 1}, 0.75)))
           << int{turn};
     }
   }
