@@ -141,9 +141,9 @@ def scramble(network):
             nn.init.kaiming_normal_(module.weight)
         elif getattr(module, "weight", None) is not None:
             nn.init.uniform_(module.weight, 0.5, 1.5)
-        if getattr(module, "bias", None) is not None:
+        if isinstance(getattr(module, "bias", None), torch.Tensor):
             nn.init.normal_(module.bias, 0, 0.3)
-        if hasattr(module, "running_mean"):
+        if getattr(module, "running_mean", None) is not None:
             module.running_mean.normal_(0, 0.3)
             module.running_var.uniform_(0.5, 2)
     return network.eval()

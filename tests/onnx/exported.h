@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -8,7 +9,7 @@
 
 #include "core/shape.h"
 
-/// What export_networks.py wrote.
+/// What export_networks.py and export_architectures.py wrote.
 namespace dubito {
 
 inline std::filesystem::path exported(const std::string& name) {
@@ -22,6 +23,18 @@ inline Tensor exported_inputs(const Shape& row) {
     values[i] = static_cast<float>(static_cast<double>(i * i % 251) / 62.5 - 2);
   }
   return {concatenated({3}, row), std::move(values)};
+}
+
+/// Three rows of 7, 4 and 2 tokens, padded with zeros.
+inline Data exported_tokens() {
+  constexpr std::array lengths{7, 4, 2};
+  std::vector<float> ids;
+  std::vector<float> mask;
+  for (int i = 0; i < 21; ++i) {
+    mask.push_back(i % 7 < lengths.at(i / 7) ? 1 : 0);
+    ids.push_back(mask.back() * static_cast<float>(1 + i * i % 19));
+  }
+  return {{"input_ids", Tensor({3, 7}, ids)}, {"attention_mask", Tensor({3, 7}, mask)}};
 }
 
 inline std::vector<double> exported_answers(const std::string& network) {

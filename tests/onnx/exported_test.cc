@@ -48,7 +48,7 @@ Index count_of(std::string_view op, const Value& root) {
 }
 
 Value frozen(const std::string& name, const Shape& row) {
-  const onnx::Network network = onnx::import_file(exported(name + ".onnx"), row);
+  const onnx::Network network = onnx::import_file(exported(name + ".onnx"), {.row = row});
   return network.frozen(network.output, input_for(row));
 }
 

@@ -27,7 +27,8 @@ using List = std::vector<Index>;
 
 onnx::Network imported(const OnnxBytes& model, const std::optional<Shape>& row = {}) {
   const std::string bytes = model.bytes();
-  return onnx::import_bytes(std::as_bytes(std::span(bytes)), row);
+  return onnx::import_bytes(std::as_bytes(std::span(bytes)),
+                            row ? std::optional(onnx::Feed{*row}) : std::nullopt);
 }
 
 /// For one row that holds 1, 2, 3 and so on.
@@ -210,20 +211,26 @@ TEST(OnnxTypes, ConstantsComputeInTheirOwn) {
       added_to_rows(OnnxBytes(start).node("Pow", {"b", "f"}).node("Pow", {"Pow", "f"}, {}, "root"),
                     "root"),
       {3}, {2, 3, 4});
-  expect_refusal(OnnxBytes(start).node("Mul", {"a", "a"}), "its type of integer cannot hold");
-  expect_refusal(OnnxBytes(start).node("Cast", {"a"}, {{"to", List{6}}}),
+  expect_refusal(added_to_rows(OnnxBytes(start).node("Mul", {"a", "a"}), "Mul"),
+                 "its type of integer cannot hold");
+  expect_refusal(added_to_rows(OnnxBytes(start).node("Cast", {"a"}, {{"to", List{6}}}), "Cast"),
                  "it gives 5000000011, which its type");
-  expect_refusal(OnnxBytes(start).integers("c", {(Index{1} << 60) + 1}).node("Mod", {"c", "b"}),
-                 "2^53 or more");
+  expect_refusal(
+      added_to_rows(OnnxBytes(start).integers("c", {(Index{1} << 60) + 1}).node("Mod", {"c", "b"}),
+                    "Mod"),
+      "2^53 or more");
 }
 
 TEST(OnnxTypes, CastLikeTakesThatOfComputedData) {
   const OnnxBytes start = after_identity({0, 3}).node("Greater", {"h", "h"});
   expect_answers(added_to_rows(OnnxBytes(start).node("CastLike", {"h", "Greater"}), "CastLike"),
                  {3}, {2, 3, 4});
-  expect_refusal(
-      OnnxBytes(start).node("Cast", {"Greater"}, {{"to", List{7}}}).node("CastLike", {"h", "Cast"}),
-      "rounds the data to integers");
+  expect_answers(OnnxBytes(start)
+                     .floats("f", {3}, {0.9F, 0.9F, -0.9F})
+                     .node("Mul", {"h", "f"})
+                     .node("Cast", {"Greater"}, {{"to", List{7}}})
+                     .node("CastLike", {"Mul", "Cast"}),
+                 {3}, {0, 1, -2});
 }
 
 TEST(OnnxTypes, IntegerDataDividesTowardsZeroAndIsNeverSilentlyInexact) {
@@ -263,8 +270,8 @@ TEST(OnnxOps, ASqueezeOfOneRowCountsAxesWithoutTheBatch) {
       {2, 3}, {5, 7, 9});
   expect_answers(OnnxBytes(start).node("Add", {"Relu", "h"}).node("ReduceSum", {"Add", "1"}),
                  {2, 3}, {10, 14, 18});
-  expect_refusal(OnnxBytes(start).node("Gather", {"Relu", "0"}, {{"axis", List{1}}}),
-                 "a Squeeze has dropped its input's batch axis");
+  expect_answers(OnnxBytes(start).node("Gather", {"Relu", "0"}, {{"axis", List{1}}}), {2, 3},
+                 {1, 4});
 }
 
 TEST(OnnxSources, GetTheirOwnNamesAndLayoutsBack) {
@@ -358,21 +365,19 @@ TEST(OnnxTensors, ComeInHalfPrecisionToo) {
 
 TEST(OnnxRefusals, ListEveryUnsupportedOpOnce) {
   expect_refusal(after_identity({0, 2})
-                     .node("LSTM", {"h"})
-                     .node("Resize", {"LSTM"})
+                     .node("NonZero", {"h"})
+                     .node("Unique", {"NonZero"})
                      .node("Unused", {"h"})
-                     .node("LSTM", {"Resize"}, {}, "again")
+                     .node("NonZero", {"Unique"}, {}, "again")
                      .node("Relu", {"again"}, {{"leak", 0.1F}}),
-                 "it uses 3 ops that dubito lacks: LSTM, Relu with \"leak\", Resize.");
+                 "it uses 3 ops that dubito lacks: NonZero, Relu with \"leak\", Unique.");
 }
 
 TEST(OnnxRefusals, KeepRowsApart) {
   const OnnxBytes start = after_identity({0, 4}).integers("0", {0});
   expect_refusal(OnnxBytes(start).node("ReduceMean", {"h", "0"}),
                  "in its ReduceMean node \"ReduceMean\", it acts along the batch axis");
-  expect_refusal(OnnxBytes(start).node("Transpose", {"h"}), "along the batch axis");
-  expect_refusal(OnnxBytes(start).integers("s", {-1, 2}).node("Reshape", {"h", "s"}),
-                 "reshapes the batch axis");
+
   expect_refusal(OnnxBytes(start).floats("c", {2, 1}, {1, 2}).node("Mul", {"h", "c"}),
                  "differs from row to row");
   expect_refusal(OnnxBytes(start)
@@ -380,13 +385,40 @@ TEST(OnnxRefusals, KeepRowsApart) {
                      .node("Gather", {"Shape", "0"})
                      .node("Div", {"h", "Gather"}),
                  "with the number of rows");
-  expect_refusal(OnnxBytes(start).node("Shape", {"h"}).node("Greater", {"Shape", "0"}),
+  expect_refusal(added_to_rows(OnnxBytes(start)
+                                   .integers("2", {2})
+                                   .node("Shape", {"h"})
+                                   .node("Gather", {"Shape", "0"})
+                                   .node("Greater", {"Gather", "2"}),
+                               "Greater"),
                  "with the number of rows");
-  expect_refusal(after_identity({3, 4}).integers("s", {1, -1}).node("Reshape", {"h", "s"}),
-                 "joins the 3 rows of a batch");
 }
 
-TEST(OnnxRefusals, TakeNoMultipleOfTheRowsForTheRows) {
+TEST(OnnxRefusals, FollowTheRowsToWhicheverAxisHoldsThem) {
+  const auto expect_rows_along = [](const OnnxBytes& model, const std::string& last, Index axis) {
+    expect_answers(model, {4}, {1, 2, 3, 4});
+    expect_refusal(OnnxBytes(model).node("Softmax", {last}, {{"axis", List{axis}}}), "batch axis");
+    expect_refusal(OnnxBytes(model).integers("axis", {axis}).node("ReduceSum", {last, "axis"}),
+                   "batch axis");
+  };
+  const OnnxBytes turned = after_identity({0, 4}).node("Transpose", {"h"});
+  expect_rows_along(turned, "Transpose", 1);
+  expect_rows_along(OnnxBytes(turned).integers("s", {2, -1}).node("Reshape", {"Transpose", "s"}),
+                    "Reshape", 1);
+  expect_rows_along(after_identity({0, 4}).integers("s", {-1, 2}).node("Reshape", {"h", "s"}),
+                    "Reshape", 0);
+  const OnnxBytes joined =
+      after_identity({3, 4}).integers("s", {1, -1}).node("Reshape", {"h", "s"});
+  expect_rows_along(joined, "Reshape", 1);
+  expect_refusal(OnnxBytes(joined)
+                     .floats("W", {12, 1}, std::vector<float>(12, 1))
+                     .node("MatMul", {"Reshape", "W"}),
+                 "batch axis");
+  expect_refusal(after_identity({3, 4}).integers("s", {2, 6}).node("Reshape", {"h", "s"}),
+                 "reshapes the batch axis");
+}
+
+TEST(OnnxOps, AMultipleOfTheRowsSplitsEachRow) {
   const auto reshaped_to = [](Index times) {
     return after_identity({0, 4})
         .integers("0", {0})
@@ -396,20 +428,23 @@ TEST(OnnxRefusals, TakeNoMultipleOfTheRowsForTheRows) {
         .node("Gather", {"Shape", "0"})
         .node("Mul", {"Gather", "times"})
         .node("Concat", {"Mul", "rest"})
-        .node("Reshape", {"h", "Concat"});
+        .node("Reshape", {"h", "Concat"})
+        .node("ReduceSum", {"Reshape", "rest"});
   };
-  expect_answers(reshaped_to(1), {4}, {1, 2, 3, 4});
-  expect_refusal(reshaped_to(2), "with the number of rows");
+  expect_answers(reshaped_to(1), {4}, {10});
+  expect_answers(reshaped_to(2), {4}, {3, 7});
 }
 
 TEST(OnnxRefusals, NameWhatElseIsWrong) {
   expect_refusal(after_identity({0, 2}, 6), "opset 6");
   expect_refusal(OnnxBytes({0, 2}).node("Relu", {"x"}), "no weights to infer");
-  expect_refusal(OnnxBytes({0, 2}).node("MatMul", {"x", "x"}), "\"x\" depends on the data");
+  expect_refusal(OnnxBytes({0, 2}).node("MatMul", {"x", "x"}), "rows must stay apart");
   expect_refusal(OnnxBytes({0, 2}).node("MatMul", {"x", "W"}), "\"W\" is not a weight");
-  expect_refusal(
-      after_identity({0, 2}).integers("s", {1 << 20, 1 << 15}).node("ConstantOfShape", {"s"}),
-      "far more numbers than the file holds");
+  expect_refusal(after_identity({0, 2})
+                     .integers("s", {1 << 20, 1 << 15})
+                     .node("ConstantOfShape", {"s"})
+                     .node("Add", {"h", "ConstantOfShape"}),
+                 "far more numbers than the file holds");
   const std::string text = "PK\x03\x04 is how a PyTorch checkpoint starts";
   EXPECT_THAT([&] { onnx::import_bytes(std::as_bytes(std::span(text))); },
               fails_with("it is not an ONNX model"));
@@ -433,7 +468,8 @@ TEST(OnnxDataFiles, AreReadOnlyFromTheModelsFolder) {
         .node("MatMul", {"x", "W"});
   };
   const auto read = [&](const std::string& location, const std::string& offset = "4") {
-    return onnx::import_file(scratch.write("model/m.onnx", model(location, offset).bytes()), {1});
+    return onnx::import_file(scratch.write("model/m.onnx", model(location, offset).bytes()),
+                             {.row = {1}});
   };
   EXPECT_EQ(answers(read("w.data"), {1}), Numbers{3});
   for (const std::string& location :

@@ -68,7 +68,7 @@ class Import : public Commands {
 TEST_F(Import, ServesWhatOnnxRuntimeDoesFromTheSavedFile) {
   const std::filesystem::path rows = three_rows(with_channels_last(exported_inputs({3, 7, 9})));
   const std::vector<double> logits = exported_answers("mobile");
-  for (const RandomLayers layers : {RandomLayers::all, RandomLayers::last}) {
+  for (const Index layers : {every_layer, Index{1}}) {
     FitCommand command = as_trained(rows, exported("mobile_dynamo.onnx"));
     command.import.random_layers = layers;
     output_of(command);
@@ -84,7 +84,7 @@ TEST_F(Import, ServesWhatOnnxRuntimeDoesFromTheSavedFile) {
 TEST_F(Import, StoresFrozenLayersOnce) {
   FitCommand command =
       as_trained(three_rows(exported_inputs({1, 28, 28})), exported("lenet5_dynamo.onnx"));
-  command.import.random_layers = RandomLayers::last;
+  command.import.random_layers = 1;
   command.method = "laplace";
   output_of(command);
   const Posterior posterior = Posterior::load(model_);
@@ -186,7 +186,7 @@ class SlowImport : public Import {
 
 TEST_F(SlowImport, LearnsANewHeadOnTrainedFeatures) {
   for (const char* method : {"recast-adaptive", "laplace"}) {
-    for (const RandomLayers layers : {RandomLayers::all, RandomLayers::last}) {
+    for (const Index layers : {every_layer, Index{1}}) {
       FitCommand command = untrained_fit({3, 2, -4, 5}, method);
       command.import.random_layers = layers;
       output_of(command);
