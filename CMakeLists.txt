@@ -33,7 +33,7 @@ dubito_layer(distributions OPTIMISE -Os ON ops)
 dubito_layer(predictive ON distributions)
 dubito_layer(encoding ON table storage predictive)
 dubito_layer(posterior OPTIMISE -O1 ON encoding)
-dubito_layer(capi ON posterior)
+dubito_layer(capi ON posterior readers)
 dubito_layer(model OPTIMISE -Os ON distributions)
 dubito_layer(nn OPTIMISE -Os ON model posterior)
 dubito_layer(onnx OPTIMISE -Os ON nn)
@@ -51,8 +51,12 @@ target_link_libraries(dubito_algorithms PRIVATE Eigen3::Eigen)
 set_source_files_properties(src/algorithms/spectrum.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(dubito_storage SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(dubito_onnx SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(dubito_app SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(dubito_readers PRIVATE JPEG::JPEG PNG::PNG EXPAT::EXPAT
   nlohmann_json::nlohmann_json)
+# These are compiled apart from their folder, so that the C runtime takes no other reader.
+set_source_files_properties(src/readers/images/exif.cc src/readers/images/jpeg.cc
+  src/readers/images/picture.cc src/readers/images/png.cc PROPERTIES UNITY_GROUP picture)
 
 # The sanitizer build optimises the kernels further. Once they are unrolled, these checks would take
 # minutes to compile; every load and store is still checked for bounds.

@@ -24,7 +24,7 @@ set_target_properties(dubito PROPERTIES
 # never breaks, so its name never changes.
 add_library(dubito_runtime SHARED $<TARGET_OBJECTS:dubito_capi>)
 add_library(dubito::runtime ALIAS dubito_runtime)
-target_link_libraries(dubito_runtime PRIVATE dubito_posterior)
+target_link_libraries(dubito_runtime PRIVATE dubito_posterior dubito_readers)
 target_include_directories(dubito_runtime INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 if(NOT APPLE)

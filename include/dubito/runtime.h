@@ -61,6 +61,16 @@ size_t dubito_output_width(const dubito_model* model);
 /// for a category its position, or -1 if training never had it. Returns 0 on success.
 int dubito_read_cell(const dubito_model* model, size_t index, const char* text, double* value);
 
+/// Fills one row of `inputs` from the bytes of a PNG or JPEG file, for a model of images. The
+/// picture may have any size: it is turned upright, resized and cropped as the predict command
+/// would. This allocates on every call. Returns 0 on success, and else leaves the row as it was.
+int dubito_read_picture(const dubito_model* model, const void* bytes, size_t size, double* inputs);
+
+/// The same for a decoded picture, as bytes [height, width, channels]. The channels are grey or
+/// RGB, and then any alpha. A line starts `stride` bytes after the last, or right after it if 0.
+int dubito_read_pixels(const dubito_model* model, const uint8_t* pixels, size_t height,
+                       size_t width, size_t channels, size_t stride, double* inputs);
+
 /// Fills a row of `outputs` for each row of `inputs`, on the calling thread. `options` may be null.
 /// It allocates only on its first call with 1 row, with 2 to 16 and with more, and when more draws
 /// or threads are in use than before. Returns 0 on success.

@@ -60,7 +60,6 @@ Fields input_fields(const PosteriorContents& posterior) {
 InputTile::InputTile(const PosteriorContents& posterior, const Fields& fields, Index rows)
     : encoding_(posterior.encoding && posterior.encoding->has_columns() ? &*posterior.encoding
                                                                         : nullptr),
-      fields_(fields),
       missing_(encoding_ != nullptr ? encoding_->missing : std::span<const std::string>()) {
   if (encoding_ != nullptr) {
     features_.emplace(*encoding_);
@@ -69,12 +68,14 @@ InputTile::InputTile(const PosteriorContents& posterior, const Fields& fields, I
     if (encoding_->kind == Encoding::Kind::sequences) add_buffer(Encoding::length_input, {}, rows);
     return;
   }
-  if (const std::optional<Encoding>& encoding = posterior.encoding) {
-    add_buffer(encoding->input_name(), encoding->input_shape(), rows);
-    return;
-  }
+  const std::optional<Encoding>& packing = posterior.encoding;
+  if (packing) add_buffer(packing->input_name(), packing->input_shape(), rows);
   for (std::size_t i = 0; const dubito_field* field = fields.at(i); ++i) {
-    add_buffer(field->name, Shape(field->shape, field->shape + field->rank), rows);
+    if (!packing) add_buffer(field->name, Shape(field->shape, field->shape + field->rank), rows);
+    Buffer place = buffers_.back();
+    if (packing) place.values += field->offset;
+    plain_inputs_.push_back(
+        {field, place, packing && i < packing->inputs.size() && packing->inputs[i].holds_integers});
   }
 }
 
@@ -92,13 +93,14 @@ bool InputTile::fill(Index lane, const double* values, Index row) {
     return encoding_->kind == Encoding::Kind::table ? encode_step(values, row, features)
                                                     : encode_sequence(lane, values, row);
   }
-  for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    const auto [start, width] = buffers_[i];
-    for (Index k = 0; k < width; ++k, ++values) {
-      if (!std::isfinite(*values)) {
-        fail("row {}, input {}: {} is not finite.", row, in_quotes(fields_.at(i)->name), *values);
+  for (const auto& [field, place, holds_integers] : plain_inputs_) {
+    double* to = place.values + lane * place.width;
+    for (const double value : std::span(values + field->offset, field->size)) {
+      if (!std::isfinite(value) || (holds_integers && value != std::floor(value))) {
+        fail("row {}, input {}: {} is not {}.", row, in_quotes(field->name), value,
+             holds_integers ? "a whole number" : "finite");
       }
-      start[lane * width + k] = *values;
+      *to++ = value;
     }
   }
   return false;

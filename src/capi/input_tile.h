@@ -9,7 +9,8 @@
 
 namespace dubito {
 
-/// A table's columns, an image, a sequence and its length, or the inputs of a hand-written model.
+/// A table's columns, an image, a sequence and its length, named arrays, or the inputs of a
+/// hand-written model.
 Fields input_fields(const PosteriorContents& posterior);
 
 /// Some rows as the graph takes them, in memory that is filled again and again.
@@ -30,16 +31,23 @@ class InputTile {
     Index width;
   };
 
+  /// A field whose numbers reach the graph as they are. Named arrays share one buffer.
+  struct PlainInput {
+    const dubito_field* field;
+    Buffer place;
+    bool holds_integers;
+  };
+
   void add_buffer(const std::string& name, const Shape& shape, Index rows);
   bool encode_step(const double* values, Index row, double* features);
   bool encode_sequence(Index lane, const double* values, Index row);
 
   const Encoding* encoding_;  ///< Null if the numbers reach the graph as they are.
-  const Fields& fields_;
   MissingCells missing_;
   std::optional<RowFeatures> features_;
   std::vector<double> values_;
   std::vector<Buffer> buffers_;
+  std::vector<PlainInput> plain_inputs_;
   Data data_;
 };
 

@@ -37,6 +37,12 @@ std::vector<std::string> names_of(const PosteriorContents& posterior) {
 
 std::vector<Value> summarised_values(const PosteriorContents& posterior) {
   if (!posterior.outcome) fail("the model observed no site row by row, so it predicts nothing.");
+  if (const auto& encoding = posterior.encoding; encoding && encoding->has_many_classes()) {
+    fail(
+        "the C runtime serves one class for a row, but this model gives one for each {}. Use "
+        "dubito predict, or the Python package.",
+        encoding->has_labels() ? "of several labels" : "token or pixel");
+  }
   const auto& [site, family, parameters] = *posterior.outcome;
   std::vector<std::string> names;
   if (family == "categorical") {

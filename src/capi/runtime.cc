@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include "capi/picture_input.h"
 #include "capi/server.h"
 #include "core/fail.h"
 
@@ -102,6 +103,26 @@ size_t dubito_output_width(const dubito_model* model) {
 int dubito_read_cell(const dubito_model* model, size_t index, const char* text, double* value) {
   return guarded(__func__, -1, [&] {
     *required(value, "value") = required(model, "model")->read_cell(index, required(text, "text"));
+    return 0;
+  });
+}
+
+int dubito_read_picture(const dubito_model* model, const void* bytes, size_t size, double* inputs) {
+  return guarded(__func__, -1, [&] {
+    const dubito::PosteriorContents& posterior = required(model, "model")->contents();
+    const auto* start = static_cast<const std::byte*>(required(bytes, "bytes"));
+    dubito::read_picture_row(posterior, {start, size}, required(inputs, "inputs"));
+    return 0;
+  });
+}
+
+int dubito_read_pixels(const dubito_model* model, const uint8_t* pixels, size_t height,
+                       size_t width, size_t channels, size_t stride, double* inputs) {
+  return guarded(__func__, -1, [&] {
+    const dubito::PosteriorContents& posterior = required(model, "model")->contents();
+    const dubito::DecodedPixels decoded{required(pixels, "pixels"), height, width, channels,
+                                        stride};
+    dubito::read_pixels_row(posterior, decoded, required(inputs, "inputs"));
     return 0;
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <numeric>
+#include <utility>
 
 #include "capi/input_tile.h"
 #include "capi/row_summary.h"
@@ -10,6 +11,7 @@
 #include "core/shape.h"
 #include "core/system/resources.h"
 #include "graph/row_data.h"
+#include "graph/tiling.h"
 #include "kernels/table.h"
 #include "posterior/draw_program.h"
 #include "posterior/evaluate.h"
@@ -28,7 +30,11 @@ struct Server::Call {
 
 struct Server::Pool {
   virtual ~Pool() = default;
-  virtual void predict(const Call& call) = 0;
+  [[nodiscard]] virtual Index lanes() const = 0;
+
+  /// If `instead` is given, that one predicts, and this one only keeps memory ready for such a
+  /// call.
+  virtual void predict(const Call& call, Pool* instead) = 0;
 };
 
 /// One program, and the workspaces that no thread is using.
@@ -37,7 +43,7 @@ class Server::PoolOf : public Pool {
  public:
   PoolOf(const Server& server, Index rows)
       : server_(server),
-        posterior_(PosteriorContents::of(server.posterior_)),
+        posterior_(server.contents()),
         parameters_(summarised_values(posterior_)),
         width_(element_count(parameters_.front().shape())),
         compiled_(posterior_, parameters_, rows),
@@ -47,7 +53,9 @@ class Server::PoolOf : public Pool {
     checked_rows(row_variables(parameters_), InputTile(posterior_, server.inputs_, 1).data());
   }
 
-  void predict(const Call& call) override {
+  [[nodiscard]] Index lanes() const override { return lanes_; }
+
+  void predict(const Call& call, Pool* instead) override {
     Workspace* workspace = borrow();
     const auto give_back = [this](Workspace* used) {
       const std::lock_guard lock(mutex_);
@@ -55,7 +63,12 @@ class Server::PoolOf : public Pool {
     };
     const std::unique_ptr<Workspace, decltype(give_back)> loan(workspace, give_back);
     make_room(*workspace, call.draws);
-    for (Index first = 0; first < call.rows; first += lanes_) run_tile(*workspace, call, first);
+    // A summary takes its memory on first use, so even a pool that stands by runs one tile.
+    const Index rehearsed = call.draws > workspace->most_draws ? 1 : 0;
+    const Index rows = instead == nullptr ? call.rows : std::min(call.rows, rehearsed);
+    for (Index first = 0; first < rows; first += lanes_) run_tile(*workspace, call, first);
+    if (rows > 0) workspace->most_draws = std::max(workspace->most_draws, call.draws);
+    if (instead != nullptr) instead->predict(call, nullptr);
   }
 
  private:
@@ -77,6 +90,7 @@ class Server::PoolOf : public Pool {
     std::vector<bool> outside_training;
     std::vector<T> storage;
     std::vector<T*> results;  ///< [lanes, draws, width] of each parameter.
+    Index most_draws = 0;     ///< That it has summarised.
   };
 
   Workspace* borrow() {
@@ -140,23 +154,26 @@ class Server::PoolOf : public Pool {
 
 Server::Server(Posterior posterior)
     : posterior_(std::move(posterior)),
-      outputs_(output_fields(PosteriorContents::of(posterior_))),
-      inputs_(input_fields(PosteriorContents::of(posterior_))),
-      usual_draws_(PosteriorContents::of(posterior_).draw_count({})),
-      most_draws_(PosteriorContents::of(posterior_).draw_count({.draws = 1'000'000})) {
-  const PosteriorContents& contents = PosteriorContents::of(posterior_);
-  if (contents.encoding && contents.encoding->kind == Encoding::Kind::table) {
-    cells_.emplace(*contents.encoding);
-  }
+      outputs_(output_fields(contents())),
+      inputs_(input_fields(contents())),
+      usual_draws_(contents().draw_count({})),
+      most_draws_(contents().draw_count({.draws = 1'000'000})) {
+  const std::optional<Encoding>& encoding = contents().encoding;
+  if (encoding && encoding->kind == Encoding::Kind::table) cells_.emplace(*encoding);
   const auto pool = [&](Index rows) -> std::unique_ptr<Pool> {
-    if (contents.precision() == ElementType::float64) {
+    if (contents().precision() == ElementType::float64) {
       return std::make_unique<PoolOf<double>>(*this, rows);
     }
     return std::make_unique<PoolOf<float>>(*this, rows);
   };
-  single_ = pool(1);
-  narrow_ = pool(kernels::lane_multiple);
-  wide_ = pool(4 * kernels::lane_multiple);
+  single_ = pool(few_rows);
+  takes_few_singly_ = single_->lanes() == 1;
+  narrow_ = takes_few_singly_ ? pool(kernels::lane_multiple) : std::exchange(single_, pool(1));
+  if (narrow_->lanes() == 1) {
+    narrow_.reset();
+  } else {
+    wide_ = pool(4 * kernels::lane_multiple);
+  }
 }
 
 Server::~Server() = default;
@@ -177,14 +194,17 @@ void Server::predict(const double* inputs, Index rows, const dubito_options& opt
   const double level = options.level == 0 ? 0.9 : options.level;
   require_level(level);
   if (tails != nullptr) {
-    tails->check(PosteriorContents::of(posterior_).outcome->family == "categorical",
-                 "probabilities");
+    tails->check(contents().outcome->family == "categorical", "probabilities");
   }
   const auto draws = static_cast<Index>(std::min<std::uint64_t>(options.draws, most_draws_));
-  Pool& several = rows <= kernels::lane_multiple ? *narrow_ : *wide_;
-  Pool& pool = rows == 1 ? *single_ : several;
-  pool.predict(
-      {inputs, rows, level, draws == 0 ? usual_draws_ : draws, options.seed, outputs, tails});
+  const Call call{inputs,       rows,    level, draws == 0 ? usual_draws_ : draws,
+                  options.seed, outputs, tails};
+  if (rows == 1 || !narrow_) return single_->predict(call, nullptr);
+  if (rows > kernels::lane_multiple) return wide_->predict(call, nullptr);
+  if (!takes_few_singly_) return narrow_->predict(call, nullptr);
+  // Only the first call with 2 to 16 rows may allocate, whichever of the two it needs.
+  if (rows <= few_rows) return narrow_->predict(call, single_.get());
+  single_->predict(call, narrow_.get());
 }
 
 }  // namespace dubito

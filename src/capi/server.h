@@ -6,6 +6,7 @@
 #include "capi/fields.h"
 #include "dubito/posterior.h"
 #include "encoding/cells.h"
+#include "posterior/contents.h"
 #include "predictive/output_columns.h"
 
 namespace dubito {
@@ -18,6 +19,9 @@ class Server {
   explicit Server(Posterior posterior);
   ~Server();
 
+  [[nodiscard]] const PosteriorContents& contents() const {
+    return PosteriorContents::of(posterior_);
+  }
   [[nodiscard]] const Fields& inputs() const { return inputs_; }
   [[nodiscard]] const Fields& outputs() const { return outputs_; }
 
@@ -39,7 +43,10 @@ class Server {
   std::optional<CellReader> cells_;
   Index usual_draws_;
   Index most_draws_;
+  bool takes_few_singly_ = false;
   std::unique_ptr<Pool> single_;
+
+  // Both are null for a network so large that it takes any number of rows one at a time.
   std::unique_ptr<Pool> narrow_;  ///< For a few rows, on which a wide tile would be wasted.
   std::unique_ptr<Pool> wide_;
 };

@@ -52,7 +52,8 @@ Index choose_lanes(Index rows, const GraphCost& demands) {
 // Few rows leave most lanes of a tile idle, and a tile of a large network leaves the cache.
 bool is_faster_in_one_lane(Index rows, const GraphCost& demands) {
   constexpr Index large = 30'000'000;
-  return 2 * demands.line_work > demands.row_work && (rows <= 4 || demands.line_work > large);
+  return 2 * demands.line_work > demands.row_work &&
+         (rows <= few_rows || demands.line_work > large);
 }
 
 // Each shard must do enough to repay a thread's waking and its own copy of the sums.

@@ -21,6 +21,9 @@ Index row_bytes_of(const StagedGraph& graph, Index element_bytes);
 
 Index choose_lanes(Index rows, const GraphCost& demands);
 
+/// Up to so many rows go one at a time if most of their work is on tokens or pixels.
+inline constexpr Index few_rows = 4;
+
 /// For a graph with no gradient.
 bool is_faster_in_one_lane(Index rows, const GraphCost& demands);
 

@@ -2,14 +2,17 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
 #include <thread>
 
 #include "capi/allocations.h"
 #include "core/text.h"
 #include "dubito/dubito.h"
+#include "onnx/exported.h"
 #include "support/commands.h"
 #include "support/made_tables.h"
 #include "support/npz_bytes.h"
+#include "support/picture_bytes.h"
 
 namespace dubito {
 namespace {
@@ -68,6 +71,7 @@ class Runtime : public Commands {
     ASSERT_EQ(outputs.size(), table.rows() * width);
     for (const Column& column : table.columns) {
       if (column.name().starts_with("joint_")) break;
+      if (column.name() == "file") continue;
       const dubito_field* field = dubito_find_output(served_, column.name().c_str());
       ASSERT_NE(field, nullptr) << dubito_last_error();
       for (Index row = 0; row < table.rows(); ++row) {
@@ -193,6 +197,204 @@ TEST_F(Runtime, PredictsImagesAsTheCommandDoes) {
       pixels.push_back(static_cast<std::uint8_t>(pixel));
   }
   expect_as_command(query_at(folder_.path()), pixels);
+}
+
+std::vector<std::uint8_t> speckles(int count) {
+  std::vector<std::uint8_t> samples(count);
+  for (int i = 0; i < count; ++i) samples[i] = Key(count).with(i).bits() % 256;
+  return samples;
+}
+
+class RuntimeOfPictures : public Runtime {
+ protected:
+  /// Of every kind and of many sizes, in the order in which the command reads them.
+  void SetUp() override {
+    files_ = {png_bytes(31, 57, speckles(31 * 57 * 3), {PNG_COLOR_TYPE_RGB}),
+              png_bytes(5, 4, speckles(5 * 4 * 4), {PNG_COLOR_TYPE_RGBA}),
+              png_bytes(20, 9, speckles(20 * 9 * 2), {.depth = 16}),
+              jpeg_bytes(40, 23, speckles(40 * 23 * 3), exif_with_orientation(6)),
+              jpeg_bytes(160, 200, speckles(160 * 200 * 3)),  // The decoder shrinks this one.
+              jpeg_bytes(13, 18, speckles(13 * 18))};
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      const std::string label = fmt::format("pictures/{}", i / 2);
+      std::filesystem::create_directories(folder_ / label);
+      folder_.write(fmt::format("{}/{}.{}", label, i, i < 3 ? "png" : "jpg"), files_[i]);
+    }
+  }
+
+  void serve_pictures(const std::string& network, double crop) {
+    FitCommand fit{.data = {folder_ / "pictures"},
+                   .output = model_,
+                   .network = network,
+                   .method = "map",
+                   .options = {.steps = 2, .threads = 1},
+                   .image_size = {13, 18}};
+    if (network.ends_with(".onnx")) fit.import.crop = crop;
+    serve(fit);
+  }
+
+  Numbers row_of(const std::string& file) {
+    Numbers row(dubito_input_width(served_));
+    EXPECT_EQ(dubito_read_picture(served_, file.data(), file.size(), row.data()), 0)
+        << dubito_last_error();
+    return row;
+  }
+
+  std::vector<std::string> files_;
+  const std::string network_ = exported("mobilenet_dynamo.onnx");
+};
+
+TEST_F(RuntimeOfPictures, ReadsAFileAsTheCommandDoes) {
+  std::set<Numbers> readings;
+  for (const auto& [network, crop] :
+       {std::pair<std::string, double>{"conv:2:3", 0}, {network_, 0}, {network_, 0.75}}) {
+    serve_pictures(network, crop);
+    Numbers inputs;
+    for (const std::string& file : files_) {
+      for (const double pixel : row_of(file)) inputs.push_back(pixel);
+    }
+    expect_as_command(query_at(folder_ / "pictures"), inputs);
+    readings.insert(inputs);
+  }
+  EXPECT_EQ(readings.size(), 2);
+}
+
+TEST_F(RuntimeOfPictures, AllocatesForOnlyTheFirstCallOfTwoToSixteenRows) {
+  for (const auto& [first, later] : {std::pair{2, 16}, {16, 2}}) {
+    serve_pictures(network_, 0);
+    const Numbers inputs(16 * dubito_input_width(served_));
+    Numbers outputs(16 * dubito_output_width(served_));
+    EXPECT_EQ(dubito_predict(served_, inputs.data(), first, nullptr, outputs.data()), 0);
+    const Index before = allocations();
+    EXPECT_EQ(dubito_predict(served_, inputs.data(), later, nullptr, outputs.data()), 0);
+    EXPECT_EQ(allocations(), before);
+  }
+}
+
+TEST_F(Runtime, TakesAnyRowsOfALargeNetworkOneAtATime) {
+  constexpr int rows = 18;
+  const std::vector<std::uint8_t> pixels = speckles(rows * 40 * 40);
+  Numbers labels(rows);
+  std::fill_n(labels.begin(), rows / 2, 1);
+  const auto file =
+      folder_.write("x.npz", npz_bytes({{"x", npy_bytes("|u1", {rows, 40, 40}, raw_bytes(pixels))},
+                                        {"y", npy_doubles({rows}, labels)}}));
+  serve({.data = {file},
+         .output = model_,
+         .network = "conv:40:3,conv:40:5,pool:8",
+         .method = "map",
+         .options = {.steps = 1, .threads = 1}});
+  const Numbers inputs(pixels.begin(), pixels.end());
+  expect_as_command(query_at(file), inputs);
+  const Numbers all = outputs_for(inputs);
+  EXPECT_EQ(outputs_for({inputs.end() - 1'600, inputs.end()}),
+            Numbers(all.end() - std::ssize(all) / rows, all.end()));
+}
+
+TEST_F(RuntimeOfPictures, ReadsPixelsAsItDoesTheirFile) {
+  serve_pictures(network_, 0.75);
+  constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
+                             PNG_COLOR_TYPE_RGBA};
+  for (int channels = 1; channels <= 4; ++channels) {
+    const std::ptrdiff_t line = 21 * std::ptrdiff_t{channels};
+    std::vector<std::uint8_t> pixels = speckles(30 * 21 * channels);
+    const Numbers expected = row_of(png_bytes(30, 21, pixels, {types.at(channels - 1)}));
+    const auto read = [&](std::size_t stride) {
+      Numbers row(expected.size());
+      EXPECT_EQ(dubito_read_pixels(served_, pixels.data(), 30, 21, channels, stride, row.data()),
+                0);
+      return row;
+    };
+    EXPECT_EQ(read(0), expected);
+    for (int y = 29; y > 0; --y) pixels.insert(pixels.begin() + y * line, 5, 0);
+    EXPECT_EQ(read(line + 5), expected);
+  }
+}
+
+TEST_F(RuntimeOfPictures, SaysWhyOneCannotBeReadAndLeavesTheRow) {
+  serve_pictures("conv:2:3", 0);
+  const Numbers untouched(dubito_input_width(served_), -1);
+  Numbers row = untouched;
+  const auto expect_failure = [&](int status, const std::string& message) {
+    EXPECT_EQ(status, -1) << message;
+    EXPECT_THAT(dubito_last_error(), HasSubstr(message));
+    EXPECT_EQ(row, untouched);
+  };
+  const auto read = [&](const std::string& file) {
+    return dubito_read_picture(served_, file.data(), file.size(), row.data());
+  };
+  expect_failure(read(""), "dubito_read_picture: the picture cannot be read: it is empty.");
+  expect_failure(read("GIF89a"), "neither a PNG nor a JPEG");
+  expect_failure(read(files_[0].substr(0, 900)), "it is damaged");
+  expect_failure(read(files_[4].substr(0, 900)), "it is damaged");
+  expect_failure(dubito_read_picture(served_, nullptr, 1, row.data()), "bytes is null");
+  expect_failure(dubito_read_picture(served_, "x", 1, nullptr), "inputs is null");
+
+  const std::vector<std::uint8_t> pixels = speckles(12);
+  const auto give = [&](size_t height, size_t width, size_t channels, size_t stride) {
+    return dubito_read_pixels(served_, pixels.data(), height, width, channels, stride, row.data());
+  };
+  expect_failure(give(0, 4, 3, 0), "it has 0 x 4 pixels");
+  expect_failure(give(SIZE_MAX, 1, 3, 0), "from 1 to a million");
+  expect_failure(give(20'000, 20'000, 3, 0), "the limit is 250 million");
+  expect_failure(give(1, 1, 5, 0), "it has 5 channels");
+  expect_failure(give(2, 2, 3, 5), "its stride is 5, but a line has 6 bytes");
+
+  const std::string arrays =
+      npz_bytes({{"x", npy_bytes("|u1", {2, 3, 3, 2}, raw_bytes(speckles(36)))},
+                 {"y", npy_doubles({2}, {0, 1})}});
+  serve({.data = {folder_.write("x.npz", arrays)},
+         .output = model_,
+         .network = "conv:2:3",
+         .method = "map",
+         .options = {.steps = 2}});
+  expect_failure(read(files_[0]), "takes images of 2 channels, but a picture has 1 or 3");
+  serve(table_fit(houses_csv(30, 1), "price", 10));
+  expect_failure(read(files_[0]), "was not fitted on images");
+}
+
+TEST_F(Runtime, PredictsNamedInputsAsTheCommandDoes) {
+  std::map<std::string, std::string> arrays{{"y", npy_doubles({3}, {0, 1, 2})}};
+  const Data tokens = exported_tokens();
+  for (const auto& [name, array] : tokens)
+    arrays[name] = npy_bytes("<f4", array.shape(),
+                             raw_bytes(std::vector(array.bytes().begin(), array.bytes().end())));
+  const auto file = folder_.write("text.npz", npz_bytes(arrays));
+  serve({.data = {file},
+         .output = model_,
+         .network = exported("bert_dynamo.onnx"),
+         .method = "map",
+         .options = {.steps = 2, .threads = 1}});
+  const std::size_t width = dubito_input_width(served_);
+  Numbers inputs(3 * width);
+  for (std::size_t k = 0; const dubito_field* field = dubito_input(served_, k); ++k) {
+    for (Index i = 0; i < 21; ++i)
+      inputs[i / 7 * width + field->offset + i % 7] = tokens.at(field->name)[i];
+  }
+  expect_as_command(query_at(file), inputs);
+
+  Numbers outputs(3 * dubito_output_width(served_));
+  inputs.back() = 0.5;
+  EXPECT_EQ(dubito_predict(served_, inputs.data(), 3, nullptr, outputs.data()), -1);
+  EXPECT_THAT(dubito_last_error(),
+              HasSubstr("row 2, input \"attention_mask\": 0.5 is not a whole number"));
+}
+
+TEST_F(Runtime, RefusesAModelOfManyClassesARow) {
+  output_of(table_fit("x,a,b\n1,0,1\n2,1,1\n3,1,0\n4,0,0\n", "a,b", 10));
+  EXPECT_EQ(dubito_open(model_.c_str()), nullptr);
+  EXPECT_THAT(dubito_last_error(), HasSubstr("gives one for each of several labels"));
+
+  const std::string arrays = npz_bytes({{"x", npy_doubles({2, 3}, {1, 2, 3, 3, 1, 0})},
+                                        {"y", npy_doubles({2, 3}, {0, 1, 2, 2, 0, 1})}});
+  output_of(FitCommand{.data = {folder_.write("x.npz", arrays)},
+                       .output = model_,
+                       .task = Task::classification,
+                       .network = "embed:4:2",
+                       .method = "map",
+                       .options = {.steps = 2}});
+  EXPECT_EQ(dubito_open(model_.c_str()), nullptr);
+  EXPECT_THAT(dubito_last_error(), HasSubstr("gives one for each token or pixel"));
 }
 
 TEST_F(Runtime, PredictsSequencesAsTheCommandDoes) {

@@ -54,7 +54,7 @@ run(strip -o stripped.so ${libraries}/libdubito-runtime.so)
 file(SIZE ${scratch}/stripped.so size)
 execute_process(COMMAND readelf --wide --dynamic --dyn-syms ${scratch}/stripped.so
   OUTPUT_VARIABLE facts COMMAND_ERROR_IS_FATAL ANY)
-if(size GREATER 5000000 OR facts MATCHES "\\[lib(mpi|protobuf|python|png|jpeg)|_ZN6dubito")
+if(size GREATER 5000000 OR facts MATCHES "\\[lib(mpi|protobuf|python|expat)|_ZN6dubito")
   message(FATAL_ERROR "The runtime takes ${size} bytes, and has ${CMAKE_MATCH_0}")
 endif()
 
