@@ -69,6 +69,7 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
   CompareCommand compare;
   MonitorCommand monitor;
   SuggestCommand suggest;
+  ExportCommand exporting;
   InfoCommand info;
   add(fit, "fit", "Fit a model to a table, images or sequences",
       fmt::format("{}\n{}", describe_methods(), help::fit));
@@ -83,6 +84,7 @@ Invocation parse_arguments(std::span<const std::string> arguments) {
   add(monitor, "monitor", "Look for drift in rows with no labels, and say what score to expect",
       help::monitor);
   add(suggest, "suggest", "Choose the rows that are most worth labelling next", help::suggest);
+  add(exporting, "export", "Write a model as ONNX, or its draws for PyTorch", help::exporting);
   add(info, "info", "Describe a model", help::info);
 
   try {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "app/commands.h"
+#include "app/export/export.h"
 
 namespace dubito {
 
@@ -15,7 +16,8 @@ struct HelpText {
 
 struct Invocation {
   std::variant<HelpText, FitCommand, PredictCommand, EvaluateCommand, CalibrateCommand,
-               ScoreCommand, CompareCommand, MonitorCommand, SuggestCommand, InfoCommand>
+               ScoreCommand, CompareCommand, MonitorCommand, SuggestCommand, ExportCommand,
+               InfoCommand>
       command;
   bool quiet = false;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/export/export.h"
 #include "cli/checkpoint_flags.h"
 #include "cli/flags.h"
 #include "cli/import_flags.h"
@@ -89,22 +90,29 @@ inline void declare_stress(Flags& flags, RobustnessChecks& stress) {
              "Rows of another distribution, to tell from the test rows");
 }
 
+inline void declare_draws(Flags& flags, DrawOptions& draws) {
+  flags.count("--draws", draws.draws, "Posterior draws to use [all stored; vi, dropout: 100]");
+  flags.seed(draws.seed, "For a posterior that draws noise, as vi does [0]");
+  flags.common(draws.threads);
+}
+
+inline void declare_deterministic(Flags& flags, DrawOptions& draws) {
+  flags.toggle("--deterministic", draws.deterministic,
+               "Turn off the noise: no dropout, and the mean weights of vi");
+}
+
 inline void declare_query(Flags& flags, Query& query, const char* part_help) {
   flags.model(query.model);
   flags.data(query.data, part_help);
   declare_table(flags, query.data.table);
-  flags.count("--draws", query.draws.draws,
-              "Posterior draws to use [all stored; vi, dropout: 100]");
-  flags.seed(query.draws.seed, "For a posterior that draws noise, as vi does [0]");
-  flags.common(query.draws.threads);
+  declare_draws(flags, query.draws);
 }
 
 /// What predict and evaluate share.
 inline void declare_prediction(Flags& flags, Query& query) {
   declare_query(flags, query, "Of a folder of images: train or test [test]");
   declare_level(flags, query.level);
-  flags.toggle("--deterministic", query.draws.deterministic,
-               "Turn off the noise: no dropout, and the mean weights of vi");
+  declare_deterministic(flags, query.draws);
 }
 
 inline void declare(Flags flags, FitCommand& fit) {
@@ -194,6 +202,17 @@ inline void declare(Flags flags, SuggestCommand& suggest) {
              "The file to write: CSV, or *.parquet [standard output]");
   flags.texts("--copy", "A,B", suggest.copied, "Copy these columns to the output");
   declare_query(flags, suggest.query, "Of a folder of images: train or test [test]");
+}
+
+inline void declare(Flags flags, ExportCommand& exporting) {
+  flags.model(exporting.model);
+  flags.text("-o,--output", "FILE", exporting.output, "The file to write: *.onnx or *.safetensors")
+      ->required();
+  flags.text("--names", "DATA", exporting.options.names,
+             "A table that spells out the rare categories and units");
+  declare_level(flags, exporting.options.level);
+  declare_deterministic(flags, exporting.options.draws);
+  declare_draws(flags, exporting.options.draws);
 }
 
 inline void declare(Flags flags, InfoCommand& info) {

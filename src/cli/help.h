@@ -105,6 +105,14 @@ Examples:
   dubito suggest loans.dubito unlabelled.csv --rows 50 --copy id
   dubito suggest parts.dubito photos --rows 100 -o to_label.csv)";
 
+inline constexpr const char* exporting =
+    R"(*.onnx is one network from the model's columns, images or arrays to predict's columns.
+*.safetensors holds draws of an imported network's weights, for PyTorch's load_state_dict.
+
+Examples:
+  dubito export houses.dubito -o houses.onnx
+  dubito export parts.dubito -o draws.safetensors --draws 20)";
+
 inline constexpr const char* info = R"(Examples:
   dubito info houses.dubito
   dubito info houses.dubito --json)";

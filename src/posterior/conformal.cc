@@ -85,6 +85,14 @@ Index conformal_rows_needed(double level) {
   return std::max<Index>(static_cast<Index>(std::ceil((level - slack) / (1 - level))), 1);
 }
 
+std::vector<double> greatest_scores(const Calibration& calibration, Index classes, double level) {
+  std::vector<double> pool;
+  const ClassThresholds thresholds(calibration, level, pool);
+  std::vector<double> scores(classes);
+  for (Index k = 0; k < classes; ++k) scores[k] = thresholds.of(k) + slack;
+  return scores;
+}
+
 void ConformalSet::find(const Calibration& calibration, const ClassMixture& mixture, double level) {
   mixture.log_probabilities(log_probabilities);
   temper(log_probabilities, 1 / calibration.factors.front());

@@ -19,6 +19,9 @@ double conformal_threshold(std::span<const double> scores, double level);
 /// The fewest scores whose threshold is finite.
 Index conformal_rows_needed(double level);
 
+/// For each class, the greatest score that puts it in a set.
+std::vector<double> greatest_scores(const Calibration& calibration, Index classes, double level);
+
 // Each mixture must have a row selected, of a recalibrated predictive.
 
 /// The classes whose score, -log p before tempering, is within the threshold, and always the most

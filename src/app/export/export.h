@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "app/console.h"
 #include "dubito/posterior.h"
 
 namespace dubito {
@@ -21,5 +22,13 @@ struct ExportOptions {
 /// falls short of predict. Throws InputError for what cannot be exported.
 std::vector<std::string> export_model(const Posterior& posterior, const std::filesystem::path& path,
                                       const ExportOptions& options = {});
+
+struct ExportCommand {
+  std::filesystem::path model{};
+  std::filesystem::path output{};
+  ExportOptions options{};
+};
+
+void run(const ExportCommand& command, const Console& console);
 
 }  // namespace dubito

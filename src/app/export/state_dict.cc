@@ -72,8 +72,8 @@ TensorFile state_dicts(const PosteriorContents& posterior, const DrawOptions& op
   }
   const std::vector<Tensor> draws = evaluate_draws(posterior, sites, {}, 1, options);
 
-  TensorFile file{
-      .metadata = {{"format", "pt"}, {"draws", std::to_string(posterior.draw_count(options))}}};
+  TensorFile file;
+  file.metadata = {{"format", "pt"}, {"draws", std::to_string(posterior.draw_count(options))}};
   for (auto next = draws.begin(); const auto& [name, value] : posterior.latents) {
     const Tensor& own = *next++;
     if (!is_of_likelihood(name)) {
