@@ -266,7 +266,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return labels
 
     def _targets(self, y: ArrayLike, learning: bool) -> dict[str, Cells]:
-        shape = np.shape(y)
+        shape = np.asarray(y).shape
         if len(shape) > 2:
             return {"y": numbers("y", y)}
         if len(shape) == 2 and shape[1] > 1:

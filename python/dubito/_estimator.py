@@ -332,6 +332,18 @@ class Estimator(InputLayout, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         self.posterior_.save(path)
 
+    def export(
+        self, path: str | PathLike[str], *, level: float = 0.9, names: str | PathLike[str] = ""
+    ) -> None:
+        """Write an .onnx network that predicts as this does, or the draws as .safetensors.
+
+        `level` and `names` are as for `Posterior.export`.
+        """
+        check_is_fitted(self)
+        self.posterior_.export(
+            path, level=level, names=names, draws=self.draws, threads=self.threads
+        )
+
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Open a .dubito file of this task. `dubito.load` opens any."""

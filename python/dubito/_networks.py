@@ -15,7 +15,7 @@ import numpy as np
 from dubito import _core
 from dubito._arrays import listed, numbers
 from dubito._frames import Inputs
-from dubito._pictures import USUAL_CROP, pictures_in, shape_of, usual_shape
+from dubito._pictures import USUAL_CROP, channels_last, pictures_in, shape_of, usual_shape
 from dubito._pretrained import Preprocessing, height_and_width, preprocessing_of
 from dubito._reading import Reading
 from dubito._text import stored_tokenizer
@@ -87,7 +87,7 @@ def _read_text(prepared: Prepared, tokenizer: Any, module: Any) -> None:
         output = str(prepared.options.get("net_output", ""))
         names = _core.network_inputs(str(prepared.network), output)
     elif not (prepared.network or "").startswith("embed"):
-        raise InputError('tokenizer needs a net that takes tokens, such as "embed:1000:32,mean".')
+        raise InputError('tokenizer needs a net that takes tokens, such as "embed:1000:32".')
     reading = Reading(stored_tokenizer(tokenizer, module, pads_with_zeros=not names), names)
     prepared.inputs = reading.arrays(prepared.inputs)
     prepared.reading = replace(reading, tokens=prepared.inputs.width)
@@ -106,6 +106,8 @@ def _export(
         () if inputs.pictures else array_samples(module, inputs),
     )
     call, sample = first_taken(module, samples, str(prepared.options.pop("net_output", "")))
+    if prepared.image_size and next(iter(sample.values())).shape[2:] != tuple(prepared.image_size):
+        raise InputError(f"the module does not run on pictures of size {prepared.image_size}.")
     path = Path(folder, f"{type(module).__name__}.onnx")
     export_checked(call, sample, path, threads)
     prepared.network = str(path)
@@ -116,6 +118,12 @@ def _only_need_enlarging(images: Any, shape: Sequence[int]) -> bool:
     """Such thumbnails lose by a crop, and the model enlarges them itself in far less memory."""
     height, width = images.shape[1:3]
     return bool(height <= shape[0] and height * shape[1] == width * shape[0])
+
+
+def _mask_size(y: Any) -> Sequence[int]:
+    """[height, width] if y has a class for each pixel."""
+    labels = np.asarray(y)
+    return channels_last(labels).shape[1:3] if labels.ndim > 2 else ()
 
 
 def _read_pictures(prepared: Prepared, said: Preprocessing | None, mask: Sequence[int]) -> None:
@@ -184,13 +192,15 @@ def prepare(parameters: Mapping[str, Any], inputs: Inputs, y: Any) -> Iterator[P
     is_bytes = inputs.pictures is not None or pictures_in(inputs.array) is not None
     if processor is not None and not (is_bytes and (module is not None or prepared.is_imported)):
         raise InputError("image_processor is for a pretrained net, on pictures that are bytes.")
+    if prepared.image_size and not is_bytes:
+        raise InputError("image_size is for pictures: a list of them, or an array of bytes.")
     if is_bytes and (module is not None or processor is not None):
         said = preprocessing_of(module, processor)
         if prepared.image_size:
             said.sizes = [height_and_width(prepared.image_size)]
         elif module is None:
             prepared.image_size = said.sizes[0]
-    mask = np.shape(y)[1:3] if is_bytes and np.ndim(y) > 2 else ()
+    mask = _mask_size(y) if is_bytes else ()
     with ExitStack() as stack:
         if module is not None:
             folder = stack.enter_context(TemporaryDirectory(prefix="dubito-"))

@@ -13,7 +13,7 @@ from dubito._arviz import to_arviz
 from dubito._predictive import Predictive
 from dubito._running import run
 from dubito._summaries import Info, PredictiveCheck, Summary
-from dubito.errors import HealthWarning, _warn, _with_keywords
+from dubito.errors import DataWarning, HealthWarning, _warn, _with_keywords
 
 
 class Posterior:
@@ -44,6 +44,26 @@ class Posterior:
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .dubito file. If that fails, a file already there is left as it was."""
         self._core.save(path)
+
+    def export(
+        self,
+        path: str | PathLike[str],
+        *,
+        level: float = 0.9,
+        names: str | PathLike[str] = "",
+        draws: int | None = None,
+        seed: int = 0,
+        threads: int = 0,
+    ) -> None:
+        """Write what `dubito export` does: an .onnx network, or the weights' draws as .safetensors.
+
+        `level` is the probability within the network's intervals and sets. `names` is a table's
+        file, which spells out the categories that the model holds only as hashes. There is a
+        warning for each way in which the file falls short of the model.
+        """
+        options = _core.DrawOptions(draws, seed, threads)
+        for message in run(lambda _: self._core.export(path, options, level, names)):
+            _warn(message, DataWarning)
 
     def __getstate__(self) -> bytes:
         return self._core.to_bytes()

@@ -28,7 +28,12 @@ def evaluating_copy(module: Any) -> Any:
     module = getattr(module, "_orig_mod", module)  # Under torch.compile.
     if isinstance(module, torch.nn.DataParallel):
         module = module.module
-    return copy.deepcopy(module).cpu().float().eval()
+    if isinstance(module, torch.jit.ScriptModule):
+        raise InputError("net is compiled by torch.jit. Pass the module that it was made from.")
+    # weight_norm leaves results of autograd on a module, which deepcopy refuses.
+    attributes = (it for part in module.modules() for it in vars(part).values())
+    results = {id(it): it.detach() for it in attributes if getattr(it, "grad_fn", None)}
+    return copy.deepcopy(module, results).cpu().float().eval()
 
 
 @contextmanager
@@ -64,8 +69,8 @@ class Call(torch.nn.Module):  # type: ignore[misc]
         super().__init__()
         # As a child, the module would have a prefix on the name of each of its weights.
         for registry in ("_modules", "_parameters", "_buffers", "_non_persistent_buffers_set"):
-            vars(self)[registry] = vars(module)[registry]
-        vars(self)["_called"] = module
+            self.__dict__[registry] = vars(module)[registry]
+        self.__dict__["_called"] = module
         self._keywords = list(names) if set(names) <= set(parameters_of(module)) else None
         self._output = output
 

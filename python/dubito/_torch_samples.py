@@ -44,7 +44,7 @@ def _is_backbone(module: Any, sample: Sample) -> bool:
     if sum(it.numel() for it in module.parameters()) <= 2_000_000:
         return False
     try:
-        return Call(module, ["x"], "").answers(sample)[0].size >= 200
+        return Call(module, ["x"], "").answers(sample)[:1].size >= 200
     except Exception:  # Whatever a module raises for a size that it cannot take.
         return True
 

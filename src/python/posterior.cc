@@ -6,6 +6,7 @@
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/pair.h>
 
+#include "app/export/export.h"
 #include "app/info/info.h"
 #include "app/predict/prediction_arrays.h"
 #include "criticism/metrics.h"
@@ -162,6 +163,13 @@ void bind_posterior(nb::module_& core) {
   nb::class_<Posterior>(core, "Posterior")
       .def_static("load", Posterior::load, WithoutGil())
       .def("save", &Posterior::save, WithoutGil())
+      .def(
+          "export",
+          [](const Posterior& posterior, const std::filesystem::path& path,
+             const DrawOptions& draws, double level, const std::filesystem::path& names) {
+            return export_model(posterior, path, {draws, level, names});
+          },
+          WithoutGil())
       .def_static("from_bytes",
                   [](const nb::bytes& bytes) {
                     return Posterior::from_bytes(

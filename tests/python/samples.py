@@ -40,3 +40,33 @@ def line(rows=60, seed=0):
     w = model.random("w", db.Normal(0, 1), shape=(2,))
     model.random("y", db.Normal(model.input("x", shape=(2,)) @ w, 0.5))
     return model, {"x": X, "y": X @ [1, -2] + random.normal(0, 0.5, rows)}
+
+
+def make_tokens(rows, seed=0):
+    """Two to seven ids from 1 to 19, and then zeros."""
+    random = np.random.default_rng(seed)
+    mask = np.arange(7) < random.integers(2, 8, size=(rows, 1))
+    return {"input_ids": random.integers(1, 20, size=(rows, 7)) * mask, "attention_mask": mask}
+
+
+def make_pictures(sizes, seed=0):
+    """Noise, which is red for the class 0 and blue for the class 1."""
+    random = np.random.default_rng(seed)
+    y = np.arange(len(sizes)) % 2
+    pictures = [random.integers(120, size=(*size, 3), dtype=np.uint8) for size in sizes]
+    for picture, label in zip(pictures, y, strict=True):
+        picture[..., 2 * label] += 130
+    return pictures, y
+
+
+def word_tokenizer():
+    """The words w1 to w19 have those ids."""
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    tokenizer = Tokenizer(models.WordLevel({f"w{k}": k for k in range(20)}, unk_token="w1"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    return tokenizer
+
+
+def as_texts(ids):
+    return [" ".join(f"w{k}" for k in row if k) for row in ids]

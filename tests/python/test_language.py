@@ -163,3 +163,21 @@ def test_mistakes_are_caught_as_the_model_is_written():
     for bad in ("text", None, 1j):
         with pytest.raises(TypeError):
             x + bad
+
+
+def test_permute_is_numpys_transpose():
+    x = np.arange(24.0).reshape(2, 3, 4)
+    np.testing.assert_array_equal(db.compute(db.permute(x, (1, 2, 0))), x.transpose(1, 2, 0))
+
+
+def test_a_transformer_attends_only_to_the_real_tokens():
+    model = db.Model()
+    words = db.nn.embedding(model, "words", model.input("ids", 4), entries=9, width=6)
+    tokens = db.nn.transformer(model, "block", words, heads=2, length=model.input("length"))
+    assert tokens.shape == (4, 6)
+    model.random("y", db.Normal(tokens[0, 0], 1))
+    data = {"ids": [[1, 2, 3, 4], [1, 2, 8, 7], [1, 5, 3, 4]], "length": [2, 2, 2]}
+    posterior = db.fit(model, data | {"y": [0, 0, 1]}, "map", steps=20)
+    assert posterior.sample("words.weight").shape == (1, 9, 6)
+    first, other_padding, other_token = posterior.predict(data).means()[0]
+    assert first == other_padding != other_token

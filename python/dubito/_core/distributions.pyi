@@ -6,14 +6,13 @@ import numpy.typing
 
 import dubito._core.ops
 
+
 class Distribution:
     """
     A family and its parameters, which may be numbers, arrays or values, and broadcast.
     """
 
-    def log_prob(
-        self, x: dubito._core.ops.Value | numpy.typing.ArrayLike
-    ) -> dubito._core.ops.Value:
+    def log_prob(self, x: dubito._core.ops.Value | numpy.typing.ArrayLike) -> dubito._core.ops.Value:
         """
         The log density of each element, or of each vector if draws are vectors.
         """
@@ -40,29 +39,16 @@ class Distribution:
 def kl_divergence(q: Distribution, p: Distribution) -> dubito._core.ops.Value | None:
     """KL(q || p), or None if dubito knows no closed form."""
 
-def Normal(
-    location: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    scale: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def Normal(location: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """The Gaussian; scale is its standard deviation."""
 
-def StudentT(
-    degrees_of_freedom: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    location: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    scale: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def StudentT(degrees_of_freedom: dubito._core.ops.Value | numpy.typing.ArrayLike, location: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Like Normal, with heavier tails."""
 
-def Cauchy(
-    location: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    scale: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def Cauchy(location: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """StudentT with one degree of freedom."""
 
-def Laplace(
-    location: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    scale: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def Laplace(location: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """The double exponential."""
 
 def Flat() -> Distribution:
@@ -71,10 +57,7 @@ def Flat() -> Distribution:
 def HalfNormal(scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """The absolute value of Normal(0, scale)."""
 
-def HalfStudentT(
-    degrees_of_freedom: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    scale: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def HalfStudentT(degrees_of_freedom: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """The absolute value of a centred StudentT."""
 
 def HalfCauchy(scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
@@ -83,64 +66,40 @@ def HalfCauchy(scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distri
 def HalfFlat() -> Distribution:
     """Flat on a positive number itself, not on its logarithm."""
 
-def LogNormal(
-    location: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    scale: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def LogNormal(location: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Its logarithm is Normal(location, scale)."""
 
 def Exponential(rate: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Its mean is 1 / rate."""
 
-def Gamma(
-    concentration: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    rate: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def Gamma(concentration: dubito._core.ops.Value | numpy.typing.ArrayLike, rate: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Its mean is concentration / rate."""
 
-def InverseGamma(
-    concentration: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    scale: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def InverseGamma(concentration: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Its reciprocal is Gamma(concentration, scale)."""
 
-def Uniform(
-    lower: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    upper: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def Uniform(lower: dubito._core.ops.Value | numpy.typing.ArrayLike, upper: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Even between the two bounds."""
 
-def Beta(
-    alpha: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    beta: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def Beta(alpha: dubito._core.ops.Value | numpy.typing.ArrayLike, beta: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Between 0 and 1, with the mean alpha / (alpha + beta)."""
 
 def Dirichlet(concentration: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Over vectors that sum to 1 along the last axis."""
 
-def MultivariateNormal(
-    location: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    covariance: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def MultivariateNormal(location: dubito._core.ops.Value | numpy.typing.ArrayLike, covariance: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Over vectors along the last axis."""
 
 def Bernoulli(probability: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """0 or 1. A probability written as sigmoid(x) is computed from x."""
 
-def Binomial(
-    trials: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    probability: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def Binomial(trials: dubito._core.ops.Value | numpy.typing.ArrayLike, probability: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """The successes among the trials."""
 
 def Poisson(rate: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """A count. A rate written as exp(x) is computed from x."""
 
-def NegativeBinomial(
-    mean: dubito._core.ops.Value | numpy.typing.ArrayLike,
-    concentration: dubito._core.ops.Value | numpy.typing.ArrayLike,
-) -> Distribution:
+def NegativeBinomial(mean: dubito._core.ops.Value | numpy.typing.ArrayLike, concentration: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """A count whose variance is mean + mean ** 2 / concentration."""
 
 def Categorical(logits: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
@@ -151,9 +110,7 @@ def Ordered(each: Distribution, length: int) -> Distribution:
     Independent draws of a continuous scalar distribution, in increasing order.
     """
 
-def Mixture(
-    logits: dubito._core.ops.Value | numpy.typing.ArrayLike, components: Distribution
-) -> Distribution:
+def Mixture(logits: dubito._core.ops.Value | numpy.typing.ArrayLike, components: Distribution) -> Distribution:
     """
     One of k components [k, rest...], chosen by k logits. The choice is summed out.
     """

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import dubito._core.distributions
 import dubito._core.ops
 
+
 class Start:
     """
     Where inference starts a latent site: Normal(mean, spread) on the unconstrained
     scale, which is the logarithm for a positive site.
     """
 
-    def __init__(
-        self, mean: float = 0.0, spread: float = 0.1, *, held_in_warmup: bool = False
-    ) -> None: ...
+    def __init__(self, mean: float = 0.0, spread: float = 0.1, *, held_in_warmup: bool = False) -> None: ...
 
 class Model:
     """
@@ -21,32 +20,22 @@ class Model:
     """
 
     def __init__(self) -> None: ...
+
     def __copy__(self) -> Model: ...
+
     def input(self, name: str, shape: int | Sequence[int] = ()) -> dubito._core.ops.Value:
         """
         Declare an input that the data gives for each row. The shape is that of one row.
         """
 
-    def random(
-        self,
-        name: str,
-        distribution: dubito._core.distributions.Distribution,
-        shape: int | Sequence[int] = (),
-        *,
-        start: Start | None = None,
-    ) -> dubito._core.ops.Value:
+    def random(self, name: str, distribution: dubito._core.distributions.Distribution, shape: int | Sequence[int] = (), *, start: Start | None = None) -> dubito._core.ops.Value:
         """
         Declare a site, and return the value that stands for its draw.
 
         With no shape it takes that of its distribution's parameters.
         """
 
-    def random_per_row(
-        self,
-        name: str,
-        distribution: dubito._core.distributions.Distribution,
-        shape: int | Sequence[int] = (),
-    ) -> dubito._core.ops.Value:
+    def random_per_row(self, name: str, distribution: dubito._core.distributions.Distribution, shape: int | Sequence[int] = ()) -> dubito._core.ops.Value:
         """
         Declare a site with a value for each row, though its parameters are global.
         """

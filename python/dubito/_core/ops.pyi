@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy.typing
 
+
 class Value:
     """
     A node of a model's graph. It takes + - * / ** @ and indexing, as a NumPy array does.
@@ -25,26 +26,43 @@ class Value:
         """Whether each row of the data has its own."""
 
     def __neg__(self) -> Value: ...
+
     def __abs__(self) -> Value: ...
+
     def __getitem__(self, arg: object | None, /) -> Value: ...
+
     def __bool__(self) -> bool: ...
+
     def __repr__(self) -> str: ...
+
     def __eq__(self, arg: object | None, /) -> bool: ...
+
     def __ne__(self, arg: object | None, /) -> bool: ...
 
     __array_ufunc__: None = None
 
     def __add__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __radd__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __sub__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __rsub__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __mul__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __rmul__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __truediv__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __rtruediv__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __pow__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __rpow__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __matmul__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
     def __rmatmul__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
 
 def abs(x: Value | numpy.typing.ArrayLike) -> Value:
@@ -141,9 +159,7 @@ def gather(table: Value | numpy.typing.ArrayLike, index: Value | numpy.typing.Ar
 def solve_lower(lower: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike) -> Value:
     """The x with L x = b, for each vector b."""
 
-def solve_lower_transposed(
-    lower: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike
-) -> Value:
+def solve_lower_transposed(lower: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike) -> Value:
     """The x with L' x = b, for each vector b."""
 
 def softmax(x: Value | numpy.typing.ArrayLike, axis: int = -1) -> Value:
@@ -188,32 +204,14 @@ def identity_matrix(size: int) -> Value:
 def compute(x: Value | numpy.typing.ArrayLike) -> numpy.typing.NDArray[Any]:
     """The numbers, in float64, of a value that depends on no site or input."""
 
-def conv2d(
-    image: Value | numpy.typing.ArrayLike,
-    filters: Value | numpy.typing.ArrayLike,
-    *,
-    stride: int | Sequence[int] = 1,
-    padding: int | Sequence[int] = 0,
-) -> Value:
+def conv2d(image: Value | numpy.typing.ArrayLike, filters: Value | numpy.typing.ArrayLike, *, stride: int | Sequence[int] = 1, padding: int | Sequence[int] = 0) -> Value:
     """
     Cross-correlate an image [height, width, channels] with filters
     [height, width, channels, filters].
     """
 
-def max_pool(
-    image: Value | numpy.typing.ArrayLike,
-    window: int | Sequence[int],
-    *,
-    stride: int | Sequence[int] | None = None,
-    padding: int | Sequence[int] = 0,
-) -> Value:
+def max_pool(image: Value | numpy.typing.ArrayLike, window: int | Sequence[int], *, stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0) -> Value:
     """The largest in each window. By default they do not overlap."""
 
-def average_pool(
-    image: Value | numpy.typing.ArrayLike,
-    window: int | Sequence[int],
-    *,
-    stride: int | Sequence[int] | None = None,
-    padding: int | Sequence[int] = 0,
-) -> Value:
+def average_pool(image: Value | numpy.typing.ArrayLike, window: int | Sequence[int], *, stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0) -> Value:
     """The mean of each window. By default they do not overlap."""
