@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "core/io/files.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
@@ -139,6 +140,25 @@ INSTANTIATE_TEST_SUITE_P(PyTorch, Architectures,
                          [](const auto& test) {
                            return std::get<0>(test.param).name + '_' + std::get<1>(test.param);
                          });
+
+TEST(SlowArchitectures, AreImportedOrRefusedWhateverIsDamaged) {
+  for (const char* name : {"bert_dynamo", "dinov2_dynamo", "lstm_torchscript", "gru_dynamo",
+                           "unet_dynamo", "unet_torchscript"}) {
+    const MappedFile file(exported(std::string(name) + ".onnx"));
+    std::vector<std::byte> bytes(file.bytes().begin(), file.bytes().end());
+    Index refused = 0;
+    for (std::size_t at = 0; at < bytes.size(); at += 7) {
+      bytes[at] ^= std::byte{1} << (at % 8);
+      try {
+        onnx::import_bytes(bytes);
+      } catch (const InputError&) {
+        ++refused;
+      }
+      bytes[at] = file.bytes()[at];
+    }
+    EXPECT_GT(refused, 100) << name;
+  }
+}
 
 TEST(TwoInputs, MustBothBeGivenInTheirShapes) {
   const std::filesystem::path file = exported("two_inputs_dynamo.onnx");

@@ -8,6 +8,7 @@
 #include "app/commands.h"
 #include "app/paths.h"
 #include "dubito/dubito.h"
+#include "onnx/exported.h"
 #include "onnx/onnx_bytes.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "storage/safetensors.h"
@@ -180,6 +181,40 @@ void add_boosted_fits() {
   fs::current_path("..");
 }
 
+/// Named inputs, and a class for each token, each pixel or each of several labels.
+void add_network_fits() {
+  fs::create_directory("networks");
+  fs::current_path("networks");
+  const auto npy_of = [](const Tensor& array) {
+    return npy_doubles(array.shape(), numbers_of(array));
+  };
+  const auto classes = [](const Shape& shape) {
+    std::vector<std::int64_t> labels(element_count(shape));
+    for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = i % 5 % 2;
+    return npy_bytes("<i8", shape, raw_bytes(labels));
+  };
+  const Data tokens = exported_tokens();
+  add_file("words.npz", npz_bytes({{"input_ids", npy_of(tokens.at("input_ids"))},
+                                   {"attention_mask", npy_of(tokens.at("attention_mask"))},
+                                   {"y", npy_doubles({3}, {0, 1, 2})}}));
+  add_fit("bert", {.data = {"words.npz"},
+                   .network = exported("bert_dynamo.onnx"),
+                   .options = {.keep = 4},
+                   .import = {.random_layers = 1, .prior_width = 0.3}});
+  add_file("tags.npz", npz_bytes({{"x", npy_of(tokens.at("input_ids"))}, {"y", classes({3, 7})}}));
+  add_fit("transformer",
+          {.data = {"tags.npz"}, .network = "embed:20:4,transformer:4:2", .method = "map"});
+  add_file("masks.npz",
+           npz_bytes({{"x", npy_of(with_channels_last(exported_inputs({3, 8, 12})).rows(0, 2))},
+                      {"y", classes({2, 8, 12})}}));
+  add_fit("unet",
+          {.data = {"masks.npz"}, .network = exported("unet_dynamo.onnx"), .method = "map"});
+  add_file("topics.npz", npz_bytes({{"x", npy_doubles({8, 2}, normal_numbers(Key(2), 16))},
+                                    {"y", classes({8, 3})}}));
+  add_fit("labels", {.data = {"topics.npz"}, .network = "mlp:3", .options = {.keep = 4}});
+  fs::current_path("..");
+}
+
 void add_posterior(const std::string& name, const Posterior& posterior, const Data& rows) {
   if (fs::exists(name + ".dubito")) return;
   posterior.save(name + ".dubito");
@@ -212,6 +247,7 @@ int main(int count, char** words) {
     dubito::add_table_fits();
     dubito::add_novelty_fits();
     dubito::add_boosted_fits();
+    dubito::add_network_fits();
     dubito::add_programs();
   } catch (const std::exception& error) {
     std::cerr << error.what() << "\nUsage: make_stored_models FOLDER\n";
