@@ -105,16 +105,11 @@ class FeatureWriter {
     const Wire value = slice(filled_, k, 1, 1);
     for (std::size_t i = 0; const double period : column.array("periods")) {
       const Wire turns = (period == days_in_a_week ? floor(value) : value) / period;
-      // A cosine is a sine that is a quarter of a turn ahead.
-      std::vector<double> harmonics;
-      std::vector<double> leads;
-      for (Index j = 2; j < 2 + 2 * static_cast<Index>(column.array("harmonics")[i]); ++j) {
-        harmonics.push_back(std::floor(static_cast<double>(j) / 2));
-        leads.push_back(j % 2 == 0 ? 0 : 0.25);
+      const Wire angle = 2 * std::numbers::pi * (turns - floor(turns));
+      for (Index j = 1; j <= static_cast<Index>(column.array("harmonics")[i]); ++j) {
+        const Wire phase = static_cast<double>(j) * angle;
+        blocks.insert(blocks.end(), {sin(phase), cos(phase)});
       }
-      const Wire phases =
-          (turns - floor(turns)) * writer_.numbers(harmonics) + writer_.numbers(leads);
-      blocks.push_back(op("Sin", {2 * std::numbers::pi * phases}));
       ++i;
     }
   }

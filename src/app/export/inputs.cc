@@ -36,6 +36,14 @@ Wire number_input(Writer& writer, const ColumnEncoding& column, const Encoding& 
   Wire cells =
       writer.input(column.name, Scalar::float64, {any_rows},
                    fmt::format("{}{}, or NaN if missing.", meaning, describe_unit(column.unit)));
+  if (column.format == NumberFormat::date || column.format == NumberFormat::time) {
+    // A tree may split on the last bit of a cycle's sine, so whole seconds round as the reader's
+    // do.
+    const double unit = column.format == NumberFormat::date ? 86'400 : 3'600;
+    const Wire seconds = cells * unit;
+    const Wire whole = floor(seconds + 0.5);
+    cells = where(abs(seconds - whole) < 1e-5, whole / unit, cells);
+  }
   for (const std::string& spelling : encoding.missing) {
     if (const std::optional<double> marker = parse_number(spelling))
       cells = where(equal(cells, *marker), no_number, cells);

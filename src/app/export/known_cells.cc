@@ -96,7 +96,11 @@ class CellCollector {
  private:
   void add_spelling(Index column, const std::string& text) {
     const double value = reader_.value(column, text);
-    if (value != -1 && is_utf8(text)) known_.spellings[column].emplace(text, value);
+    if (value == -1 || !is_utf8(text)) return;
+    known_.spellings[column][text] = value;
+    // Other readers of CSV leave the space beside a separator in the cell.
+    for (const std::string& padded : {' ' + text, text + ' '})
+      known_.spellings[column].emplace(padded, value);
   }
 
   void add_unit(std::span<const double> values) {
@@ -140,7 +144,12 @@ KnownCells known_cells(const Encoding& encoding, const std::filesystem::path& na
         in_quotes(column.name), in_quotes(column.name));
   }
   CellCollector collector(encoding);
-  if (!names.empty()) collector.read(names);
+  try {
+    if (!names.empty()) collector.read(names);
+  } catch (const InputError& error) {
+    fail("--names must be a table that predict can read, with all of the model's columns: {}",
+         error.what());
+  }
   return std::move(collector).finish(warnings);
 }
 

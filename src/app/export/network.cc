@@ -47,6 +47,11 @@ std::vector<std::string> numbered_names(Index count) {
   return names;
 }
 
+/// From [rows] to [rows * count].
+Wire at_each_place(const Wire& x, Index count) {
+  return reshape(op("Expand", {with_axis(x, 1), x.writer->integers({1, count})}), {-1});
+}
+
 class NetworkWriter {
  public:
   NetworkWriter(const PosteriorContents& posterior, const ExportOptions& options,
@@ -73,7 +78,11 @@ class NetworkWriter {
 
     outcome_.family == "categorical" ? add_classes() : add_targets();
     if (inputs.lies_outside) add({"outside_training", cast(*inputs.lies_outside, Scalar::int64)});
-    if (!novelty.empty()) add({"novelty", values_.of_any_draw[0]});
+    if (!novelty.empty()) {
+      const Shape places = encoding->has_positions() ? encoding->label_shape : Shape();
+      const Wire repeated = at_each_place(values_.of_any_draw[0], element_count(places));
+      add({"novelty", reshape(repeated, concatenated({-1}, places)), places});
+    }
     return std::move(writer_).finish(metadata_, warnings_);
   }
 
@@ -90,13 +99,9 @@ class NetworkWriter {
         encoding ? encoding->classes : numbered_names(places.back());
     metadata_["classes"] = nlohmann::json(classes).dump();
     places.pop_back();
-    const Index count = element_count(places);
     std::optional<Wire> log_temperature;
-    if (posterior_.novelty) {
-      const Wire repeated =
-          op("Expand", {with_axis(values_.of_any_draw[1], 1), writer_.integers({1, count})});
-      log_temperature = reshape(repeated, {-1});
-    }
+    if (posterior_.novelty)
+      log_temperature = at_each_place(values_.of_any_draw[1], element_count(places));
     const Wire logits = reshape(values_.of_each_draw[0], {draws_, -1, std::ssize(classes)});
     WrittenColumns columns =
         write_class_columns(posterior_, draws_, classes, logits, log_temperature, options_.level);

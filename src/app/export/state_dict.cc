@@ -31,9 +31,9 @@ bool is_made_up(const std::string& name) {
 void require_parameter_name(const std::string& name) {
   if (name.ends_with(":folded") || is_made_up(name)) {
     fail(
-        "{} is no parameter of the module: PyTorch's exporter computed it, as by folding a batch "
-        "norm into a convolution. Export the module with dynamo=False, do_constant_folding=False "
-        "and fit again, or write *.onnx.",
+        "{} is no parameter of the module, but a tensor that PyTorch's exporter computed. "
+        "dynamo=False, do_constant_folding=False keeps a batch norm apart, and dynamo=True keeps "
+        "the names of attention. Export the module so and fit again, or write *.onnx.",
         in_quotes(name));
   }
   if (const std::size_t colon = name.find(':'); colon != std::string::npos) {

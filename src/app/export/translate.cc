@@ -123,6 +123,8 @@ using Translation = Wire (*)(const Applied&);
 const std::map<std::string_view, Translation>& translations() {
   static const std::map<std::string_view, Translation> all{
       {"stop_gradient", [](const Applied& at) { return at[0]; }},
+      {"sin", [](const Applied& at) { return sin(at[0]); }},
+      {"cos", [](const Applied& at) { return cos(at[0]); }},
       {"log1p", [](const Applied& at) { return log1p(at[0]); }},
       {"expm1", [](const Applied& at) { return expm1(at[0]); }},
       {"softplus", [](const Applied& at) { return maximum(at[0], 0) + log1p(exp(-abs(at[0]))); }},
@@ -170,11 +172,10 @@ const std::map<std::string_view, Translation>& translations() {
 /// The element-wise ops that ONNX has under another name.
 const std::map<std::string_view, std::string_view>& namesakes() {
   static const std::map<std::string_view, std::string_view> all{
-      {"add", "Add"},     {"subtract", "Sub"}, {"multiply", "Mul"},    {"divide", "Div"},
-      {"maximum", "Max"}, {"pow", "Pow"},      {"negate", "Neg"},      {"abs", "Abs"},
-      {"sqrt", "Sqrt"},   {"exp", "Exp"},      {"log", "Log"},         {"relu", "Relu"},
-      {"tanh", "Tanh"},   {"sin", "Sin"},      {"sigmoid", "Sigmoid"}, {"cos", "Cos"},
-      {"floor", "Floor"}};
+      {"add", "Add"},     {"subtract", "Sub"},    {"multiply", "Mul"}, {"divide", "Div"},
+      {"maximum", "Max"}, {"pow", "Pow"},         {"negate", "Neg"},   {"abs", "Abs"},
+      {"sqrt", "Sqrt"},   {"exp", "Exp"},         {"log", "Log"},      {"relu", "Relu"},
+      {"tanh", "Tanh"},   {"sigmoid", "Sigmoid"}, {"floor", "Floor"}};
   return all;
 }
 

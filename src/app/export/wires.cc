@@ -1,6 +1,7 @@
 #include "app/export/wires.h"
 
 #include <algorithm>
+#include <numbers>
 
 namespace dubito::exported {
 namespace {
@@ -11,6 +12,18 @@ const Wire& first_written(const Wires& wires) {
 
 Wire written(const Wire& x, Writer& writer, Scalar type) {
   return x.writer != nullptr ? x : writer.scalar(x.number, type);
+}
+
+/// sin(x + quarters pi / 2), by the distance to its nearest zero. With pi / 2 in two parts that
+/// keeps its digits, which ONNX Runtime's Sin of doubles does not. Some of its releases have no
+/// such Cos.
+Wire sine_ahead(const Wire& x, double quarters) {
+  constexpr double leading = 1.57079632673412561417;
+  constexpr double rest = 6.07710050650619224932e-11;
+  const Wire half_turns = floor(x / std::numbers::pi + (quarters + 1) / 2);
+  const Wire zero = 2 * half_turns - quarters;
+  const Wire sign = 1 - 2 * (half_turns - 2 * floor(0.5 * half_turns));
+  return sign * op("Sin", {x - zero * leading - zero * rest});
 }
 
 }  // namespace
@@ -29,6 +42,9 @@ Wire op(std::string_view name, Wires inputs, const NodeAttributes& attributes) {
 Wire clamp(const Wire& x, const Wire& lowest, const Wire& highest) {
   return minimum(maximum(x, lowest), highest);
 }
+
+Wire sin(const Wire& x) { return x.type == Scalar::float64 ? sine_ahead(x, 0) : op("Sin", {x}); }
+Wire cos(const Wire& x) { return x.type == Scalar::float64 ? sine_ahead(x, 1) : op("Cos", {x}); }
 
 // These two divide by what was really added to 1, and so cancel its rounding.
 Wire log1p(const Wire& x) {

@@ -29,6 +29,8 @@ inline Wire sqrt(const Wire& x) { return op("Sqrt", {x}); }
 inline Wire floor(const Wire& x) { return op("Floor", {x}); }
 inline Wire square(const Wire& x) { return x * x; }
 Wire clamp(const Wire& x, const Wire& lowest, const Wire& highest);
+Wire sin(const Wire& x);
+Wire cos(const Wire& x);
 Wire log1p(const Wire& x);
 Wire expm1(const Wire& x);
 
