@@ -62,6 +62,8 @@ Value row_of(Importer& importer, std::string_view name) {
   if (tensor == nullptr) fail("its output does not depend on its input.");
   Shape shape = tensor->shape();
   const Index axis = tensor->batch().value_or(Batch()).axis;
+  if (element_count({shape.begin(), shape.begin() + axis}) > 1)
+    fail("its output has the rows along axis {}, but must have them first.", axis);
   if (!shape.empty() && shape[axis] == 1) shape.erase(shape.begin() + axis);
   return unless_inexact(viewed(tensor->plain(), shape), importer.context().inexact);
 }

@@ -135,11 +135,11 @@ void add_head(Imported& imported, const Encoding& encoding) {
         permute(resized_image(network.output, labels[0], labels[1], /*is_cubic=*/false), {2, 0, 1});
 }
 
-/// With a new head, or where sampling them all would take hours, only the layers at the end that
+/// Under a head that the data called for, or where sampling them all would take hours, only the layers at the end that
 /// were never trained, and at least the last.
 Index usual_random_layers(const FitCommand& command, const Imported& imported) {
   const bool is_left_to_us = command.method == Method().name() && !command.options.steps;
-  if (command.import.adapters > 0) return 1;
+  if (command.import.adapters > 0 || command.import.new_head) return 1;
   if (!imported.has_new_head && !(imported.is_large() && is_left_to_us)) return every_layer;
   Index count = 0;
   for (const onnx::WeightLayer& layer : std::views::reverse(imported.network.layers)) {
