@@ -1,6 +1,7 @@
 #include "app/export/draw_loop.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_set>
 
 #include "app/export/translate.h"
@@ -132,10 +133,10 @@ class DrawLoop {
     std::unordered_set<const Node*> wanted{&Node::of(root)};
     std::vector<Value> values;
     if (wires_.contains(&Node::of(root))) return values;
-    for (auto value = order_.rbegin(); value != order_.rend(); ++value) {
-      const Node& node = Node::of(*value);
+    for (const Value& value : std::views::reverse(order_)) {
+      const Node& node = Node::of(value);
       if (!wanted.contains(&node) || !node.type.per_row || wires_.contains(&node)) continue;
-      values.push_back(*value);
+      values.push_back(value);
       const std::size_t count = node.op->branches && !enters_branches ? 1 : node.inputs.size();
       for (const Value& input : std::span(node.inputs).first(count))
         wanted.insert(&Node::of(input));

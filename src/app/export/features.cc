@@ -66,8 +66,8 @@ class FeatureWriter {
   using OfColumn = std::function<double(const ColumnEncoding&)>;
 
   [[nodiscard]] Wire each(const OfColumn& of, Scalar type = Scalar::float64) const {
-    std::vector<double> numbers;
-    for (const ColumnEncoding& column : encoding_.columns) numbers.push_back(of(column));
+    std::vector<double> numbers(count_);
+    std::ranges::transform(encoding_.columns, numbers.begin(), of);
     return writer_.numbers(std::move(numbers), type);
   }
   [[nodiscard]] Wire holds(const OfColumn& test) const { return each(test, Scalar::truth); }
@@ -141,6 +141,7 @@ class FeatureWriter {
     std::optional<Wire> matches;
     for (std::size_t i = 0; i < encoding_.units.columns.size(); ++i) {
       std::vector<double> wanted;
+      wanted.reserve(known.units.size());
       for (const auto& [number, values] : known.units) wanted.push_back(values[i]);
       const auto rounded = [](const Wire& x) {  // As unit_key has it.
         const Wire short_form = cast(cast(x, Scalar::float32), Scalar::float64);
@@ -151,6 +152,7 @@ class FeatureWriter {
       matches = matches ? *matches & same : same;
     }
     std::vector<double> numbers;
+    numbers.reserve(known.units.size());
     for (const auto& [number, values] : known.units) numbers.push_back(static_cast<double>(number));
     const Wire found = where(*matches, writer_.numbers(numbers, Scalar::float32), new_feature);
     return cast(with_axis(reduce("ReduceMax", found, 1), 1), Scalar::float64);

@@ -70,7 +70,7 @@ Wire translate_forest(const Node& node, const Wires& inputs) {
   Writer& writer = *inputs[0].writer;
   const Wire& weight = inputs[2];
   const Wire counts = !equal(weight, 0);
-  const Wire zeros =
+  Wire zeros =
       op("Expand", {writer.scalar(0, weight.type),
                     concatenate({length_of(weight, 0), writer.integers(node.type.shape)}, 0)});
   const auto walk_some = [&] {

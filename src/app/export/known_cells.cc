@@ -88,6 +88,7 @@ class CellCollector {
       warn(std::ssize(column.categories) - std::ssize(levels), "rare name", in_quotes(column.name));
     }
     std::vector<std::string> keys;
+    keys.reserve(encoding_.units.columns.size());
     for (const Index k : encoding_.units.columns) keys.push_back(encoding_.columns[k].name);
     warn(std::ssize(numbers_) - std::ssize(known_.units), "unit", quoted_list(keys));
     return std::move(known_);

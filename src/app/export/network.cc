@@ -71,6 +71,7 @@ class NetworkWriter {
         write_inputs(writer_, posterior_,
                      encoding ? known_cells(*encoding, options_.names, warnings_) : KnownCells());
     std::vector<Value> parameters;
+    parameters.reserve(outcome_.parameters.size());
     for (const auto& [name, value] : outcome_.parameters) parameters.push_back(value);
     std::vector<Value> novelty;
     if (const auto& own = posterior_.novelty) novelty = {own->share, own->log_temperature};
