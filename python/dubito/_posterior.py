@@ -58,8 +58,8 @@ class Posterior:
         """Write what `dubito export` does: an .onnx network, or the weights' draws as .safetensors.
 
         `level` is the probability within the network's intervals and sets. `names` is a table's
-        file, which spells out the categories that the model holds only as hashes. There is a
-        warning for each way in which the file falls short of the model.
+        file, which spells out the categories that the model holds only as hashes. A warning
+        names any column that the file leaves out.
         """
         options = _core.DrawOptions(draws, seed, threads)
         for message in run(lambda _: self._core.export(path, options, level, names)):

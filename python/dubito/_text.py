@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dubito._arrays import Array
-from dubito.errors import InputError
+from dubito.errors import DataWarning, InputError, _warn
 
 _MOST_TOKENS = 512
 
@@ -67,6 +67,9 @@ def tokenized(
         own.enable_truncation(**own.truncation | {"max_length": most})
         own.enable_padding(**own.padding | {"length": length})
     rows = own.encode_batch(texts)
+    if cut := sum(bool(row.overflowing) for row in rows):
+        tokens = own.truncation["max_length"]
+        _warn(f"{cut:,} of {len(rows):,} texts are cut to {tokens} tokens.", DataWarning)
     return {
         name: np.array([getattr(row, _part_for(name)) for row in rows], dtype=np.int32)
         for name in names

@@ -28,7 +28,8 @@ def test_a_saved_model_takes_texts_and_cuts_the_long_ones(tmp_path):
     for model in (db.load(tmp_path / "model.dubito"), pickle.loads(pickle.dumps(classifier))):
         for X in (texts, np.array(texts), pd.Series(texts), pd.DataFrame({"text": texts})):
             np.testing.assert_array_equal(model.predict_proba(X), expected)
-        long, cut = model.predict_proba(["w2 w3 " * 400, "w2 w3 w2 w3 w2 w3 w2"])
+        with pytest.warns(db.DataWarning, match="1 of 2 texts are cut"):
+            long, cut = model.predict_proba(["w2 w3 " * 400, "w2 w3 w2 w3 w2 w3 w2"])
         np.testing.assert_allclose(long, cut, atol=1e-6)
 
 

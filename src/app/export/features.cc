@@ -108,7 +108,8 @@ class FeatureWriter {
       const Wire angle = 2 * std::numbers::pi * (turns - floor(turns));
       for (Index j = 1; j <= static_cast<Index>(column.array("harmonics")[i]); ++j) {
         const Wire phase = static_cast<double>(j) * angle;
-        blocks.insert(blocks.end(), {sin(phase), cos(phase)});
+        for (const Wire& wave : {sin(phase), cos(phase)})
+          blocks.push_back(floor(wave * 0x1p20 + 0.5) * 0x1p-20);
       }
       ++i;
     }

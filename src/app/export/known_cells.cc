@@ -53,6 +53,7 @@ class CellCollector {
   }
 
   void read(const std::filesystem::path& names) {
+    was_given_names_ = true;
     ChunkOptions options{.most_rows = 1 << 14, .with_cells = true};
     std::vector<Index> columns;
     for (Index k = 0; k < std::ssize(encoding_.columns); ++k) {
@@ -75,10 +76,15 @@ class CellCollector {
   KnownCells finish(std::vector<std::string>& warnings) && {
     const auto warn = [&](Index count, const char* noun, const std::string& columns) {
       if (count == 0) return;
-      warnings.push_back(fmt::format(
-          "the model holds {} of {} only as hashes, so the exported network takes them for new "
-          "ones. To spell them out, pass the training table as --names.",
-          counted(count, noun), columns));
+      if (!was_given_names_) {
+        fail(
+            "the model holds {} of {} only as hashes, which ONNX cannot compute. To spell them "
+            "out, pass the training table as --names.",
+            counted(count, noun), columns);
+      }
+      warnings.push_back(
+          fmt::format("--names lacks {} of {}, which the exported network takes for new.",
+                      counted(count, noun), columns));
     };
     for (std::size_t k = 0; const ColumnEncoding& column : encoding_.columns) {
       std::set<double> levels;
@@ -131,6 +137,7 @@ class CellCollector {
   CellReader reader_;
   std::map<std::uint64_t, Index> numbers_;  ///< Of the units, by their keys.
   KnownCells known_;
+  bool was_given_names_ = false;
 };
 
 }  // namespace

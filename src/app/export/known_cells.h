@@ -16,7 +16,8 @@ struct KnownCells {
 };
 
 /// Those that the encoding spells out, and those in the table `names` if there is one. It warns of
-/// the categories and units that are left, and throws InputError for a column of free text.
+/// the categories and units that the table lacks. Throws InputError if they need a table and have
+/// none, and for a column of free text.
 KnownCells known_cells(const Encoding& encoding, const std::filesystem::path& names,
                        std::vector<std::string>& warnings);
 

@@ -22,6 +22,17 @@ Value channel_means(const Value& x) {
 
 Value unit_vector(const Value& x) { return x * (1 / sqrt(sum(square(x)) + 1e-12)); }
 
+/// By more than rounding, which whitening would magnify.
+bool varies(const Points& points) {
+  double largest = 0;
+  double spread = 0;
+  for (Index i = 0; i < std::ssize(points.values); ++i) {
+    largest = std::max(largest, std::abs(points.values[i]));
+    spread = std::max(spread, std::abs(points.values[i] - points.values[i % points.width]));
+  }
+  return spread > 1e-5 * largest;
+}
+
 /// The mean and the root mean square of each feature over the real steps. The padding is zeros.
 Value step_moments(const Value& x) {
   const Value steps = maximum(variable(Encoding::length_input, {.per_row = true}), 1);
@@ -118,6 +129,7 @@ std::vector<NoveltyScore> novelty_scores(const ReferenceNetwork& network, const 
     Points own{vector.shape()[0]};
     for (Index i = 0; i < all.rows(); ++i) own.add(all.row(i).subspan(first, own.width));
     first += own.width;
+    if (!varies(own)) continue;
     scores.push_back({log_cluster_distance(vector, std::move(own), ridge), bears_on_errors});
   }
   return scores;

@@ -17,6 +17,9 @@ Index feature_count(const ColumnEncoding& column) {
   return 1 + 2 * static_cast<Index>(std::accumulate(harmonics.begin(), harmonics.end(), 0.0));
 }
 
+/// Or else a tree could split equal sines by how their dates were rounded.
+double rounded(double x) { return std::floor(x * 0x1p20 + 0.5) * 0x1p-20; }
+
 void encode_calendar(const ColumnEncoding& column, double value, double* features) {
   *features++ = standardised(column, value);
   const std::vector<double>& harmonics = column.array("harmonics");
@@ -25,8 +28,8 @@ void encode_calendar(const ColumnEncoding& column, double value, double* feature
     const double turns = (period == days_in_a_week ? std::floor(value) : value) / period;
     const double angle = 2 * std::numbers::pi * (turns - std::floor(turns));
     for (Index k = 1; k <= static_cast<Index>(harmonics[i]); ++k) {
-      *features++ = std::sin(static_cast<double>(k) * angle);
-      *features++ = std::cos(static_cast<double>(k) * angle);
+      *features++ = rounded(std::sin(static_cast<double>(k) * angle));
+      *features++ = rounded(std::cos(static_cast<double>(k) * angle));
     }
     ++i;
   }

@@ -68,10 +68,9 @@ TEST_F(Export, ChecksItsFlagsAndNeverReplacesTheModel) {
   EXPECT_THAT(exporting("link.onnx"), fails_with("MODEL"));
 }
 
-TEST_F(Export, WarnsOfHashedNamesUntilATableSpellsThemOut) {
+TEST_F(Export, RefusesHashedNamesUntilATableSpellsThemOut) {
   fit_shops();
-  exporting("m.onnx")();
-  EXPECT_THAT(warnings_, HasSubstr("40 rare names of \"shop\" only as hashes"));
+  EXPECT_THAT(exporting("m.onnx"), fails_with("40 rare names of \"shop\" only as hashes"));
   exporting("m.onnx", {.names = folder_.write("some.csv", "shop,x\ns1,0\nS2,0\nother,0\n")})();
   EXPECT_THAT(warnings_, HasSubstr("38 rare names"));
   exporting("m.onnx", {.names = folder_ / "train.csv"})();
@@ -80,7 +79,7 @@ TEST_F(Export, WarnsOfHashedNamesUntilATableSpellsThemOut) {
 
 TEST_F(Export, NamesTheColumnsThatItLeavesOut) {
   fit_shops("poisson");
-  exporting("m.onnx")();
+  exporting("m.onnx", {.names = folder_ / "train.csv"})();
   EXPECT_THAT(warnings_, HasSubstr("\"lower\" and \"upper\" are left out"));
 }
 
