@@ -37,8 +37,14 @@ Tensor packed_as(std::span<const NamedInput> inputs, const Data& arrays,
   const Index width = packed_size(inputs);
   std::vector<T> all(rows.size() * width);
   Index first = 0;
+  Index tokens = 0;
   for (const NamedInput& input : inputs) {
     const Tensor& array = array_for(input, arrays, source);
+    if (input.is_padded && tokens > 0 && array.shape()[1] != tokens) {
+      fail("{}: {} has {}, but another array has {}.", source, printable(input.name),
+           counted(array.shape()[1], "token"), tokens);
+    }
+    if (input.is_padded) tokens = array.shape()[1];
     const Index given = element_count(without_first_axis(array.shape()));
     const Index room = element_count(input.shape);
     const bool marks = marks_padding(input, inputs);
@@ -52,8 +58,10 @@ Tensor packed_as(std::span<const NamedInput> inputs, const Data& arrays,
         }
         if (k < room) all[i * width + first + k] = static_cast<T>(value);
         if (k >= room && marks && value != 0)
-          fail("{}: row {} has more than the {} tokens that the model takes. Truncate it.", source,
-               rows[i], input.shape[0]);
+          fail(
+              "{}: row {} has more than the {} tokens that the model takes. Truncate it, or fit on "
+              "arrays that are padded that far.",
+              source, rows[i], input.shape[0]);
       }
     }
     first += room;

@@ -44,16 +44,16 @@ std::optional<Index> batch_of(const File& file) {
 }
 
 /// Looks back from the output, through changes of shape and a logarithm, for a final squashing.
-std::optional<std::string_view> logits_name(const File& file) {
+const FileNode* final_squashing(const File& file) {
   std::string_view name = file.outputs[0];
   for (const FileNode& node : std::views::reverse(file.nodes)) {
     if (node.outputs[0] != name) continue;
     const std::string& op = node.op;
-    if (op == "Softmax" || op == "LogSoftmax" || op == "Sigmoid") return node.inputs[0];
+    if (op == "Softmax" || op == "LogSoftmax" || op == "Sigmoid") return &node;
     if (!only_reshapes(op) && op != "Log") break;
     name = node.inputs[0];
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 /// A row's part of a result, without the batch's own axis.
@@ -93,8 +93,10 @@ Network network_of(const File& file, Index rows, std::size_t bytes, const Feed& 
                   .starts_with_layer = importer.starts_with_layer(),
                   .ends_with_layer = importer.ends_with_layer(),
                   .had_training_mode = context.had_training_mode};
-  if (const auto name = logits_name(file))
-    network.logits = reshape(row_of(importer, *name), network.output.shape());
+  if (const FileNode* last = final_squashing(file)) {
+    network.logits = reshape(row_of(importer, last->inputs[0]), network.output.shape());
+    network.ends_with_softmax = last->op != "Sigmoid";
+  }
   return network;
 }
 

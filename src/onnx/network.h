@@ -60,8 +60,9 @@ struct Network {
 
   std::vector<WeightLayer> layers;
   Value output;
-  std::optional<Value> logits{};  ///< What feeds a final Softmax, LogSoftmax or Sigmoid.
-  Index row_work = 0;             ///< About how many multiply-adds a row takes.
+  std::optional<Value> logits{};   ///< What feeds a final Softmax, LogSoftmax or Sigmoid.
+  bool ends_with_softmax = false;  ///< And not a Sigmoid.
+  Index row_work = 0;              ///< About how many multiply-adds a row takes.
   bool takes_integers = false;
 
   // Whether nothing but changes of shape comes before the first layer, and after the last.

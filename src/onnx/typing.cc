@@ -58,12 +58,14 @@ void require_exact(const Call& call, const Operand& result) {
   }
 }
 
-Tensor rounded(const Tensor& numbers, DataType type, Budget& budget) {
+/// Infinity has no integer. A file may cast it and then pass it over, as T5's does with log 0.
+Tensor rounded(const Tensor& numbers, DataType type, bool is_cast, Budget& budget) {
   if (is_whole(type)) {
     const TypeFacts& facts = facts_of(type);
     std::vector<double> values = ConstantTensor{numbers}.doubles();
     for (double& value : values) {
       value = std::trunc(value) + 0.0;  // No integer is -0.
+      if (is_cast && std::isinf(value)) value = std::nan("");
       if (value < facts.lowest || value > facts.highest) {
         fail("it gives {}, which its type of integer cannot hold.", value);
       }
@@ -122,7 +124,7 @@ Activation typed_input(const Activation& input, DataType type) {
 Operand typed(const Call& call, Operand result) {
   const DataType type = result_type(call, result);
   if (auto* known = std::get_if<ConstantTensor>(&result)) {
-    known->numbers = rounded(known->numbers, type, call.context.budget);
+    known->numbers = rounded(known->numbers, type, call.node.op == "Cast", call.context.budget);
     known->type = type;
   } else {
     result = typed_data(call, std::get<Activation>(result), type);

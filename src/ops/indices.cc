@@ -38,6 +38,9 @@ void require_entries(const Value& index, Index entries, const Data& data) {
   for (Index i = 0; i < picked.size(); ++i) {
     const double entry = picked[i];
     if (entry >= 0 && entry < static_cast<double>(entries) && entry == std::floor(entry)) continue;
+    if (names.front() == "inputs") {
+      fail("a row has the id {}, but the network knows only ids 0 to {}.", entry, entries - 1);
+    }
     fail(
         "\"{}\" picks entry {} in row {} (counting from 0), but there are only entries 0 to {}. To "
         "predict for a new group, fit with a spare entry, which then follows its prior.",

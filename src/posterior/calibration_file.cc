@@ -38,7 +38,7 @@ void check_against(const Calibration& calibration, const std::optional<Outcome>&
   const std::optional<Shape> location =
       likelihood != nullptr ? shape_of(likelihood->parameters[0].name.c_str()) : std::nullopt;
   if (logits && outcome->family == "categorical") {
-    check_calibration(calibration, element_count(*logits), 1);
+    check_calibration(calibration, logits->empty() ? 1 : logits->back(), 1);
   } else {
     const bool locates = location && (!likelihood->is_symmetric || location == shape_of("scale"));
     check_calibration(calibration, 0, locates ? element_count(*location) : 0);

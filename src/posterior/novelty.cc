@@ -39,7 +39,8 @@ void unpack_novelty(const TensorFile& file, const Encoding& encoding, Novelty& n
            std::ranges::all_of(profile.shares, is_share);
   };
   if (!novelty.share.shape().empty() || !novelty.log_temperature.shape().empty() ||
-      (!novelty.factors.empty() && std::ssize(novelty.factors) != targets) ||
+      (!novelty.factors.empty() &&
+       std::ssize(novelty.factors) != (encoding.classifies() ? 1 : targets)) ||
       std::ssize(novelty.profiles) != 1 + watched ||
       !std::ranges::all_of(novelty.factors, is_factor) ||
       !std::ranges::all_of(novelty.profiles, is_profile)) {

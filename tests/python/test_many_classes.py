@@ -90,3 +90,26 @@ def test_pixels_that_are_unknown_do_not_count():
         classifier.score(X, y[:, 1:])
     with pytest.raises(db.InputError, match="but X is a table"):
         db.Classifier(**QUICK).fit(pd.DataFrame({"a": X[:, 0, 0]}), y)
+
+
+@pytest.mark.parametrize("holdout", [None, 0.3])
+@pytest.mark.parametrize("kind", ["labels", "labelled images", "tokens", "pixels"])
+def test_each_kind_opens_again_with_its_calibration(tmp_path, kind, holdout):
+    ids = make_tokens(300)["input_ids"]
+    images = np.random.default_rng(0).integers(256, size=(300, 6, 5), dtype=np.uint8)
+    net, X, y = {
+        "labels": ("mlp:8", *make_tags(300)),
+        "labelled images": ("conv:4:3", images, images[:, 0, :3] // 128),
+        "tokens": ("embed:20:8", ids, ids % 3),
+        "pixels": ("conv:4:1", images, images // 100),
+    }[kind]
+    classifier = db.Classifier("map", net=net, steps=100, holdout=holdout, threads=1).fit(X, y)
+    classifier.save(tmp_path / "model.dubito")
+    loaded = db.load(tmp_path / "model.dubito")
+    np.testing.assert_array_equal(loaded.predict_proba(X), classifier.predict_proba(X))
+
+
+def test_a_blank_is_not_taken_for_no():
+    X, y = make_tags(20)
+    with pytest.raises(db.InputError, match="write 0 for no"):
+        db.Classifier(**QUICK).fit(X, y.astype(float).replace(0, np.nan))

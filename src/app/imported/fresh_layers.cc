@@ -7,6 +7,7 @@
 
 #include "core/key.h"
 #include "core/pick_rows.h"
+#include "criticism/calibrator.h"
 #include "data/batches.h"
 #include "dubito/criticism.h"
 #include "onnx/initialisers.h"
@@ -46,19 +47,37 @@ std::vector<Fold> folds_of(const Data& data, std::span<const Index> groups) {
   return folds;
 }
 
-/// The mean log-likelihood of the held-out rows.
-double held_out_score(const Model& model, std::span<const Fold> folds, const Method& method,
-                      const FitOptions& options) {
-  double total = 0;
-  double rows = 0;
+struct HeldOutScore {
+  double log_likelihood = 0;      ///< The mean of a row.
+  std::vector<double> factors{};  ///< By which the predictions were first calibrated.
+};
+
+HeldOutScore held_out_score(const Model& model, std::span<const Fold> folds, const Method& method,
+                            bool calibrates, const FitOptions& options) {
+  const DrawOptions draws{.threads = options.threads};
+  std::vector<Posterior> posteriors;
+  Calibrator calibrator(/*by_class=*/false);
   for (const Fold& fold : folds) {
-    const Posterior posterior = fit(model, fold.training, method, options);
-    const auto held = static_cast<double>(fold.held_rows);
-    total +=
-        held * evaluate(posterior, fold.held_out, "log-likelihood", {.threads = options.threads});
+    posteriors.push_back(fit(model, fold.training, method, options));
+    if (!calibrates) continue;
+    Data inputs = fold.held_out;
+    const Tensor labels = inputs.extract(Encoding::target_site).mapped();
+    calibrator.add(posteriors.back().predict(inputs, draws), labels);
+  }
+  HeldOutScore score;
+  if (calibrates) score.factors = calibrator.finish().factors;
+  const Metric metric = [&](const Predictive& predictive, const Tensor& observed) {
+    return metric_named("log-likelihood")(
+        calibrates ? recalibrated(score.factors, predictive) : predictive, observed);
+  };
+  double rows = 0;
+  for (std::size_t k = 0; k < folds.size(); ++k) {
+    const auto held = static_cast<double>(folds[k].held_rows);
+    score.log_likelihood += held * evaluate(posteriors[k], folds[k].held_out, metric, draws);
     rows += held;
   }
-  return total / rows;
+  score.log_likelihood /= rows;
+  return score;
 }
 
 /// Climbs in whole steps from 0, and ends at the top of the parabola through the best three.
@@ -126,8 +145,8 @@ onnx::FreshPrior head_prior(const onnx::Network& network, double feature_size,
 
 HeadTuning cross_validate_head(const std::function<Model(double factor)>& model_at,
                                const Data& data, std::span<const Index> groups,
-                               std::span<const Method> methods, const FitOptions& options,
-                               const Console& console) {
+                               std::span<const Method> methods, bool calibrates,
+                               const FitOptions& options, const Console& console) {
   constexpr double clear_gain = 0.02;  // In the log-likelihood of a row.
   const FitOptions trial{
       .steps = 4'000,
@@ -143,7 +162,9 @@ HeadTuning cross_validate_head(const std::function<Model(double factor)>& model_
   for (std::size_t k = 0; k < methods.size(); ++k) {
     double best = -HUGE_VAL;
     const double doublings = peak_of([&](double place) {
-      const double score = held_out_score(model_at(std::exp2(place)), folds, methods[k], trial);
+      const double score =
+          held_out_score(model_at(std::exp2(place)), folds, methods[k], calibrates, trial)
+              .log_likelihood;
       best = std::max(best, score);
       return score;
     });
@@ -151,6 +172,11 @@ HeadTuning cross_validate_head(const std::function<Model(double factor)>& model_
       tuning = {std::exp2(doublings), k};
       to_beat = best + clear_gain;
     }
+  }
+  if (calibrates) {
+    tuning.calibration =
+        held_out_score(model_at(tuning.factor), folds, methods[tuning.method], calibrates, trial)
+            .factors;
   }
   return tuning;
 }

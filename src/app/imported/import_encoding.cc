@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "encoding/names.h"
 #include "graph/node.h"
+#include "graph/op.h"
 #include "ops/internal.h"
 #include "ops/resample.h"
 
@@ -85,6 +86,13 @@ std::string describe_list(const std::vector<double>& list) {
   return fmt::format("[{:g}{}]",
                      fmt::join(std::span(list).first(std::min(list.size(), most)), ", "),
                      list.size() > most ? ", ..." : "");
+}
+
+/// Whether the last layer's outputs were moved off the last axis.
+bool is_transposed(const Value& end) {
+  const Node* node = &Node::of(end);
+  while (node->op->view != nullptr) node = &Node::of(node->inputs[0]);
+  return node->op->name == "permute" || node->op->name == "transpose";
 }
 
 }  // namespace
@@ -205,6 +213,10 @@ Value network_input(const Imported& imported, const Value& encoded, const Traini
 }
 
 Value network_end(const onnx::Network& network, const Encoding& encoding) {
+  if (encoding.has_labels() && network.logits && network.ends_with_softmax) {
+    const Value log_p = log_softmax(flatten(*network.logits));
+    return log_p - log(1e-7 - expm1(log_p));
+  }
   return encoding.classifies() ? network.logits.value_or(network.output) : network.output;
 }
 
@@ -213,7 +225,8 @@ Value prediction_from(const Value& end, const Encoding& encoding, const ImportOp
   if (const Shape& labels = encoding.label_shape; encoding.has_positions()) {
     const Index outputs = type_of(end).size() / element_count(labels);
     if (outputs == 1) return with_unit_axis(reshape(end, labels)) * counting_numbers(2);
-    const bool is_last = labels.size() == 1 ? end.shape()[0] == labels[0]
+    const bool is_last = labels.size() == 1 ? end.shape()[0] == labels[0] &&
+                                                  (outputs != labels[0] || !is_transposed(end))
                                             : without_first_axis(end.shape()) != labels;
     return is_last ? end
                    : reshape(transpose(reshape(end, {outputs, element_count(labels)})),

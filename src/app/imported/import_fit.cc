@@ -87,6 +87,7 @@ class ImportFitter {
 
     PosteriorContents& contents = fitted.contents;
     contents.latents = imported_.network.as_in_source(std::move(contents.latents));
+    fitted.factors = factors_;
     contents.encoding = set_.encoding;
     contents.record.network =
         fmt::format("{} on {}", name, describe_scaling(set_, command_.import));
@@ -180,8 +181,13 @@ class ImportFitter {
     for (const double temperature : temperatures)
       trials.emplace_back(RecastAdaptive{.temperature = temperature});
     if (method_traits(method_.name()).linearises) trials = {method_};
-    const auto [factor, best] =
-        cross_validate_head(model_at, data, set_.groups, trials, options_, console_);
+    // The trials' calibration carries over only to a fit that is like them.
+    const bool calibrates = is_alone && set_.encoding.classifies() &&
+                            !set_.encoding.has_many_classes() && !command_.as_published &&
+                            (temperatures.size() > 1 || method_traits(method_.name()).linearises);
+    const auto [factor, best, calibration] =
+        cross_validate_head(model_at, data, set_.groups, trials, calibrates, options_, console_);
+    factors_ = calibration;
     prior.weight_scale = factor * usual.weight_scale;
     console_.remark(fmt::format(
         "  Cross-validation gives its weights the prior Normal(0, {:.3g}){}.", prior.weight_scale,
@@ -236,6 +242,7 @@ class ImportFitter {
   FitOptions options_;
   const Console& console_;
   std::vector<Index> lengths_;  ///< At which the frozen layers are kept.
+  std::vector<double> factors_;
   Imported imported_;
   ImportReading reading_;
 };

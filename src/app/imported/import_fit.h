@@ -7,7 +7,8 @@ namespace dubito {
 
 struct ImportedFit {
   PosteriorContents contents;
-  bool by_features = false;  ///< Its features alone are to say which rows are unfamiliar.
+  bool by_features = false;       ///< Its features alone are to say which rows are unfamiliar.
+  std::vector<double> factors{};  ///< As Novelty has them.
   std::optional<FeatureSet> features{};  ///< If the posterior is still one of these.
 };
 

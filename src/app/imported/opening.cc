@@ -112,6 +112,22 @@ Value as_image(const Value& features, const Shape& image) {
                  {down, across, features.shape()[1]});
 }
 
+Value at_labels_size(const Value& logits, const Shape& labels) {
+  return permute(resized_image(logits, labels[0], labels[1], /*is_cubic=*/false), {2, 0, 1});
+}
+
+/// Some networks, such as SegFormer, give logits [classes, height, width] for a smaller image.
+void enlarge_logits(onnx::Network& network, const Encoding& encoding) {
+  const Shape& labels = encoding.label_shape;
+  const Value end = network.logits.value_or(network.output);
+  if (labels.size() != 2 || end.shape().size() != 3 || outputs_of(network, encoding) > 0 ||
+      end.shape()[0] != std::ssize(encoding.classes) ||
+      !(network.ends_with_layer || network.logits))
+    return;
+  network.output = at_labels_size(permute(end, {1, 2, 0}), labels);
+  network.logits.reset();
+}
+
 void add_head(Imported& imported, const Encoding& encoding) {
   onnx::Network& network = imported.network;
   imported.has_new_head = true;
@@ -130,13 +146,11 @@ void add_head(Imported& imported, const Encoding& encoding) {
          to_string(labels), to_string(features.shape()));
   }
   onnx::replace_head(network, features, outputs_for(encoding));
-  if (labels.size() == 2)
-    network.output =
-        permute(resized_image(network.output, labels[0], labels[1], /*is_cubic=*/false), {2, 0, 1});
+  if (labels.size() == 2) network.output = at_labels_size(network.output, labels);
 }
 
-/// Under a head that the data called for, or where sampling them all would take hours, only the layers at the end that
-/// were never trained, and at least the last.
+/// Under a head that the data called for, or where sampling them all would take hours, only the
+/// layers at the end that were never trained, and at least the last.
 Index usual_random_layers(const FitCommand& command, const Imported& imported) {
   const bool is_left_to_us = command.method == Method().name() && !command.options.steps;
   if (command.import.adapters > 0 || command.import.new_head) return 1;
@@ -197,6 +211,7 @@ Imported open_network(const FitCommand& command, const Encoding& encoding,
         row};
   };
   Imported imported = at(fed_shape(command, encoding, command.image_size));
+  if (!command.import.new_head) enlarge_logits(imported.network, encoding);
   if (needs_new_head(command, imported.network, encoding)) {
     // A pretrained backbone sees little in a small image.
     const Shape usual = fed_shape(command, encoding, {usual_side, usual_side, 3});

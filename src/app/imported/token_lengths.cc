@@ -6,10 +6,14 @@
 
 #include "app/datasets/holdout_split.h"
 #include "app/imported/frozen_rows.h"
+#include "app/imported/import_encoding.h"
 #include "app/networks/network.h"
 #include "app/novelty/draw_lines.h"
 #include "app/paths.h"
+#include "core/fail.h"
+#include "core/pick_rows.h"
 #include "core/shape.h"
+#include "dubito/ops.h"
 #include "onnx/heads.h"
 #include "ops/compute.h"
 
@@ -31,15 +35,41 @@ std::optional<Imported> opened_at(const FitCommand& command, const Encoding& enc
   return std::nullopt;
 }
 
-/// What the last random layer would see of the first rows, or else the output.
-Tensor first_answers(const Imported& imported, const Arrays& arrays, const Encoding& encoding) {
+Tensor packed_all(const Encoding& encoding, const Data& arrays, const std::string& source) {
+  return packed_rows(encoding.inputs, arrays, every_row(arrays.begin()->second.shape()[0]),
+                     ElementType::float32, source);
+}
+
+std::vector<double> token_counts(const Encoding& encoding, const Arrays& arrays) {
+  const Tensor real = real_tokens_of(encoding, packed_all(encoding, arrays.named, arrays.source));
+  std::vector<double> counts(arrays.rows());
+  for (Index i = 0; i < real.size(); ++i) counts[i / real.shape()[1]] += real[i];
+  return counts;
+}
+
+/// The first tokens of the few rows that have most. A row that ends in padding already may hide
+/// what more of it does.
+Data fullest_rows(const Encoding& encoding, const Arrays& arrays, Index length) {
+  const std::vector<double> counts = token_counts(encoding, arrays);
+  std::vector<Index> rows = every_row(arrays.rows());
+  std::ranges::stable_sort(rows, std::greater(), [&](Index row) { return counts[row]; });
+  rows.resize(std::min<std::size_t>(rows.size(), 4));
+  Data some;
+  for (const NamedInput& input : encoding.inputs) {
+    const Tensor own = pick_rows(arrays.named.at(input.name), rows);
+    some[input.name] = input.is_padded ? *known_numbers(slice(Value(own), 0, length, 1)) : own;
+  }
+  return some;
+}
+
+/// What the last random layer would see, or else the output.
+Tensor answers_to(const Imported& imported, const Tensor& packed, const Encoding& encoding) {
   const onnx::Network& network = imported.network;
-  const Value end = imported.has_new_head ? onnx::features_of(network) : network.output;
-  const Tensor rows =
-      packed_rows(encoding.inputs, arrays.named, every_row(std::min<Index>(arrays.rows(), 4)),
-                  ElementType::float32, arrays.source);
-  return frozen_rows(network.frozen(end, input_variable(encoding)), {{encoding.input_name(), rows}},
-                     network.row_work, {}, [](Index) {});
+  const Value end = imported.has_new_head      ? onnx::features_of(network)
+                    : encoding.has_positions() ? prediction_from(network.output, encoding, {})
+                                               : network.output;
+  return frozen_rows(network.frozen(end, input_variable(encoding)),
+                     {{encoding.input_name(), packed}}, network.row_work, {}, [](Index) {});
 }
 
 /// Each row of `longer` may go on after that of `own`.
@@ -54,21 +84,36 @@ bool starts_alike(const Tensor& own, const Tensor& longer, const Tensor* real) {
     largest = std::max(largest, std::abs(own[i]));
     gap = std::max(gap, std::abs(own[i] - longer[i / width * (longer.size() / rows) + i % width]));
   }
-  return gap <= 1e-3 * largest;
+  return gap <= 1e-4 * largest;
 }
 
-/// A network that has no room for more is taken at its word if it has a mask.
-bool ignores_padding(const Imported& own, const Arrays& arrays, const FitCommand& command,
-                     const Encoding& encoding) {
-  const Encoding longer = with_length(encoding, padded_length(encoding.inputs) + 3);
-  const std::optional<Imported> other = opened_at(command, longer);
-  if (!other) return std::ranges::any_of(encoding.inputs, &NamedInput::is_mask);
-  const Tensor answers = first_answers(own, arrays, encoding);
-  const Tensor real = real_tokens_of(
-      encoding, packed_rows(encoding.inputs, arrays.named, every_row(answers.shape()[0]),
-                            ElementType::float32, arrays.source));
-  return starts_alike(answers, first_answers(*other, arrays, longer),
-                      encoding.has_positions() ? &real : nullptr);
+/// Whether rows of a few tokens, of half and of all of them give the same answers when padded.
+bool ignores_padding(const Arrays& arrays, const FitCommand& command, const Encoding& encoding) {
+  const Index width = padded_length(encoding.inputs);
+  bool was_tried = false;
+  for (const Index length : std::set{std::min<Index>(width, 3), (width + 1) / 2, width}) {
+    const Encoding cut = with_length(encoding, length);
+    const Encoding padded = with_length(encoding, length + 3);
+    const std::optional<Imported> own = opened_at(command, cut);
+    const std::optional<Imported> other = own ? opened_at(command, padded) : std::nullopt;
+    if (!other) continue;
+    const Data rows = fullest_rows(encoding, arrays, length);
+    const Tensor packed = packed_all(cut, rows, arrays.source);
+    const Tensor real = real_tokens_of(cut, packed);
+    if (!starts_alike(answers_to(*own, packed, cut),
+                      answers_to(*other, packed_all(padded, rows, arrays.source), padded),
+                      encoding.has_positions() ? &real : nullptr))
+      return false;
+    was_tried = true;
+  }
+  return was_tried;
+}
+
+void require_tokens(const Encoding& encoding, const Arrays& arrays) {
+  const std::vector<double> counts = token_counts(encoding, arrays);
+  if (const auto empty = std::ranges::find(counts, 0); empty != counts.end())
+    fail("{}: the mask of row {} is all 0, so it has no tokens.", arrays.source,
+         empty - counts.begin());
 }
 
 }  // namespace
@@ -98,7 +143,8 @@ void learn_imported_inputs(const Arrays& arrays, const FitCommand& command, Enco
   }
   if (lengths.size() == 1) {
     const Imported own = open_network(command, encoding);
-    if (ignores_padding(own, arrays, command, encoding)) {
+    if (ignores_padding(arrays, command, encoding)) {
+      require_tokens(encoding, arrays);
       for (const Index room : {512, 256, 128}) {
         if (room <= *lengths.begin() || !own.suits_any_length() || encoding.has_positions()) break;
         if (!opened_at(command, with_length(encoding, room))) continue;

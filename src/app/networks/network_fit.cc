@@ -113,7 +113,7 @@ PosteriorContents fit_network(const FitCommand& command, const Method& method,
   ImportedFit imported =
       is_imported ? fit_imported(command, method, set, options, console, fitter) : ImportedFit();
   auto [contents, locations, factors] =
-      is_imported ? NetworkFit{std::move(imported.contents)}
+      is_imported ? NetworkFit{std::move(imported.contents), {}, imported.factors}
                   : fit_stock(command, method, set, network, options, console, fitter);
   const TrainingSet& seen = imported.features ? imported.features->set : set;
   const bool by_features = imported.by_features || set.encoding.kind == Encoding::Kind::arrays ||

@@ -131,11 +131,29 @@ std::optional<std::pair<const Column*, Index>> first_non_label(const Columns& co
   return std::nullopt;
 }
 
+/// People often tick the labels that apply, and leave the others blank.
+void require_no_blank_for_no(const Table& table, const Column& column,
+                             const MissingCells& missing) {
+  bool has_gaps = false;
+  for (Index row = 0; row < column.size(); ++row) {
+    const double value = number_in(table, column, row, missing, NumberFormat::truth);
+    if (value == 0) return;
+    has_gaps = has_gaps || std::isnan(value);
+  }
+  if (has_gaps) {
+    fail("{}: the label {} has blanks and is never 0. A blank is unknown, so write 0 for no.",
+         table.source, in_quotes(column.name()));
+  }
+}
+
 /// Several targets are labels if each is yes or no, and else a regression.
 Task task_of_several(const Table& table, const Columns& columns, std::optional<Task> asked,
                      const MissingCells& missing) {
   const auto other = first_non_label(columns, missing);
-  if (!other && asked != Task::regression) return Task::classification;
+  if (!other && asked != Task::regression) {
+    for (const Column* column : columns) require_no_blank_for_no(table, *column, missing);
+    return Task::classification;
+  }
   if (asked == Task::classification) {
     fail("{}: there are {} targets, so each must be yes or no, or 1 or 0, but this is {}.",
          table.place(*other->first, other->second), columns.size(),
@@ -145,8 +163,10 @@ Task task_of_several(const Table& table, const Columns& columns, std::optional<T
     const Content content = survey(table, *column, missing);
     if (content == Content::numbers || content == Content::amounts || content == Content::nothing)
       continue;
-    fail("{}: the target {} holds text, but several targets must all be numbers. Fit it alone.",
-         table.source, in_quotes(column->name()));
+    fail(
+        "{}: the target {} holds text, but several targets must all be numbers, or all yes and no. "
+        "Fit it alone.",
+        table.source, in_quotes(column->name()));
   }
   return Task::regression;
 }

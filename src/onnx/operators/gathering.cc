@@ -76,7 +76,8 @@ Operand look_up(Call& call, Index axis) {
     const Value weights =
         add_layer(call.context, name, "embedding", call.known(0), {name, std::identity()}).weights;
     call.context.layers.back().is_embedding = true;
-    return Activation(gather(weights, entries), index.batch());
+    // An id below 0 is a mistake, as it is in PyTorch, and does not count from the end.
+    return Activation(gather(weights, index.plain()), index.batch());
   }
   Order order = plain_order(table.rank());
   std::rotate(order.begin(), order.begin() + axis, order.begin() + axis + 1);
