@@ -18,6 +18,17 @@ Value maximum(const Value& a, const Value& b);
 Value minimum(const Value& a, const Value& b);
 Value pow(const Value& base, const Value& exponent);
 
+// Conditions: 1 where they hold and 0 elsewhere. a * b is "and", and 1 - a is "not".
+Value operator<(const Value& a, const Value& b);
+Value operator>(const Value& a, const Value& b);
+Value operator<=(const Value& a, const Value& b);
+Value operator>=(const Value& a, const Value& b);
+Value equal(const Value& a, const Value& b);
+
+/// `a` where the condition is not 0, and else `b`. A NaN or an infinity on the side not taken
+/// reaches neither the result nor its gradient.
+Value where(const Value& condition, const Value& a, const Value& b);
+
 Value operator-(const Value& x);
 Value abs(const Value& x);
 Value square(const Value& x);
@@ -89,6 +100,9 @@ Value dot(const Value& x, const Value& vector);
 // Square matrices, along the last two axes.
 Value identity_matrix(Index size);
 Value diagonal(const Value& matrix);
+
+/// Of variables with these standard deviations [..., n] and this correlation [..., n, n].
+Value covariance_matrix(const Value& scales, const Value& correlation);
 
 /// The lower triangular L with L L' = `matrix`. It holds NaN unless that is positive definite.
 Value cholesky(const Value& matrix);

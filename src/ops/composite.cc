@@ -3,6 +3,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/fail.h"
+#include "core/shape.h"
 #include "graph/leaves.h"
 #include "ops/internal.h"
 
@@ -27,9 +29,31 @@ Value square(const Value& x) { return x * x; }
 
 Value minimum(const Value& a, const Value& b) { return -maximum(-a, -b); }
 
-Value where(const Value& condition, const Value& a, const Value& b) {
+Value blend(const Value& condition, const Value& a, const Value& b) {
   if (constant_number(a) == 0 && a.shape().empty()) return where_positive(b, 1 - condition);
   return where_positive(a, condition) + where_positive(b, 1 - condition);
+}
+
+Value operator<(const Value& a, const Value& b) { return greater(b, a); }
+Value operator>(const Value& a, const Value& b) { return greater(a, b); }
+Value operator<=(const Value& a, const Value& b) { return b >= a; }
+Value operator>=(const Value& a, const Value& b) { return greater(a, b) + equal(a, b); }
+
+Value log_add_exp(const Value& a, const Value& b) {
+  const Value shift = stop_gradient(maximum(maximum(a, b), -1e30));
+  return shift + log(exp(a - shift) + exp(b - shift));
+}
+
+Value covariance_matrix(const Value& scales, const Value& correlation) {
+  const Shape& shape = correlation.shape();
+  if (scales.shape().empty() || shape.size() < 2 || shape.back() != scales.shape().back() ||
+      shape.back() != shape[shape.size() - 2]) {
+    fail(
+        "covariance_matrix: the scales have shape {} and the correlation {}, but must be [n] and "
+        "[n, n].",
+        to_string(scales.shape()), to_string(shape));
+  }
+  return correlation * (with_unit_axis(scales) * with_unit_axis(scales, 1));
 }
 
 Value leaky_relu(const Value& x, double slope) { return slope * x + (1 - slope) * relu(x); }

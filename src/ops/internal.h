@@ -11,7 +11,6 @@ namespace dubito {
 
 /// 1 where it holds and 0 elsewhere. None has a gradient.
 Value greater(const Value& a, const Value& b);
-Value equal(const Value& a, const Value& b);
 Value is_whole(const Value& x);
 
 Value floor(const Value& x);
@@ -19,8 +18,15 @@ Value floor(const Value& x);
 /// `a` where `b` is positive, and 0 elsewhere.
 Value where_positive(const Value& a, const Value& b);
 
-/// `a` where `condition` is 1, and `b` where it is 0.
-Value where(const Value& condition, const Value& a, const Value& b);
+/// `a` where `condition` is 1, and `b` where it is 0. Its gradient is cheaper than where's, but
+/// needs finite slopes on both sides.
+Value blend(const Value& condition, const Value& a, const Value& b);
+
+/// Whether `node` passes one side of a `where`, which is its first input.
+bool is_side_of_where(const Node& node);
+
+/// log(exp(a) + exp(b)), either or both of which may be minus infinity.
+Value log_add_exp(const Value& a, const Value& b);
 
 /// `a` in the rows where that scalar is positive, and else `b`. A tile computes only those that its
 /// rows take.

@@ -95,10 +95,31 @@ void bind_operator(nb::class_<Value>& value, const std::string& name, Binary op)
             nb::is_operator());
 }
 
+Value truth_of(const Value& x) { return 1 - equal(x, 0); }
+
+void bind_conditions(nb::class_<Value>& value) {
+  const auto comparison = [&](const char* name, Binary op) {
+    value.def(name, [op](const Value& self, const Operand& other) { return op(self, other); });
+  };
+  // Not as operators: given anything else, Python would answer == with False, where this raises.
+  comparison("__eq__", equal);
+  comparison("__ne__", [](const Value& a, const Value& b) { return 1 - equal(a, b); });
+  comparison("__lt__", operator<);
+  comparison("__le__", operator<=);
+  comparison("__gt__", operator>);
+  comparison("__ge__", operator>=);
+  bind_operator(value, "and",
+                [](const Value& a, const Value& b) { return truth_of(a) * truth_of(b); });
+  bind_operator(value, "or",
+                [](const Value& a, const Value& b) { return maximum(truth_of(a), truth_of(b)); });
+  value.def("__invert__", [](const Value& x) { return equal(x, 0); });
+}
+
 void bind_value(nb::module_& ops) {
   nb::class_<Value> value(
       ops, "Value",
-      "A node of a model's graph. It takes + - * / ** @ and indexing, as a NumPy array does.\n\n"
+      "A node of a model's graph. It takes + - * / ** @, comparisons, & | ~ and indexing, as a\n"
+      "NumPy array does.\n\n"
       "It is global (a weight, a scale) or per row (an input, an activation). Its shape never\n"
       "includes the row axis.");
   value
@@ -116,21 +137,13 @@ void bind_value(nb::module_& ops) {
       .def("__bool__",
            [](const Value& /*x*/) -> bool {
              throw nb::type_error(
-                 "a value has no truth until the model runs, so it cannot steer an if.");
+                 "a value has no truth until the model runs, so it cannot steer an if. Use where.");
            })
       .def("__repr__", [](const Value& x) {
         return fmt::format("<dubito.Value {}{}>", to_string(x.shape()),
                            x.per_row() ? " per row" : "");
       });
-  // Python's own == would say False, and so turn `weight * (x == 1)` into 0 without a word.
-  for (const char* name : {"__eq__", "__ne__"}) {
-    value.def(
-        name,
-        [](const Value& /*x*/, const nb::object& /*other*/) -> bool {
-          throw nb::type_error("values cannot be compared. Give the comparison as an input.");
-        },
-        nb::arg().none());
-  }
+  bind_conditions(value);
   // NumPy then leaves `array * value` to the value.
   value.attr("__array_ufunc__") = nb::none();
   bind_operator(value, "add", operator+);
@@ -185,10 +198,21 @@ void bind_binary(nb::module_& ops) {
         help);
   };
   binary("maximum", maximum, "a", "b", "The larger, element by element.");
+  binary("equal", equal, "a", "b", "a == b");
   binary("minimum", minimum, "a", "b", "The smaller, element by element.");
   binary(
       "gather", gather, "table", "index",
       "The entries of the table's first axis that index names, from 0; NaN where it names none.");
+  binary("covariance_matrix", covariance_matrix, "scales", "correlation",
+         "Of variables with these standard deviations [n] and this correlation [n, n].");
+  ops.def(
+      "where",
+      [](const Operand& condition, const Operand& a, const Operand& b) {
+        return where(condition, a, b);
+      },
+      "condition"_a, "a"_a, "b"_a,
+      "a where the condition is not 0, and else b.\n\n"
+      "A NaN or an infinity on the side not taken reaches neither the result nor its gradient.");
   binary("solve_lower", solve_lower, "lower", "b", "The x with L x = b, for each vector b.");
   binary("solve_lower_transposed", solve_lower_transposed, "lower", "b",
          "The x with L' x = b, for each vector b.");

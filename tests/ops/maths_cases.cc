@@ -3,8 +3,10 @@
 
 #include <cmath>
 
+#include "dubito/scan.h"
 #include "ops/families/noise.h"
 #include "ops/internal.h"
+#include "ops/laws/law_ops.h"
 #include "ops/op_case.h"
 
 namespace dubito {
@@ -104,6 +106,32 @@ void add_quantiles(Cases& cases) {
               {{.low = -4, .high = 4}, probability},
               [](Values v) { return binomial_quantile(30, v[0], v[1]); },
               [=](Arrays a) { return zip(a[0], a[1], binomial); }});
+}
+
+void add_laws(Cases& cases) {
+  const Argument shape{.low = 0.5, .high = 6};
+  const Argument point{.shape = {2}};
+  // Beta(a, 1) has the distribution function x^a.
+  add(cases, {"law_log_mass",
+              {shape, point},
+              [](Values v) {
+                return LawOfValues{Law::logit_beta, {v[0], 1}}.log_mass(v[1], 1);
+              },
+              [](Arrays a) {
+                return zip(a[0], a[1], [](double power, double t) {
+                  return std::log(1 - std::pow(1 + std::exp(-t), -power));
+                });
+              }});
+  add(cases, {"law_quantile",
+              {shape, point},
+              [](Values v) {
+                return LawOfValues{Law::log_gamma, {v[0]}}.quantile(v[1]);
+              },
+              [](Arrays a) {
+                return zip(a[0], a[1], [](double own, double t) {
+                  return plain_log_gamma_quantile(own, 1 / (1 + std::exp(-t)));
+                });
+              }});
 }
 
 /// A case of one argument [2, 3, 4], whose result is given element by element.
@@ -238,11 +266,33 @@ void add_matrices(Cases& cases) {
               }});
 }
 
+/// s <- tanh(s w + x), which gives each state and then the last again.
+void add_loops(Cases& cases) {
+  add(cases,
+      {"scan",
+       {{.shape = {5}}, {}},
+       [](Values v) {
+         const auto [last, all] =
+             scan([&](const Value& s, const Value& x) { return std::pair(tanh(s * v[1] + x), s); },
+                  v[1], v[0]);
+         return concatenate({all, flatten(last)});
+       },
+       [](Arrays a) {
+         Array states({6});
+         const double w = states.values[0] = a[1].values[0];
+         for (Index t = 0; t < 5; ++t)
+           states.values[t + 1] = std::tanh(states.values[t] * w + a[0].values[t]);
+         return states;
+       }});
+}
+
 }  // namespace
 
 void add_maths(Cases& cases) {
+  add_loops(cases);
   add_functions(cases);
   add_quantiles(cases);
+  add_laws(cases);
   add_rearrangements(cases);
   add_matrices(cases);
 }

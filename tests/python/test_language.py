@@ -158,8 +158,8 @@ def test_mistakes_are_caught_as_the_model_is_written():
         model.random("x", db.Normal(0, 1))
     with pytest.raises(TypeError, match="no truth"):
         bool(x)
-    with pytest.raises(TypeError, match="cannot be compared"):
-        x * (x == 1)
+    with pytest.raises(TypeError, match="incompatible"):
+        x * (x == "one")
     for bad in ("text", None, 1j):
         with pytest.raises(TypeError):
             x + bad

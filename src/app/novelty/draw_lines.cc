@@ -52,7 +52,7 @@ Value in_logarithms(const Value& doubt, const Value& shift, const Encoding& enco
   // Past the training values the warp is a line, where a logarithm alone would grow too slowly.
   // Growth by s in logarithms may also go on compounding, which that line misses by about s^2.
   const Value in_logs = doubt * scale + square(relu(shift * scale));
-  return where(Value(Tensor(doubt.shape(), warped)),
+  return blend(Value(Tensor(doubt.shape(), warped)),
                (log1p(in_logs) + relu(sqrt(in_logs) - 4)) / scale, doubt);
 }
 

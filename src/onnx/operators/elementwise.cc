@@ -11,6 +11,7 @@
 #include "onnx/operators/broadcasting.h"
 #include "onnx/operators/layers.h"
 #include "onnx/typing.h"
+#include "ops/hard_swish.h"
 #include "ops/internal.h"
 
 namespace dubito::onnx {
@@ -95,7 +96,7 @@ Operand power(Call& call) {
 
 Operand pick(Call& call) {
   return applied(call, {call.operand(0), call.operand(1), call.operand(2)},
-                 [](const Values& x) { return where(x[0], x[1], x[2]); });
+                 [](const Values& x) { return blend(x[0], x[1], x[2]); });
 }
 
 Value any_gelu(const Value& x, const Call& call) {
@@ -137,7 +138,6 @@ Value hard_sigmoid(const Value& x, const Call& call) {
 }
 
 Value swish(const Value& x, const Call& call) { return x * sigmoid(call.number("alpha", 1) * x); }
-Value hard_swish(const Value& x) { return x * clamped(x * (1.0 / 6) + 0.5, 0, 1); }
 Value mish(const Value& x) { return x * tanh(softplus(x)); }
 Value softsign(const Value& x) { return x / (1 + abs(x)); }
 Value reciprocal(const Value& x) { return 1 / x; }

@@ -239,7 +239,7 @@ Operand scatter(Call& call) {
                          call.context.budget, [&](const Values& x) {
                            const Values updated{x[1], x[1] + x[2], x[1] * x[2], maximum(x[1], x[2]),
                                                 minimum(x[1], x[2])};
-                           return where(x[0], updated[how], x[2]);
+                           return blend(x[0], updated[how], x[2]);
                          });
   }
   return result;
@@ -254,7 +254,7 @@ Operand one_hot(Call& call) {
   const Index axis = axis_among(rank, call.integer("axis", -1));
   return elementwise({unsqueezed(call.operand(0), axis), along(counting(depth), axis, rank)},
                      call.context.budget, [&](const Values& x) {
-                       return where(equal(from_the_start(truncated(x[0]), depth), x[1]), values[1],
+                       return blend(equal(from_the_start(truncated(x[0]), depth), x[1]), values[1],
                                     values[0]);
                      });
 }

@@ -128,6 +128,9 @@ struct MultiplyAdd {
   }
 };
 
+/// It tells `gradients` that the input may hold NaN or infinity where it is not taken.
+constexpr const char* side_label = "where";
+
 /// Whether `value` is the scalar constant `number`.
 bool is_number(const Value& value, double number) {
   return value.shape().empty() && constant_number(value) == number;
@@ -191,6 +194,17 @@ Value maximum(const Value& a, const Value& b) { return apply<Maximum>({a, b}); }
 Value greater(const Value& a, const Value& b) { return apply<Comparison<Binary::greater>>({a, b}); }
 Value equal(const Value& a, const Value& b) { return apply<Comparison<Binary::equal>>({a, b}); }
 Value where_positive(const Value& a, const Value& b) { return apply<WherePositive>({a, b}); }
+
+Value where(const Value& condition, const Value& a, const Value& b) {
+  broadcast_type("where", broadcast_type("where", type_of(condition), type_of(a)), type_of(b));
+  const Value fails = equal(condition, 0);
+  return apply<WherePositive>({a, 1 - fails}, {.label = side_label}) +
+         apply<WherePositive>({b, fails}, {.label = side_label});
+}
+
+bool is_side_of_where(const Node& node) {
+  return node.op == &op_of<WherePositive>() && node.attributes.label == side_label;
+}
 
 std::optional<Value> added_bias(const Node& node, const Node& producer) {
   if (node.op != &op_of<Add>()) return std::nullopt;

@@ -154,8 +154,8 @@ std::vector<Value> build_mixture(const Head& head) {
   }
   // A value that many rows share has the middle component to itself.
   if (const Value has_spike = *head.constant("has_spike"); compute(sum(has_spike))[0] > 0) {
-    offsets[1] = where(has_spike, *head.constant("spike") - head.location, offsets[1]);
-    scales[1] = where(has_spike, least_scale, scales[1]);
+    offsets[1] = blend(has_spike, *head.constant("spike") - head.location, offsets[1]);
+    scales[1] = blend(has_spike, least_scale, scales[1]);
   }
   std::vector<Value> all{head.location};
   for (const auto* group : {&offsets, &scales, &logits})

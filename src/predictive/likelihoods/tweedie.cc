@@ -110,7 +110,7 @@ Value tweedie_log_prob(Parameters p, const Value& x) {
   const Value saddle = exp(log_likeliest) / (p[2] - 1) +
                        0.5 * (log_likeliest + log(2 - p[2]) - std::log(2 * std::numbers::pi));
   const Value is_large = greater(log_likeliest, std::log(most_by_series));
-  return is_positive * (where(is_large, saddle, series) - exp(log_x) - log(y)) - rate;
+  return is_positive * (blend(is_large, saddle, series) - exp(log_x) - log(y)) - rate;
 }
 
 }  // namespace
