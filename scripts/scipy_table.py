@@ -55,6 +55,8 @@ def continuous() -> Iterator[Row]:
     yield plain("Gamma", [25, 4], stats.gamma(25, scale=1 / 4), negative)
     yield plain("Gamma", [0.3, 2], stats.gamma(0.3, scale=1 / 2), negative)
     yield plain("InverseGamma", [3.5, 2], stats.invgamma(3.5, scale=2), negative)
+    yield plain("Weibull", [1.7, 3], stats.weibull_min(1.7, scale=3), negative)
+    yield plain("Weibull", [0.6, 2], stats.weibull_min(0.6, scale=2))
     yield plain("Uniform", [-1, 2.5], stats.uniform(-1, 3.5), (-1.1, 2.6))
     yield plain("Beta", [2, 5], stats.beta(2, 5), (-0.1, 1.1))
     yield plain("Beta", [0.4, 0.7], stats.beta(0.4, 0.7))
@@ -86,6 +88,11 @@ def discrete() -> Iterator[Row]:
     logits = [0.5, -1, 2, 0]
     classes = stats.rv_discrete(values=(range(4), special.softmax(logits)))()
     yield plain("Categorical", [logits], classes, (4,))
+    yield plain("BetaBinomial", [14, 0.8, 2.5], stats.betabinom(14, 0.8, 2.5), (15, -1))
+    cutpoints = np.array([-1, 0.2, 2.5])
+    masses = np.diff([0, *stats.logistic(0.7).cdf(cutpoints), 1])
+    grades = stats.rv_discrete(values=(range(4), masses))()
+    yield plain("OrderedLogistic", [0.7, cutpoints], grades, (4,))
 
 
 def vectors() -> Iterator[Row]:
@@ -129,6 +136,91 @@ def vectors() -> Iterator[Row]:
         each.ppf(np.arange(1, BINS) / BINS),
         [0, 1, 0],
     )
+
+
+def counts_and_correlations() -> Iterator[Row]:
+    logits = [0.5, -1, 1, 0]
+    multinomial = stats.multinomial(20, special.softmax(logits))
+    pair = stats.binom(20, multinomial.p[[0, 3]].sum())
+    yield Row(
+        "Multinomial",
+        [20, logits],
+        [[5, 1, 10, 4], [0, 0, 20, 0], [5, 1, 10, 5]],
+        multinomial.logpmf,
+        (multinomial.mean(), multinomial.cov().diagonal()),
+        pair.cdf,
+        edges_of(pair),
+        [1, 0, 0, 1],
+    )
+
+    # SciPy has no LKJ. A Wishart with 2 c + n - 1 degrees of freedom has such a correlation, which
+    # is independent of its diagonal d. With d = 1 the Jacobian between the two forms is 1.
+    concentration, size = 1.7, 4
+    freedom = 2 * concentration + size - 1
+    wishart = stats.wishart(freedom, np.eye(size))
+    each = stats.beta((freedom - 1) / 2, (freedom - 1) / 2, -1, 2)
+    matrix = np.array(
+        [[1, 0.5, -0.2, 0.1], [0.5, 1, 0.3, -0.4], [-0.2, 0.3, 1, 0.2], [0.1, -0.4, 0.2, 1]]
+    )
+
+    def log_prob(x: Array) -> float:
+        if np.any(x.diagonal() != 1) or np.linalg.eigvalsh(x)[0] <= 0:
+            return -math.inf
+        return float(wishart.logpdf(x) - size * stats.chi2(freedom).logpdf(1))
+
+    yield Row(
+        "LKJ",
+        [concentration],
+        [matrix, 2 * matrix, 1.5 * np.eye(size) - 0.5],
+        log_prob,
+        (np.eye(size), each.var() * (1 - np.eye(size))),
+        each.cdf,
+        edges_of(each),
+        np.eye(size * size)[3 * size + 2],
+    )
+
+
+def reweighted(name: str, parameters: list[Array], weights: Array) -> Row:
+    """The counts from 0, with probabilities in proportion to `weights`."""
+    law = stats.rv_discrete(values=(range(len(weights)), weights / weights.sum()))()
+    return plain(name, parameters, law, (0, -1))
+
+
+def forms() -> Iterator[Row]:
+    k = np.arange(400)
+    zero = k == 0
+    yield reweighted("ZeroInflatedPoisson", [0.3, 4], 0.3 * zero + 0.7 * stats.poisson(4).pmf(k))
+    counts = stats.nbinom(2.5, 2.5 / 8.5)
+    positive = ~zero * counts.pmf(k) / counts.sf(0)
+    yield reweighted("HurdleNegativeBinomial", [0.2, 6, 2.5], 0.2 * zero + 0.8 * positive)
+    inside = (k >= 3) & (k <= 9)
+    yield reweighted("TruncatedBinomial", [12, 0.35], inside * stats.binom(12, 0.35).pmf(k))
+    masses = stats.betabinom(14, 0.8, 2.5).pmf(k)
+    yield reweighted("TruncatedBetaBinomial", [14, 0.8, 2.5], inside * masses)
+    clipped = np.bincount(np.clip(k, 3, 9), stats.poisson(5.5).pmf(k))
+    yield reweighted("CensoredPoisson", [5.5], clipped)
+    normal = plain("TruncatedNormal", [1, 2, 0.5, 6], stats.truncnorm(-0.25, 2.5, 1, 2), (0.4, 7))
+    normal.moments = None  # They come from quadrature, which the Python tests check.
+    yield normal
+
+    gamma = stats.gamma(2.5, scale=2)
+    mean = 0.7 * gamma.mean()
+    yield Row(
+        "HurdleGamma",
+        [0.3, 2.5, 0.5],
+        [0, 3, -1],
+        lambda x: math.log(0.3) if x == 0 else math.log(0.7) + gamma.logpdf(x),
+        (mean, 0.7 * gamma.moment(2) - mean**2),
+        lambda x: 0.3 + 0.7 * gamma.cdf(x),
+        [0, *edges_of(gamma)],
+    )
+
+    def censored(x: float) -> float:
+        on_bounds = {3.0: gamma.logcdf(3), 9.0: gamma.logsf(9)}
+        return float(on_bounds.get(x, gamma.logpdf(x) if 3 < x < 9 else -math.inf))
+
+    edges = [3, 4, 5, 6, 7, 8, 8.999]
+    yield Row("CensoredGamma", [2.5, 0.5], [3, 5, 9, 10], censored, None, gamma.cdf, edges)
 
 
 def mixtures() -> Iterator[Row]:
@@ -199,7 +291,7 @@ def main() -> None:
     print('#include "distributions/scipy_table.h"\n\nnamespace dubito {\n\n// clang-format off')
     print("std::vector<ScipyRow> scipy_table() {\n  return {")
     with np.errstate(divide="ignore"):
-        for group in (continuous, discrete, vectors, mixtures):
+        for group in (continuous, discrete, vectors, mixtures, counts_and_correlations, forms):
             for row in group():
                 print(text_of(row))
     print("  };\n}\n// clang-format on\n\n}  // namespace dubito")

@@ -13,11 +13,12 @@ enum class Support {
   real,
   positive,
   interval,
-  simplex,  ///< Positive, and summing to 1 along the last axis.
-  ordered,  ///< Increasing along the last axis.
-  binary,   ///< 0 or 1.
-  classes,  ///< The labels 0 to k - 1.
-  counts,   ///< Whole numbers from 0, up to the trials if there are any.
+  simplex,      ///< Positive, and summing to 1 along the last axis.
+  ordered,      ///< Increasing along the last axis.
+  binary,       ///< 0 or 1.
+  classes,      ///< The labels 0 to k - 1.
+  counts,       ///< Whole numbers from 0, up to the trials if there are any.
+  correlation,  ///< Positive definite matrices with ones on the diagonal.
 };
 
 struct Family;
@@ -69,6 +70,7 @@ Distribution LogNormal(const Value& location, const Value& scale);  ///< Those o
 Distribution Exponential(const Value& rate);
 Distribution Gamma(const Value& concentration, const Value& rate);
 Distribution InverseGamma(const Value& concentration, const Value& scale);
+Distribution Weibull(const Value& concentration, const Value& scale);
 
 // On an interval.
 Distribution Uniform(const Value& lower, const Value& upper);
@@ -78,7 +80,13 @@ Distribution Beta(const Value& alpha, const Value& beta);
 Distribution Dirichlet(const Value& concentration);
 Distribution MultivariateNormal(const Value& location, const Value& covariance);
 
-/// `length` independent draws of a continuous scalar distribution, in increasing order.
+/// Over correlation matrices [size, size]: even at a concentration of 1, and nearer the identity
+/// above it. covariance_matrix turns one into a MultivariateNormal's covariance.
+Distribution LKJ(Index size, const Value& concentration);
+
+/// `length` independent draws of a continuous scalar distribution, in increasing order. If `each`
+/// has the shape [length], its parameters must be constants, and the density is the product of the
+/// entries' own, with no normaliser and no draws.
 Distribution Ordered(const Distribution& each, Index length);
 
 // Discrete. A probability written as sigmoid(x), or a rate or mean as exp(x), is computed from x,
@@ -93,9 +101,38 @@ Distribution NegativeBinomial(const Value& mean, const Value& concentration);
 /// Over the classes 0 to k - 1, given k logits along the last axis.
 Distribution Categorical(const Value& logits);
 
+/// A Categorical whose class is at most k with the probability sigmoid(cutpoints[k] - location).
+Distribution OrderedLogistic(const Value& location, const Value& cutpoints);
+
+/// How many of the trials fall in each of k classes, given k logits along the last axis.
+Distribution Multinomial(const Value& trials, const Value& logits);
+
+/// A Binomial whose probability is a draw from Beta(alpha, beta).
+Distribution BetaBinomial(const Value& trials, const Value& alpha, const Value& beta);
+
 /// Picks one of k components by k logits, such as the logarithms of weights, and sums that choice
 /// out. Components of shape [k, rest...] give draws of shape [rest...].
 Distribution Mixture(const Value& logits, const Distribution& components);
+
+// Forms of any scalar distribution. A bound belongs to the range, and may be infinite or left out.
+
+/// The distribution given that its draw lies between the bounds.
+Distribution Truncated(const Distribution& distribution, const std::optional<Value>& lower,
+                       const std::optional<Value>& upper = {});
+
+/// A draw beyond a bound is recorded as that bound.
+Distribution Censored(const Distribution& distribution, const std::optional<Value>& lower,
+                      const std::optional<Value>& upper = {});
+
+/// 0 with that probability, and otherwise a draw of the distribution, which may be 0 too.
+Distribution ZeroInflated(const Value& probability, const Distribution& distribution);
+
+/// 0 with that probability, and otherwise a draw of the distribution that is not 0.
+Distribution Hurdle(const Value& probability, const Distribution& distribution);
+
+/// Whatever `value` comes to, as a simulator's output does. It has draws but no density, so it
+/// needs a method that only simulates: see docs/implicit.md.
+Distribution Implicit(const Value& value);
 
 // NOLINTEND(readability-identifier-naming)
 

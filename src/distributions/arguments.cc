@@ -1,6 +1,10 @@
 #include "distributions/arguments.h"
 
+#include <cmath>
+
 #include "core/fail.h"
+#include "graph/op.h"
+#include "ops/broadcast.h"
 #include "ops/compute.h"
 #include "ops/internal.h"
 
@@ -29,6 +33,29 @@ Value positive_parameter(std::string_view who, std::string_view name, const Valu
 Value log_of_positive(std::string_view who, std::string_view name, const Value& value) {
   const Value lifted = positive_parameter(who, name, value);
   return is_exp(Node::of(value)) ? exact_log(value) : log(lifted);
+}
+
+Value checked_logit(std::string_view who, const Value& probability) {
+  check_parameter(who, "probability", probability, "from 0 to 1 (for a logit, pass its sigmoid)",
+                  [](double x) { return x >= 0 && x <= 1; });
+  if (Node::of(probability).op->name == "sigmoid" || known_numbers(probability)) {
+    return logit(probability);
+  }
+  return log_of_positive(who, "probability", probability) -
+         log(1 - probability + underflow_floor());
+}
+
+Value checked_trials(std::string_view who, const Value& trials) {
+  check_parameter(who, "number of trials", trials, "a whole number, 0 or more",
+                  [](double x) { return x >= 0 && x < 0x1p53 && x == std::floor(x); });
+  return trials;
+}
+
+void check_range(std::string_view who, const Value& lower, const Value& upper, bool may_meet) {
+  broadcast_type(who, type_of(lower), type_of(upper));
+  check_parameter(
+      who, "upper bound less the lower", upper - lower, may_meet ? "0 or more" : "positive",
+      may_meet ? +[](double x) { return x >= 0; } : +[](double x) { return x > 0; });
 }
 
 }  // namespace dubito

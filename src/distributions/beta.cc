@@ -6,6 +6,7 @@
 #include "distributions/arguments.h"
 #include "distributions/family.h"
 #include "distributions/products.h"
+#include "distributions/tails.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -67,7 +68,8 @@ Distribution Beta(const Value& alpha, const Value& beta) {
       .draw = beta_draw,
       .mean = [](Parameters p) { return p[0] / (p[0] + p[1]); },
       .variance = [](Parameters p) { return share_variance(p[0], p[0] + p[1]); },
-      .divergence = beta_divergence};
+      .divergence = beta_divergence,
+      .tails = [](Parameters p) { return interval_tails(0, 1, p[0], p[1]); }};
   return family.make(
       {positive_parameter("Beta", "alpha", alpha), positive_parameter("Beta", "beta", beta)});
 }

@@ -1,6 +1,11 @@
 #include "distributions/bijection.h"
 
+#include <cmath>
+
+#include "core/fail.h"
+#include "distributions/lkj.h"
 #include "graph/leaves.h"
+#include "ops/compute.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -34,6 +39,29 @@ Bijection onto_interval(const Value& lower, const Value& upper) {
       .log_jacobian = [=](const Value& u) { return sum(log(width) - softplus(u) - softplus(-u)); }};
 }
 
+/// `sign` is 1 for the numbers above the bound, and -1 for those below. Either way the map rises.
+Bijection onto_half_line(const Value& bound, double sign) {
+  return {.suffix = ":log",
+          .constrain = [=](const Value& u) { return bound + sign * exp(sign * u); },
+          .unconstrain = [=](const Value& x) { return sign * exact_log(sign * (x - bound)); },
+          .log_jacobian = [=](const Value& u) { return sign * sum(u); }};
+}
+
+/// Whether a bound is infinite, as it must be for all the elements or for none.
+bool is_open(const Family& family, const Value& bound) {
+  const std::optional<Tensor> numbers = known_numbers(bound);
+  Index infinite = 0;
+  for (Index i = 0; numbers && i < numbers->size(); ++i)
+    infinite += std::isinf((*numbers)[i]) ? 1 : 0;
+  if (infinite > 0 && infinite < numbers->size()) {
+    fail(
+        "a latent {} has a bound that is infinite for only some of its elements. Make those a site "
+        "of their own.",
+        family.name);
+  }
+  return infinite > 0;
+}
+
 /// log(count), ..., log(1): the log odds against each piece of a stick that is broken evenly.
 Value even_offsets(Index count) {
   return log(static_cast<double>(count) - counting_numbers(count));
@@ -59,7 +87,11 @@ Bijection onto_simplex() {
           .constrain = [](const Value& u) { return exp(log_pieces(u)); },
           .unconstrain = unconstrain,
           .log_jacobian = [](const Value& u) { return sum(log_pieces(u)); },
-          .drops_entry = true};
+          .unconstrained_shape =
+              [](Shape shape) {
+                --shape.back();
+                return shape;
+              }};
 }
 
 Value after_first(const Value& x) { return slice(x, 1, x.shape().back() - 1); }
@@ -80,13 +112,47 @@ Bijection onto_ordered(const Bijection& each) {
               [=](const Value& u) { return sum(after_first(u)) + each.log_jacobian(rising(u)); }};
 }
 
+/// The logarithms of the gaps, from the bound on. The general form would take exp of an exp here,
+/// and so make a funnel where the first entry nears the bound.
+Bijection onto_rising_from(const Value& lower) {
+  const auto unconstrain = [=](const Value& x) {
+    const Value heights = x - lower;
+    const Value earlier = slice(heights, 0, x.shape().back() - 1);
+    return log(concatenate({slice(heights, 0, 1), after_first(heights) - earlier}));
+  };
+  return {.suffix = ":log:gaps",
+          .constrain = [=](const Value& u) { return lower + cumulative_sum(exp(u)); },
+          .unconstrain = unconstrain,
+          .log_jacobian = [](const Value& u) { return sum(u); }};
+}
+
+/// The lower bound, if the support has that and no other.
+std::optional<Value> only_bound(const Family& family, Parameters parameters) {
+  if (family.support == Support::positive) return 0;
+  if (family.support != Support::interval) return std::nullopt;
+  const Bounds bounds = family.bounds(parameters);
+  if (is_open(family, bounds.lower) || !is_open(family, *bounds.upper)) return std::nullopt;
+  return bounds.lower;
+}
+
 Bijection onto(const Family& family, Parameters parameters) {
   if (family.support == Support::positive) return onto_positives();
   if (family.support == Support::simplex) return onto_simplex();
-  if (family.support == Support::ordered) return onto_ordered(onto(*family.base, parameters));
+  if (family.support == Support::ordered) {
+    const std::optional<Value> lower = only_bound(*family.base, parameters);
+    return lower ? onto_rising_from(*lower) : onto_ordered(onto(*family.base, parameters));
+  }
+  if (family.support == Support::correlation) {
+    return onto_correlations(family.event_shape(parameters).back());
+  }
   if (family.support != Support::interval) return onto_reals();
   const Bounds bounds = family.bounds(parameters);
-  return onto_interval(bounds.lower, bounds.upper.value_or(1));
+  const Value upper = bounds.upper.value_or(1);
+  if (is_open(family, bounds.lower)) {
+    return is_open(family, upper) ? onto_reals() : onto_half_line(upper, -1);
+  }
+  return is_open(family, upper) ? onto_half_line(bounds.lower, 1)
+                                : onto_interval(bounds.lower, upper);
 }
 
 }  // namespace

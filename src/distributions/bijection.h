@@ -15,13 +15,8 @@ struct Bijection {
   std::string suffix;  ///< Added to a site's name to name its unconstrained form.
   Map constrain;
   Map unconstrain;
-  Map log_jacobian;          ///< Of constrain, summed over the elements.
-  bool drops_entry = false;  ///< The last axis is one shorter when unconstrained.
-
-  [[nodiscard]] Shape unconstrained_shape(Shape shape) const {
-    if (drops_entry) --shape.back();
-    return shape;
-  }
+  Map log_jacobian;  ///< Of constrain, summed over the elements.
+  std::function<Shape(Shape)> unconstrained_shape = [](Shape same) { return same; };
 };
 
 /// None for a discrete distribution. The bounds of an interval are the distribution's own values.

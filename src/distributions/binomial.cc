@@ -1,29 +1,14 @@
-// Successes in one trial or in several. Both keep their probability as its logit.
-
-#include <cmath>
+// Successes in one trial or in several. Those with one probability keep it as its logit.
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
 #include "distributions/products.h"
-#include "graph/op.h"
-#include "ops/compute.h"
+#include "distributions/tails.h"
 #include "ops/families/noise.h"
 #include "ops/internal.h"
 
 namespace dubito {
 namespace {
-
-/// A probability that is neither a constant nor a sigmoid is kept off each end, so that one
-/// which reaches 0 or 1 still has a gradient.
-Value checked_logit(std::string_view who, const Value& probability) {
-  check_parameter(who, "probability", probability, "from 0 to 1 (for a logit, pass its sigmoid)",
-                  [](double x) { return x >= 0 && x <= 1; });
-  if (Node::of(probability).op->name == "sigmoid" || known_numbers(probability)) {
-    return logit(probability);
-  }
-  return log_of_positive(who, "probability", probability) -
-         log(1 - probability + underflow_floor());
-}
 
 Value trial_variance(const Value& log_odds) { return sigmoid(log_odds) * sigmoid(-log_odds); }
 
@@ -38,10 +23,42 @@ Value bernoulli_divergence(Parameters q, Parameters p) {
          weighted(sigmoid(-q[0]), softplus(p[0]) - softplus(q[0]));
 }
 
+Value log_ways(const Value& trials, const Value& x) {
+  return lgamma(trials + 1) - lgamma(x + 1) - lgamma(trials - x + 1);
+}
+
 Value binomial_log_density(Parameters p, const Value& x) {
-  const Value failures = p[0] - x;
-  const Value log_ways = lgamma(p[0] + 1) - lgamma(x + 1) - lgamma(failures + 1);
-  return log_ways - weighted(x, softplus(-p[1])) - weighted(failures, softplus(p[1]));
+  return log_ways(p[0], x) - weighted(x, softplus(-p[1])) - weighted(p[0] - x, softplus(p[1]));
+}
+
+Bounds up_to_trials(Parameters p) { return {0, p[0]}; }
+
+TailMasses binomial_tails(const Value& trials, const Value& log_odds) {
+  return count_tails({Law::binomial, {log_odds, trials}}, sigmoid(-log_odds));
+}
+
+/// log(a (a + 1) ... (a + count - 1))
+Value log_rising(const Value& a, const Value& count) { return lgamma(a + count) - lgamma(a); }
+
+Value beta_binomial_log_density(Parameters p, const Value& x) {
+  return log_ways(p[0], x) + log_rising(p[1], x) + log_rising(p[2], p[0] - x) -
+         log_rising(p[1] + p[2], p[0]);
+}
+
+Value beta_binomial_draw(Parameters p, const Randomness& noise) {
+  const Value log_odds =
+      noise.branch("alpha").log_gamma(p[1]) - noise.branch("beta").log_gamma(p[2]);
+  return binomial_quantile(p[0], log_odds, noise.uniform());
+}
+
+Value beta_binomial_variance(Parameters p) {
+  const Value total = p[1] + p[2];
+  return p[0] * (p[1] / total) * (p[2] / total) * (total + p[0]) / (total + 1);
+}
+
+TailMasses beta_binomial_tails(Parameters p) {
+  const Value total = p[1] + p[2];
+  return count_tails({Law::beta_binomial, {p[1], p[2], p[0]}}, (p[0] + p[2]) / total, 1 / total);
 }
 
 /// The information about the logit is the variance.
@@ -66,7 +83,8 @@ Distribution Bernoulli(const Value& probability) {
       .mean = [](Parameters p) { return sigmoid(p[0]); },
       .variance = [](Parameters p) { return trial_variance(p[0]); },
       .divergence = bernoulli_divergence,
-      .residual = [](Parameters p, const Value& x) { return logit_residual(1, p[0], x); }};
+      .residual = [](Parameters p, const Value& x) { return logit_residual(1, p[0], x); },
+      .tails = [](Parameters p) { return binomial_tails(1, p[0]); }};
   return family.make({checked_logit("Bernoulli", probability)});
 }
 
@@ -75,10 +93,7 @@ Distribution Binomial(const Value& trials, const Value& probability) {
       .name = "binomial",
       .parameter_names = {"trials", "logit"},
       .support = Support::counts,
-      .bounds =
-          [](Parameters p) {
-            return Bounds{0, p[0]};
-          },
+      .bounds = up_to_trials,
       .log_prob = binomial_log_density,
       .draw =
           [](Parameters p, const Randomness& noise) {
@@ -87,10 +102,25 @@ Distribution Binomial(const Value& trials, const Value& probability) {
       .reparameterised = false,
       .mean = [](Parameters p) { return p[0] * sigmoid(p[1]); },
       .variance = [](Parameters p) { return p[0] * trial_variance(p[1]); },
-      .residual = [](Parameters p, const Value& x) { return logit_residual(p[0], p[1], x); }};
-  check_parameter("Binomial", "number of trials", trials, "a whole number, 0 or more",
-                  [](double x) { return x >= 0 && x < 0x1p53 && x == std::floor(x); });
-  return family.make({trials, checked_logit("Binomial", probability)});
+      .residual = [](Parameters p, const Value& x) { return logit_residual(p[0], p[1], x); },
+      .tails = [](Parameters p) { return binomial_tails(p[0], p[1]); }};
+  return family.make({checked_trials("Binomial", trials), checked_logit("Binomial", probability)});
+}
+
+Distribution BetaBinomial(const Value& trials, const Value& alpha, const Value& beta) {
+  static const Family family{.name = "beta-binomial",
+                             .parameter_names = {"trials", "alpha", "beta"},
+                             .support = Support::counts,
+                             .bounds = up_to_trials,
+                             .log_prob = beta_binomial_log_density,
+                             .draw = beta_binomial_draw,
+                             .reparameterised = false,
+                             .mean = [](Parameters p) { return p[0] * p[1] / (p[1] + p[2]); },
+                             .variance = beta_binomial_variance,
+                             .tails = beta_binomial_tails};
+  return family.make({checked_trials("BetaBinomial", trials),
+                      positive_parameter("BetaBinomial", "alpha", alpha),
+                      positive_parameter("BetaBinomial", "beta", beta)});
 }
 
 }  // namespace dubito

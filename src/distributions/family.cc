@@ -1,6 +1,8 @@
 #include "distributions/family.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <map>
 #include <mutex>
 
@@ -9,6 +11,7 @@
 #include "ops/broadcast.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
+#include "ops/internal.h"
 
 namespace dubito {
 
@@ -81,6 +84,7 @@ std::optional<Index> value_count(const Distribution& distribution) {
   if (!numbers) return std::nullopt;
   double largest = 0;
   for (Index i = 0; i < numbers->size(); ++i) largest = std::max(largest, (*numbers)[i]);
+  if (std::isinf(largest)) return std::nullopt;
   return static_cast<Index>(largest) + 1;
 }
 
@@ -93,6 +97,18 @@ Value total_log_prob(const Distribution& distribution, const Value& x) {
     if (auto total = fast_total(Family::parameters_of(distribution), x)) return *total;
   }
   return sum(unchecked_log_prob(distribution, x));
+}
+
+Value log_prob_of_present(const Distribution& distribution, const Value& x) {
+  const Value present = equal(x, x);
+  const Value filled = where_positive(x, present);
+  if (const auto& marginal = Family::of(distribution).marginal_log_prob) {
+    return marginal(Family::parameters_of(distribution), filled, present);
+  }
+  const Index axes = std::ssize(event_shape(distribution));
+  const Value partial =
+      where_positive(std::numeric_limits<double>::quiet_NaN(), sum_last(present, axes));
+  return where(sum_last(1 - present, axes), partial, distribution.log_prob(filled));
 }
 
 std::optional<Value> total_kl(const Distribution& q, const Distribution& p, const Shape& shape) {

@@ -34,6 +34,18 @@ struct Bounds {
   std::optional<Value> upper{};
 };
 
+/// A scalar distribution's cumulative probabilities. `above` is 1 for P(X > x) and 0 for P(X <= x).
+struct TailMasses {
+  /// Of any x, infinite or not. It is accurate far into both tails.
+  std::function<Value(const Value& x, const Value& above)> log_mass;
+
+  /// From the logit of P(X <= x). A family that has `truncated` needs none.
+  std::function<Value(const Value& log_odds)> quantile{};
+
+  /// Of counts: c and d with k (c - d k) P(k) = the sum of (j - mean) P(j) over j >= k.
+  std::optional<std::pair<Value, Value>> stein_kernel{};
+};
+
 /// A kind of distribution. Its public function, beside it, checks the parameters and calls make.
 struct Family {
   template <class Result, class... Rest>
@@ -80,7 +92,22 @@ struct Family {
   /// information for a Jacobian J. A positive family is located by the logarithm of its scale.
   Function<Value, Value> residual{};
 
-  const Family* base = nullptr;  ///< What a mixture mixes, or an ordered family sorts.
+  const Family* base = nullptr;  ///< What a derived family mixes, sorts, truncates and so on.
+
+  Function<TailMasses> tails{};  ///< Empty for vectors and for an improper prior.
+
+  /// A derived family between a lower and an upper bound, in terms of its base's truncation.
+  Function<Distribution, Value, Value> truncated{};
+
+  /// Where the support and its bounds do not say all: 1 for each element that a draw may have, and
+  /// the same in words, to follow "must be".
+  Function<Value, Value> allows{};
+  Function<std::string> requirement{};
+
+  bool has_atoms = false;  ///< It is continuous but for some points, so it cannot be latent.
+
+  /// Given a vector and 1 for each element that is present, the log density of those elements.
+  Function<Value, Value, Value> marginal_log_prob{};
 
   [[nodiscard]] Distribution make(std::vector<Value> parameters) const;
 
@@ -115,6 +142,10 @@ Value unchecked_log_prob(const Distribution& distribution, const Value& x);
 
 /// The joint log density of the elements of such an `x`: a scalar.
 Value total_log_prob(const Distribution& distribution, const Value& x);
+
+/// log_prob of the elements of `x` that are not NaN, and 0 for a draw that lacks them all. It is
+/// NaN for part of a vector whose family has no marginals.
+Value log_prob_of_present(const Distribution& distribution, const Value& x);
 
 /// KL(q || p) for a whole site of this shape, if it is known: a scalar.
 std::optional<Value> total_kl(const Distribution& q, const Distribution& p, const Shape& shape);

@@ -1,5 +1,6 @@
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "distributions/tails.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -28,7 +29,8 @@ Distribution Laplace(const Value& location, const Value& scale) {
       .variance = [](Parameters p) { return 2 * square(p[1]); },
       .divergence = laplace_divergence,
       .typical = [](Parameters p) { return p[0]; },
-      .residual = [](Parameters p, const Value& x) { return (p[0] - x) / stop_gradient(p[1]); }};
+      .residual = [](Parameters p, const Value& x) { return (p[0] - x) / stop_gradient(p[1]); },
+      .tails = [](Parameters p) { return real_tails({Law::laplace}, p[0], p[1]); }};
   return family.make({location, positive_parameter("Laplace", "scale", scale)});
 }
 

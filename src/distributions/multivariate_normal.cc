@@ -41,6 +41,16 @@ Value multivariate_residual(Parameters p, const Value& x) {
   return solve_lower(stop_gradient(p[1]), p[0] - x);
 }
 
+/// Each absent element becomes an independent standard normal at 0, whose density is then removed.
+Value multivariate_marginal(Parameters p, const Value& x, const Value& present) {
+  const Value absent = 1 - present;
+  const Value covariance = covariance_matrix(present, matrix_product(p[1], transpose(p[1]))) +
+                           with_unit_axis(absent) * identity_matrix(x.shape().back());
+  const std::vector parameters{present * p[0], cholesky(covariance)};
+  return multivariate_log_density(parameters, x) +
+         sum(absent, -1) * (std::log(2 * std::numbers::pi) / 2);
+}
+
 }  // namespace
 
 Distribution MultivariateNormal(const Value& location, const Value& covariance) {
@@ -53,7 +63,8 @@ Distribution MultivariateNormal(const Value& location, const Value& covariance) 
                              .mean = [](Parameters p) { return p[0]; },
                              .variance = [](Parameters p) { return sum(square(p[1]), -1); },
                              .divergence = multivariate_divergence,
-                             .residual = multivariate_residual};
+                             .residual = multivariate_residual,
+                             .marginal_log_prob = multivariate_marginal};
   const Shape& shape = covariance.shape();
   if (shape.size() < 2 || shape.back() != shape[shape.size() - 2] ||
       (!location.shape().empty() && location.shape().back() != shape.back())) {

@@ -5,6 +5,7 @@
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "distributions/tails.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -54,7 +55,8 @@ const Family& normal() {
       .variance = [](Parameters p) { return square(p[1]); },
       .divergence = divergence,
       .typical = [](Parameters p) { return p[0]; },
-      .residual = residual};
+      .residual = residual,
+      .tails = [](Parameters p) { return real_tails({Law::normal}, p[0], p[1]); }};
   return family;
 }
 
@@ -78,7 +80,11 @@ Distribution HalfNormal(const Value& scale) {
       .divergence = [](Parameters q, Parameters p) { return scale_divergence(q[0], p[0]); },
       .typical = [](Parameters p) { return p[0]; },
       .residual = [](Parameters p,
-                     const Value& x) { return std::numbers::sqrt2 * (log(p[0]) - log(x)); }};
+                     const Value& x) { return std::numbers::sqrt2 * (log(p[0]) - log(x)); },
+      .tails =
+          [](Parameters p) {
+            return positive_tails({Law::log_gamma, {0.5}}, log(std::numbers::sqrt2 * p[0]), 2);
+          }};
   return family.make({positive_parameter("HalfNormal", "scale", scale)});
 }
 
@@ -97,7 +103,8 @@ Distribution LogNormal(const Value& location, const Value& scale) {
       .variance = [](Parameters p) { return expm1(square(p[1])) * exp(2 * p[0] + square(p[1])); },
       .divergence = divergence,
       .typical = [](Parameters p) { return exp(p[0]); },
-      .residual = [](Parameters p, const Value& x) { return residual(p, exact_log(x)); }};
+      .residual = [](Parameters p, const Value& x) { return residual(p, exact_log(x)); },
+      .tails = [](Parameters p) { return positive_tails({Law::normal}, p[0], 1 / p[1]); }};
   return family.make({location, positive_parameter("LogNormal", "scale", scale)});
 }
 

@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/suggest.h"
+#include "distributions/derived/derived.h"
 #include "distributions/family.h"
 #include "ops/internal.h"
 
@@ -23,16 +24,20 @@ const std::vector<Distribution>& plain_distributions() {
                                              HalfStudentT(1, 1),
                                              HalfCauchy(1),
                                              HalfFlat(),
+                                             Implicit(0),
                                              LogNormal(0, 1),
                                              Exponential(1),
                                              Gamma(1, 1),
                                              InverseGamma(1, 1),
+                                             Weibull(1, 1),
                                              Uniform(0, 1),
                                              Beta(1, 1),
                                              Dirichlet(pair),
                                              MultivariateNormal(0, identity_matrix(1)),
                                              Bernoulli(1),
                                              Binomial(1, 1),
+                                             BetaBinomial(1, 1, 1),
+                                             Multinomial(1, pair),
                                              Poisson(1),
                                              NegativeBinomial(1, 1),
                                              Categorical(pair)};
@@ -65,6 +70,20 @@ Distribution with_parameters(const Distribution& example, const NamedParameters&
   return family.make(std::move(values));
 }
 
+bool take_prefix(std::string_view& name, std::string_view prefix) {
+  const bool found = name.starts_with(prefix);
+  if (found) name.remove_prefix(prefix.size());
+  return found;
+}
+
+/// 0 if there is none. A dash after it goes too.
+Index take_number(std::string_view& name) {
+  Index number = 0;
+  name.remove_prefix(std::from_chars(name.begin(), name.end(), number).ptr - name.begin());
+  take_prefix(name, "-");
+  return number;
+}
+
 }  // namespace
 
 std::vector<Value> broadcast_parameters(const Distribution& distribution, const Shape& site) {
@@ -87,20 +106,27 @@ NamedParameters outcome_parameters(const Distribution& distribution, const Shape
 }
 
 Distribution distribution_named(const std::string& family, const NamedParameters& parameters) {
-  constexpr std::string_view mixture = "mixture-of-";
-  constexpr std::string_view ordered = "ordered-";
-  const std::string_view name = family;
-  if (name.starts_with(mixture)) {
-    return Mixture(named(parameters, "mixing_logits", name),
-                   with_parameters(example_of(name.substr(mixture.size())), parameters));
+  constexpr std::size_t longest_name = 200;
+  if (family.size() > longest_name) fail("no family has a name of {} characters.", family.size());
+  std::string_view rest = family;
+  const auto inner = [&] { return distribution_named(std::string(rest), parameters); };
+  const auto own = [&](const std::string& name) { return named(parameters, name, family); };
+  if (take_prefix(rest, "mixture-of-")) return Mixture(own("mixing_logits"), inner());
+  if (take_prefix(rest, "zero-inflated-")) return ZeroInflated(sigmoid(own("zero_logit")), inner());
+  if (take_prefix(rest, "truncated-")) {
+    return truncated_to(inner(), own("truncation_lower"), own("truncation_upper"));
   }
-  const std::size_t dash = name.find('-', ordered.size());
-  if (name.starts_with(ordered) && dash != std::string_view::npos) {
-    Index length = 0;
-    std::from_chars(&name[ordered.size()], &name[dash], length);
-    return with_parameters(Ordered(example_of(name.substr(dash + 1)), length), parameters);
+  if (take_prefix(rest, "censored-")) {
+    return Censored(inner(), own("censoring_lower"), own("censoring_upper"));
   }
-  return with_parameters(example_of(name), parameters);
+  if (take_prefix(rest, "lkj-")) return with_parameters(LKJ(take_number(rest), 1), parameters);
+  if (take_prefix(rest, "ordered-")) {
+    const Index length = take_number(rest);
+    const bool is_cut = take_prefix(rest, "truncated-");
+    const Distribution each = is_cut ? Truncated(example_of(rest), {}) : example_of(rest);
+    return with_parameters(Ordered(each, length), parameters);
+  }
+  return with_parameters(example_of(family), parameters);
 }
 
 }  // namespace dubito

@@ -3,6 +3,7 @@
 #include "distributions/arguments.h"
 #include "distributions/family.h"
 #include "distributions/products.h"
+#include "distributions/tails.h"
 #include "ops/families/noise.h"
 
 namespace dubito {
@@ -33,6 +34,11 @@ Value negative_binomial_draw(Parameters p, const Randomness& noise) {
   return poisson_quantile(rate, noise.uniform());
 }
 
+TailMasses negative_binomial_tails(Parameters p) {
+  const Value log_odds = p[0] - log(p[1]);
+  return count_tails({Law::negative_binomial, {log_odds, p[1]}}, 1 + exp(log_odds));
+}
+
 }  // namespace
 
 Distribution Poisson(const Value& rate) {
@@ -49,7 +55,11 @@ Distribution Poisson(const Value& rate) {
       .mean = mean_of,
       .variance = mean_of,
       .divergence = poisson_divergence,
-      .residual = [](Parameters p, const Value& x) { return log_mean_residual(p, mean_of(p), x); }};
+      .residual = [](Parameters p, const Value& x) { return log_mean_residual(p, mean_of(p), x); },
+      .tails =
+          [](Parameters p) {
+            return count_tails({Law::poisson, {p[0]}}, 1);
+          }};
   return family.make({log_of_positive("Poisson", "rate", rate)});
 }
 
@@ -67,7 +77,8 @@ Distribution NegativeBinomial(const Value& mean, const Value& concentration) {
       .reparameterised = false,
       .mean = mean_of,
       .variance = [](Parameters p) { return mean_of(p) + square(mean_of(p)) / p[1]; },
-      .residual = residual};
+      .residual = residual,
+      .tails = negative_binomial_tails};
   return family.make({log_of_positive("NegativeBinomial", "mean", mean),
                       positive_parameter("NegativeBinomial", "concentration", concentration)});
 }

@@ -5,6 +5,7 @@
 
 #include "distributions/arguments.h"
 #include "distributions/family.h"
+#include "distributions/tails.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -33,13 +34,18 @@ Value standard_t(const Value& freedom, const Randomness& noise) {
 
 /// The mean of the standard t's absolute value.
 Value mean_distance(const Value& freedom) {
-  return where(greater(freedom, 1), 2 * freedom / (freedom - 1) * exp(log_peak(freedom)), infinite);
+  return blend(greater(freedom, 1), 2 * freedom / (freedom - 1) * exp(log_peak(freedom)), infinite);
 }
 
 /// The standard t's mean square, less `correction`.
 Value variance_of(const Value& freedom, const Value& correction) {
-  return where(greater(freedom, 2), freedom / (freedom - 2) - correction,
-               where(greater(freedom, 1), infinite, undefined));
+  return blend(greater(freedom, 2), freedom / (freedom - 2) - correction,
+               blend(greater(freedom, 1), infinite, undefined));
+}
+
+/// t^2 / freedom is the odds of a draw from Beta(1 / 2, freedom / 2).
+TailMasses half_t_tails(const Value& freedom, const Value& scale) {
+  return positive_tails({Law::logit_beta, {0.5, 0.5 * freedom}}, log(scale * sqrt(freedom)), 2);
 }
 
 Value tangent_of(const Value& angle) { return sin(angle) / cos(angle); }
@@ -56,10 +62,14 @@ Distribution StudentT(const Value& degrees_of_freedom, const Value& location, co
       .log_prob = [](Parameters p, const Value& x) { return t_log_density(x - p[1], p[0], p[2]); },
       .draw = [](Parameters p,
                  const Randomness& noise) { return p[1] + p[2] * standard_t(p[0], noise); },
-      .mean = [](Parameters p) { return where(greater(p[0], 1), p[1], undefined); },
+      .mean = [](Parameters p) { return blend(greater(p[0], 1), p[1], undefined); },
       .variance = [](Parameters p) { return square(p[2]) * variance_of(p[0], 0); },
       .typical = [](Parameters p) { return p[1]; },
-      .residual = residual};
+      .residual = residual,
+      .tails =
+          [](Parameters p) {
+            return real_tails({Law::student, {p[0]}}, p[1], p[2]);
+          }};
   return family.make({positive_parameter("StudentT", "degrees of freedom", degrees_of_freedom),
                       location, positive_parameter("StudentT", "scale", scale)});
 }
@@ -83,7 +93,8 @@ Distribution HalfStudentT(const Value& degrees_of_freedom, const Value& scale) {
       .mean = [](Parameters p) { return p[1] * mean_distance(p[0]); },
       .variance = variance,
       .typical = [](Parameters p) { return p[1]; },
-      .residual = residual};
+      .residual = residual,
+      .tails = [](Parameters p) { return half_t_tails(p[0], p[1]); }};
   return family.make({positive_parameter("HalfStudentT", "degrees of freedom", degrees_of_freedom),
                       positive_parameter("HalfStudentT", "scale", scale)});
 }
@@ -109,6 +120,10 @@ Distribution Cauchy(const Value& location, const Value& scale) {
       .residual =
           [](Parameters p, const Value& x) {
             return (p[0] - x) / stop_gradient(std::numbers::sqrt2 * p[1]);
+          },
+      .tails =
+          [](Parameters p) {
+            return real_tails({Law::student, {1}}, p[0], p[1]);
           }};
   return family.make({location, positive_parameter("Cauchy", "scale", scale)});
 }
@@ -127,7 +142,8 @@ Distribution HalfCauchy(const Value& scale) {
       .variance = [](Parameters /*p*/) { return Value(undefined); },
       .typical = [](Parameters p) { return p[0]; },
       .residual = [](Parameters p,
-                     const Value& x) { return (log(p[0]) - log(x)) / std::numbers::sqrt2; }};
+                     const Value& x) { return (log(p[0]) - log(x)) / std::numbers::sqrt2; },
+      .tails = [](Parameters p) { return half_t_tails(1, p[0]); }};
   return family.make({positive_parameter("HalfCauchy", "scale", scale)});
 }
 

@@ -13,6 +13,10 @@ namespace dubito {
 std::optional<Value> in_support(const Distribution& distribution, const Value& x,
                                 bool with_edges = false);
 
+/// The same for each element of a vector.
+std::optional<Value> each_in_support(const Family& family, Parameters parameters, const Value& x,
+                                     bool with_edges = false);
+
 /// What in_support asks, to follow "must be".
 std::string describe_support(const Distribution& distribution);
 

@@ -5,6 +5,7 @@
 #include "distributions/arguments.h"
 #include "distributions/family.h"
 #include "distributions/support.h"
+#include "distributions/tails.h"
 
 namespace dubito {
 namespace {
@@ -33,7 +34,8 @@ Distribution Uniform(const Value& lower, const Value& upper) {
       .draw = [](Parameters p,
                  const Randomness& noise) { return p[0] + width(p) * noise.uniform(); },
       .mean = [](Parameters p) { return 0.5 * (p[0] + p[1]); },
-      .variance = [](Parameters p) { return square(width(p)) / 12; }};
+      .variance = [](Parameters p) { return square(width(p)) / 12; },
+      .tails = [](Parameters p) { return interval_tails(p[0], p[1], 1, 1); }};
   Distribution uniform = family.make({lower, upper});
   check_parameter("Uniform", "upper bound less the lower", upper - lower, "positive and finite",
                   [](double x) { return x > 0 && std::isfinite(x); });

@@ -9,8 +9,8 @@ namespace dubito::python {
 namespace {
 
 std::string support_name(const Distribution& distribution) {
-  static constexpr std::array names{"real",    "positive", "interval", "simplex",
-                                    "ordered", "binary",   "classes",  "counts"};
+  static constexpr std::array names{"real",   "positive", "interval", "simplex",    "ordered",
+                                    "binary", "classes",  "counts",   "correlation"};
   return names.at(static_cast<std::size_t>(distribution.support()));
 }
 
@@ -24,6 +24,35 @@ void bind_family(nb::module_& distributions, const char* name, Distribution (*ma
   distributions.def(
       name, [make](AsOperand<Parameters>... values) { return make(values...); }, nb::arg(names)...,
       help);
+}
+
+void bind_forms(nb::module_& distributions) {
+  using Bound = std::optional<Operand>;
+  const auto bounded = [&](const char* name, decltype(&Truncated) make, const char* help) {
+    distributions.def(
+        name,
+        [make](const Distribution& distribution, const Bound& lower, const Bound& upper) {
+          const auto value = [](const Bound& bound) {
+            return bound ? std::optional(bound->value) : std::nullopt;
+          };
+          return make(distribution, value(lower), value(upper));
+        },
+        "distribution"_a, "lower"_a = nb::none(), "upper"_a = nb::none(), help);
+  };
+  bounded("Truncated", Truncated,
+          "The distribution given that its draw lies between the bounds, or on one.");
+  bounded("Censored", Censored, "A draw beyond a bound is recorded as that bound.");
+  const auto with_zeros = [&](const char* name, decltype(&Hurdle) make, const char* help) {
+    distributions.def(
+        name,
+        [make](const Operand& probability, const Distribution& distribution) {
+          return make(probability, distribution);
+        },
+        "probability"_a, "distribution"_a, help);
+  };
+  with_zeros("ZeroInflated", ZeroInflated,
+             "0 with that probability, and otherwise a draw, which may be 0 too.");
+  with_zeros("Hurdle", Hurdle, "0 with that probability, and otherwise a draw that is not 0.");
 }
 
 }  // namespace
@@ -65,6 +94,9 @@ void bind_distributions(nb::module_ distributions) {
   family("Gamma", Gamma, "Its mean is concentration / rate.", "concentration", "rate");
   family("InverseGamma", InverseGamma, "Its reciprocal is Gamma(concentration, scale).",
          "concentration", "scale");
+  family("Weibull", Weibull,
+         "A lifetime that exceeds x with the probability exp(-(x / scale) ** concentration).",
+         "concentration", "scale");
   family("Uniform", Uniform, "Even between the two bounds.", "lower", "upper");
   family("Beta", Beta, "Between 0 and 1, with the mean alpha / (alpha + beta).", "alpha", "beta");
   family("Dirichlet", Dirichlet, "Over vectors that sum to 1 along the last axis.",
@@ -79,8 +111,25 @@ void bind_distributions(nb::module_ distributions) {
          "A count whose variance is mean + mean ** 2 / concentration.", "mean", "concentration");
   family("Categorical", Categorical,
          "Over the classes 0 to k - 1, given k logits along the last axis.", "logits");
-  distributions.def("Ordered", Ordered, "each"_a, "length"_a,
-                    "Independent draws of a continuous scalar distribution, in increasing order.");
+  family("Implicit", Implicit, "Whatever the value comes to. It has draws but no density.",
+         "value");
+  family("OrderedLogistic", OrderedLogistic,
+         "A class that is at most k with the probability sigmoid(cutpoints[k] - location).",
+         "location", "cutpoints");
+  family("Multinomial", Multinomial, "How many trials fall in each of k classes, given k logits.",
+         "trials", "logits");
+  family("BetaBinomial", BetaBinomial,
+         "A Binomial whose probability is a draw from Beta(alpha, beta).", "trials", "alpha",
+         "beta");
+  distributions.def(
+      "LKJ", [](Index size, const Operand& concentration) { return LKJ(size, concentration); },
+      "size"_a, "concentration"_a,
+      "Over correlation matrices: even at a concentration of 1, and nearer the identity above.");
+  bind_forms(distributions);
+  distributions.def(
+      "Ordered", Ordered, "each"_a, "length"_a,
+      "Independent draws of a continuous scalar distribution, in increasing order.\n\n"
+      "With constant parameters of shape [length], each entry has a prior of its own.");
   distributions.def(
       "Mixture",
       [](const Operand& logits, const Distribution& components) {

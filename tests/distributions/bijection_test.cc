@@ -30,12 +30,16 @@ double log_determinant(std::vector<Numbers> lines) {
 
 TEST(EveryBijection, ReachesTheSupportWithItsJacobianAndInverse) {
   const Value four(vector_of({1, 2, 3, 4}));
-  const Shape site{2, 4};
   for (const Distribution& distribution :
        {Normal(0, 1), Gamma(2, 1), Beta(2, 3), Uniform(-four, square(four)), Dirichlet(four),
         Ordered(Flat(), 4), Ordered(HalfNormal(1), 4), Ordered(Uniform(-2, 5), 4),
-        Mixture(four, Uniform(-four, four))}) {
+        Mixture(four, Uniform(-four, four)), Truncated(Normal(0, 1), four),
+        Truncated(Flat(), {}, 2), Truncated(Gamma(2, 1), {}, four),
+        Ordered(Truncated(Normal(four, 1), 0.5), 4), Ordered(Truncated(Normal(0, 1), {}, -1), 4),
+        LKJ(4, 1)}) {
     SCOPED_TRACE(Family::of(distribution).name);
+    const bool is_matrix = distribution.support() == Support::correlation;
+    const Shape site = is_matrix ? Shape{2, 4, 4} : Shape{2, 4};
     const Bijection bijection = bijection_onto(distribution).value_or(Bijection());
     const Value u = variable("u", {.shape = bijection.unconstrained_shape(site)});
     const Numbers centre = uniform_numbers(Key(), type_of(u).size());
@@ -49,8 +53,11 @@ TEST(EveryBijection, ReachesTheSupportWithItsJacobianAndInverse) {
     EXPECT_THAT(run(bijection.unconstrain(-(-x)), centre),
                 testing::Pointwise(testing::DoubleNear(1e-9), centre));
 
-    // A simplex's density is over all its entries but the last.
-    const Value free = slice(x, 0, u.shape().back());
+    // A simplex's density is over all its entries but the last, and a correlation matrix's over
+    // its lower triangle.
+    const Value below_diagonal(vector_of({4, 8, 9, 12, 13, 14}));
+    const Value free = is_matrix ? gather(transpose(reshape(x, {2, 16})), below_diagonal)
+                                 : slice(x, 0, u.shape().back());
     constexpr double step = 1e-5;
     std::vector<Numbers> jacobian;
     for (std::size_t k = 0; k < centre.size(); ++k) {

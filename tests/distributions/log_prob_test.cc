@@ -56,7 +56,7 @@ TEST(Parameters, AreChecked) {
   EXPECT_THAT([&] { Mixture(two, Normal(0, 1)); }, fails_with("must be [k] and [k, ...]"));
   EXPECT_THAT([&] { Mixture(two, Dirichlet(two)); }, fails_with("must be [k] and [k, ...]"));
   EXPECT_THAT([&] { Mixture(two, Flat()); }, fails_with("proper"));
-  EXPECT_THAT([&] { Ordered(Normal(two, 1), 2); }, fails_with("one plain, continuous, scalar"));
+  EXPECT_THAT([&] { Ordered(Normal(two, 1), 3); }, fails_with("of shape [] or [3]"));
   EXPECT_THAT([] { Ordered(Normal(0, 1), 1); }, fails_with("the length is 1"));
 }
 

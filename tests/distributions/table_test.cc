@@ -32,12 +32,23 @@ Distribution build(const std::string& name, Values p) {
       {"LogNormal", LogNormal},
       {"Gamma", Gamma},
       {"InverseGamma", InverseGamma},
+      {"Weibull", Weibull},
+      {"Multinomial", Multinomial},
+      {"OrderedLogistic", OrderedLogistic},
       {"Uniform", Uniform},
       {"Beta", Beta},
       {"MultivariateNormal", MultivariateNormal},
       {"Binomial", Binomial},
       {"NegativeBinomial", NegativeBinomial}};
   if (name == "StudentT") return StudentT(p[0], p[1], p[2]);
+  if (name == "BetaBinomial") return BetaBinomial(p[0], p[1], p[2]);
+  if (name == "LKJ") return LKJ(4, p[0]);
+  if (name == "TruncatedNormal") return Truncated(Normal(p[0], p[1]), p[2], p[3]);
+  if (name.starts_with("Truncated")) return Truncated(build(name.substr(9), p), 3, 9);
+  if (name.starts_with("Censored")) return Censored(build(name.substr(8), p), 3, 9);
+  if (name.starts_with("Hurdle"))
+    return Hurdle(p[0], build(name.substr(6), {p.begin() + 1, p.end()}));
+  if (name == "ZeroInflatedPoisson") return ZeroInflated(p[0], Poisson(p[1]));
   if (name == "OrderedGamma") return Ordered(Gamma(p[0], p[1]), 3);
   if (name == "MixtureOfNormals") return Mixture(p[0], Normal(p[1], p[2]));
   if (name == "MixtureOfPoissons") return Mixture(p[0], Poisson(p[1]));
@@ -143,8 +154,9 @@ TEST_P(EveryDistribution, HasTheGradientOfItsDensity) {
   const Distribution distribution = build(row.name, variables);
   const Value x = variable("x", {.shape = row.points[0].shape()});
   std::vector<Value> targets = variables;
-  if (row.name == "Binomial") targets.erase(targets.begin());
-  if (!is_discrete(distribution.support())) targets.push_back(x);
+  const Family& family = Family::of(distribution);
+  if (family.parameter_names[0] == "trials") targets.erase(targets.begin());
+  if (!is_discrete(distribution.support()) && !family.has_atoms) targets.push_back(x);
   for (std::size_t i = 0; i < row.points.size(); ++i) {
     data["x"] = row.points[i];
     if (std::isfinite(row.log_probs[i])) expect_gradients(distribution.log_prob(x), targets);
@@ -154,7 +166,7 @@ TEST_P(EveryDistribution, HasTheGradientOfItsDensity) {
 // With the noise held fixed. Since the draws fit at any parameters, such a gradient is unbiased.
 TEST_P(EveryDistribution, HasTheGradientOfItsDraws) {
   const Distribution distribution = build(row.name, variables);
-  const bool mixed = row.name.starts_with("Mixture");
+  const bool mixed = row.name.starts_with("Mixture") || row.name.starts_with("Hurdle");
   ASSERT_EQ(Family::of(distribution).reparameterised,
             !mixed && !is_discrete(distribution.support()));
   if (!Family::of(distribution).reparameterised) return;
@@ -167,8 +179,9 @@ TEST_P(EveryDistribution, HasTheDivergenceThatItsDrawsEstimate) {
   const Distribution q = constant();
   const Distribution p = constant(1.5);
   const std::optional<Value> divergence = kl_divergence(q, p);
-  const auto unknown =
-      testing::ContainsRegex("StudentT|HalfCauchy|Uniform|Binomial|Ordered|Mixture");
+  const auto unknown = testing::ContainsRegex(
+      "StudentT|HalfCauchy|Uniform|Binomial|OrderedGamma|Mixture|Weibull|"
+      "Multinomial|LKJ|Truncated|Censored|Zero|Hurdle");
   ASSERT_NE(divergence.has_value(), testing::Value(row.name, unknown));
   if (!divergence) return;
   const Value x(q.sample(draws));

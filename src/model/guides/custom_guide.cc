@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/suggest.h"
+#include "distributions/tails.h"
 #include "dubito/ops.h"
 #include "model/guides/estimators.h"
 #include "model/guides/guide_binding.h"
@@ -15,13 +16,22 @@
 namespace dubito {
 namespace {
 
-/// Whether q's bounds lie within the prior's, as far as both are numbers.
-bool within_bounds(const Distribution& q, const Distribution& prior) {
-  const Bounds inner = Family::of(q).bounds(Family::parameters_of(q));
-  const Bounds outer = Family::of(prior).bounds(Family::parameters_of(prior));
-  const std::optional<Tensor> excess = known_numbers(
-      max(flatten(maximum(outer.lower - inner.lower, *inner.upper - *outer.upper)), 0));
-  return !excess || (*excess)[0] <= 0;
+/// None unless the support is a range of real numbers.
+std::optional<Bounds> range_of(const Distribution& distribution) {
+  const Support support = distribution.support();
+  if (support == Support::real) return Bounds{-no_bound, no_bound};
+  if (support == Support::positive) return Bounds{0, no_bound};
+  if (support != Support::interval) return std::nullopt;
+  return Family::of(distribution).bounds(Family::parameters_of(distribution));
+}
+
+/// As far as the bounds are numbers. One that is infinite lies within no other.
+bool within_bounds(const Bounds& inner, const Bounds& outer) {
+  const auto stays_below = [](const Value& own, const Value& limit) {
+    if (is_always(own, no_bound)) return is_always(limit, no_bound);
+    return !known_numbers(own - limit) || is_always(own <= limit, 1);
+  };
+  return stays_below(*inner.upper, *outer.upper) && stays_below(-inner.lower, -outer.lower);
 }
 
 /// Whether every draw of `q` is one that `prior` allows.
@@ -38,8 +48,11 @@ bool stays_within(const Distribution& q, const Distribution& prior) {
     return Family::of(q).parameter_axes.empty() && Family::of(prior).parameter_axes.empty() &&
            stays_within(each(q), each(prior));
   }
-  return q.support() == prior.support() &&
-         (q.support() != Support::interval || within_bounds(q, prior));
+  const bool has_interval =
+      q.support() == Support::interval || prior.support() == Support::interval;
+  if (!has_interval) return q.support() == prior.support();
+  return !Family::of(q).has_atoms && range_of(q) && range_of(prior) &&
+         within_bounds(*range_of(q), *range_of(prior));
 }
 
 void require_suitable(const Site& own, const Site& site) {
@@ -156,6 +169,10 @@ class Approximation {
 }  // namespace
 
 Guide custom(const std::string& sites, const Model& approximation) {
+  if (!approximation.factors().empty()) {
+    fail("a custom guide is drawn site by site, so it cannot have the factor \"{}\".",
+         approximation.factors()[0].name);
+  }
   const auto bind = [approximation](const Scope& scope) -> BoundGuide {
     return {.stand_in = Approximation(approximation, scope)};
   };

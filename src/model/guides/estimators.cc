@@ -25,7 +25,7 @@ bool prior_depends_on(const Site& site, const Value& draw) {
 
 /// Whether the parameters move the bounds, as a uniform's do. Its score's mean is then not 0.
 bool moves_bounds(const Family& whole) {
-  const Family& family = whole.base != nullptr ? *whole.base : whole;
+  const Family& family = whole.base != nullptr && !whole.bounds ? *whole.base : whole;
   if (family.support != Support::interval) return false;
   const std::vector any(family.parameter_names.size(), variable("any", {}));
   const Bounds bounds = family.bounds(any);

@@ -5,8 +5,10 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "distributions/derived/derived.h"
 #include "distributions/family.h"
 #include "distributions/outcome.h"
+#include "distributions/tails.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -38,10 +40,7 @@ struct Mixing {
     const Distribution each = components(p);
     const Value densities = sum_last(unchecked_log_prob(each, with_unit_axis(x, event_axes)),
                                      event_axes - std::ssize(event_shape(each)));
-    const Value joint = log_softmax(p[0]) + densities;
-    // Where no component allows x, the largest term is minus infinity and cannot be subtracted.
-    const Value shift = stop_gradient(maximum(max(joint, -1), -1e30));
-    return shift + log(sum(exp(joint - with_unit_axis(shift)), -1));
+    return log_total(log_softmax(p[0]) + densities);
   }
 
   /// Draws from every component, and keeps one.
@@ -73,6 +72,25 @@ struct Mixing {
     if (bounds.upper) bounds.upper = largest(*bounds.upper);
     return bounds;
   }
+
+  [[nodiscard]] Value allows(Parameters p, const Value& x) const {
+    return max(base->allows(p.subspan(1), with_unit_axis(x, event_axes)), -1 - event_axes);
+  }
+
+  [[nodiscard]] TailMasses tails(Parameters p) const {
+    return {[logits = p[0], each = base->tails(p.subspan(1))](const Value& x, const Value& above) {
+      return log_total(log_softmax(logits) +
+                       each.log_mass(with_unit_axis(x), with_unit_axis(above)));
+    }};
+  }
+
+  /// Each component is truncated, and keeps the share of its weight that lay in the range.
+  [[nodiscard]] Distribution truncated(Parameters p, const Value& lower, const Value& upper) const {
+    const Value low = with_unit_axis(lower);
+    const Value high = with_unit_axis(upper);
+    return Mixture(p[0] + log_mass_within(components(p), low, high),
+                   truncated_to(components(p), low, high));
+  }
 };
 
 const Family& mixture_of(const Family& base, Index event_axes, Index base_event_axes) {
@@ -89,7 +107,16 @@ const Family& mixture_of(const Family& base, Index event_axes, Index base_event_
                 .reparameterised = false,
                 .mean = std::bind_front(&Mixing::mean, mixing),
                 .variance = std::bind_front(&Mixing::variance, mixing),
-                .base = &base};
+                .base = &base,
+                .has_atoms = base.has_atoms};
+  if (base.allows) {
+    family.allows = std::bind_front(&Mixing::allows, mixing);
+    family.requirement = [&base](Parameters p) { return base.requirement(p.subspan(1)); };
+  }
+  if (base.tails && event_axes == 0) {
+    family.tails = std::bind_front(&Mixing::tails, mixing);
+    family.truncated = std::bind_front(&Mixing::truncated, mixing);
+  }
   if (base.bounds) family.bounds = std::bind_front(&Mixing::bounds, mixing);
   for (std::size_t i = 0; i < base.parameter_names.size(); ++i) {
     family.parameter_names.push_back(base.parameter_names[i]);
@@ -102,8 +129,10 @@ const Family& mixture_of(const Family& base, Index event_axes, Index base_event_
 
 Distribution Mixture(const Value& logits, const Distribution& components) {
   const Family& base = Family::of(components);
-  if (base.base != nullptr || !base.draw) {
-    fail("Mixture: the components are {}, but must be of a plain, proper family.", base.name);
+  if (std::ranges::count(base.parameter_names, "mixing_logits") > 0 ||
+      base.support == Support::ordered || !base.draw) {
+    fail("Mixture: the components are {}, but must be proper, and neither mixed nor ordered.",
+         base.name);
   }
   const Shape shape = draw_type(components).shape;
   const Index event_axes = std::ssize(shape) - std::ssize(logits.shape());
