@@ -38,6 +38,14 @@ Index checked_rows(std::span<const Value> variables, const Data& data) {
   return rows;
 }
 
+bool has_nan(const Tensor& tensor) {
+  const auto is_nan = [](auto x) { return std::isnan(x); };
+  if (tensor.type() == ElementType::uint8) return false;
+  return tensor.type() == ElementType::float32
+             ? std::ranges::any_of(tensor.values<float>(), is_nan)
+             : std::ranges::any_of(tensor.values<double>(), is_nan);
+}
+
 void require_finite(const std::string& name, const Tensor& tensor) {
   const ElementType type = tensor.type();
   if (type == ElementType::uint8) return;

@@ -14,6 +14,8 @@ namespace dubito {
 /// per-row `variables`. 0 if there are none.
 Index checked_rows(std::span<const Value> variables, const Data& data);
 
+bool has_nan(const Tensor& tensor);
+
 void require_finite(const std::string& name, const Tensor& tensor);
 
 /// `wanted` says in words what `accepts` accepts.

@@ -34,7 +34,7 @@ Data posterior_predictive(const Model& model, const Posterior& posterior, const 
   require_no_masks(contents);
   Data given;
   for (const auto& [name, value] : contents.latents) {
-    if (value.per_row()) continue;
+    if (value.per_row() || std::ranges::count(contents.deterministics, name) > 0) continue;
     if (std::ranges::count(model.sites(), name, &Site::name) == 0) {
       fail("the posterior has the site \"{}\", which the model lacks.", name);
     }

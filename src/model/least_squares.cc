@@ -8,6 +8,7 @@
 #include "model/guides/guide.h"
 #include "model/weight_layers.h"
 #include "ops/internal.h"
+#include "ops/loops/nodes.h"
 #include "ops/tangent.h"
 
 namespace dubito {
@@ -58,16 +59,37 @@ Unknown unknown_for(const Site& site, const std::optional<Value>& residual, cons
   return unknown;
 }
 
-/// The nodes that use each node. A distribution counts as a null user of its parameters.
-Users users_in(const Model& model) {
-  Users users;
+/// `term` with 0 for the observations that are missing. It may have more axes than they do.
+Value without_gaps(const Value& term, const Site& site, const Observations& observations) {
+  const auto gaps = observations.gaps.find(site.name);
+  if (gaps == observations.gaps.end()) return term;
+  if (gaps->second.within_vectors) {
+    fail(
+        "laplace has no Gauss-Newton curvature for the partly missing vectors of \"{}\". Use "
+        "curvature hessian, vi or nuts.",
+        site.name);
+  }
+  const Value present = equal(site.value, site.value);
+  const Value filled =
+      substitute({&term, 1}, {{site.name, where_positive(site.value, present)}})[0];
+  const Index extra_axes = std::ssize(term.shape()) - std::ssize(present.shape());
+  return where(extra_axes > 0 ? with_unit_axis(present) : sum_last(present, -extra_axes), filled,
+               0);
+}
+
+std::vector<Value> all_parameters(const Model& model) {
   std::vector<Value> roots;
   for (const Site& site : model.sites()) {
-    for (const Value& parameter : Family::parameters_of(site.distribution)) {
+    for (const Value& parameter : Family::parameters_of(site.distribution))
       roots.push_back(parameter);
-      users[&Node::of(parameter)].push_back(nullptr);
-    }
   }
+  return roots;
+}
+
+/// The nodes that use each node. A distribution counts as a null user of its parameters.
+Users users_in(std::span<const Value> roots) {
+  Users users;
+  for (const Value& root : roots) users[&Node::of(root)].push_back(nullptr);
   for (const Value& value : topological_order(roots)) {
     for (const Value& input : Node::of(value).inputs) {
       users[&Node::of(input)].push_back(&Node::of(value));
@@ -93,13 +115,15 @@ bool is_bias(const Site& site, const WeightLayer& layer, const Users& users) {
 }
 
 void add_layers(LeastSquares& problem, const Model& model, const Data& data, const Sites& latents) {
-  const Users users = users_in(model);
+  const std::vector<Value> roots = all_parameters(model);
+  const Users users = users_in(roots);
   std::vector<Value> layer_inputs;
   for (const WeightLayer& layer : weight_layers(model, data)) {
     problem.has_weights = true;
     for (const Value& product : layer.products) {
-      layer_inputs.push_back(Node::of(product).inputs[0]);
-      problem.row_work += layer.fan_in * type_of(product).size();
+      const Value& input = Node::of(product).inputs[0];
+      layer_inputs.push_back(at_every_step(input, roots).value_or(input));
+      problem.row_work += repeats_of(product) * layer.fan_in * type_of(product).size();
     }
     if (!layer.plain || !is_real(*layer.site)) continue;
     LinearLayer linear{
@@ -146,6 +170,12 @@ void substitute_all(LeastSquares& problem, const Bindings& bindings) {
 }  // namespace
 
 LeastSquares least_squares(const Model& model, const Data& data, const Observations& observations) {
+  if (!model.factors().empty()) {
+    fail(
+        "laplace has no Gauss-Newton curvature for the factor \"{}\". Use curvature hessian, vi or "
+        "nuts.",
+        model.factors()[0].name);
+  }
   LeastSquares problem;
   Bindings bindings = observations.values;
   Sites latents;
@@ -162,7 +192,8 @@ LeastSquares least_squares(const Model& model, const Data& data, const Observati
       latents.push_back(&site);
     }
     if (!residual) continue;
-    const auto weighted = [&](const Value& term) {
+    const auto weighted = [&](const Value& whole) {
+      const Value term = without_gaps(whole, site, observations);
       return observations.weight && term.per_row() ? sqrt(*observations.weight) * term : term;
     };
     if (is_term) problem.location_terms.push_back(weighted(*residual));

@@ -8,6 +8,7 @@
 #include "graph/leaves.h"
 #include "graph/op.h"
 #include "model/guides/score_function.h"
+#include "ops/compute.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"
 
@@ -26,8 +27,9 @@ std::vector<Value> parameter_nodes(const LogJoint& joint, const Value& objective
   return nodes;
 }
 
-void require_declared(const Site& site, const Model& model, const Bindings& bindings) {
-  for (const Value& value : topological_order(Family::parameters_of(site.distribution))) {
+void require_declared(std::string_view kind, const std::string& name, std::span<const Value> values,
+                      const Model& model, const Bindings& bindings) {
+  for (const Value& value : topological_order(values)) {
     const Node& node = Node::of(value);
     const auto is_this = [&](const Value& other) { return &Node::of(other) == &node; };
     if (!is_variable(node) || std::ranges::any_of(model.inputs(), is_this)) continue;
@@ -35,12 +37,12 @@ void require_declared(const Site& site, const Model& model, const Bindings& bind
         std::ranges::any_of(model.sites(), is_this, &Site::value)) {
       continue;
     }
-    fail("site \"{}\" depends on \"{}\", which belongs to another model.", site.name,
+    fail("{} \"{}\" depends on \"{}\", which belongs to another model.", kind, name,
          node.attributes.label);
   }
 }
 
-/// Whether an observed site depends on `latent`, directly or through other latents.
+/// Whether an observed site or a factor depends on `latent`, directly or through other latents.
 bool reaches_data(const Site& latent, const Model& model, const Observations& observations) {
   std::unordered_set<const Node*> downstream{&Node::of(latent.value)};
   const auto is_downstream = [&](const Value& value) {
@@ -52,7 +54,10 @@ bool reaches_data(const Site& latent, const Model& model, const Observations& ob
     if (observations.values.contains(site.name)) return true;
     downstream.insert(&Node::of(site.value));
   }
-  return false;
+  return observations.rows > 0 &&
+         std::ranges::any_of(model.factors(), [&](const NamedValue& factor) {
+           return std::ranges::any_of(topological_order({&factor.value, 1}), is_downstream);
+         });
 }
 
 /// A per-row site that the data lacks and says nothing about has surely been forgotten.
@@ -60,6 +65,35 @@ void require_rows(const Site& site, const Model& model, const Observations& obse
   if (!site.value.per_row() || observations.values.contains(site.name)) return;
   if (reaches_data(site, model, observations)) return;
   fail("site \"{}\" has a value for each row, so the data must give those rows.", site.name);
+}
+
+/// The log-likelihood of an observed site: a scalar, which may be per row.
+Value observed_term(const Site& site, const Observations& observations) {
+  const Value& value = observations.values.at(site.name);
+  const auto gaps = observations.gaps.find(site.name);
+  if (gaps == observations.gaps.end()) return total_log_prob(site.distribution, value);
+  if (gaps->second.everywhere)
+    fail("\"{}\" is NaN throughout, so there is nothing to fit it to.", site.name);
+  return sum(log_prob_of_present(site.distribution, value));
+}
+
+StandIn checked_stand_in(const Site& site, const BoundGuide& guide,
+                         const Observations& observations) {
+  if (const Family& family = Family::of(site.distribution); family.has_atoms) {
+    fail("site \"{}\" is {}, which has both a density and point masses, so the data must give it.",
+         site.name, family.name);
+  }
+  StandIn stand_in = guide.stand_in(site);
+  if (observations.gaps.empty()) return stand_in;
+  for (const Value& read : variables_of({&stand_in.value, 1})) {
+    const std::string& name = Node::of(read).attributes.label;
+    if (!read.per_row() || !observations.gaps.contains(name)) continue;
+    fail(
+        "the guide for \"{}\" reads \"{}\", which has missing values. Give it a filled copy as an "
+        "input.",
+        site.name, name);
+  }
+  return stand_in;
 }
 
 /// log(exp(u)) as u, so that the logarithm of a positive latent or a simplex cannot underflow.
@@ -143,8 +177,12 @@ LogJoint log_joint(const Model& model, const Observations& observations, const B
 
   Bindings bindings = observations.values;
   Summands summands;
+  const auto add_likelihood = [&](const Value& term) {
+    summands.add(observations.weight && term.per_row() ? *observations.weight * term : term);
+  };
   for (const Site& declared : model.sites()) {
-    require_declared(declared, model, bindings);
+    require_declared("site", declared.name, Family::parameters_of(declared.distribution), model,
+                     bindings);
     require_rows(declared, model, observations);
     Site site = declared;
     site.distribution = guided(declared, guide, Purpose::fitting, bindings);
@@ -154,17 +192,25 @@ LogJoint log_joint(const Model& model, const Observations& observations, const B
       fail("site \"{}\" has a value for each row, so the data must give those rows.", site.name);
     }
     if (observed != observations.values.end()) {
-      const Value term = total_log_prob(site.distribution, value);
-      summands.add(observations.weight && term.per_row() ? *observations.weight * term : term);
+      add_likelihood(observed_term(site, observations));
       continue;
     }
-    const StandIn stand_in = guide.stand_in(site);
+    const StandIn stand_in = checked_stand_in(site, guide, observations);
     summands.add(stand_in);
     add_latent(joint, site, stand_in);
     bindings.emplace(site.name, stand_in.value);
     joint.predicting.emplace(site.name, value.per_row()
                                             ? fresh_draw(declared, guide, joint.predicting)
                                             : stand_in.value);
+  }
+  for (const auto& [name, value] : model.factors()) {
+    require_declared("factor", name, {&value, 1}, model, bindings);
+    add_likelihood(sum(guided({&value, 1}, guide, Purpose::fitting, bindings)[0]));
+  }
+  for (const auto& [name, value] : model.deterministics()) {
+    require_declared("deterministic", name, {&value, 1}, model, bindings);
+    joint.deterministics.emplace(name,
+                                 guided({&value, 1}, guide, Purpose::predicting, bindings)[0]);
   }
   if (joint.latents.empty()) fail("the model has no latent site, so there is nothing to infer.");
   const auto is_point = [](const auto& entry) { return entry.second == estimator::point; };

@@ -29,6 +29,8 @@ struct LogJoint {
   Bindings observations;  ///< Each observed site's data.
   Bindings predicting;    ///< Both for a new row, whose own latents are drawn from their priors.
 
+  Bindings deterministics;  ///< Each value that the model names, in terms of the stand-ins.
+
   /// For each latent site. Empty if all are points.
   std::map<std::string, std::string> estimators;
 

@@ -5,11 +5,14 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "distributions/bijection.h"
 #include "distributions/family.h"
+#include "dubito/ops.h"
 #include "graph/leaves.h"
 #include "model/observations.h"
 #include "ops/broadcast.h"
 #include "ops/compute.h"
+#include "ops/loops/nodes.h"
 
 namespace dubito {
 namespace {
@@ -20,19 +23,23 @@ Start usual_start(const Distribution& distribution) {
   const Value typical = family.typical(Family::parameters_of(distribution));
   const auto number = type_of(typical).size() == 1 ? known_numbers(typical) : std::nullopt;
   if (!number) return {};
+  if (family.support == Support::interval) {
+    const double mean = compute(bijection_onto(distribution)->unconstrain(typical))[0];
+    return {.mean = std::isfinite(mean) ? mean : 0};
+  }
   return {.mean = family.support == Support::positive ? std::log((*number)[0]) : (*number)[0]};
 }
 
 /// Bernoulli takes a probability, so it is easy to hand probabilities to Categorical too.
 void require_logits(const std::string& who, const Distribution& distribution,
                     const std::vector<Site>& sites) {
-  if (Family::of(distribution).parameter_names.empty() ||
-      Family::of(distribution).parameter_names.front() != "logits") {
-    return;
-  }
+  const std::vector<std::string>& names = Family::of(distribution).parameter_names;
+  const auto name = std::ranges::find(names, "logits");
+  if (name == names.end()) return;
+  const Value& logits = Family::parameters_of(distribution)[name - names.begin()];
   for (const Site& site : sites) {
     if (site.distribution.support() == Support::simplex &&
-        &Node::of(site.value) == &Node::of(Family::parameters_of(distribution).front())) {
+        &Node::of(site.value) == &Node::of(logits)) {
       fail("{}: takes logits, but \"{}\" holds probabilities. Pass its log.", who, site.name);
     }
   }
@@ -78,7 +85,25 @@ Value Model::random(const std::string& name, const Distribution& distribution, c
   return sites_.back().value;
 }
 
+void Model::factor(const std::string& name, const Value& log_density) {
+  require_unused(name);
+  factors_.push_back({name, log_density});
+}
+
+Value Model::deterministic(const std::string& name, const Value& value) {
+  require_unused(name);
+  deterministics_.push_back({name, value});
+  return value;
+}
+
 void Model::require_unused(const std::string& name) const {
+  if (is_building_step()) {
+    fail(
+        "\"{}\" is declared inside the step of a scan. Declare it first. If each step needs its "
+        "own, "
+        "give it a first axis for the steps, and pass it as a sequence.",
+        name);
+  }
   if (name == weight_input || name == group_input) return;
   // Guides name their parameters "site:role".
   if (name.empty() || name.find(':') != std::string::npos) {
@@ -88,6 +113,11 @@ void Model::require_unused(const std::string& name) const {
   if (std::ranges::count(sites_, name, &Site::name) + std::ranges::count(inputs_, name, label) >
       0) {
     fail("the model already has an input or a site named \"{}\".", name);
+  }
+  if (std::ranges::count(factors_, name, &NamedValue::name) +
+          std::ranges::count(deterministics_, name, &NamedValue::name) >
+      0) {
+    fail("the model already has a factor or a deterministic named \"{}\".", name);
   }
 }
 

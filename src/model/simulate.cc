@@ -6,6 +6,7 @@
 #include "core/shape.h"
 #include "distributions/family.h"
 #include "graph/passes.h"
+#include "model/gaps.h"
 #include "model/observations.h"
 #include "ops/compute.h"
 #include "ops/indices.h"
@@ -32,6 +33,19 @@ Value drawn_value(const Site& site, const Type& type, const Bindings& earlier) {
   return draw_from(family.make(substitute(parameters, earlier)), site.name, type);
 }
 
+/// A factor reweights the draws of the sites that it reads. Only those of a posterior have had
+/// that.
+void require_no_factor_on(const Site& site, const Model& model) {
+  for (const auto& [name, value] : model.factors()) {
+    if (!depends_on({&value, 1}, site)) continue;
+    fail(
+        "site \"{}\" cannot be simulated, since the factor \"{}\" changes its distribution. "
+        "Simulate a "
+        "model without that factor, or sample this one with fit.",
+        site.name, name);
+  }
+}
+
 void require_own_variables(const Model& model, std::span<const Value> outputs, const Data& given) {
   for (const Value& variable : variables_of(outputs)) {
     const auto is_this = [&](const Value& input) {
@@ -56,16 +70,22 @@ Data simulate(const Model& model, const Data& data, const Data& given, Index dra
       runs.data[site.name] = given.at(site.name);
       outputs.push_back(given_value(site, given.at(site.name)));
     } else {
+      require_no_factor_on(site, model);
       const Value& like = data.contains(site.name) ? observed.values.at(site.name) : site.value;
       outputs.push_back(drawn_value(site, type_of(like), bindings));
     }
     bindings.emplace(site.name, outputs.back());
+  }
+  for (const NamedValue& named : model.deterministics()) {
+    outputs.push_back(substitute({&named.value, 1}, bindings)[0]);
   }
   require_own_variables(model, outputs, given);
   const std::vector<Tensor> results = compute_draws(outputs, runs);
   refuse_missing_entries(results, outputs, data);
   Data sites;
   for (const Site& site : model.sites()) sites.emplace(site.name, results[sites.size()]);
+  for (const NamedValue& named : model.deterministics())
+    sites.emplace(named.name, results[sites.size()]);
   return sites;
 }
 

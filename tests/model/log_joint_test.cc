@@ -36,6 +36,29 @@ TEST(LogJoint, ScalesTheBatchAndNotThePrior) {
   EXPECT_EQ(joint.rows, 2);
 }
 
+TEST(LogJoint, ScalesAndWeighsOnlyTheFactorsOfRows) {
+  Model model;
+  const Value w = model.random("w", Flat());
+  model.input(weight_input);
+  model.factor("global", Value(vector_of({3, 4})) * w);
+  model.factor("rows", model.input("x") * w);
+  model.deterministic("unused", 1000 * w);
+  Data data{{"x", vector_of({1, 2})}, {weight_input, vector_of({1, 3})}};
+  const LogJoint joint = sampled(model, data);
+  data["w"] = scalar(0.5);
+  data[LogJoint::row_weight] = scalar(10);
+  EXPECT_DOUBLE_EQ(run_graph(joint.gradients, data, 2)[0][0], 7 + 10 * (1 + 6));
+  EXPECT_DOUBLE_EQ(run_scalar(joint.deterministics.at("unused"), data), 500);
+}
+
+TEST(LogJoint, LeavesOutAMissingOutcome) {
+  Data data{{"x", vector_of({1, 5, 2})}, {"y", vector_of({1, std::nan(""), 3})}};
+  const LogJoint joint = sampled(line(), data);
+  data["w"] = scalar(0.5);
+  data[LogJoint::row_weight] = scalar(1);
+  EXPECT_DOUBLE_EQ(run_graph(joint.gradients, data, 3)[0][0], -0.5 + 0.5 + 4);
+}
+
 TEST(LogJoint, AddsTheJacobianOnlyWhenAsked) {
   Model model;
   model.random("sigma", HalfNormal(1));

@@ -91,7 +91,7 @@ std::vector<Histogram> weight_histograms(const Posterior& posterior) {
   constexpr Index most_values = 1 << 20;
   std::vector<Histogram> histograms;
   for (const auto& [site, value] : PosteriorContents::of(posterior).latents) {
-    if (!site.ends_with("weight") || histograms.size() == most_sites) continue;
+    if (!site.ends_with("weight") || value.per_row() || histograms.size() == most_sites) continue;
     const Index draws = std::clamp<Index>(most_values / element_count(value.shape()), 1, 100);
     histograms.push_back(
         histogram_of(site, posterior.sample(site, {.draws = draws, .threads = 1})));

@@ -83,13 +83,14 @@ bool has_gauss_newton_options(const Recipe& recipe) {
 }
 
 /// Gauss-Newton is for weights: it leaves out terms that matter in other models, and has nothing to
-/// say of most families.
+/// say of factors or of most families.
 bool suits_hessian(const Recipe& recipe, const Request& request) {
   const Traits& traits = request.traits;
   const bool weighty =
       traits.parameters > 100 && !weight_layers(request.model, request.data).empty();
-  return !traits.layered && !weighty && traits.parameters <= most_hessian_elements &&
-         !has_gauss_newton_options(recipe);
+  const bool has_factors = !request.model.factors().empty();
+  return (has_factors || (!traits.layered && !weighty)) &&
+         traits.parameters <= most_hessian_elements && !has_gauss_newton_options(recipe);
 }
 
 void with_hessian(Recipe& recipe, const Request& request) {

@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "dubito/ops.h"
 #include "graph/node.h"
+#include "model/observations.h"
 #include "model/weight_layers.h"
 #include "ops/families/dropout_point.h"
 #include "ops/families/noise.h"
@@ -12,10 +13,10 @@
 namespace dubito {
 namespace {
 
-bool has_dropout_points(const Site& site) {
-  return std::ranges::any_of(
-      topological_order(Family::parameters_of(site.distribution)),
-      [](const Value& value) { return dropout_rate(Node::of(value)).has_value(); });
+bool has_dropout_points(const Model& model) {
+  return std::ranges::any_of(topological_order(density_arguments(model)), [](const Value& value) {
+    return dropout_rate(Node::of(value)).has_value();
+  });
 }
 
 BoundGuide masks_at_points(std::optional<double> asked_rate) {
@@ -33,7 +34,7 @@ BoundGuide masks_at_points(std::optional<double> asked_rate) {
 
 BoundGuide dropout_guide(const Model& model, const Data& data, const DropoutRates& rates,
                          const SiteNames& sites) {
-  if (std::ranges::any_of(model.sites(), has_dropout_points)) return masks_at_points(rates.rate);
+  if (has_dropout_points(model)) return masks_at_points(rates.rate);
   const auto is_trained = [](const Site& site) { return site.start.trained.has_value(); };
   if (!rates.rate && std::ranges::any_of(model.sites(), is_trained)) {
     fail(
@@ -54,7 +55,7 @@ BoundGuide dropout_guide(const Model& model, const Data& data, const DropoutRate
   }
   // A table's columns are not redundant: a draw that lacks one is wrong, not merely unsure.
   const auto reads_columns = [](const WeightLayer& layer) {
-    return layer.reads_data && !layer.convolves && layer.products.size() == 1 && layer.fan_in <= 64;
+    return layer.reads_data && !layer.convolves && !layer.is_repeated() && layer.fan_in <= 64;
   };
   if (!rates.rate && !std::ranges::all_of(layers, reads_columns))
     std::erase_if(layers, reads_columns);

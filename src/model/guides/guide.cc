@@ -59,15 +59,19 @@ Parameter unconstrained(const Site& site) {
           .prior_scale = prior_scale_of(site) / unit};
 }
 
+std::vector<Value> guided(std::span<const Value> values, const BoundGuide& guide, Purpose purpose,
+                          const Bindings& bindings) {
+  std::vector<Value> perturbed = rewrite(values, [&](const Node& node, const Value& rebuilt) {
+    return guide.perturb ? guide.perturb(node, rebuilt, purpose) : rebuilt;
+  });
+  if (purpose == Purpose::predicting) perturbed = without_augmentation(perturbed);
+  return substitute(without_dropout_points(perturbed), bindings);
+}
+
 Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
                     const Bindings& bindings) {
-  std::vector<Value> perturbed = rewrite(
-      Family::parameters_of(site.distribution), [&](const Node& node, const Value& rebuilt) {
-        return guide.perturb ? guide.perturb(node, rebuilt, purpose) : rebuilt;
-      });
-  if (purpose == Purpose::predicting) perturbed = without_augmentation(perturbed);
   return Family::of(site.distribution)
-      .make(substitute(without_dropout_points(perturbed), bindings));
+      .make(guided(Family::parameters_of(site.distribution), guide, purpose, bindings));
 }
 
 Value Parameter::value() const {
