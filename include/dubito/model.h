@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "dubito/dimensions.h"
 #include "dubito/distributions.h"
 #include "dubito/value.h"
 
@@ -29,6 +30,11 @@ struct Site {
   Start start;
 };
 
+struct NamedValue {
+  std::string name;
+  Value value;
+};
+
 /// Inputs and random sites. A site is observed if the data names it, and latent otherwise.
 class Model {
  public:
@@ -47,6 +53,20 @@ class Model {
   Value random_per_row(const std::string& name, const Distribution& distribution,
                        const Shape& shape = {});
 
+  /// Adds the sum of these elements to the log joint density. One that is per row counts as that
+  /// row's likelihood does.
+  void factor(const std::string& name, const Value& log_density);
+
+  /// Names a value, which posteriors and simulations then give as they do a site. Returns it.
+  Value deterministic(const std::string& name, const Value& value);
+
+  [[nodiscard]] const std::vector<NamedValue>& factors() const { return factors_; }
+  [[nodiscard]] const std::vector<NamedValue>& deterministics() const { return deterministics_; }
+  /// Names each axis of a site or a deterministic, as in `{{"school", schools}}`. A dimension needs
+  /// its labels only once. Summaries then say "theta[Choate]".
+  void name_dimensions(const std::string& name, std::vector<Dimension> dimensions);
+
+  [[nodiscard]] const Dimensions& dimensions() const { return dimensions_; }
   [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
   [[nodiscard]] const std::vector<Value>& inputs() const { return inputs_; }
 
@@ -55,6 +75,9 @@ class Model {
 
   std::vector<Value> inputs_;
   std::vector<Site> sites_;
+  Dimensions dimensions_;
+  std::vector<NamedValue> factors_;
+  std::vector<NamedValue> deterministics_;
 };
 
 }  // namespace dubito

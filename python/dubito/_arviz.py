@@ -1,5 +1,6 @@
 """A posterior as the groups of ArviZ's container."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -21,22 +22,34 @@ def to_arviz(
     import arviz
 
     groups = {"posterior": _latents(posterior, data, draws, seed)}
-    if data is not None:
+    if data is not None and posterior._core.outcome() is not None:
         groups |= _data_groups(posterior, data, draws, seed)
-    names = _variable_names({site for group in groups.values() for site in group})
+    ranks = {site: it.ndim - 2 for site, it in groups["posterior"].items()}
+    ranks |= {site: it.ndim for site, it in groups.get("observed_data", {}).items()}
+    named = {site: own for site, own in posterior.dims.items() if site in ranks}
+    names = _variable_names(ranks, {name for own in named.values() for name in own})
     groups = {key: {names[s]: it for s, it in group.items()} for key, group in groups.items()}
     if stats := _sample_stats(posterior):
         groups["sample_stats"] = stats
+    # The rows have no name of their own.
+    dims = {names[s]: [f"{names[s]}_dim_0"][: ranks[s] - len(it)] + it for s, it in named.items()}
+    coords = {name: _coordinates(labels) for name, labels in posterior.coords.items()}
     if arviz.__version__.startswith("0."):
-        return arviz.from_dict(**groups)
-    return arviz.from_dict(groups)
+        return arviz.from_dict(**groups, dims=dims, coords=coords)
+    return arviz.from_dict(groups, dims=dims, coords=coords)
 
 
-def _variable_names(sites: Iterable[str]) -> dict[str, str]:
+def _coordinates(labels: list[str]) -> list[str] | list[int]:
+    """Labels are stored as text, but years should be chosen as numbers."""
+    are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in labels)
+    return [int(label) for label in labels] if are_whole else labels
+
+
+def _variable_names(sites: Iterable[str], dimensions: set[str]) -> dict[str, str]:
     """xarray reads a slash as a path, and drops a variable that has the name of a dimension."""
     plain = {site: site.replace("/", "_") for site in sorted(sites)}
     axes = {f"{name}_dim_{axis}" for name in plain.values() for axis in range(16)}
-    taken = {"chain", "draw", "sample"} | axes
+    taken = {"chain", "draw", "sample"} | axes | dimensions
     names = {site: site for site, name in plain.items() if site == name and name not in taken}
     for site, name in plain.items():
         if site not in names:

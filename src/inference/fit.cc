@@ -77,7 +77,8 @@ Plan::Plan(const Model& model, const Data& data, const Method& method, const Fit
     : options(with_precision(asked, model)),
       request(request_for(model, data, options)),
       recipe(make_recipe(chosen_method(method, request), request)),
-      joint(log_joint(model, request.observations, recipe.guide)) {
+      joint(recipe.ignores_likelihood() ? *recipe.own_joint
+                                        : log_joint(model, request.observations, recipe.guide)) {
   for (const auto& [name, values] : options.start) {
     const auto found = std::ranges::find(joint.parameters, name, &Parameter::name);
     if (found == joint.parameters.end() || found->shape != values.shape()) {
@@ -112,6 +113,11 @@ Posterior Plan::posterior(Draws draws, Recipe followed) const {
                              .fresh_draws = joint.fresh_draws(),
                              .estimators = joint.estimators,
                              .sample_stats = sample_stats(followed, draws.statistics)};
+  contents.dimensions = request.model.dimensions();
+  for (const auto& [name, value] : joint.deterministics) {
+    contents.latents.emplace(name, value);
+    contents.deterministics.push_back(name);
+  }
   add_outcomes(contents, request.model, joint, followed.guide);
   if (followed.finish) followed.finish(contents, request);
   Health health = assess({request, followed, joint, contents, draws.statistics});

@@ -6,6 +6,7 @@
 #include "distributions/family.h"
 #include "graph/op.h"
 #include "graph/passes.h"
+#include "model/observations.h"
 
 namespace dubito {
 namespace {
@@ -37,6 +38,7 @@ void trace(WeightLayer& layer, const Uses& uses) {
   // Filters in groups see different inputs, so are not one matrix.
   if (!std::ranges::all_of(layer.products, shares_weights) ||
       applies(layer.products[0], "grouped_conv2d") ||
+      (layer.convolves && std::ranges::any_of(layer.products, is_in_loop)) ||
       uses.at(&Node::of(weights)) != std::ssize(layer.products)) {
     return;
   }
@@ -59,12 +61,10 @@ void trace(WeightLayer& layer, const Uses& uses) {
 
 }  // namespace
 
+bool WeightLayer::is_repeated() const { return products.size() > 1 || is_in_loop(products[0]); }
+
 std::vector<WeightLayer> weight_layers(const Model& model, const Data& data) {
-  std::vector<Value> roots;
-  for (const Site& site : model.sites()) {
-    for (const Value& parameter : Family::parameters_of(site.distribution))
-      roots.push_back(parameter);
-  }
+  const std::vector<Value> roots = density_arguments(model);
   Uses uses;
   for (const Value& root : roots) ++uses[&Node::of(root)];
 

@@ -9,18 +9,13 @@
 #include "core/fail.h"
 #include "graph/op.h"
 #include "graph/passes.h"
+#include "graph/row_data.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
+#include "ops/loops/nodes.h"
 
 namespace dubito {
 namespace {
-
-bool has_nan(const Tensor& tensor) {
-  const auto is_nan = [](auto x) { return std::isnan(x); };
-  return tensor.type() == ElementType::float32
-             ? std::ranges::any_of(tensor.values<float>(), is_nan)
-             : std::ranges::any_of(tensor.values<double>(), is_nan);
-}
 
 /// Checks an index that the data alone decides.
 void require_entries(const Value& index, Index entries, const Data& data) {
@@ -55,7 +50,9 @@ void refuse_missing_entries(std::span<const Tensor> results, std::span<const Val
   if (std::ranges::none_of(results, has_nan)) return;
   for (const Value& value : topological_order(outputs)) {
     const Node& node = Node::of(value);
-    if (node.op->name == "gather") require_entries(node.inputs[1], node.inputs[0].shape()[0], data);
+    if (node.op->name != "gather") continue;
+    if (const auto index = at_every_step(whole_sequence(node.inputs[1]), outputs))
+      require_entries(*index, node.inputs[0].shape()[0], data);
   }
 }
 

@@ -19,6 +19,7 @@ std::vector<const Op*> permutation_ops();
 std::vector<const Op*> choice_ops();
 std::vector<const Op*> matrix_ops();
 std::vector<const Op*> pointwise_ops();
+std::vector<const Op*> law_ops();
 std::vector<const Op*> gather_ops();
 std::vector<const Op*> dense_ops();
 std::vector<const Op*> conv_ops();
@@ -26,6 +27,7 @@ std::vector<const Op*> pool_ops();
 std::vector<const Op*> noise_ops();
 std::vector<const Op*> forest_ops();
 std::vector<const Op*> interpolation_ops();
+std::vector<const Op*> loop_ops();
 
 const std::vector<const Op*>& stored_ops();
 

@@ -67,6 +67,15 @@ struct PosteriorContents {
   /// [rows, features] of made-up rows that are like those of a table.
   std::optional<Tensor> background{};
 
+  // As Posterior gives them.
+  std::optional<DescriptionLength> description_length{};
+  std::map<std::string, std::vector<double>> hyperparameters{};
+
+  /// The entries of `latents` that are no sites, but values that the model named.
+  std::vector<std::string> deterministics{};
+
+  Dimensions dimensions{};
+
   /// Each version only adds to the last. One that was loaded keeps its own until it changes.
   static constexpr int newest_format = 2;
   int format_version = newest_format;

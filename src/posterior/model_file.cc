@@ -6,6 +6,7 @@
 #include "core/shape.h"
 #include "graph/leaves.h"
 #include "graph/passes.h"
+#include "ops/loops/levels.h"
 #include "ops/registry.h"
 #include "posterior/calibration_file.h"
 #include "posterior/contents.h"
@@ -20,6 +21,8 @@ namespace dubito {
 // NOLINTNEXTLINE(readability-identifier-naming)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitRecord, method, options, choices, steps, warmup,
                                                 batch, chains, seed, rows, network, fingerprint)
+// NOLINTNEXTLINE(readability-identifier-naming)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, name, labels)
 
 namespace {
 
@@ -88,6 +91,7 @@ TensorFile pack(const PosteriorContents& contents) {
   if (contents.outcome) graph["outcome"] = writer.add(*contents.outcome);
   for (const Outcome& other : contents.other_outcomes)
     graph["other_outcomes"].push_back(writer.add(other));
+  if (!contents.deterministics.empty()) graph["deterministics"] = contents.deterministics;
   if (!contents.fresh_draws.empty()) graph["fresh_draws"] = writer.add(contents.fresh_draws);
   if (const std::optional<Novelty>& novelty = contents.novelty) {
     graph["novelty"] = writer.add(
@@ -106,8 +110,15 @@ TensorFile pack(const PosteriorContents& contents) {
   if (!contents.estimators.empty()) file.metadata["estimators"] = Json(contents.estimators).dump();
   if (!contents.correlation.empty())
     file.metadata["correlation"] = Json(contents.correlation).dump();
+  if (!contents.dimensions.empty()) file.metadata["dimensions"] = Json(contents.dimensions).dump();
   if (contents.background) file.tensors["background"] = *contents.background;
   if (contents.elbo) file.metadata["elbo"] = Json(*contents.elbo).dump();
+  if (const std::optional<DescriptionLength>& bits = contents.description_length) {
+    file.metadata["description_length"] =
+        Json{{"prior", bits->prior}, {"weights", bits->weights}, {"misfits", bits->misfits}}.dump();
+  }
+  if (!contents.hyperparameters.empty())
+    file.metadata["hyperparameters"] = Json(contents.hyperparameters).dump();
   return file;
 }
 
@@ -139,13 +150,24 @@ std::vector<Value> read_nodes(const Json& entries, const TensorFile& file) {
     if (constant != file.tensors.end()) attributes.tensor = constant->second;
     nodes.push_back(Node::make(*op, std::move(inputs), std::move(attributes)));
   }
+  if (std::ranges::any_of(nodes, is_in_loop)) {
+    std::vector<Value> outermost;
+    std::ranges::remove_copy_if(nodes, std::back_inserter(outermost), is_in_loop);
+    check_loops(outermost);
+  }
   return nodes;
+}
+
+const Value& outermost_node(const std::vector<Value>& nodes, const Json& number) {
+  const Value& value = earlier_node(nodes, number);
+  if (is_in_loop(value)) fail("its graph names a node that is inside a loop.");
+  return value;
 }
 
 NamedValues read_named(const Json& numbers, const std::vector<Value>& nodes) {
   NamedValues values;
   for (const auto& item : numbers.items()) {
-    values.emplace(item.key(), earlier_node(nodes, item.value()));
+    values.emplace(item.key(), outermost_node(nodes, item.value()));
   }
   return values;
 }
@@ -224,6 +246,7 @@ PosteriorContents unpack(const TensorFile& file) {
   for (const Json& other : graph.value("other_outcomes", Json::array())) {
     contents.other_outcomes.push_back(read_outcome(other, nodes));
   }
+  graph.value("deterministics", Json::array()).get_to(contents.deterministics);
   contents.fresh_draws = read_named(graph.value("fresh_draws", Json::object()), nodes);
   check_table(contents, nodes);
   const Json record = json("fit");
@@ -235,8 +258,8 @@ PosteriorContents unpack(const TensorFile& file) {
   }
   if (graph.contains("novelty")) {
     if (!contents.encoding) fail("it has a novelty, but no encoding.");
-    contents.novelty = {earlier_node(nodes, graph["novelty"].at("share")),
-                        earlier_node(nodes, graph["novelty"].at("log_temperature"))};
+    contents.novelty = {outermost_node(nodes, graph["novelty"].at("share")),
+                        outermost_node(nodes, graph["novelty"].at("log_temperature"))};
     unpack_novelty(file, *contents.encoding, *contents.novelty);
   }
   if (file.metadata.contains("health")) {
@@ -248,7 +271,15 @@ PosteriorContents unpack(const TensorFile& file) {
     json("estimators").get_to(contents.estimators);
   }
   if (file.metadata.contains("elbo")) contents.elbo = json("elbo").get<double>();
+  if (file.metadata.contains("description_length")) {
+    const Json bits = json("description_length");
+    contents.description_length = {bits.at("prior").get<double>(), bits.at("weights").get<double>(),
+                                   bits.at("misfits").get<double>()};
+  }
+  if (file.metadata.contains("hyperparameters"))
+    json("hyperparameters").get_to(contents.hyperparameters);
   if (file.metadata.contains("correlation")) json("correlation").get_to(contents.correlation);
+  if (file.metadata.contains("dimensions")) json("dimensions").get_to(contents.dimensions);
   if (file.tensors.contains("background")) contents.background = file.tensors.at("background");
   check_against_encoding(contents);
   return contents;

@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "core/fail.h"
-#include "core/pick_rows.h"
 #include "core/shape.h"
 #include "core/suggest.h"
 #include "graph/leaves.h"
@@ -19,6 +18,7 @@
 #include "posterior/evaluate.h"
 #include "posterior/row_predictor.h"
 #include "predictive/dispersal.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -49,7 +49,10 @@ const Value& latent_named(const PosteriorContents& contents, const std::string& 
 }
 
 /// The data that a per-row latent's guide runs on.
-Data guide_inputs(const std::string& site, const Value& latent, Data rows, Index fitted_rows) {
+Data guide_inputs(const std::string& site, const Value& latent, Data rows,
+                  const PosteriorContents& contents) {
+  const Index fitted_rows = contents.record.rows;
+  const bool is_site = std::ranges::count(contents.deterministics, site) == 0;
   for (const Value& value : row_variables({&latent, 1})) {
     const std::string& name = Node::of(value).attributes.label;
     if (name == row_number) {
@@ -62,7 +65,8 @@ Data guide_inputs(const std::string& site, const Value& latent, Data rows, Index
       }
       rows = with_row_numbers(std::move(rows), fitted_rows);
     } else if (!rows.contains(name)) {
-      fail("the guide for \"{}\" reads \"{}\", so call sample_rows with rows of that.", site, name);
+      fail("{}\"{}\" reads \"{}\", so call sample_rows with rows of that.",
+           is_site ? "the guide for " : "", site, name);
     }
   }
   return rows;
@@ -88,22 +92,15 @@ std::vector<double> first_draws(const Tensor& draws, Index positions) {
   return values;
 }
 
-/// From [rows, draws, positions..., classes] to [rows * positions, draws, classes].
-Tensor by_position(const Tensor& logits) {
-  const Shape& shape = logits.shape();
-  const Index draws = shape[1];
-  const Index positions = logits.size() / (shape[0] * draws * shape.back());
-  std::vector<Index> order(shape[0] * positions * draws);
-  for (Index i = 0; i < std::ssize(order); ++i)
-    order[i] = (i / draws / positions * draws + i % draws) * positions + i / draws % positions;
-  return reshaped(pick_rows(reshaped(logits, {std::ssize(order), shape.back()}), order),
-                  {shape[0] * positions, draws, shape.back()});
-}
-
 /// What a Posterior holds: contents that no longer change, and so can be kept compiled.
 class CompiledContents : public PosteriorContents {
  public:
   explicit CompiledContents(PosteriorContents contents) : PosteriorContents(std::move(contents)) {}
+
+  bool is_noisy() const {
+    std::call_once(walked_, [&] { is_noisy_ = draws_noise(); });
+    return is_noisy_;
+  }
 
   /// Each of the outcome's parameters, and then any novelty's values, as [rows, draws, shape...].
   std::vector<Tensor> evaluate(const Outcome& predicted, const Data& inputs,
@@ -129,6 +126,8 @@ class CompiledContents : public PosteriorContents {
     return !options.deterministic && !inputs.empty() && std::ranges::all_of(inputs, is_plain);
   }
 
+  mutable std::once_flag walked_;
+  mutable bool is_noisy_ = false;
   mutable std::once_flag made_;
   mutable std::unique_ptr<RowPredictor> for_one_row_;
 };
@@ -147,6 +146,11 @@ Index PosteriorContents::draw_count(const DrawOptions& options) const {
   return count_draws(options, stored_rows(), draws_noise());
 }
 
+Index count_draws(const Posterior& posterior, const DrawOptions& options) {
+  const auto& contents = static_cast<const CompiledContents&>(PosteriorContents::of(posterior));
+  return count_draws(options, contents.stored_rows(), contents.is_noisy());
+}
+
 const PosteriorContents& PosteriorContents::of(const Posterior& posterior) {
   return *posterior.contents_;
 }
@@ -158,6 +162,8 @@ Posterior PosteriorContents::wrap(PosteriorContents contents) {
 Posterior::Posterior(std::shared_ptr<const PosteriorContents> contents)
     : contents_(std::move(contents)) {}
 
+const Dimensions& Posterior::dimensions() const { return contents_->dimensions; }
+
 std::vector<std::string> Posterior::warnings() const {
   return contents_->health ? contents_->health->warnings : std::vector<std::string>();
 }
@@ -165,6 +171,14 @@ std::vector<std::string> Posterior::warnings() const {
 std::map<std::string, std::string> Posterior::estimators() const { return contents_->estimators; }
 
 std::optional<double> Posterior::elbo() const { return contents_->elbo; }
+
+std::optional<DescriptionLength> Posterior::description_length() const {
+  return contents_->description_length;
+}
+
+std::map<std::string, std::vector<double>> Posterior::hyperparameters() const {
+  return contents_->hyperparameters;
+}
 
 Tensor Posterior::sample(const std::string& site, const DrawOptions& options) const {
   const Value& latent = latent_named(*contents_, site);
@@ -177,7 +191,7 @@ Tensor Posterior::sample_rows(const std::string& site, const Data& rows,
                               const DrawOptions& options) const {
   const Value& latent = latent_named(*contents_, site);
   if (!latent.per_row()) fail("site \"{}\" is the same for all rows, so call sample.", site);
-  const Data inputs = guide_inputs(site, latent, rows, contents_->record.rows);
+  const Data inputs = guide_inputs(site, latent, rows, *contents_);
   const Index count =
       inputs.empty() ? contents_->record.rows : rows_to_predict({&latent, 1}, inputs);
   return draws_first(evaluate_draws(*contents_, {&latent, 1}, inputs, count, options).front());
@@ -198,7 +212,7 @@ Predictive Posterior::predict(const Data& inputs, const DrawOptions& options) co
     predictive = in_target_units(*contents_->encoding, std::move(predictive));
   const Index positions = contents_->encoding ? element_count(contents_->encoding->label_shape) : 1;
   if (contents_->encoding && contents_->encoding->has_many_classes() && results[0].size() > 0)
-    predictive.parameters.at("logits") = by_position(results[0]);
+    predictive.parameters.at("logits") = class_logits(predictive);
   if (const std::optional<Novelty>& novelty = contents_->novelty) {
     predictive.novelty = first_draws(result[0], positions);
     if (outcome->family == "categorical") {

@@ -5,15 +5,16 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "distributions/family.h"
-#include "distributions/outcome.h"
 #include "dubito/ops.h"
 #include "graph/leaves.h"
+#include "graph/row_data.h"
 #include "ops/compute.h"
 #include "ops/special_functions.h"
 #include "posterior/evaluate.h"
 #include "predictive/copula.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "predictive/regression_mixture.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -52,19 +53,11 @@ class Pairs {
 
  private:
   Distribution declare(const Predictive& predictive) {
-    if (predictive.parameters.empty()) fail("the predictive has no parameters.");
-    NamedParameters parameters;
-    for (const auto& [name, tensor] : predictive.parameters) {
-      const Shape& shape = tensor.shape();
-      if (shape.size() < 2 || (!data_.empty() && (shape[0] != rows_ || shape[1] != draws_))) {
-        fail("the parameter \"{}\" has shape {}, but all must start with the same [rows, draws].",
-             name, to_string(shape));
-      }
-      rows_ = shape[0];
-      draws_ = shape[1];
-      parameters.emplace(name, add(name, tensor));
-    }
-    return distribution_named(predictive.family, parameters);
+    return distribution_over(predictive, [&](const std::string& name, const Tensor& tensor) {
+      rows_ = tensor.shape()[0];
+      draws_ = tensor.shape()[1];
+      return add(name, tensor);
+    });
   }
 
   Value add(const std::string& name, const Tensor& tensor) {
@@ -168,7 +161,9 @@ Tensor predictive_log_probs(const Predictive& predictive, const Tensor& observed
   }
   Pairs pairs(predictive);
   const Value x = pairs.observe(observed);
-  return pairs.numbers_of(sum(pairs.distribution().log_prob(x)));
+  const Distribution& distribution = pairs.distribution();
+  return pairs.numbers_of(
+      sum(has_nan(observed) ? log_prob_of_present(distribution, x) : distribution.log_prob(x)));
 }
 
 }  // namespace dubito

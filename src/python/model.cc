@@ -13,6 +13,7 @@
 #include "graph/node.h"
 #include "nn/heads.h"
 #include "python/bindings.h"
+#include "python/dimensions.h"
 
 namespace dubito::python {
 namespace {
@@ -29,13 +30,20 @@ std::string describe_model(const Model& model) {
     text += fmt::format("\n  {}: {} {}", site.name, Family::of(site.distribution).name,
                         type(site.value));
   }
+  for (const auto& [name, value] : model.factors())
+    text += fmt::format("\n  {}: factor {}", name, type(value));
+  for (const auto& [name, value] : model.deterministics())
+    text += fmt::format("\n  {}: deterministic {}", name, type(value));
   return text;
 }
 
 Value declare_site(Model& model, const std::string& name, const Distribution& distribution,
-                   const ShapeLike& shape, const std::optional<Start>& start) {
-  return start ? model.random(name, distribution, shape_of(shape), *start)
-               : model.random(name, distribution, shape_of(shape));
+                   const ShapeLike& shape, const std::optional<Start>& start,
+                   const std::optional<DimsLike>& dims) {
+  const Shape own = shape_given(model, shape, dims);
+  return with_dims(model, name, dims, [&](Model& to) {
+    return start ? to.random(name, distribution, own, *start) : to.random(name, distribution, own);
+  });
 }
 
 void bind_recurrent(nb::module_& layers, const char* name, decltype(&nn::lstm) layer,
@@ -125,17 +133,45 @@ void bind_model(const nb::module_& model) {
           "name"_a, "shape"_a = nb::tuple(),
           "Declare an input that the data gives for each row. The shape is that of one row.")
       .def("random", declare_site, "name"_a, "distribution"_a, "shape"_a = nb::tuple(),
-           nb::kw_only(), "start"_a = nb::none(),
+           nb::kw_only(), "start"_a = nb::none(), "dims"_a = nb::none(),
            "Declare a site, and return the value that stands for its draw.\n\n"
-           "With no shape it takes that of its distribution's parameters.")
+           "With no shape it takes that of its distribution's parameters, or of the labels in "
+           "dims.\n"
+           "dims names each axis: \"school\", (\"school\", \"year\"), or {\"school\": labels}.")
       .def(
           "random_per_row",
           [](Model& self, const std::string& name, const Distribution& distribution,
-             const ShapeLike& shape) {
-            return self.random_per_row(name, distribution, shape_of(shape));
+             const ShapeLike& shape, const std::optional<DimsLike>& dims) {
+            return with_dims(self, name, dims, [&](Model& to) {
+              return to.random_per_row(name, distribution, shape_given(to, shape, dims));
+            });
           },
-          "name"_a, "distribution"_a, "shape"_a = nb::tuple(),
+          "name"_a, "distribution"_a, "shape"_a = nb::tuple(), nb::kw_only(), "dims"_a = nb::none(),
           "Declare a site with a value for each row, though its parameters are global.")
+      .def(
+          "name_dimensions",
+          [](Model& self, const std::string& name, const DimsLike& dims) {
+            self.name_dimensions(name, dimensions_of(dims));
+          },
+          "name"_a, "dims"_a,
+          "Give dims, as random takes them, to a site that is declared already, as by a layer.")
+      .def(
+          "factor",
+          [](Model& self, const std::string& name, const Operand& log_density) {
+            self.factor(name, log_density);
+          },
+          "name"_a, "log_density"_a,
+          "Add the sum of these elements to the log joint density.\n\n"
+          "One that is per row counts as that row's likelihood does.")
+      .def(
+          "deterministic",
+          [](Model& self, const std::string& name, const Operand& value,
+             const std::optional<DimsLike>& dims) {
+            return with_dims(self, name, dims,
+                             [&](Model& to) { return to.deterministic(name, value); });
+          },
+          "name"_a, "value"_a, nb::kw_only(), "dims"_a = nb::none(),
+          "Name a value, which posteriors and simulations then give as they do a site.")
       .def("__repr__", describe_model);
 }
 
@@ -220,6 +256,10 @@ void bind_guides(nb::module_ guides) {
       },
       "sites"_a = "*", nb::kw_only(), "couplings"_a = FlowSize{}.couplings,
       "units"_a = FlowSize{}.units, "A normalising flow, which can bend and skew.");
+  guides.def("hierarchical", hierarchical, "sites"_a = "*", nb::kw_only(), "components"_a = 8,
+             "A mean field whose means are drawn from a mixture, which can hold several modes.");
+  guides.def("matrix_normal", matrix_normal, "sites"_a = "*",
+             "For each matrix, a covariance among its rows and one among its columns.");
   guides.def("custom", custom, "sites"_a, "approximation"_a,
              "Draw each site as its namesake in the approximation, whose other sites are learnt.");
   guides.def(

@@ -6,20 +6,23 @@
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/pair.h>
 
+#include "app/evaluate/program_report.h"
 #include "app/export/export.h"
 #include "app/info/info.h"
 #include "app/predict/prediction_arrays.h"
-#include "criticism/metrics.h"
 #include "distributions/family.h"
 #include "distributions/outcome.h"
 #include "dubito/calibration.h"
 #include "dubito/criticism.h"
 #include "dubito/ops.h"
+#include "dubito/scores.h"
 #include "dubito/simulate.h"
 #include "encoding/arrays.h"
+#include "graph/row_data.h"
 #include "posterior/contents.h"
 #include "posterior/replicate.h"
 #include "predictive/likelihoods/likelihood.h"
+#include "predictive/site_elements.h"
 #include "python/bindings.h"
 
 namespace dubito::python {
@@ -87,13 +90,14 @@ std::optional<std::pair<std::string, Shape>> predicted_site(const Posterior& pos
 Tensor element_log_probs(const Predictive& predictive, const Tensor& observed) {
   NamedParameters parameters;
   for (const auto& [name, tensor] : predictive.parameters) parameters.emplace(name, Value(tensor));
-  return compute(distribution_named(predictive.family, parameters).log_prob(Value(observed)));
+  const Distribution distribution = distribution_named(predictive.family, parameters);
+  const Value x(observed);
+  return compute(has_nan(observed) ? log_prob_of_present(distribution, x)
+                                   : distribution.log_prob(x));
 }
 
-Data uncertainty_of(const Posterior& posterior, Predictive predictive, double level, int threads,
-                    const TailColumns& tails) {
-  if (predictive.family == "bernoulli")
-    predictive = {"categorical", {{"logits", class_logits(predictive)}}};
+Data uncertainty_of(const Posterior& posterior, const Predictive& predictive, double level,
+                    int threads, const TailColumns& tails) {
   const std::optional<Calibration>& calibration = PosteriorContents::of(posterior).calibration;
   return prediction_arrays(predictive, level, calibration ? &*calibration : nullptr, threads,
                            tails);
@@ -128,6 +132,8 @@ void bind_predictive(nb::module_& core) {
       .def("variances", predictive_variances, WithoutGil())
       .def("log_probs", predictive_log_probs, WithoutGil())
       .def("replicate", replicate, WithoutGil())
+      .def("pit", pit, WithoutGil())
+      .def("site_shape", [](const Predictive& self) { return site_shape(self).whole(); })
       .def("matrices", [](const Predictive& predictive, Index row) {
         auto [aleatoric, epistemic] = uncertainty_matrices(predictive, row);
         return Data{{"aleatoric", aleatoric}, {"epistemic", epistemic}};
@@ -135,6 +141,9 @@ void bind_predictive(nb::module_& core) {
 }
 
 void bind_criticism(nb::module_& core) {
+  nb::class_<Dimension>(core, "Dimension")
+      .def_ro("name", &Dimension::name)
+      .def_ro("labels", &Dimension::labels);
   nb::class_<Marginal>(core, "Marginal")
       .def_ro("name", &Marginal::name)
       .def_ro("mean", &Marginal::mean)
@@ -185,6 +194,13 @@ void bind_posterior(nb::module_& core) {
       .def("warnings", &Posterior::warnings)
       .def("estimators", &Posterior::estimators)
       .def("elbo", &Posterior::elbo)
+      .def("hyperparameters", &Posterior::hyperparameters)
+      .def("description_length",
+           [](const Posterior& posterior) -> std::optional<std::vector<double>> {
+             const std::optional<DescriptionLength> bits = posterior.description_length();
+             if (!bits) return std::nullopt;
+             return std::vector{bits->prior, bits->weights, bits->misfits};
+           })
       .def("takes_arrays", takes_arrays)
       .def("tokenizer",
            [](const Posterior& posterior) {
@@ -219,6 +235,14 @@ void bind_posterior(nb::module_& core) {
           [](const Posterior& posterior, const Data& data, const std::string& metric,
              const DrawOptions& draws) { return evaluate(posterior, data, metric, draws); },
           WithoutGil())
+      .def(
+          "report",
+          [](const Posterior& posterior, const Data& data, double level, Index bins,
+             const DrawOptions& draws) {
+            return program_report(posterior, data, {level, bins, draws});
+          },
+          WithoutGil())
+      .def("dimensions", &Posterior::dimensions, nb::rv_policy::copy)
       .def("check", check_with, WithoutGil())
       .def(
           "summarise",

@@ -78,6 +78,11 @@ def Gamma(concentration: dubito._core.ops.Value | numpy.typing.ArrayLike, rate: 
 def InverseGamma(concentration: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Its reciprocal is Gamma(concentration, scale)."""
 
+def Weibull(concentration: dubito._core.ops.Value | numpy.typing.ArrayLike, scale: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
+    """
+    A lifetime that exceeds x with the probability exp(-(x / scale) ** concentration).
+    """
+
 def Uniform(lower: dubito._core.ops.Value | numpy.typing.ArrayLike, upper: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Even between the two bounds."""
 
@@ -105,9 +110,44 @@ def NegativeBinomial(mean: dubito._core.ops.Value | numpy.typing.ArrayLike, conc
 def Categorical(logits: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
     """Over the classes 0 to k - 1, given k logits along the last axis."""
 
+def Implicit(value: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
+    """Whatever the value comes to. It has draws but no density."""
+
+def OrderedLogistic(location: dubito._core.ops.Value | numpy.typing.ArrayLike, cutpoints: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
+    """
+    A class that is at most k with the probability sigmoid(cutpoints[k] - location).
+    """
+
+def Multinomial(trials: dubito._core.ops.Value | numpy.typing.ArrayLike, logits: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
+    """How many trials fall in each of k classes, given k logits."""
+
+def BetaBinomial(trials: dubito._core.ops.Value | numpy.typing.ArrayLike, alpha: dubito._core.ops.Value | numpy.typing.ArrayLike, beta: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
+    """A Binomial whose probability is a draw from Beta(alpha, beta)."""
+
+def LKJ(size: int, concentration: dubito._core.ops.Value | numpy.typing.ArrayLike) -> Distribution:
+    """
+    Over correlation matrices: even at a concentration of 1, and nearer the identity above.
+    """
+
+def Truncated(distribution: Distribution, lower: dubito._core.ops.Value | numpy.typing.ArrayLike | None = None, upper: dubito._core.ops.Value | numpy.typing.ArrayLike | None = None) -> Distribution:
+    """
+    The distribution given that its draw lies between the bounds, or on one.
+    """
+
+def Censored(distribution: Distribution, lower: dubito._core.ops.Value | numpy.typing.ArrayLike | None = None, upper: dubito._core.ops.Value | numpy.typing.ArrayLike | None = None) -> Distribution:
+    """A draw beyond a bound is recorded as that bound."""
+
+def ZeroInflated(probability: dubito._core.ops.Value | numpy.typing.ArrayLike, distribution: Distribution) -> Distribution:
+    """0 with that probability, and otherwise a draw, which may be 0 too."""
+
+def Hurdle(probability: dubito._core.ops.Value | numpy.typing.ArrayLike, distribution: Distribution) -> Distribution:
+    """0 with that probability, and otherwise a draw that is not 0."""
+
 def Ordered(each: Distribution, length: int) -> Distribution:
     """
     Independent draws of a continuous scalar distribution, in increasing order.
+
+    With constant parameters of shape [length], each entry has a prior of its own.
     """
 
 def Mixture(logits: dubito._core.ops.Value | numpy.typing.ArrayLike, components: Distribution) -> Distribution:

@@ -1,6 +1,6 @@
 # Made from src/python by the build target python_stubs. Do not edit.
 # mypy: disable-error-code="type-arg"
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy.typing
@@ -8,7 +8,8 @@ import numpy.typing
 
 class Value:
     """
-    A node of a model's graph. It takes + - * / ** @ and indexing, as a NumPy array does.
+    A node of a model's graph. It takes + - * / ** @, comparisons, & | ~ and indexing, as a
+    NumPy array does.
 
     It is global (a weight, a scale) or per row (an input, an activation). Its shape never
     includes the row axis.
@@ -35,9 +36,27 @@ class Value:
 
     def __repr__(self) -> str: ...
 
-    def __eq__(self, arg: object | None, /) -> bool: ...
+    def __eq__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
 
-    def __ne__(self, arg: object | None, /) -> bool: ...
+    def __ne__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __lt__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __le__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __gt__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __ge__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __and__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __rand__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __or__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __ror__(self, arg: Value | numpy.typing.ArrayLike, /) -> Value: ...
+
+    def __invert__(self) -> Value: ...
 
     __array_ufunc__: None = None
 
@@ -148,12 +167,27 @@ def leaky_relu(x: Value | numpy.typing.ArrayLike, slope: float = 0.01) -> Value:
 def maximum(a: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike) -> Value:
     """The larger, element by element."""
 
+def equal(a: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike) -> Value:
+    """a == b"""
+
 def minimum(a: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike) -> Value:
     """The smaller, element by element."""
 
 def gather(table: Value | numpy.typing.ArrayLike, index: Value | numpy.typing.ArrayLike) -> Value:
     """
     The entries of the table's first axis that index names, from 0; NaN where it names none.
+    """
+
+def covariance_matrix(scales: Value | numpy.typing.ArrayLike, correlation: Value | numpy.typing.ArrayLike) -> Value:
+    """
+    Of variables with these standard deviations [n] and this correlation [n, n].
+    """
+
+def where(condition: Value | numpy.typing.ArrayLike, a: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike) -> Value:
+    """
+    a where the condition is not 0, and else b.
+
+    A NaN or an infinity on the side not taken reaches neither the result nor its gradient.
     """
 
 def solve_lower(lower: Value | numpy.typing.ArrayLike, b: Value | numpy.typing.ArrayLike) -> Value:
@@ -215,3 +249,16 @@ def max_pool(image: Value | numpy.typing.ArrayLike, window: int | Sequence[int],
 
 def average_pool(image: Value | numpy.typing.ArrayLike, window: int | Sequence[int], *, stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0) -> Value:
     """The mean of each window. By default they do not overlap."""
+
+def scan(step: Callable[[Any, Any], tuple[Any, Any]], initial: Any, sequence: Any) -> tuple[Any, Any]:
+    """
+    A loop in the graph. Returns the last state, and the outputs stacked over the steps.
+
+    step(state, entry) returns the next state and an output. Its entry is one of the
+    sequence's first axis; a whole number n stands for the sequence 0, ..., n - 1. The state,
+    the sequence and the output may each be a tuple, and the state and the output None.
+
+    step only builds the graph, so it is called a few times whatever the length. It may use
+    any outer value, but may not declare a site: pass one that has an axis for the steps as
+    a sequence.
+    """

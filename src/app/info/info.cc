@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "app/command_files.h"
@@ -15,6 +16,7 @@
 #include "core/text.h"
 #include "posterior/contents.h"
 #include "posterior/health_json.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -24,7 +26,10 @@ using Lines = std::vector<std::vector<std::string>>;
 
 Index parameter_count(const PosteriorContents& contents) {
   Index count = 0;
-  for (const auto& [name, value] : contents.latents) count += element_count(value.shape());
+  for (const auto& [name, value] : contents.latents) {
+    if (std::ranges::count(contents.deterministics, name) == 0)
+      count += element_count(value.shape());
+  }
   return count;
 }
 
@@ -52,10 +57,17 @@ std::string as_json(const PosteriorContents& contents, const std::vector<Relevan
   json["parameters"] = parameter_count(contents);
   json["sites"] = OrderedJson::object();
   for (const auto& [name, value] : contents.latents) json["sites"][name] = value.shape();
+  if (const std::optional<DescriptionLength>& bits = contents.description_length) {
+    json["description_length"] = {{"prior", bits->prior},
+                                  {"weights", bits->weights},
+                                  {"misfits", bits->misfits},
+                                  {"total", bits->total()}};
+  }
+  if (!contents.hyperparameters.empty()) json["hyperparameters"] = contents.hyperparameters;
   if (contents.health) json["health"] = health_to_json<OrderedJson>(*contents.health);
   if (const std::optional<Calibration>& calibration = contents.calibration) {
     json["calibration"] = {{"rows", calibration->rows}, {"by_class", calibration->by_class}};
-    if (contents.outcome->family == "categorical") {
+    if (predicts_classes(contents.outcome->family)) {
       json["calibration"]["temperature"] = calibration->factors.front();
       for (const std::vector<double>& scores : calibration->class_scores) {
         json["calibration"]["class_rows"].push_back(scores.size());
@@ -91,6 +103,10 @@ Lines summary_lines(const PosteriorContents& contents) {
       {"posterior",
        fmt::format("{} of {} in {}", counted(contents.draw_count({}), "draw"),
                    counted(parameter_count(contents), "parameter"), precision_name(contents))});
+  if (contents.description_length)
+    lines.push_back({"length", describe_length(*contents.description_length)});
+  for (const auto& [name, values] : contents.hyperparameters)
+    lines.push_back({printable(name), fmt::format("{:.3g}", fmt::join(values, ", "))});
   if (contents.novelty) {
     const std::vector<double>& factors = contents.novelty->factors;
     const std::string of_all = fmt::format(

@@ -13,6 +13,7 @@
 #include "criticism/chains/mixing.h"
 #include "distributions/family.h"
 #include "inference/methods/methods.h"
+#include "model/gaps.h"
 
 namespace dubito {
 namespace {
@@ -97,6 +98,8 @@ SamplerStatistics pooled(std::span<const SamplerStatistics> chains) {
     all.depth_limited += chain.depth_limited;
     all.proposals += chain.proposals;
     all.acceptance += chain.acceptance;
+    all.unadjusted_steps += chain.unadjusted_steps;
+    all.energy_error += chain.energy_error;
     all.rounding = std::max(all.rounding, chain.rounding);
   }
   return all;
@@ -139,6 +142,26 @@ void check_proposals(const FinishedFit& fit, const SamplerStatistics& all, Healt
       fit.recipe.name, 100 * acceptance));
 }
 
+/// Nothing corrects such a sampler, so steps that err by far more than was asked bias its draws.
+void check_energy(const FinishedFit& fit, const SamplerStatistics& all, Health& health) {
+  const auto count = static_cast<double>(all.unadjusted_steps);
+  const double error = all.energy_error / count;
+  const double asked = fit.recipe.options.at("energy-error");
+  health.divergences = health.divergences.value_or(0) + static_cast<double>(all.divergences);
+  health.energy_error = std::max(health.energy_error.value_or(error), error);
+  if (static_cast<double>(all.divergences) > (fit.is_network() ? 0.01 * count : 0)) {
+    health.warnings.push_back(fmt::format(
+        "{} of {} diverged, so part of the posterior may be missed. Try an energy-error below "
+        "{:g}, or nuts.",
+        all.divergences, counted(all.unadjusted_steps, "step"), asked));
+  } else if (error > 100 * asked) {
+    health.warnings.push_back(fmt::format(
+        "the energy's error is {:.2g}, not {:g}: the step is too long for part of the posterior, "
+        "which biases the draws. Try a longer warm-up, or nuts.",
+        error, asked));
+  }
+}
+
 void check_temperature(const FinishedFit& fit, Health& health) {
   constexpr Index fewest_readings = 20;
   const bool kinetic = !fit.statistics[0].kinetic.empty();
@@ -168,11 +191,28 @@ void check_temperature(const FinishedFit& fit, Health& health) {
   }
 }
 
+/// A prediction draws the observed sites, and a new row's own latents, from their distributions.
+void check_factors(const FinishedFit& fit, Health& health) {
+  if (!fit.contents.outcome) return;
+  const Model& model = fit.request.model;
+  for (const Site& site : model.sites()) {
+    if (!fit.request.data.contains(site.name) && !site.value.per_row()) continue;
+    for (const auto& [name, value] : model.factors()) {
+      if (!depends_on({&value, 1}, site)) continue;
+      health.warnings.push_back(
+          fmt::format("the factor {} changes the distribution of {}. The draws allow for that, but "
+                      "predictions do not.",
+                      in_quotes(name), in_quotes(site.name)));
+    }
+  }
+}
+
 /// `fit` has the recipe and the readings of one block. Among blocks, the worst measure stands.
 void check_sampler(const FinishedFit& fit, Health& health) {
   const SamplerStatistics all = pooled(fit.statistics);
   if (all.trajectories > 0) check_trajectories(fit, all, health);
   if (all.proposals > 0) check_proposals(fit, all, health);
+  if (all.unadjusted_steps > 0) check_energy(fit, all, health);
   if (all.rounding > 0.1) {
     health.warnings.push_back(fmt::format(
         "the log density is so large that it is rounded by {:.2g}, which blurs the choice of each "
@@ -193,9 +233,11 @@ bool FinishedFit::is_network() const {
 Health assess(const FinishedFit& fit) {
   Health health;
   // A few draws of a row's latents from their priors say little about its likelihood.
-  if (fit.contents.outcome && fit.joint.rows > 0 && fit.contents.fresh_draws.empty()) {
+  if (fit.contents.outcome && fit.joint.rows > 0 && fit.contents.fresh_draws.empty() &&
+      !fit.recipe.ignores_likelihood()) {
     assess_predictions(fit, health);
   }
+  check_factors(fit, health);
   if (fit.samples()) check_movement(fit, health);
   if (std::ssize(fit.recipe.kept) >= MixingMeter::fewest_draws && !health.prediction_r_hat) {
     check_latents(fit, health);

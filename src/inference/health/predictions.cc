@@ -11,6 +11,7 @@
 #include "criticism/chains/mixing.h"
 #include "data/batches.h"
 #include "distributions/family.h"
+#include "dubito/ops.h"
 #include "inference/health/health.h"
 #include "posterior/evaluate.h"
 #include "predictive/parameters.h"
@@ -35,6 +36,7 @@ struct Probe {
   Index draws = 0;
   const Family* family = nullptr;
   bool uses_inputs = false;
+  bool has_gaps = false;
   Tensor targets;          ///< [rows, the site's shape...]
   Tensor log_likelihoods;  ///< [rows, draws]
   Tensor predictions;      ///< [rows, draws, ...]: the location, or failing that the likelihood.
@@ -72,8 +74,11 @@ Probe probe_of(const FinishedFit& fit) {
     parameters.push_back(outcome.parameters.at(std::string(name)));
   }
   probe.uses_inputs = std::ranges::any_of(parameters, &Value::per_row);
-  std::vector outputs{
-      total_log_prob(probe.family->make(parameters), fit.joint.observations.at(outcome.site))};
+  const Distribution distribution = probe.family->make(parameters);
+  const Value& observed = fit.joint.observations.at(outcome.site);
+  probe.has_gaps = fit.request.observations.gaps.contains(outcome.site);
+  std::vector outputs{probe.has_gaps ? sum(log_prob_of_present(distribution, observed))
+                                     : total_log_prob(distribution, observed)};
   const auto location = outcome.parameters.find("location");
   if (location != outcome.parameters.end()) outputs.push_back(location->second);
 
@@ -136,6 +141,7 @@ void check_score(const FinishedFit& fit, const Probe& probe, Health& health) {
   const Tensor& targets = fit.request.data.at(fit.contents.outcome->site);
   const Support support = probe.family->support;
   if (support == Support::counts) return;  // No density is a fair baseline for a count's mass.
+  if (probe.has_gaps || probe.family->has_atoms) return;
   const bool classifies = is_discrete(support);
   health.baseline_nll = classifies ? frequency_nll(targets, probe) : gaussian_nll(targets, probe);
   if (!probe.uses_inputs || !health.baseline_nll) return;
@@ -257,7 +263,10 @@ void assess_predictions(const FinishedFit& fit, Health& health) {
   const Probe probe = probe_of(fit);
   check_score(fit, probe, health);
   check_parts(fit, probe, health);
-  if (fit.samples() && fit.is_network()) check_mixing(fit, probe, health);
+  // Draws from an optimiser's Gaussian are independent, and its chains are not meant to agree.
+  const bool has_sampler = std::ranges::any_of(
+      fit.recipe.parts(), [](const Recipe& block) { return block.sampling.has_value(); });
+  if (has_sampler && fit.samples() && fit.is_network()) check_mixing(fit, probe, health);
 }
 
 }  // namespace dubito

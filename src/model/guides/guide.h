@@ -42,7 +42,8 @@ inline constexpr std::string_view score_function = "score-function";
 /// A second, independent draw of a stand-in through which no gradient flows.
 struct SecondDraw {
   Value draw;
-  Value log_odds;  ///< log q(the stand-in's own draw) - log q(this one).
+  Value log_odds;                   ///< log q(the stand-in's own draw) - log q(this one).
+  std::optional<Value> replaces{};  ///< The node that it rivals, if that is not the stand-in.
 };
 
 /// What takes a latent site's place in the graph.
@@ -76,6 +77,10 @@ BoundGuide joined(std::vector<GuidePart> parts);
 /// The site's distribution under the guide, with its variables replaced by `bindings`.
 Distribution guided(const Site& site, const BoundGuide& guide, Purpose purpose,
                     const Bindings& bindings);
+
+/// The same for any of the model's values.
+std::vector<Value> guided(std::span<const Value> values, const BoundGuide& guide, Purpose purpose,
+                          const Bindings& bindings);
 
 /// Throws InputError for a discrete site.
 Bijection bijection_for(const Site& site);

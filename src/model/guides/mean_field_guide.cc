@@ -1,17 +1,14 @@
 #include "model/guides/mean_field_guide.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numbers>
-
 #include "core/fail.h"
 #include "distributions/normal.h"
 #include "dubito/ops.h"
+#include "graph/leaves.h"
 #include "model/guides/estimators.h"
+#include "model/guides/local_noise.h"
 #include "model/guides/location_scale.h"
 #include "model/traits.h"
-#include "model/weight_layers.h"
-#include "ops/families/noise.h"
+#include "ops/compute.h"
 
 namespace dubito {
 namespace {
@@ -30,14 +27,7 @@ StandIn gaussian_stand_in(const Site& site, Index rows, bool layered) {
     return {{q.mean, q.log_scale}, unit * draw, -kl, estimator::analytic_kl};
   }
   if (!layered) return q.along_path(site, noise);
-
-  const Bijection bijection = bijection_for(site);
-  const Value value = bijection.constrain(draw);
-  const Value entropy = sum(log_scale + (1 + std::log(2 * std::numbers::pi)) / 2);
-  return {{q.mean, q.log_scale},
-          value,
-          total_log_prob(site.distribution, value) + bijection.log_jacobian(draw) + entropy,
-          estimator::analytic_entropy};
+  return with_analytic_entropy(site, {q.mean, q.log_scale}, draw, sum(log_scale));
 }
 
 /// Starts at even odds.
@@ -52,30 +42,22 @@ StandIn finite_stand_in(const Site& site, Index rows) {
   Parameter logits{site.name + ":logits", site.value.shape(), {.spread = 0}};
   if (*count != 2) logits.shape.push_back(*count);
   if (site.value.per_row()) logits = by_row(logits, rows);
-  const Distribution q =
-      *count == 2 ? Bernoulli(sigmoid(logits.value())) : Categorical(logits.value());
+  Distribution q = *count == 2 ? Bernoulli(sigmoid(logits.value())) : Categorical(logits.value());
+  const Bounds range =
+      Family::of(site.distribution).bounds(Family::parameters_of(site.distribution));
+  if (constant_number(range.lower) != 0 && known_numbers(range.lower))
+    q = Truncated(q, range.lower);
   StandIn stand_in = stand_in_from(site, q, guide_draw(site, q));
   stand_in.parameters = {logits};
   return stand_in;
 }
 
-/// Outputs are independent Gaussians only if no weight serves a row twice.
-bool can_draw_outputs(const WeightLayer& layer) {
-  return layer.plain && !layer.convolves && layer.products.size() == 1 &&
-         layer.products[0].shape().size() == 1 &&
-         Family::of(layer.site->distribution).support == Support::real;
-}
-
 /// x W is Normal with mean x M and variance x^2 S^2.
-Value draw_outputs(const WeightLayer& layer, const Node& product) {
-  const LocationScale q(*layer.site, 0);
-  const Shape& shape = product.inputs[1].shape();
-  const Value x = product.inputs[0] * (layer.input_scales ? flatten(*layer.input_scales) : 1) *
-                  unit_of(*layer.site);
+Value independent_outputs(const Site& site, const Value& x, const Value& noise) {
+  const LocationScale q(site, 0);
+  const Shape shape{x.shape()[0], noise.shape()[0]};
   const Value variance = matmul(square(x), reshape(square(exp(q.log_scale.value())), shape));
-  // The floor keeps the square root's gradient finite on an input of zeros.
-  return matmul(x, reshape(q.mean.value(), shape)) +
-         sqrt(variance + 1e-16) * normal_noise(layer.site->name, product.type);
+  return matmul(x, reshape(q.mean.value(), shape)) + deviation_from(variance) * noise;
 }
 
 }  // namespace
@@ -85,17 +67,16 @@ BoundGuide mean_field_guide(const Scope& scope) {
     return is_discrete(site.distribution.support()) ? finite_stand_in(site, rows)
                                                     : gaussian_stand_in(site, rows, layered);
   };
-  if (!scope.local_noise) return {.stand_in = stand_in};
+  return {.stand_in = stand_in,
+          .perturb = drawing_outputs(locally_noisy_layers(scope), independent_outputs)};
+}
 
-  std::vector<WeightLayer> layers = weight_layers(scope.model, scope.data);
-  std::erase_if(layers, [&](const WeightLayer& layer) {
-    return std::ranges::count(scope.sites, layer.site) == 0 || !can_draw_outputs(layer);
-  });
-  const auto perturb = [layers](const Node& original, const Value& rebuilt, Purpose purpose) {
-    const WeightLayer* layer = purpose == Purpose::fitting ? layer_of(layers, original) : nullptr;
-    return layer == nullptr ? rebuilt : draw_outputs(*layer, Node::of(rebuilt));
-  };
-  return {.stand_in = stand_in, .perturb = perturb};
+BoundGuide mean_field_at_means(const Scope& scope) {
+  return {.stand_in = [rows = scope.rows](const Site& site) {
+    const LocationScale q(site, rows);
+    return with_analytic_entropy(site, {q.mean, q.log_scale}, q.mean.value(),
+                                 sum(q.log_scale.value()));
+  }};
 }
 
 BoundGuide mean_field_guide(const Model& model, const Data& data, bool local_noise) {

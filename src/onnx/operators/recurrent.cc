@@ -1,17 +1,17 @@
-// LSTM, GRU and RNN, unrolled. Each direction has a layer on its input and one on its state.
+// LSTM, GRU and RNN, as scans. Each direction has a layer on its input and one on its state.
 
 #include <algorithm>
 
 #include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
-#include "dubito/nn.h"
 #include "onnx/operators/broadcasting.h"
 #include "onnx/operators/folding.h"
 #include "onnx/operators/layers.h"
 #include "onnx/operators/selections.h"
 #include "ops/compute.h"
 #include "ops/internal.h"
+#include "ops/loops/nodes.h"
 #include "ops/resample.h"
 
 namespace dubito::onnx {
@@ -152,8 +152,6 @@ Operand recurrence(Call& call) {
   const Index features = x.shape()[x.row_axis(2)];
   if (!x.is_data() || rank_of(call.operand(2)) != 3 || call.integer("input_forget", 0) != 0)
     fail("it needs data, three axes of weights, and gates of its own for input and forgetting.");
-  if (steps > nn::longest_sequence)
-    fail("it has {} steps, but the limit is {}.", steps, nn::longest_sequence);
   const Index units = call.known(2).shape().back();
   const auto of_step = [&](const Value& value) {
     const Index width = value.shape().back();
@@ -162,6 +160,12 @@ Operand recurrence(Call& call) {
   const auto like_x = [&](const Operand& operand) {
     return aligned({x, operand}, budget)[1].plain();
   };
+
+  std::optional<Value> lengths;
+  if (call.has(4)) {
+    lengths = of_step(
+        like_x(with_shape(call.operand(4), {1, element_count(whole_shape(call.operand(4))), 1})));
+  }
 
   const std::size_t way = call.choice("direction", {"forward", "reverse", "bidirectional"});
   std::vector<Values> outputs(call.node.op == "LSTM" ? 3 : 2);  // Each for every direction.
@@ -176,24 +180,20 @@ Operand recurrence(Call& call) {
               : 0;
       state.push_back(of_step(expand(start, {{1, count, units}, true})));
     }
-    const Values terms = unstacked(cell.input_terms(x.plain()));
-    Values states(steps, 0);
-    for (Index i = 0; i < steps; ++i) {
-      const Index step = way == 1 || direction == 1 ? steps - 1 - i : i;
-      Values next = cell.step(of_step(terms[step]), state);
-      states[step] = next[0];
-      if (call.has(4)) {
-        const Value lengths = like_x(
-            with_shape(call.operand(4), {1, element_count(whole_shape(call.operand(4))), 1}));
-        const Value is_real = greater(of_step(lengths), static_cast<double>(step));
-        states[step] = where_positive(next[0], is_real);
-        for (std::size_t k = 0; k < state.size(); ++k) next[k] = where(is_real, next[k], state[k]);
-      }
-      state = std::move(next);
-    }
-    outputs[0].push_back(reshape(stack(states), {steps, 1, count, units}));
+    const auto step = [&](const Values& before, const Values& entries) {
+      Values next = cell.step(of_step(entries[0]), before);
+      if (!lengths) return Scanned{next, {next[0]}};
+      const Value is_real = greater(*lengths, entries[1]);
+      const Value output = where_positive(next[0], is_real);
+      for (std::size_t k = 0; k < next.size(); ++k) next[k] = blend(is_real, next[k], before[k]);
+      return Scanned{next, {output}};
+    };
+    const Scanned ran =
+        scan_course(step, state, {cell.input_terms(x.plain()), counting_numbers(steps)},
+                    {.steps = steps, .backwards = way == 1 || direction == 1});
+    outputs[0].push_back(reshape(ran.outputs[0], {steps, 1, count, units}));
     for (std::size_t k = 0; k < state.size(); ++k)
-      outputs[k + 1].push_back(reshape(state[k], {1, count, units}));
+      outputs[k + 1].push_back(reshape(ran.state[k], {1, count, units}));
   }
 
   std::optional<Batch> batch = x.batch();
