@@ -13,8 +13,10 @@ from pathlib import Path, PurePosixPath
 PUBLIC_HEADERS = {
     "error.h": "core",
     "tensor.h": "core",
+    "dimensions.h": "core",
     "value.h": "graph",
     "ops.h": "ops",
+    "scan.h": "ops",
     "distributions.h": "distributions",
     "posterior.h": "posterior",
     "predictive.h": "predictive",
@@ -32,6 +34,7 @@ PUBLIC_HEADERS = {
     "calibration.h": "posterior",
     "criticism.h": "criticism",
     "plots.h": "report",
+    "evaluation.h": "app",
     "dubito.h": "app",
 }
 

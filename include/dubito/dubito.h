@@ -3,8 +3,10 @@
 // The whole public interface.
 #include "dubito/calibration.h"
 #include "dubito/criticism.h"
+#include "dubito/dimensions.h"
 #include "dubito/distributions.h"
 #include "dubito/error.h"
+#include "dubito/evaluation.h"
 #include "dubito/fit.h"
 #include "dubito/guide.h"
 #include "dubito/inference.h"
@@ -16,6 +18,7 @@
 #include "dubito/posterior.h"
 #include "dubito/predictive.h"
 #include "dubito/sampler.h"
+#include "dubito/scan.h"
 #include "dubito/scores.h"
 #include "dubito/simulate.h"
 #include "dubito/tensor.h"

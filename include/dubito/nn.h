@@ -55,9 +55,6 @@ struct Recurrent {
   double state_start_scale = 0.5;
 };
 
-/// Recurrent layers are unrolled, so their time and memory grow with the number of steps.
-inline constexpr Index longest_sequence = 1000;
-
 /// The state [units] of an LSTM after it has read `x` [time, features], or only the first `length`
 /// steps if that per-row scalar is given. Later steps may hold any finite numbers.
 ///

@@ -7,6 +7,24 @@
 #include "graph/op.h"
 
 namespace dubito {
+namespace {
+
+std::vector<const Node*> loops_around(const Node& node) {
+  constexpr std::size_t deepest = 8;
+  if (node.op->starts_loop) return {&node};
+  std::vector<const Node*> loops;
+  for (const Value& input : node.inputs) {
+    for (const Node* start : Node::of(input).loops) {
+      if (std::ranges::count(loops, start) == 0) loops.push_back(start);
+      if (loops.size() > deepest) fail("scan: loops nest more than {} deep.", deepest);
+    }
+  }
+  if (node.op->ends_loop) std::erase(loops, &Node::of(node.inputs[0]));
+  std::ranges::sort(loops);
+  return loops;
+}
+
+}  // namespace
 
 Index Type::size() const { return element_count(shape); }
 
@@ -54,6 +72,7 @@ Value Node::make(const Op& op, std::vector<Value> inputs, Attributes attributes)
   if (node->type.size() == 0) {
     fail("{}: the shape {} has no elements.", op.name, to_string(node->type.shape));
   }
+  node->loops = loops_around(*node);
   return Value(std::shared_ptr<const Node>(std::move(node)));
 }
 

@@ -40,6 +40,9 @@ struct Node {
   Attributes attributes;
   Type type;
 
+  /// The starts of the loops at whose every step it has a value. Outside loops there are none.
+  std::vector<const Node*> loops;
+
   Node() = default;
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -57,5 +60,7 @@ struct Node {
 };
 
 inline const Type& type_of(const Value& value) { return Node::of(value).type; }
+
+inline bool is_in_loop(const Value& value) { return !Node::of(value).loops.empty(); }
 
 }  // namespace dubito

@@ -45,6 +45,12 @@ struct Op {
   /// The same once nothing is left to differentiate or to store, so the node needs neither rule.
   Absorb absorb_late = nullptr;
 
+  /// In an op that does not run as it stands: rewrites a graph that holds it to one that can run.
+  std::vector<Value> (*make_runnable)(std::span<const Value> roots) = nullptr;
+
+  bool starts_loop = false;  ///< A leaf. What depends on it has a value at each step.
+  bool ends_loop = false;    ///< A result of the loop that its first input starts.
+
   bool random = false;       ///< Reads the frame's key.
   bool elementwise = false;  ///< With no scratch, and broadcasting if its shapes differ.
   bool branches = false;  ///< Takes its second input where its first is positive, else its third.
@@ -73,6 +79,10 @@ constexpr Op describe_op() {
   if constexpr (requires { Definition::view; }) op.view = Definition::view;
   if constexpr (requires { Definition::absorb; }) op.absorb = Definition::absorb;
   if constexpr (requires { Definition::absorb_late; }) op.absorb_late = Definition::absorb_late;
+  if constexpr (requires { Definition::make_runnable; })
+    op.make_runnable = Definition::make_runnable;
+  if constexpr (requires { Definition::starts_loop; }) op.starts_loop = true;
+  if constexpr (requires { Definition::ends_loop; }) op.ends_loop = true;
   if constexpr (requires { Definition::joins_sums; }) op.joins_sums = true;
   if constexpr (requires { Definition::elementwise; }) op.elementwise = true;
   if constexpr (requires { Definition::branches; }) op.branches = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_set>
+#include <utility>
 
 #include "graph/leaves.h"
 #include "graph/op.h"
@@ -21,11 +22,16 @@ std::string fingerprint(const Value& value) {
   for (const Index integer : node.attributes.integers) append(integer);
   if (const auto number = constant_number(value); number && node.type.shape.empty()) {
     append(std::bit_cast<std::uint64_t>(*number));
-  } else if (node.attributes.tensor || !node.attributes.body.empty()) {
+  } else if (node.attributes.tensor || !node.attributes.body.empty() || node.op->starts_loop) {
     text += '@';
     append(address(&node));
   }
   return text + ':' + node.attributes.label;
+}
+
+/// A parameter or noise.
+bool is_drawn(const Node& node) {
+  return node.op->random || (is_variable(node) && !node.type.per_row);
 }
 
 std::vector<Value> absorb_users(std::span<const Value> roots, Op::Absorb Op::*rule) {
@@ -34,15 +40,14 @@ std::vector<Value> absorb_users(std::span<const Value> roots, Op::Absorb Op::*ru
   const auto varies = [&](const Value& value) { return varying.contains(&Node::of(value)); };
   return rewrite(roots, [&](const Node& original, const Value& rebuilt) {
     const bool follows = std::ranges::any_of(original.inputs, varies);
-    if (follows || original.op->random || (is_variable(original) && !original.type.per_row)) {
-      varying.insert(&original);
-    }
+    if (follows || is_drawn(original) || original.op->starts_loop) varying.insert(&original);
     const Node& consumer = Node::of(rebuilt);
     for (std::size_t i = 0; i < consumer.inputs.size(); ++i) {
       const Node& producer = Node::of(consumer.inputs[i]);
       const Op::Absorb absorb = producer.op->*rule;
       if (absorb == nullptr || uses.at(&Node::of(original.inputs[i])) > 1) continue;
-      if (follows && !varies(original.inputs[i])) continue;  // It would run more often.
+      if ((follows && !varies(original.inputs[i])) || producer.loops != consumer.loops)
+        continue;  // It would run more often.
       if (auto fused = absorb(producer, consumer)) return *fused;
     }
     return rebuilt;
@@ -107,8 +112,28 @@ std::vector<Value> merge_duplicates(std::span<const Value> roots) {
   });
 }
 
+std::unordered_set<const Node*> varying_loops(std::span<const Value> roots,
+                                              const std::function<bool(const Node&)>& is_source) {
+  const std::vector<Value> order = topological_order(roots);
+  std::unordered_set<const Node*> starts;
+  std::unordered_set<const Node*> varying;
+  const auto varies = [&](const Value& value) { return varying.contains(&Node::of(value)); };
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const Value& value : order) {
+      const Node& node = Node::of(value);
+      if (!is_source(node) && !starts.contains(&node) && std::ranges::none_of(node.inputs, varies))
+        continue;
+      varying.insert(&node);
+      for (const Node* start : node.loops) grew = starts.insert(start).second || grew;
+      if (node.op->ends_loop) grew = starts.insert(&Node::of(node.inputs[0])).second || grew;
+    }
+  }
+  return starts;
+}
+
 FixedSplit split_fixed_work(std::span<const Value> roots) {
   FixedSplit split;
+  const std::unordered_set<const Node*> loops = varying_loops(roots, is_drawn);
   std::unordered_set<const Node*> varying;
   std::unordered_map<const Node*, Value> stand_ins;
   const auto varies = [&](const Value& value) { return varying.contains(&Node::of(value)); };
@@ -122,8 +147,7 @@ FixedSplit split_fixed_work(std::span<const Value> roots) {
   };
   split.rest = rewrite(roots, [&](const Node& /*original*/, const Value& rebuilt) {
     const Node& node = Node::of(rebuilt);
-    if (!node.op->random && !(is_variable(node) && !node.type.per_row) &&
-        std::ranges::none_of(node.inputs, varies))
+    if (!is_drawn(node) && !loops.contains(&node) && std::ranges::none_of(node.inputs, varies))
       return rebuilt;
     std::vector<Value> inputs;
     for (const Value& input : node.inputs) inputs.push_back(cut(input));

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "graph/node.h"
@@ -28,6 +29,11 @@ std::vector<Value> substitute(std::span<const Value> roots, const Bindings& bind
 
 /// Merges nodes that apply the same op to the same inputs.
 std::vector<Value> merge_duplicates(std::span<const Value> roots);
+
+/// The starts of the loops in which some value depends on a node that `is_source` accepts. A pass
+/// that cuts fixed work out of a graph must take those starts as sources too.
+std::unordered_set<const Node*> varying_loops(std::span<const Value> roots,
+                                              const std::function<bool(const Node&)>& is_source);
 
 /// A graph without the work on each row that no parameter or noise changes, such as frozen layers.
 struct FixedSplit {

@@ -12,6 +12,14 @@
 namespace dubito {
 namespace {
 
+StagedGraph runnable_stages(std::span<const Value> roots) {
+  const std::vector<Value> merged = merge_duplicates(roots);
+  for (const Value& value : topological_order(merged)) {
+    if (const auto pass = Node::of(value).op->make_runnable) return assign_stages(pass(merged));
+  }
+  return assign_stages(merged);
+}
+
 template <class T>
 std::vector<Code<T>> lower_nodes(const StagedGraph& graph, Index lanes) {
   std::vector<Lowering> lowerings;
@@ -117,7 +125,7 @@ Program<T> Program<T>::compile(std::span<const Value> outputs, std::span<const V
                                Index rows) {
   std::vector<Value> roots(row_totals.begin(), row_totals.end());
   roots.insert(roots.end(), outputs.begin(), outputs.end());
-  const StagedGraph graph = assign_stages(merge_duplicates(roots));
+  const StagedGraph graph = runnable_stages(roots);
   rows = std::max<Index>(rows, 1);
   const GraphCost demands = demands_of<T>(graph);
   Program program = assemble<T>(graph, std::ssize(row_totals), choose_lanes(rows, demands));
@@ -128,12 +136,12 @@ Program<T> Program<T>::compile(std::span<const Value> outputs, std::span<const V
 
 template <class T>
 Program<T> Program<T>::compile_for_one_row(std::span<const Value> outputs) {
-  return assemble<T>(assign_stages(merge_duplicates(outputs)), 0, 1);
+  return assemble<T>(runnable_stages(outputs), 0, 1);
 }
 
 template <class T>
 bool Program<T>::suits_one_lane(std::span<const Value> outputs, Index rows) {
-  return rows == 1 || is_faster_in_one_lane(rows, demands_of<T>(assign_stages(outputs)));
+  return rows == 1 || is_faster_in_one_lane(rows, demands_of<T>(runnable_stages(outputs)));
 }
 
 template struct Program<float>;

@@ -27,12 +27,23 @@ RemainingModel without_fixed_work(const Model& whole) {
     return replaced.contains(node) ? replaced.at(node) : value;
   };
 
+  const auto is_noisy = [](const Node& node) { return node.op->random || dropout_rate(node); };
+  std::vector<Value> roots;
+  std::unordered_set<const Node*> sites;
+  for (const Site& site : whole.sites()) {
+    sites.insert(&Node::of(site.value));
+    for (const Value& parameter : Family::parameters_of(site.distribution))
+      roots.push_back(parameter);
+  }
+  const std::unordered_set<const Node*> loops = varying_loops(
+      roots, [&](const Node& node) { return is_noisy(node) || sites.contains(&node); });
+
   for (const Site& site : whole.sites()) {
     const Parameters parameters = Family::parameters_of(site.distribution);
     for (const Value& value : topological_order(parameters)) {
       const Node& node = Node::of(value);
-      const bool is_noisy = node.op->random || dropout_rate(node);
-      if (varies(value) || !(is_noisy || std::ranges::any_of(node.inputs, varies))) continue;
+      const bool is_source = is_noisy(node) || loops.contains(&node);
+      if (varies(value) || !(is_source || std::ranges::any_of(node.inputs, varies))) continue;
       std::vector<Value> inputs;
       inputs.reserve(node.inputs.size());
       for (const Value& input : node.inputs) inputs.push_back(replacement(input));

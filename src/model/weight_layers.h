@@ -10,7 +10,7 @@ namespace dubito {
 /// A latent site that supplies the weights of matrix products or convolutions.
 struct WeightLayer {
   const Site* site = nullptr;
-  std::vector<Value> products{};  ///< Several if the layer is recurrent.
+  std::vector<Value> products{};  ///< One in a loop stands for those of all its steps.
   bool convolves = false;
   Index fan_in = 0;
   bool reads_data = false;  ///< No latent site comes between the data and its input.
@@ -19,6 +19,9 @@ struct WeightLayer {
   /// `input_scales` [fan-in, 1], as gates are. Nothing but `products` uses the site.
   bool plain = false;
   std::optional<Value> input_scales{};
+
+  /// Whether it has several products, or one in a loop.
+  [[nodiscard]] bool is_repeated() const;
 };
 
 /// The model's layers, found in its graph, so that a hand-written one counts as a stock one does.

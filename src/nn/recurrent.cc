@@ -1,19 +1,19 @@
-// Recurrent layers, unrolled into ordinary ops. Every step multiplies by the same weight values,
-// from which dropout and the Laplace approximation know each as one layer.
+// Recurrent layers, each a scan over the steps of its input.
 
 #include <functional>
 
 #include "core/fail.h"
 #include "core/shape.h"
 #include "dubito/nn.h"
+#include "dubito/scan.h"
 #include "nn/layers.h"
+#include "ops/families/window.h"
 #include "ops/internal.h"
 
 namespace dubito::nn {
 namespace {
 
-/// Empty before the first step, where the state is 0 and its products are left out.
-using State = std::optional<Value>;
+using State = std::vector<Value>;
 
 /// Each gate has sites of its own, so that no product has to be sliced.
 struct Gate {
@@ -23,8 +23,8 @@ struct Gate {
 
   [[nodiscard]] Value from_input(const Value& x) const { return matmul(x, input_weights) + bias; }
 
-  [[nodiscard]] Value from_both(const Value& x, const State& h) const {
-    return h ? from_input(x) + matmul(*h, state_weights) : from_input(x);
+  [[nodiscard]] Value from_both(const Value& x, const Value& h) const {
+    return from_input(x) + matmul(h, state_weights);
   }
 };
 
@@ -47,33 +47,33 @@ void check_inputs(std::string_view layer, const std::string& name, const Value& 
     fail("{} \"{}\": its input has shape {}, but must be [time, features].", layer, name,
          to_string(x.shape()));
   }
-  if (x.shape()[0] > longest_sequence) {
-    fail("{} \"{}\": its input has {} steps, but the limit is {}. Crop or subsample the sequences.",
-         layer, name, x.shape()[0], longest_sequence);
-  }
   if (length && !length->shape().empty()) {
     fail("{} \"{}\": its length has shape {}, but must be a scalar.", layer, name,
          to_string(length->shape()));
   }
 }
 
-/// Calls `advance` on each step of `x` in turn, and keeps what it gave at the last real one. Later
-/// steps run on zeros, so that no padding can overflow into the gradient.
-Value unroll(const Value& x, const std::optional<Value>& length,
-             const std::function<Value(const Value&)>& advance) {
-  const Index steps = x.shape()[0];
-  Value last = 0;
-  for (Index t = 0; t < steps; ++t) {
-    const Value step = gather(x, static_cast<double>(t));
-    if (!length) {
-      last = advance(step);
-      continue;
-    }
-    const auto reaches = [&](Index u) { return greater(*length, static_cast<double>(u)); };
-    const Value is_last = t + 1 < steps ? reaches(t) - reaches(t + 1) : reaches(t);
-    last = last + is_last * advance(reaches(t) * step);
+/// Calls `advance` on each step of `x` in turn, and gives the state's first value after the last
+/// real one. Later steps run on zeros, so that no padding can overflow into the gradient.
+Value last_output(const Value& x, const std::optional<Value>& length, State initial,
+                  const std::function<State(const State&, const Value&)>& advance) {
+  if (!length) {
+    const auto step = [&](const State& state, const State& entries) {
+      return Scanned{advance(state, entries[0])};
+    };
+    return scan(step, initial, {x}).state[0];
   }
-  return last;
+  const Index steps = x.shape()[0];
+  const Value is_real = greater(*length, counting_numbers(steps));
+  const Value is_last =
+      steps > 1 ? is_real - padded(slice(is_real, 1, steps - 1), 0, 1, 0) : is_real;
+  const auto step = [&](const State& state, const State& entries) {
+    State next = advance(state, entries[0]);
+    next.push_back(state.back() + entries[1] * next[0]);
+    return Scanned{next};
+  };
+  initial.push_back(zeros(initial[0].shape()));
+  return scan(step, initial, {with_unit_axis(is_real) * x, is_last}).state.back();
 }
 
 }  // namespace
@@ -86,13 +86,12 @@ Value lstm(Model& model, const std::string& name, const Value& x, const Recurren
   const Gate forget = declare_gate(model, name + ".forget_gate", x, options, remembering_bias);
   const Gate output = declare_gate(model, name + ".output_gate", x, options);
   const Gate candidate = declare_gate(model, name + ".candidate", x, options);
-  State h;
-  State cell;
-  return unroll(x, length, [&](const Value& step) {
+  const State initial(2, zeros({options.units}));
+  return last_output(x, length, initial, [&](const State& state, const Value& step) {
+    const Value& h = state[0];
     const Value written = sigmoid(input.from_both(step, h)) * tanh(candidate.from_both(step, h));
-    cell = cell ? sigmoid(forget.from_both(step, h)) * *cell + written : written;
-    h = sigmoid(output.from_both(step, h)) * tanh(*cell);
-    return *h;
+    const Value cell = sigmoid(forget.from_both(step, h)) * state[1] + written;
+    return State{sigmoid(output.from_both(step, h)) * tanh(cell), cell};
   });
 }
 
@@ -103,13 +102,12 @@ Value gru(Model& model, const std::string& name, const Value& x, const Recurrent
   const Gate reset = declare_gate(model, name + ".reset_gate", x, options);
   const Gate update = declare_gate(model, name + ".update_gate", x, options, remembering_bias);
   const Gate candidate = declare_gate(model, name + ".candidate", x, options);
-  State h;
-  return unroll(x, length, [&](const Value& step) {
-    const Value recalled =
-        h ? sigmoid(reset.from_both(step, h)) * matmul(*h, candidate.state_weights) : Value(0);
+  const State initial{zeros({options.units})};
+  return last_output(x, length, initial, [&](const State& state, const Value& step) {
+    const Value& h = state[0];
+    const Value recalled = sigmoid(reset.from_both(step, h)) * matmul(h, candidate.state_weights);
     const Value fresh = tanh(candidate.from_input(step) + recalled);
-    h = fresh + sigmoid(update.from_both(step, h)) * (h ? *h - fresh : -fresh);
-    return *h;
+    return State{fresh + sigmoid(update.from_both(step, h)) * (h - fresh)};
   });
 }
 

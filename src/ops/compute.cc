@@ -85,7 +85,8 @@ std::vector<Value> variables_of(std::span<const Value> values) {
 
 std::optional<Tensor> known_numbers(const Value& value) {
   if (const auto& constant = Node::of(value).attributes.tensor) return constant;
-  if (value.per_row() || !variables_of({&value, 1}).empty() || has_noise({&value, 1})) {
+  if (value.per_row() || is_in_loop(value) || !variables_of({&value, 1}).empty() ||
+      has_noise({&value, 1})) {
     return std::nullopt;
   }
   return compute(value);

@@ -1,5 +1,5 @@
-// A weight that is used many times, as in a recurrent layer, gets a gradient from each use. Here
-// those come to share one total, where each would have its own to clear and to add up.
+// A weight that is used many times gets a gradient from each use. Here those come to share one
+// total, where each would have its own to clear and to add up.
 
 #include "ops/streamline.h"
 
@@ -7,6 +7,7 @@
 
 #include "graph/op.h"
 #include "graph/passes.h"
+#include "ops/hard_swish.h"
 #include "ops/internal.h"
 
 namespace dubito {
@@ -46,7 +47,8 @@ std::vector<Value> join_sums(std::span<const Value> roots) {
   };
   return rewrite(roots, [&](const Node& original, const Value& rebuilt) {
     const Node& node = Node::of(rebuilt);
-    const bool joins = adds_equal_types(node) && std::ranges::all_of(node.inputs, is_sum) &&
+    const bool joins = node.loops.empty() && adds_equal_types(node) &&
+                       std::ranges::all_of(node.inputs, is_sum) &&
                        std::ranges::all_of(original.inputs, is_used_once);
     return joins ? apply<JoinedSums>(node.inputs) : rebuilt;
   });
@@ -55,7 +57,10 @@ std::vector<Value> join_sums(std::span<const Value> roots) {
 }  // namespace
 
 std::vector<Value> streamline(std::span<const Value> roots) {
-  return fuse_late(join_sums(merge_duplicates(rewrite(roots, add_wholes))));
+  const auto shorten = [](const Node& original, const Value& rebuilt) {
+    return with_fused_hard_swish(add_wholes(original, rebuilt));
+  };
+  return fuse_late(join_sums(merge_duplicates(rewrite(roots, shorten))));
 }
 
 }  // namespace dubito

@@ -1,17 +1,14 @@
 #include "ops/tangent.h"
 
-#include <unordered_map>
-
 #include "core/fail.h"
 #include "graph/leaves.h"
 #include "ops/internal.h"
+#include "ops/loops/derivatives.h"
 
 namespace dubito {
 namespace {
 
-using ConstantTensor = std::unordered_map<const Node*, Tangent>;
-
-Tangent sum_of_shares(const Value& y, const ConstantTensor& known) {
+Tangent sum_of_shares(const Value& y, const LoopTangents::Known& known) {
   const Node& node = Node::of(y);
   Tangent total;
   for (std::size_t i = 0; i < node.inputs.size(); ++i) {
@@ -26,15 +23,22 @@ Tangent sum_of_shares(const Value& y, const ConstantTensor& known) {
 }  // namespace
 
 std::vector<Tangent> tangents(std::span<const Value> roots, const Bindings& steps) {
-  ConstantTensor known;
-  for (const Value& value : topological_order(roots)) {
-    const Node& node = Node::of(value);
-    const auto step = is_variable(node) ? steps.find(node.attributes.label) : steps.end();
-    Tangent change = step != steps.end() ? step->second : sum_of_shares(value, known);
-    // Nothing exceeds itself, so this adds zeros of the whole type.
-    if (change && type_of(*change) != node.type) change = *change + greater(value, value);
-    known.emplace(&node, change);
-  }
+  const std::vector<Value> order = topological_order(roots);
+  LoopTangents loops(order);
+  LoopTangents::Known known;
+  do {
+    for (const Value& value : order) {
+      const Node& node = Node::of(value);
+      const auto step = is_variable(node) ? steps.find(node.attributes.label) : steps.end();
+      const bool is_looped = role_of(node) == LoopRole::state || role_of(node) > LoopRole::entry;
+      Tangent change = step != steps.end() ? step->second
+                       : is_looped         ? loops.of(value, known)
+                                           : sum_of_shares(value, known);
+      // Nothing exceeds itself, so this adds zeros of the whole type.
+      if (change && type_of(*change) != node.type) change = *change + greater(value, value);
+      known.insert_or_assign(&node, change);
+    }
+  } while (loops.found_more());
   std::vector<Tangent> result;
   for (const Value& root : roots) result.push_back(known.at(&Node::of(root)));
   return result;

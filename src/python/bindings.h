@@ -12,6 +12,7 @@ using nb::literals::operator""_a;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 void bind_ops(nb::module_ ops);
+void bind_scan(nb::module_ ops);
 void bind_distributions(nb::module_ distributions);
 void bind_model(const nb::module_& model);
 void bind_layers(nb::module_ layers);

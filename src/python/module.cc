@@ -62,6 +62,7 @@ void bind_module(nb::module_& core) {
   core.def("set_default_threads", set_default_threads, "threads"_a);
   bind_monitor(core);
   bind_ops(core.def_submodule("ops"));
+  bind_scan(core.def_submodule("ops"));
   bind_distributions(core.def_submodule("distributions"));
   bind_model(core.def_submodule("model"));
   bind_layers(core.def_submodule("nn"));

@@ -11,6 +11,7 @@
 #include "model/weight_layers.h"
 #include "ops/gradient.h"
 #include "ops/internal.h"
+#include "ops/loops/nodes.h"
 #include "support/errors.h"
 #include "support/graphs.h"
 
@@ -137,7 +138,7 @@ TEST_P(RecurrentLayer, EachWeightIsOnePlainLayer) {
   EXPECT_EQ(layers.size(), GetParam() ? 8 : 6);
   for (const WeightLayer& layer : layers) {
     EXPECT_TRUE(layer.plain) << layer.site->name;
-    EXPECT_GE(layer.products.size(), steps - 1) << layer.site->name;
+    EXPECT_TRUE(layer.is_repeated()) << layer.site->name;
   }
 }
 
@@ -153,7 +154,10 @@ std::map<std::string, std::vector<Numbers>> masks_of(const Value& output, const 
   }
   std::map<std::string, std::vector<Numbers>> masks;
   const std::vector<Numbers> values = run_graph(ratios, data, rows);
-  for (std::size_t i = 0; i < values.size(); ++i) masks[layers[i]].push_back(values[i]);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    // The first state is 0, which hides its mask.
+    if (!std::isnan(values[i][0])) masks[layers[i]].push_back(values[i]);
+  }
   return masks;
 }
 
@@ -163,7 +167,7 @@ TEST_P(RecurrentLayer, DropoutKeepsEachMaskAlongTheSequence) {
   const BoundGuide guide = dropout_guide(model_, {}, {.rate = 0.5});
   for (const Purpose purpose : {Purpose::fitting, Purpose::predicting}) {
     const Distribution masked = guided(model_.sites().back(), guide, purpose, {});
-    const auto masks = masks_of(Family::parameters_of(masked)[0], data_);
+    const auto masks = masks_of(unroll_row_loops(Family::parameters_of(masked))[0], data_);
     EXPECT_EQ(masks.size(), GetParam() ? 8 : 6);
     std::set<double> entries;
     for (const auto& [layer, by_step] : masks) {
@@ -179,6 +183,17 @@ TEST_P(RecurrentLayer, DropoutKeepsEachMaskAlongTheSequence) {
   }
 }
 
+TEST_P(RecurrentLayer, HasAsManyNodesAtAnyLength) {
+  const auto nodes_at = [&](Index length) {
+    Model model;
+    const Value x = model.input("x", {length, features});
+    const Value state = (GetParam() ? nn::lstm : nn::gru)(model, "r", x, {.units = units}, {});
+    const Value slope = gradients(sum_rows(sum(state)), {&model.sites()[0].value, 1})[0];
+    return topological_order({&slope, 1}).size();
+  };
+  EXPECT_EQ(nodes_at(50'000), nodes_at(steps));
+}
+
 TEST_P(RecurrentLayer, StartsByRemembering) {
   declare(/*with_length=*/false);
   const std::string keeper = GetParam() ? "r.forget_gate.bias" : "r.update_gate.bias";
@@ -188,7 +203,6 @@ TEST_P(RecurrentLayer, StartsByRemembering) {
 TEST_P(RecurrentLayer, RefusesWhatIsNoSequence) {
   EXPECT_THAT([&] { declare(false, {4}); }, fails_with("[4], but must be [time, features]"));
   model_ = {};
-  EXPECT_THAT([&] { declare(false, {1001, 1}); }, fails_with("1001 steps, but the limit is 1000"));
   const Value x = model_.input("other", {2, 2});
   EXPECT_THAT([&] { nn::gru(model_, "g", x, {}, x); }, fails_with("length has shape [2, 2]"));
 }

@@ -123,6 +123,7 @@ STORED_MODELS = {
     "sales-dropout": (),
     "sales-laplace": (),
     "sales-vi": (),
+    "sequences-gru": (),
     "sequences-lstm": (),
 }
 

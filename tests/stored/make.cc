@@ -100,6 +100,7 @@ void add_fits() {
                        .network = folder.write("net.onnx", network.bytes()),
                        .options = {.keep = 4}});
   add_fit("lstm", {.data = {"sequences.npz"}, .network = "lstm:2", .method = "map"});
+  add_fit("gru", {.data = {"sequences.npz"}, .network = "gru:2", .method = "laplace"});
 }
 
 /// Each likelihood, and a table with a calendar, many levels, units and gaps. Its new rows lie

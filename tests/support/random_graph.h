@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "dubito/error.h"
+#include "dubito/ops.h"
+#include "dubito/scan.h"
 #include "graph/leaves.h"
 #include "graph/op.h"
 #include "ops/registry.h"
@@ -31,12 +33,14 @@ class RandomGraph {
 
     std::vector<const Op*> ops = stored_ops();
     for (const Op* leaf : leaf_ops()) std::erase(ops, leaf);
+    for (const Op* part : loop_ops()) std::erase(ops, part);
     while (!ops.empty()) {
       const auto op = ops.begin() + below(std::ssize(ops));
       constexpr int most_tries = 20'000;
       for (int tries = 0; tries < most_tries && !try_to_apply(**op, tries > 2000);) ++tries;
       ops.erase(op);
     }
+    add_loop();
   }
 
   [[nodiscard]] Posterior posterior() const { return PosteriorContents::wrap(contents_); }
@@ -56,6 +60,17 @@ class RandomGraph {
     (per_row ? data_ : contents_.table)[name] =
         Tensor(whole, uniform_numbers(key_.with(name), element_count(whole), 0.1, 0.9));
     keep(variable(name, {shape, per_row}));
+  }
+
+  /// Its nodes fit together in too few ways to find by trial.
+  void add_loop() {
+    const Value& weight = values_[below(leaves_)];
+    const auto step = [&](const Value& state, const Value& entry) {
+      return std::pair(tanh(state * mean(weight) + entry), state);
+    };
+    const auto [last, all] = scan(step, 1, flatten(values_[below(leaves_)]));
+    keep(last);
+    keep(all);
   }
 
   /// An op that is hard to please gets only leaves. If it slides a window, they are images and

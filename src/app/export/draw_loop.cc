@@ -1,7 +1,6 @@
 #include "app/export/draw_loop.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_set>
 
 #include "app/export/translate.h"
@@ -13,6 +12,7 @@
 #include "graph/passes.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
+#include "ops/loops/nodes.h"
 #include "posterior/evaluate.h"
 
 namespace dubito::exported {
@@ -33,6 +33,7 @@ class DrawLoop {
     for (const Value& root : roots_) used_.insert(&Node::of(root));
     for (const Value& value : order_) {
       const Node& node = Node::of(value);
+      places_.emplace(&node, places_.size());
       const bool is_drawn = node.op->random || (is_variable(node) && !node.type.per_row);
       if (is_drawn || std::ranges::any_of(node.inputs, [&](const Value& x) { return varies(x); }))
         varying_.insert(&node);
@@ -130,18 +131,20 @@ class DrawLoop {
 
   /// The per-row values that have no wire yet, each after its inputs.
   [[nodiscard]] std::vector<Value> unwritten_under(const Value& root, bool enters_branches) const {
-    std::unordered_set<const Node*> wanted{&Node::of(root)};
+    std::unordered_set<const Node*> seen;
     std::vector<Value> values;
-    if (wires_.contains(&Node::of(root))) return values;
-    for (const Value& value : std::views::reverse(order_)) {
-      const Node& node = Node::of(value);
-      if (!wanted.contains(&node) || !node.type.per_row || wires_.contains(&node)) continue;
-      values.push_back(value);
+    const auto want = [&](const Value& value) {
+      const Node* node = &Node::of(value);
+      if (value.per_row() && !wires_.contains(node) && seen.insert(node).second)
+        values.push_back(value);
+    };
+    want(root);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      const Node& node = Node::of(values[k]);
       const std::size_t count = node.op->branches && !enters_branches ? 1 : node.inputs.size();
-      for (const Value& input : std::span(node.inputs).first(count))
-        wanted.insert(&Node::of(input));
+      std::ranges::for_each(std::span(node.inputs).first(count), want);
     }
-    std::ranges::reverse(values);
+    std::ranges::sort(values, {}, [&](const Value& value) { return places_.at(&Node::of(value)); });
     return values;
   }
 
@@ -189,7 +192,8 @@ class DrawLoop {
   Wire rows_;
   std::vector<Value> roots_;
   std::vector<Value> order_;
-  std::unordered_set<const Node*> varying_;  ///< From draw to draw.
+  std::unordered_map<const Node*, std::size_t> places_;  ///< In that order.
+  std::unordered_set<const Node*> varying_;              ///< From draw to draw.
   std::unordered_set<const Node*> used_;
   std::unordered_map<const Node*, Wire> wires_;
 };
@@ -202,6 +206,7 @@ DrawnValues write_draws(const PosteriorContents& posterior, const DrawOptions& o
   std::vector<Value> roots(of_each_draw.begin(), of_each_draw.end());
   roots.insert(roots.end(), of_any_draw.begin(), of_any_draw.end());
   if (options.deterministic) roots = without_noise(roots);
+  roots = unroll_row_loops(merge_duplicates(roots));
   return DrawLoop(posterior, options, inputs, merge_duplicates(without_solves(roots)))
       .write(of_each_draw.size());
 }

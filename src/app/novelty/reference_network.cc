@@ -11,6 +11,7 @@
 #include "graph/passes.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
+#include "ops/loops/nodes.h"
 #include "posterior/evaluate.h"
 #include "predictive/class_mixture.h"
 #include "predictive/parameters.h"
@@ -48,10 +49,11 @@ ReferenceNetwork::ReferenceNetwork(const PosteriorContents& posterior, int threa
     std::size_t depth = 0;
     for (const Value& input : node.inputs) depth = std::max(depth, depths.at(&Node::of(input)));
     if (is_layer(node)) {
-      if (depth++ == layer_inputs_.size()) layer_inputs_.push_back(node.inputs[0]);
+      if (!is_in_loop(value) && depth++ == layer_inputs_.size())
+        layer_inputs_.push_back(node.inputs[0]);
       const Type& matrix = node.input_type(1);
-      row_work_ += static_cast<double>(node.type.size()) * static_cast<double>(matrix.size()) /
-                   static_cast<double>(matrix.shape.back());
+      row_work_ += static_cast<double>(repeats_of(value) * node.type.size()) *
+                   static_cast<double>(matrix.size()) / static_cast<double>(matrix.shape.back());
     }
     depths[&node] = depth;
   }

@@ -13,6 +13,7 @@
 #include "graph/op.h"
 #include "inference/laplace/curvature.h"
 #include "ops/families/window.h"
+#include "ops/loops/nodes.h"
 
 namespace dubito {
 namespace {
@@ -25,11 +26,11 @@ Members members_of(const LinearLayer& layer) {
   return members;
 }
 
-/// A matrix product is a 1 x 1 convolution over the leading axes of its input.
-kernels::Window window_of(const Value& product) {
+/// A matrix product is a 1 x 1 convolution over the leading axes of its `input`, which has one for
+/// the steps of each loop around it.
+kernels::Window window_of(const Value& product, const Type& input) {
   const Node& node = Node::of(product);
   if (node.op->name == "conv2d") return conv_window(node);
-  const Type& input = node.input_type(0);
   return {.height = input.size() / input.shape.back(), .channels = input.shape.back()};
 }
 
@@ -68,12 +69,12 @@ class Factors {
     }
   }
 
-  void add_inputs(const Value& product, const double* tile, Index lanes, Numbers& weights) {
+  void add_inputs(const kernels::Window& window, const double* tile, Index lanes,
+                  Numbers& weights) {
     for (double& weight : weights) {
       total_weight_ += weight;
       weight = std::sqrt(weight);
     }
-    const kernels::Window window = window_of(product);
     AlignedVector<double> patch(lines_ * lanes);
     for (Index first = 0; first < std::ssize(weights); first += lanes) {
       std::fill(patch.end() - lanes, patch.end(), 1.0);  // The input of a bias.
@@ -142,11 +143,15 @@ void add_term(const Mode& mode, const Value& term, std::span<const Index> rows,
               const std::vector<LinearLayer>& layers, std::vector<Factors>& factors) {
   std::vector<Value> products;
   std::vector<Value> inputs;
+  std::vector<kernels::Window> windows;
   std::vector<Factors*> owners;
   for (std::size_t i = 0; i < layers.size(); ++i) {
     for (const Value& product : layers[i].products) {
+      const std::optional<Value> input = at_every_step(Node::of(product).inputs[0], {&term, 1});
+      if (!input) continue;
       products.push_back(product);
-      inputs.push_back(Node::of(product).inputs[0]);
+      inputs.push_back(*input);
+      windows.push_back(window_of(product, type_of(*input)));
       owners.push_back(&factors[i]);
     }
   }
@@ -160,7 +165,7 @@ void add_term(const Mode& mode, const Value& term, std::span<const Index> rows,
     mode.context();
     executor.load(rows.subspan(first, std::min(lanes, std::ssize(rows) - first)));
     for (Index i = 0; i < count; ++i) {
-      const Index places = type_of(products[i]).size() / products[i].shape().back();
+      const Index places = windows[i].out_height() * windows[i].out_width();
       weights[i].assign(pass.reaches(i) ? places * lanes : 0, 0);
     }
     for (Index element = 0; element < type_of(term).size(); ++element) {
@@ -171,7 +176,7 @@ void add_term(const Mode& mode, const Value& term, std::span<const Index> rows,
       }
     }
     for (Index i = 0; i < count; ++i) {
-      owners[i]->add_inputs(products[i], executor.output(count + i), lanes, weights[i]);
+      owners[i]->add_inputs(windows[i], executor.output(count + i), lanes, weights[i]);
     }
   }
 }
@@ -194,7 +199,7 @@ std::vector<CurvatureBlock> kronecker_blocks(const Mode& mode,
   Index work = (1 + lines_per_row(terms)) * mode.problem.row_work;
   for (const LinearLayer& layer : layers) {
     for (const Value& product : layer.products) {
-      const Index size = type_of(product).size();
+      const Index size = repeats_of(product) * type_of(product).size();
       const Index outputs = product.shape().back();
       work += size / outputs * layer.fan_in * layer.fan_in + lines_per_row(terms) * size * outputs;
     }

@@ -9,6 +9,7 @@
 #include "graph/passes.h"
 #include "kernels/table.h"
 #include "ops/internal.h"
+#include "ops/loops/nodes.h"
 #include "ops/registry.h"
 #include "ops/special_functions.h"
 
@@ -45,6 +46,17 @@ Code<T> noise_code(const Type& type, const Lowering& lowering, std::uint64_t str
   return {.run = run, .scratch = size * block_rows};
 }
 
+Type noise_type(const Node& node, std::span<const Index> integers) {
+  if (is_building_step()) {
+    fail(
+        "scan: the noise \"{}\" is drawn inside a step, and would be the same at every one. Draw "
+        "it "
+        "outside with an axis for the steps, and pass it as a sequence.",
+        node.attributes.label);
+  }
+  return Type::from_integers(integers);
+}
+
 /// Its integers are its type.
 struct NormalNoise {
   static constexpr std::string_view name = "normal_noise";
@@ -52,7 +64,7 @@ struct NormalNoise {
   static constexpr Index integers = any_count;
   static constexpr bool random = true;
 
-  static Type infer(const Node& node) { return Type::from_integers(node.attributes.integers); }
+  static Type infer(const Node& node) { return noise_type(node, node.attributes.integers); }
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
@@ -94,7 +106,7 @@ struct DropoutMask {
     if (numbers.empty() || numbers.back() < 1 || numbers.back() >= million) {
       fail("dropout_mask: the rate must be between 0 and 1.");
     }
-    return Type::from_integers(numbers.first(numbers.size() - 1));
+    return noise_type(node, numbers.first(numbers.size() - 1));
   }
 
   template <class T>
