@@ -144,6 +144,8 @@ def main() -> None:
     onnxruntime.set_default_logger_severity(4)
     np.seterr(all="ignore")
     tests = Path(onnx.__file__).parent / "backend/test/data/node"
+    if not tests.is_dir():
+        sys.exit(f"onnx {onnx.__version__} holds no node tests. Install 1.22.")
     counts: collections.Counter[tuple[bool, str]] = collections.Counter()
     for folder in sorted(tests.glob(f"*{sys.argv[2]}*" if len(sys.argv) > 2 else "*")):
         if result := run_test(sys.argv[1], folder):

@@ -255,6 +255,9 @@ def _is_text(value: object) -> bool:
 
 
 def read_inputs(values: Any, name: str = "X", fewest_rows: int = 1) -> Inputs:
+    is_plain = type(values) is np.ndarray and values.dtype.kind in "biuf" and values.ndim > 1
+    if is_plain and values.size and len(values) >= fewest_rows:
+        return Inputs(name, len(values), array=values)  # The checks take longer than a small net.
     # One kind of sparse matrix is a dict too.
     is_named = isinstance(values, Mapping) and not hasattr(values, "toarray")
     other = named_inputs(values, name) if is_named else _read_items(values, name)

@@ -67,8 +67,14 @@ def tokenized(
         own.enable_truncation(**own.truncation | {"max_length": most})
         own.enable_padding(**own.padding | {"length": length})
     rows = own.encode_batch(texts)
-    if cut := sum(bool(row.overflowing) for row in rows):
-        tokens = own.truncation["max_length"]
+    tokens = own.truncation["max_length"]
+    # A tokenizer may stop at the limit, and then tells of no overflow.
+    full = [
+        text for text, row in zip(texts, rows, strict=True) if sum(row.attention_mask) == tokens
+    ]
+    own.no_padding()
+    own.enable_truncation(tokens + 1)
+    if cut := sum(len(row) > tokens for row in own.encode_batch(full)):
         _warn(f"{cut:,} of {len(rows):,} texts are cut to {tokens} tokens.", DataWarning)
     return {
         name: np.array([getattr(row, _part_for(name)) for row in rows], dtype=np.int32)

@@ -6,7 +6,7 @@
 #include "kernels/conv-inl.h"
 #include "kernels/routed-inl.h"
 #include "kernels/transpose-inl.h"
-#include "kernels/winograd-inl.h"
+#include "kernels/winograd_lines-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dubito::kernels::HWY_NAMESPACE {
@@ -201,6 +201,7 @@ void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
 template <class T>
 Index conv_scratch(const Convolution& shape, Index lanes) {
   if (const Window& window = shape.window; lanes == 1) {
+    if (const WinogradLines<T> winograd(shape); winograd.pays()) return winograd.scratch();
     return window.padded_size() +
            (shape.pool ? window.out_height() * window.out_width() * shape.filters : 0);
   }

@@ -22,6 +22,10 @@ HWY_INLINE Vector<T> apply(Vector<T> x) {
   if constexpr (function == Unary::sigmoid) return sigmoid<T>(x);
   if constexpr (function == Unary::softplus) return softplus<T>(x);
   if constexpr (function == Unary::erf) return error_function<T>(x);
+  if constexpr (function == Unary::hard_swish) {
+    const Vector<T> gate = hn::Min(relu(hn::Add(x, splat<T>(3))), splat<T>(6));
+    return hn::Mul(x, hn::Mul(gate, splat(T{1} / 6)));
+  }
 }
 
 template <class T, Binary function>

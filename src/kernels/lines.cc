@@ -5,6 +5,8 @@
 #include "kernels/each_target.h"
 // Read again for each target:
 #include "kernels/block-inl.h"
+#include "kernels/dense_row-inl.h"
+#include "kernels/winograd_lines-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dubito::kernels::HWY_NAMESPACE {
@@ -176,6 +178,10 @@ HWY_INLINE void for_each_slab(const LineProduct<T>& product, const Visit& visit)
 
 template <class T>
 void multiply(const LineProduct<T>& product) {
+  if (product.lines == 1 && product.runs == 1) {
+    const Dense shape{.inputs = product.run, .outputs = product.outputs, .relu = product.relu};
+    return dense_of_row(shape, product.x, product.weights, product.bias, product.addend, product.y);
+  }
   std::array<const T*, block_lines> starts;
   const Index size = divide_up(product.lines, divide_up(product.lines, block_lines));
   for (Index first = 0; first < product.lines; first += size) {
@@ -254,6 +260,8 @@ void pool_pairs(const Convolution& shape, const T* sums, T* y) {
 template <class T>
 void conv_lines(const Convolution& shape, const T* x, const T* weights, const T* bias, T* y,
                 T* scratch) {
+  if (const WinogradLines<T> winograd(shape); winograd.pays())
+    return winograd.forward(x, weights, bias, y, scratch);
   const Window& window = shape.window;
   const bool pads = window.padding_down > 0 || window.padding_across > 0;
   if (pads) pad_image(window, x, scratch);

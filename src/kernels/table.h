@@ -22,8 +22,21 @@ namespace dubito::kernels {
 
 inline constexpr Index lane_multiple = 16;
 
-enum class Unary { negate, abs, sqrt, exp, log, log1p, relu, tanh, sigmoid, softplus, erf };
-inline constexpr std::size_t unary_count = 11;
+enum class Unary {
+  negate,
+  abs,
+  sqrt,
+  exp,
+  log,
+  log1p,
+  relu,
+  tanh,
+  sigmoid,
+  softplus,
+  erf,
+  hard_swish,  ///< x times x / 6 + 1 / 2, which is held between 0 and 1.
+};
+inline constexpr std::size_t unary_count = 12;
 
 enum class Binary {
   add,

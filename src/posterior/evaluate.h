@@ -15,6 +15,9 @@ constexpr Index stored_row(Index draw, Index draws, Index stored_rows) {
 /// How many draws the options ask of a posterior, which may draw noise.
 Index count_draws(const DrawOptions& options, Index stored_rows, bool noisy);
 
+/// As draw_count, but it walks the graph only once in the life of the posterior.
+Index count_draws(const Posterior& posterior, const DrawOptions& options);
+
 /// The per-row variables that the outputs depend on.
 std::vector<Value> row_variables(std::span<const Value> outputs);
 

@@ -29,6 +29,8 @@ long double plain(Unary function, long double x) {
       return x > 100 ? x : std::log1p(std::exp(x));
     case Unary::erf:
       return std::erf(x);
+    case Unary::hard_swish:
+      return x * (std::clamp(x + 3, 0.0L, 6.0L) / 6);
   }
   return not_a_number;
 }

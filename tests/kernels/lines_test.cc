@@ -48,6 +48,7 @@ TEST(DenseLines, AddsUpSlabsAndBlocks) {
     check_dense_lines(9, 1'103, 19, variant);
     check_dense_lines(7, 131, 531, variant);
     check_dense_lines(581, 3, 21, variant);
+    for (const Index outputs : {1, 5, 128, 531}) check_dense_lines(1, 131, outputs, variant);
   }
 }
 
@@ -106,6 +107,11 @@ TEST(ConvLines, AddsUpSlabsAndBlocks) {
   check_conv_lines({3, 3, 2, 1, 1, 1, 2, 0, 0}, 515);
 }
 
+TEST(ConvLines, TakesWinogradsWayOnManyPixels) {
+  check_conv_lines({21, 19, 25, 3, 3, 1, 1, 1, 1}, 27);
+  check_conv_lines({22, 19, 32, 3, 3, 1, 1, 0, 2}, 24);
+}
+
 void check_depthwise(const Window& window) {
   const Index channels = window.channels;
   for (const Index lanes : {1, 16, 32}) {
@@ -135,7 +141,10 @@ TEST(Depthwise, MatchesPlainLoopsAtEveryWidth) {
 }
 
 TEST(Depthwise, TakesAnyStrideAndPadding) {
-  check_depthwise({9, 17, 2, 5, 5, 2, 2, 2, 2});
+  for (const Index side : {3, 5, 7}) {
+    for (const Index stride : {1, 2})
+      check_depthwise({5, 17, 19, side, side, stride, stride, side / 2, side / 2});
+  }
   check_depthwise({7, 6, 3, 2, 3, 3, 1, 0, 2});
   check_depthwise({8, 9, 1, 1, 1, 3, 4, 0, 0});  // Some pixels are never read.
   check_depthwise({2, 3, 2, 2, 2, 1, 1, 4, 3});  // Some windows see only padding.

@@ -221,6 +221,18 @@ TEST(OnnxTypes, ConstantsComputeInTheirOwn) {
       "2^53 or more");
 }
 
+TEST(OnnxTypes, AnInfinityMayBeCastIfItIsPassedOver) {
+  const OnnxBytes model = after_identity({0, 3})
+                              .floats("f", {3}, {0, 1, 8})
+                              .integers("small", {7, 7, 7})
+                              .floats("one", {}, {1})
+                              .node("Log", {"f"})
+                              .node("Cast", {"Log"}, {{"to", List{7}}})
+                              .node("Less", {"f", "one"})
+                              .node("Where", {"Less", "small", "Cast"});
+  expect_answers(added_to_rows(model, "Where"), {3}, {8, 2, 5});
+}
+
 TEST(OnnxTypes, CastLikeTakesThatOfComputedData) {
   const OnnxBytes start = after_identity({0, 3}).node("Greater", {"h", "h"});
   expect_answers(added_to_rows(OnnxBytes(start).node("CastLike", {"h", "Greater"}), "CastLike"),

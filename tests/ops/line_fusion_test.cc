@@ -9,6 +9,7 @@
 #include "graph/op.h"
 #include "graph/passes.h"
 #include "ops/families/grouped_conv.h"
+#include "ops/hard_swish.h"
 #include "ops/internal.h"
 #include "ops/streamline.h"
 #include "support/graphs.h"
@@ -57,6 +58,17 @@ class LineFusion : public ::testing::Test {
 
   Data data_;
 };
+
+TEST_F(LineFusion, AHardSwishBecomesOneNodeAndItsLikesDoNot) {
+  const Value x = 5 * input({40, 96});
+  const std::vector<Value> outputs{hard_swish(x), x * minimum(relu(x * 0.2 + 0.5), 1),
+                                   (x + 1) * minimum(relu(x * (1.0 / 6) + 0.5), 1)};
+  std::vector<bool> are_fused;
+  for (const Value& y : streamline(outputs))
+    are_fused.push_back(Node::of(y).op->name == "hard_swish");
+  EXPECT_THAT(are_fused, ::testing::ElementsAre(true, false, false));
+  expect_as_in_tiles(outputs);
+}
 
 // The last block overlaps the one before it, a block is one line, or the value is square.
 const std::vector<Shape> shapes_of_lines{{101, 37}, {3, 1'601}, {61, 61}, {5, 23, 31}, {1'601, 2}};

@@ -95,7 +95,7 @@ def test_pixels_that_are_unknown_do_not_count():
 @pytest.mark.parametrize("holdout", [None, 0.3])
 @pytest.mark.parametrize("kind", ["labels", "labelled images", "tokens", "pixels"])
 def test_each_kind_opens_again_with_its_calibration(tmp_path, kind, holdout):
-    ids = make_tokens(300)["input_ids"]
+    ids = np.unique(make_tokens(300)["input_ids"], axis=0)
     images = np.random.default_rng(0).integers(256, size=(300, 6, 5), dtype=np.uint8)
     net, X, y = {
         "labels": ("mlp:8", *make_tags(300)),

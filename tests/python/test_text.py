@@ -33,6 +33,15 @@ def test_a_saved_model_takes_texts_and_cuts_the_long_ones(tmp_path):
         np.testing.assert_allclose(long, cut, atol=1e-6)
 
 
+def test_a_cut_is_told_of_though_no_special_token_is_added():
+    tokenizer = word_tokenizer()
+    tokenizer.post_processor = None
+    tokenizer.enable_truncation(3)
+    classifier = db.Classifier("map", steps=1, net="embed:20:8", tokenizer=tokenizer)
+    with pytest.warns(db.DataWarning, match="1 of 4 texts are cut to 3 tokens"):
+        classifier.fit(["w1", "w2 w3", "w1 w2 w3", "w1 w2 w3 w4"], [0, 1, 0, 1])
+
+
 def test_a_stock_embedding_takes_them_too():
     ids = make_tokens(200)["input_ids"]
     ids[::2] = np.where(ids[::2] > 0, ids[::2] % 5 + 1, 0)

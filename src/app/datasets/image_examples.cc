@@ -21,9 +21,10 @@ namespace {
 template <class T>
 Scaling mean_and_spread(std::span<const T> pixels) {
   if (pixels.empty()) return {};
-  const double origin = pixels.front();  // Keeps the squares small, and those of a constant 0.
-  double sum = 0;
-  double squares = 0;
+  using Sum = std::conditional_t<std::is_integral_v<T>, Index, double>;
+  const Sum origin = pixels.front();  // Keeps the squares small, and those of a constant 0.
+  Sum sum = 0;
+  Sum squares = 0;
   for (const T pixel : pixels) {
     sum += pixel - origin;
     squares += (pixel - origin) * (pixel - origin);

@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "criticism/calibration_error.h"
 #include "posterior/contents.h"
+#include "posterior/evaluate.h"
 #include "predictive/likelihoods/likelihood.h"
 
 namespace dubito {
@@ -70,7 +71,7 @@ Index Predictor::chunk_rows() const {
   const LikelihoodSpec* likelihood = likelihood_of(outcome);
   const Index regression_parameters =
       likelihood != nullptr ? std::ssize(layout_of(*likelihood, outcome)) : 0;
-  const Index draws = std::max<Index>(PosteriorContents::of(posterior_).draw_count(draws_), 1);
+  const Index draws = std::max<Index>(count_draws(posterior_, draws_), 1);
   const Index width =
       std::max<Index>(std::ssize(encoding().classes) * element_count(encoding().label_shape),
                       regression_parameters * std::ssize(encoding().targets));

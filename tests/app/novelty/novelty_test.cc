@@ -148,6 +148,20 @@ TEST_F(SlowNovelty, AugmentsOnlyInWaysThatKeepTheTarget) {
   EXPECT_THAT(kinds, ::testing::Not(::testing::ContainsRegex("mirror|shift")));
 }
 
+// At midnight the sines of the hour are rounding errors, which must not count as a feature.
+TEST_F(SlowNovelty, DaysWithinTheTrainingSpanAreOrdinary) {
+  const MakeRow make = [](MadeRow& row) {
+    const double day = 19'000 + std::floor(700 * row.uniform("day"));
+    row.cells["day"] = date_text(day);
+    row.set("y", std::sin(day / 58.1) + 0.3 * row.normal("noise"));
+  };
+  FitCommand fit = default_fit(600, make);
+  fit.options.steps = 1'000;
+  output_of(fit);
+  const std::vector<double> shares = numbers_of(predict(new_rows(make, 500)), "novelty");
+  EXPECT_LT(std::ranges::count_if(shares, [](double share) { return share > 0.99; }), 25);
+}
+
 TEST_F(MadeTables, HalfOfTheDrawsSeeTheMirroredImage) {
   output_of(FitCommand{.data = {folder_.write("bars.npz", bar_images(9, "train"))},
                        .output = model_,
