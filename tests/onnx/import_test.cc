@@ -408,12 +408,13 @@ TEST(OnnxRefusals, KeepRowsApart) {
 
 TEST(OnnxRefusals, FollowTheRowsToWhicheverAxisHoldsThem) {
   const auto expect_rows_along = [](const OnnxBytes& model, const std::string& last, Index axis) {
-    expect_answers(model, {4}, {1, 2, 3, 4});
     expect_refusal(OnnxBytes(model).node("Softmax", {last}, {{"axis", List{axis}}}), "batch axis");
     expect_refusal(OnnxBytes(model).integers("axis", {axis}).node("ReduceSum", {last, "axis"}),
                    "batch axis");
   };
   const OnnxBytes turned = after_identity({0, 4}).node("Transpose", {"h"});
+  expect_refusal(turned, "its output has the rows along axis 1, but must have them first");
+  expect_answers(OnnxBytes(turned).node("Transpose", {"Transpose"}, {}, "back"), {4}, {1, 2, 3, 4});
   expect_rows_along(turned, "Transpose", 1);
   expect_rows_along(OnnxBytes(turned).integers("s", {2, -1}).node("Reshape", {"Transpose", "s"}),
                     "Reshape", 1);
@@ -421,6 +422,7 @@ TEST(OnnxRefusals, FollowTheRowsToWhicheverAxisHoldsThem) {
                     "Reshape", 0);
   const OnnxBytes joined =
       after_identity({3, 4}).integers("s", {1, -1}).node("Reshape", {"h", "s"});
+  expect_answers(joined, {4}, {1, 2, 3, 4});
   expect_rows_along(joined, "Reshape", 1);
   expect_refusal(OnnxBytes(joined)
                      .floats("W", {12, 1}, std::vector<float>(12, 1))

@@ -158,8 +158,8 @@ TEST_F(SlowNovelty, DaysWithinTheTrainingSpanAreOrdinary) {
   FitCommand fit = default_fit(600, make);
   fit.options.steps = 1'000;
   output_of(fit);
-  const std::vector<double> shares = numbers_of(predict(new_rows(make, 500)), "novelty");
-  EXPECT_LT(std::ranges::count_if(shares, [](double share) { return share > 0.99; }), 25);
+  const std::vector<double> spreads = numbers_of(predict(new_rows(make, 500)), "std");
+  EXPECT_LT(std::ranges::max(spreads), 2 * 0.3);
 }
 
 TEST_F(MadeTables, HalfOfTheDrawsSeeTheMirroredImage) {
