@@ -15,9 +15,9 @@ struct CalibrationOptions {
   DrawOptions draws{};  ///< Predict with the same ones afterwards.
 };
 
-/// The posterior with a temperature (categorical) or a stretch (normal, Student-t) that `predict`
-/// applies, and the rows' conformal scores. It replaces any earlier calibration. `held_out` names
-/// the inputs and the predicted site.
+/// The posterior with a temperature (classes) or a stretch (normal, Student-t) that `predict`
+/// applies, and for any family the rows' conformal scores. It replaces any earlier calibration.
+/// `held_out` names the inputs and the predicted site.
 Posterior calibrate(const Posterior& posterior, const Data& held_out,
                     const CalibrationOptions& options = {});
 

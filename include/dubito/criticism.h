@@ -18,7 +18,7 @@ using Metric = std::function<double(const Predictive& predictive, const Tensor& 
 
 /// For any family: "log-likelihood", the mean over rows.
 /// Of the predictive mean: "mse", "rmse", "mae" and "r2".
-/// For Categorical and Bernoulli: "accuracy", "brier" and "ece". For Normal and StudentT: "crps".
+/// For Categorical and Bernoulli: "accuracy", "brier" and "ece". For any other: "crps".
 Metric metric_named(const std::string& name);
 
 double evaluate(const Posterior& posterior, const Data& data, const std::string& metric,
@@ -50,7 +50,7 @@ struct SummaryOptions {
 
 /// The marginal posterior of one element of a site.
 struct Marginal {
-  std::string name{};  ///< As "tau" or "theta[3]".
+  std::string name{};  ///< As "tau", "theta[3]" or "theta[Choate]".
   double mean = 0;
   double std = 0;
   std::vector<double> quantiles{};

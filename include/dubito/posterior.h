@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "dubito/dimensions.h"
 #include "dubito/predictive.h"
 #include "dubito/tensor.h"
 
@@ -23,6 +24,15 @@ struct DrawOptions {
 
   /// Replaces such noise by its mean: dropout is off, and VI's weights are their means.
   bool deterministic = false;
+};
+
+/// The bits that it takes to send the training targets to someone who has the inputs.
+struct DescriptionLength {
+  double prior = 0;    ///< The mixture that codes the weights.
+  double weights = 0;  ///< Every latent site, less the bits that its noise gets back.
+  double misfits = 0;  ///< The targets given those. Real ones are sent to one of their own units.
+
+  [[nodiscard]] double total() const { return prior + weights + misfits; }
 };
 
 struct PosteriorContents;
@@ -52,6 +62,9 @@ class Posterior {
   /// drawn from its prior, unless `inputs` names it.
   [[nodiscard]] Predictive predict(const Data& inputs, const DrawOptions& options = {}) const;
 
+  /// Those that the model named.
+  [[nodiscard]] const Dimensions& dimensions() const;
+
   /// The fit's reasons not to trust it, each with what to try. Empty if it found none.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -61,6 +74,12 @@ class Posterior {
 
   /// A Monte Carlo estimate of a variational fit's final bound on the data's log density.
   [[nodiscard]] std::optional<double> elbo() const;
+
+  /// Of a fit by mdl.
+  [[nodiscard]] std::optional<DescriptionLength> description_length() const;
+
+  /// What pbp or mdl learnt besides the model's sites, chain after chain.
+  [[nodiscard]] std::map<std::string, std::vector<double>> hyperparameters() const;
 
  private:
   friend struct PosteriorContents;

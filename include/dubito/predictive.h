@@ -34,6 +34,7 @@ struct Predictive {
 };
 
 /// The marginal of one of a regression's targets, counting from 0. Its shape is [rows, draws].
+/// Throws InputError for a family over vectors, whose marginals are of no family of their own.
 Predictive select_target(const Predictive& predictive, Index target);
 
 /// One simulated observation for each draw and row, in float64, as [draws, rows, shape...].

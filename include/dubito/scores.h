@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -42,6 +43,11 @@ struct RegressionScores {
 /// `rmse` is over all their errors, and the other scores are means over the targets.
 RegressionScores score_regression(const Predictive& predictive, const Tensor& targets,
                                   double level = 0.9);
+
+/// The probability integral transform: for each observed value, the chance of a lower one. It is
+/// uniform if the predictive is calibrated. A value with a chance of its own, such as a count, adds
+/// a random share of that (Brockwell 2007). A missing value gives NaN.
+Tensor pit(const Predictive& predictive, const Tensor& observed, std::uint64_t seed = 0);
 
 struct ScoreOptions {
   double level = 0.9;

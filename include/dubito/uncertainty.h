@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "dubito/predictive.h"
@@ -23,6 +24,7 @@ struct ClassPrediction {
   std::vector<double> probabilities{};
 };
 
+/// Of a categorical or bernoulli site, each of whose elements counts as a row.
 std::vector<ClassPrediction> summarise_classes(const Predictive& predictive);
 
 /// Each is [classes, classes], from the draws' probabilities p_t and their mean p.
@@ -42,8 +44,10 @@ struct RegressionPrediction {
   double upper = 0;
 };
 
-/// Of one target. Take each of several with select_target.
+/// Of any family but the categorical; the intervals of counts end at whole numbers. If a row has
+/// several elements, `target` picks one, counting from 0.
 std::vector<RegressionPrediction> summarise_regression(const Predictive& predictive,
-                                                       double level = 0.9);
+                                                       double level = 0.9,
+                                                       std::optional<Index> target = {});
 
 }  // namespace dubito

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from dubito._arrays import Array, Data, named_numbers
 from dubito._arviz import to_arviz
 from dubito._predictive import Predictive
 from dubito._running import run
-from dubito._summaries import Info, PredictiveCheck, Summary
+from dubito._scores import Scores
+from dubito._summaries import DescriptionLength, Info, PredictiveCheck, Summary
 from dubito.errors import DataWarning, HealthWarning, _warn, _with_keywords
 
 
@@ -90,9 +91,31 @@ class Posterior:
         return self._core.elbo()
 
     @property
+    def description_length(self) -> DescriptionLength | None:
+        """The bits that a fit by "mdl" needs to send its training targets."""
+        parts = self._core.description_length()
+        return None if parts is None else DescriptionLength(*parts)
+
+    @property
+    def hyperparameters(self) -> dict[str, list[float]]:
+        """What "pbp" or "mdl" learnt besides the model's sites, chain after chain."""
+        return self._core.hyperparameters()
+
+    @property
     def estimators(self) -> dict[str, str]:
         """For each latent site of a variational fit, how its gradient was estimated."""
         return self._core.estimators()
+
+    @property
+    def dims(self) -> dict[str, list[str]]:
+        """The names that the model gave to each site's axes."""
+        return {site: [it.name for it in own] for site, own in self._core.dimensions().items()}
+
+    @property
+    def coords(self) -> dict[str, list[str]]:
+        """The labels of each dimension that has them."""
+        named = self._core.dimensions().values()
+        return {it.name: it.labels for own in named for it in own if it.labels}
 
     def info(self) -> Info:
         """How it was fitted, its sites and its health."""
@@ -151,16 +174,46 @@ class Posterior:
             run(lambda _: self._core.predict(named_numbers(inputs), options)), self._core
         )
 
+    @overload
     def evaluate(
         self, data: Data, metric: str, *, draws: int | None = None, seed: int = 0, threads: int = 0
-    ) -> float:
-        """One score on data that holds the inputs and the predicted site.
+    ) -> float: ...
+
+    @overload
+    def evaluate(
+        self,
+        data: Data,
+        *,
+        level: float = 0.9,
+        bins: int = 15,
+        draws: int | None = None,
+        seed: int = 0,
+        threads: int = 0,
+    ) -> Scores: ...
+
+    def evaluate(
+        self,
+        data: Data,
+        metric: str | None = None,
+        *,
+        level: float = 0.9,
+        bins: int = 15,
+        draws: int | None = None,
+        seed: int = 0,
+        threads: int = 0,
+    ) -> float | Scores:
+        """Score the posterior on data that holds the inputs and the predicted site, of any family.
+
+        With no metric it gives every score, a verdict and the report, for intervals of that
+        `level` or so many `bins` of confidence. Rows whose outcome is missing are left out.
 
         The metrics are "log-likelihood"; "mse", "rmse", "mae" and "r2" of the predictive mean;
-        "accuracy", "brier" and "ece" of classes; and "crps" of a Normal or StudentT.
+        "accuracy", "brier" and "ece" of classes; and "crps" of amounts.
         """
-        options = _core.DrawOptions(draws, seed, threads)
-        return run(lambda _: self._core.evaluate(named_numbers(data), metric, options))
+        options, arrays = _core.DrawOptions(draws, seed, threads), named_numbers(data)
+        if metric is None:
+            return Scores(run(lambda _: self._core.report(arrays, level, bins, options)))
+        return run(lambda _: self._core.evaluate(arrays, metric, options))
 
     def check(
         self,
@@ -207,7 +260,8 @@ class Posterior:
         Given the data of the fit, it also holds each observed site's values, posterior predictive
         and log-likelihood, as `arviz.loo` needs. "nuts" and "hmc" add `sample_stats`. `draws`
         counts those from a guide, which make one chain. A slash in a site's name becomes "_", and
-        a name that ArviZ keeps for itself, such as "draw", gains one.
+        a name that ArviZ keeps for itself, such as "draw", gains one. The model's `dims`
+        and their labels become ArviZ's dims and coords.
         """
         arrays = None if data is None else named_numbers(data)
         return to_arviz(self, arrays, self._guide_draws(draws), seed)

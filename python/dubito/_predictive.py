@@ -69,6 +69,14 @@ class Predictive:
             observed = np.ravel(observed)
         return self._draws_first(self._core.log_probs(numbers("observed", observed)))
 
+    def pit(self, observed: ArrayLike, *, seed: int = 0) -> Array:
+        """For each observed value, the chance of a lower one: uniform, if this is calibrated.
+
+        A value with a chance of its own, such as a count, adds a random share of that.
+        """
+        values = numbers("observed", observed)
+        return run(lambda _: self._core.pit(values, seed))
+
     def sample(self, *, seed: int = 0) -> Array:
         """One simulated observation for each draw and row."""
         draws = self._core.replicate(seed)
@@ -84,7 +92,7 @@ class Predictive:
         above: float | None = None,
         threads: int = 0,
     ) -> dict[str, Array]:
-        """The columns of `dubito predict`, for classes or any likelihood of a Regressor.
+        """The columns of `dubito predict`, for an outcome of any family.
 
         `level` is the probability within intervals and sets, which are conformal if the posterior
         is calibrated. For a regression, `quantiles` adds columns such as "q0.1", and `above` adds
@@ -95,7 +103,8 @@ class Predictive:
             lambda _: self._posterior.uncertainty(self._in_model_order, level, threads, tails)
         )
         columns = prediction_columns(arrays, self._labels, tails)
-        return columns_by_row(columns, self._label_shape, self._has_labels, None)
+        own_shape = self._core.site_shape() if "probabilities" in arrays else ()
+        return columns_by_row(columns, self._label_shape or own_shape, self._has_labels, None)
 
     def uncertainty_matrices(self, row: int) -> dict[str, Array]:
         """One row's "aleatoric" and "epistemic" covariance of the classes."""

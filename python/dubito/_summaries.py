@@ -64,7 +64,7 @@ class Info(Record[Any]):
 
 
 class Summary(Record[dict[str, float]]):
-    """The marginal posterior of each element, by a name such as "tau" or "theta[3]".
+    """The marginal posterior of each element, by a name such as "tau" or "theta[Choate]".
 
     Each has "mean", "std" and quantiles such as "5%". Where chains made the draws it also has
     "r_hat" (rank-normalised, split) and "ess" (the bulk effective sample size).
@@ -88,6 +88,22 @@ class Summary(Record[dict[str, float]]):
         rows = [(name, *map(figures.get, keys)) for name, figures in shown]
         more = [f"And {len(self) - most} more."] if len(self) > most else []
         return _html.block(_html.table(rows, ("", *keys)), _html.paragraphs(more))
+
+
+@dataclass(frozen=True)
+class DescriptionLength:
+    """The bits that it takes to send the training targets to someone who has the inputs."""
+
+    prior: float
+    """The mixture that codes the weights."""
+    weights: float
+    """Every latent site, less the bits that its noise gets back."""
+    misfits: float
+    """The targets given those. Real ones are sent to one of their own units."""
+
+    @property
+    def total(self) -> float:
+        return self.prior + self.weights + self.misfits
 
 
 @dataclass(frozen=True, eq=False)

@@ -109,20 +109,39 @@ double target_variance(const std::vector<RegressionRow>& rows) {
       rows, [&](const RegressionRow& row) { return (row.actual - mean) * (row.actual - mean); });
 }
 
-/// At 5% to 95% by fives, over all the targets.
-Curve coverage_curve(const std::vector<std::vector<RegressionRow>>& targets) {
+using TargetRows = std::vector<std::vector<RegressionRow>>;
+
+/// The share of the values, over all the targets, that pass a test.
+template <class Test>
+double share_of(const TargetRows& targets, const Test& test) {
+  return mean_of(column(targets, [&](const auto& rows) { return weighted_mean(rows, test); }));
+}
+
+/// A value on the end of an interval is counted in part, at random.
+double randomised_coverage(const TargetRows& targets, double level) {
+  return share_of(targets, [&](const RegressionRow& row) { return row.least_level < level; });
+}
+
+/// At 5% to 95% by fives.
+Curve coverage_curve(const TargetRows& targets) {
   constexpr int steps = 20;
   Curve curve;
   for (int step = 1; step < steps; ++step) {
     const double level = static_cast<double>(step) / steps;
-    double covered = 0;
-    for (const std::vector<RegressionRow>& rows : targets) {
-      covered += weighted_mean(
-          rows, [&](const RegressionRow& row) { return row.least_level < level ? 1 : 0; });
-    }
-    curve.push_back({level, covered / std::ssize(targets)});
+    curve.push_back({level, randomised_coverage(targets, level)});
   }
   return curve;
+}
+
+Values pit_shares(const TargetRows& targets) {
+  constexpr int bins = 10;
+  Values shares(bins);
+  for (int bin = 0; bin < bins; ++bin) {
+    shares[bin] = share_of(targets, [&](const RegressionRow& row) {
+      return std::clamp(std::floor(row.pit * bins), 0.0, bins - 1.0) == bin;
+    });
+  }
+  return shares;
 }
 
 }  // namespace
@@ -196,8 +215,13 @@ void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
 }
 
 void add_findings(Assessment& assessment, const std::vector<std::vector<RegressionRow>>& targets,
-                  const std::vector<RegressionRow>& foreign) {
+                  const std::vector<RegressionRow>& foreign, const ScoringOptions& options) {
   assessment.coverage = coverage_curve(targets);
+  if (options.calibration == nullptr) assessment.pit = pit_shares(targets);
+  if (share_of(targets, &RegressionRow::own_chance) > 1e-3) {
+    assessment.scores.push_back(
+        {"randomised_coverage", randomised_coverage(targets, options.level)});
+  }
   const auto gap = [](const CurvePoint& point) { return std::abs(point.y - point.x); };
   assessment.scores.push_back({"calibration_error", mean_of(column(assessment.coverage, gap))});
   assessment.scores.push_back(

@@ -19,6 +19,6 @@ Scores mean_scores(const std::vector<RegressionRow>& rows);
 void add_findings(Assessment& assessment, const std::vector<ClassRow>& rows,
                   const std::vector<ClassRow>& foreign, Index bins);
 void add_findings(Assessment& assessment, const std::vector<std::vector<RegressionRow>>& targets,
-                  const std::vector<RegressionRow>& foreign);
+                  const std::vector<RegressionRow>& foreign, const ScoringOptions& options);
 
 }  // namespace dubito

@@ -106,6 +106,10 @@ struct Assessment {
   double mean_weight = 1;
   /// (sum w)^2 / (rows x sum w^2): weighted rows tell as much as this share of equal ones (Kish).
   double efficiency = 1;
+
+  /// Of a regression whose intervals are not conformal: the share of its values whose probability
+  /// integral transform is in each tenth.
+  std::vector<double> pit{};
 };
 
 }  // namespace dubito

@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "criticism/confront.h"
 #include "criticism/row_scores.h"
 #include "dubito/calibration.h"
 #include "posterior/contents.h"
@@ -44,7 +45,7 @@ double best_stretch(std::vector<double> nll) {
 }  // namespace
 
 void Calibrator::add(const Predictive& predictive, const Tensor& observed) {
-  if (predictive.family == "categorical") {
+  if (predicts_classes(predictive.family)) {
     add_classes(predictive, observed);
   } else {
     if (by_class_) fail("a regression has no classes to calibrate by.");
@@ -52,9 +53,8 @@ void Calibrator::add(const Predictive& predictive, const Tensor& observed) {
     targets_.resize(target_count(predictive));
     for (Index k = 0; k < std::ssize(targets_); ++k) add_target(predictive, observed, k);
   }
-  rows_ += observed.shape().front();
-  draws_ =
-      (targets_.empty() ? predictive.parameters.at("logits") : *location_of(predictive)).shape()[1];
+  rows_ += targets_.empty() ? observed.size() : observed.shape().front();
+  draws_ = predictive.parameters.begin()->second.shape()[1];
 }
 
 void Calibrator::add_classes(const Predictive& predictive, const Tensor& labels) {
@@ -69,7 +69,7 @@ void Calibrator::add_classes(const Predictive& predictive, const Tensor& labels)
 }
 
 void Calibrator::add_target(const Predictive& predictive, const Tensor& targets, Index target) {
-  RegressionMixture mixture(select_target(predictive, target));
+  auto mixture = RegressionMixture::of_target(predictive, target);
   auto& [scores, nll] = targets_[target];
   nll.resize(2 * grid_middle + 1);
   for (Index row = 0; row < mixture.rows(); ++row) {
@@ -156,8 +156,10 @@ Posterior calibrate(const Posterior& posterior, const Data& held_out,
   for (Index first = 0; first < rows; first += chunk) {
     Data part = held_out;
     for (auto& [name, tensor] : part) tensor = tensor.rows(first, std::min(chunk, rows - first));
-    calibrator.add(raw.predict(part, options.draws), part.at(site));
+    const auto [predictive, known] = known_rows({raw.predict(part, options.draws), part.at(site)});
+    if (known.size() > 0) calibrator.add(predictive, known);
   }
+  if (calibrator.rows() == 0) fail("every held-out row misses a value of \"{}\".", site);
   return with_calibration(raw, calibrator.finish());
 }
 

@@ -85,8 +85,7 @@ double crps_by_halving(const RegressionMixture& mixture, double target) {
   const double last = std::max(mixture.quantile(1 - 1e-4), first);
   const double inside = std::clamp(target, first, last);
   double integral = std::abs(target - inside);
-  if (const double step = mixture.draws().support().step;
-      step > 0 && last - first <= evaluations * step) {
+  if (const double step = mixture.support().step; step > 0 && last - first <= evaluations * step) {
     for (Index k = 0; k < std::llround((last - first) / step); ++k) {
       const double x = first + static_cast<double>(k) * step;
       const double mass = mixture.mass(Side::below, x + step / 2);

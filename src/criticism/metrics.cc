@@ -1,7 +1,5 @@
 // The metrics that evaluate knows by name.
 
-#include "criticism/metrics.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -13,7 +11,6 @@
 #include "core/suggest.h"
 #include "dubito/criticism.h"
 #include "dubito/scores.h"
-#include "ops/compute.h"
 #include "posterior/replicate.h"
 #include "predictive/parameters.h"
 
@@ -92,24 +89,7 @@ double r2(const Predictive& predictive, const Tensor& observed) {
 /// Each element of the site counts as a row.
 template <double ClassScores::*score>
 double class_score(const Predictive& predictive, const Tensor& observed) {
-  const Tensor logits = class_logits(predictive);
-  const Shape& shape = logits.shape();
-  if (shape.size() < 3) fail("the logits have shape {}, and so no classes.", to_string(shape));
-  require_site_shape(observed, {shape.begin(), shape.end() - 1});
-  const Index draws = shape[1];
-  const Index classes = shape.back();
-  const Index width = observed.size() / shape[0];
-  std::vector<double> by_element;
-  by_element.reserve(logits.size());
-  for (Index i = 0; i < observed.size(); ++i) {
-    for (Index draw = 0; draw < draws; ++draw) {
-      const Index first = ((i / width * draws + draw) * width + i % width) * classes;
-      for (Index k = 0; k < classes; ++k) by_element.push_back(logits[first + k]);
-    }
-  }
-  const Tensor flat({observed.size(), draws, classes}, std::move(by_element));
-  return score_classes({"categorical", {{"logits", flat}}}, reshaped(observed, {observed.size()})).*
-         score;
+  return score_classes(predictive, observed).*score;
 }
 
 double mean_crps(const Predictive& predictive, const Tensor& observed) {
@@ -117,22 +97,6 @@ double mean_crps(const Predictive& predictive, const Tensor& observed) {
 }
 
 }  // namespace
-
-Tensor class_logits(const Predictive& predictive) {
-  if (predictive.family == "categorical" && predictive.parameters.contains("logits")) {
-    return predictive.parameters.at("logits");
-  }
-  if (predictive.family != "bernoulli") {
-    fail("only a categorical or bernoulli site has classes to score, but this one is {}.",
-         predictive.family);
-  }
-  const Tensor chances = predictive_means(predictive);
-  std::vector<double> logits;
-  for (const double chance : chances.values<double>()) {
-    for (const double p : {1 - chance, chance}) logits.push_back(std::log(std::max(p, 1e-300)));
-  }
-  return {concatenated(chances.shape(), Shape{2}), std::move(logits)};
-}
 
 Metric metric_named(const std::string& name) {
   static const std::map<std::string, Metric> metrics{

@@ -1,15 +1,17 @@
 #include "criticism/row_scores.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "core/fail.h"
 #include "core/key.h"
 #include "core/shape.h"
 #include "criticism/crps.h"
+#include "dubito/scores.h"
 #include "posterior/conformal.h"
+#include "posterior/replicate.h"
 #include "predictive/copula.h"
+#include "predictive/likelihoods/likelihood.h"
 #include "predictive/parameters.h"
 
 namespace dubito {
@@ -34,32 +36,62 @@ double brier_score(const std::vector<double>& probabilities, Index label) {
   return sum;
 }
 
-/// The level above which a row's interval holds `actual`. A value with a probability of its own has
-/// a stretch of ranks, and `share` picks one, so that a calibrated model's levels are uniform.
-double least_level(const RegressionMixture& mixture, double actual, Index target,
-                   const Calibration* calibration, double share) {
-  if (calibration == nullptr) {
-    const double rank = mixture.mass(Side::below, actual);
-    return std::abs(
-        2 * (mixture.is_symmetric() ? rank : std::lerp(mixture.mass_under(actual), rank, share)) -
-        1);
+/// A value with a chance of its own has a stretch of ranks, and `share` picks one, so that a
+/// calibrated model's ranks are uniform.
+struct Rank {
+  double pit = 0;
+  double own_chance = 0;
+
+  Rank(const RegressionMixture& mixture, double actual, double share)
+      : pit(mixture.mass(Side::below, actual)) {
+    if (mixture.is_symmetric()) return;
+    own_chance = pit - mixture.mass_under(actual);
+    pit -= share * own_chance;
   }
-  const std::vector<double>& scores = calibration->scores[target];
-  const double score = mixture.nonconformity(actual);
-  const auto smaller = std::ranges::lower_bound(scores, score) - scores.begin();
-  return static_cast<double>(smaller) / static_cast<double>(scores.size() + 1);
+};
+
+/// The level above which a row's conformal interval holds `actual`. `share` breaks ties.
+double least_conformal_level(const RegressionMixture& mixture, double actual,
+                             const std::vector<double>& scores, double share) {
+  const auto tied = std::ranges::equal_range(scores, mixture.nonconformity(actual));
+  const auto smaller = static_cast<double>(tied.begin() - scores.begin());
+  return (smaller + std::floor(share * (tied.size() + 1))) / static_cast<double>(scores.size() + 1);
+}
+
+/// By the family's own density, for each row.
+std::vector<double> family_nll(const Predictive& predictive, const Tensor& targets) {
+  const Tensor log_probs = predictive_log_probs(predictive, targets);
+  std::vector<double> nll(log_probs.shape()[0]);
+  for (Index row = 0; row < std::ssize(nll); ++row) {
+    nll[row] = -log_mean_exp(log_probs.rows(row, 1).values<double>());
+  }
+  return nll;
+}
+
+/// Likewise of one target. A family over vectors has no density of one element.
+std::vector<double> family_nll(const Predictive& predictive, const Tensor& targets, Index target) {
+  const Index count = target_count(predictive);
+  if (count == 1) return family_nll(predictive, targets);
+  const Index rows = targets.shape()[0];
+  std::vector<double> own(rows, nan);
+  if (!site_shape(predictive).event.empty()) return own;
+  for (Index row = 0; row < rows; ++row) own[row] = targets[row * count + target];
+  return family_nll(select_target(predictive, target), Tensor({rows}, std::move(own)));
+}
+
+/// The shape of what is observed, if the predictive is a sound one of amounts.
+Shape targets_shape(const Predictive& predictive) {
+  const Index rows = RegressionMixture::of_target(predictive, 0).rows();
+  return concatenated({rows}, site_shape(predictive).whole());
 }
 
 }  // namespace
 
-Index target_count(const Predictive& predictive) {
-  const Tensor* location = location_of(predictive);
-  return location != nullptr && location->shape().size() == 3 ? location->shape()[2] : 1;
-}
-
 void require_labels(const Predictive& predictive, const Tensor& labels) {
   const ClassMixture mixture(predictive);
-  require_shape("labels", labels, {mixture.rows()});
+  require_shape(
+      "labels", labels,
+      concatenated({mixture.rows() / target_count(predictive)}, site_shape(predictive).whole()));
   for (Index row = 0; row < mixture.rows(); ++row) {
     const double label = labels[row];
     if (label >= 0 && label < mixture.classes() && label == std::floor(label)) continue;
@@ -70,10 +102,7 @@ void require_labels(const Predictive& predictive, const Tensor& labels) {
 
 void require_targets(const Predictive& predictive, const Tensor& targets) {
   const Index count = target_count(predictive);
-  const Tensor* location = location_of(predictive);
-  const bool has_axis = location != nullptr && location->shape().size() == 3;
-  const Index rows = RegressionMixture(has_axis ? select_target(predictive, 0) : predictive).rows();
-  require_shape("targets", targets, has_axis ? Shape{rows, count} : Shape{rows});
+  require_shape("targets", targets, targets_shape(predictive));
   for (Index i = 0; i < targets.size(); ++i) {
     if (std::isfinite(targets[i])) continue;
     fail("targets[{}] is {}, but must be a finite number.", i / count, targets[i]);
@@ -109,12 +138,15 @@ std::vector<ClassRow> score_class_rows(const Predictive& predictive, const Tenso
 }
 
 std::vector<RegressionRow> score_regression_rows(const Predictive& predictive,
-                                                 const Tensor& targets, Index target,
+                                                 const Tensor& targets, Index target, Index first,
                                                  const ScoringOptions& options) {
-  RegressionMixture mixture(select_target(predictive, target));
+  auto mixture = RegressionMixture::of_target(predictive, target);
   std::vector<RegressionRow> rows(mixture.rows(),
                                   {{nan, nan, nan, nan, nan, nan}, nan, nan, nan, nan, nan, nan});
   const Index count = target_count(predictive);
+  const std::vector<double> nll = likelihood_of(predictive) == nullptr
+                                      ? family_nll(predictive, targets, target)
+                                      : std::vector<double>();
   for (Index i = 0; i < mixture.rows(); ++i) {
     if (!mixture.select(i)) continue;
     const double actual = targets[i * count + target];
@@ -126,20 +158,40 @@ std::vector<RegressionRow> score_regression_rows(const Predictive& predictive,
       row.upper = upper;
     }
     row.squared_error = (row.mean - actual) * (row.mean - actual);
-    row.nll = -mixture.log_density(actual);
+    row.nll = nll.empty() ? -mixture.log_density(actual) : nll[i];
     row.crps = crps(mixture, actual);
     row.covered = row.lower <= actual && actual <= row.upper ? 1 : 0;
     row.interval_width = row.upper - row.lower;
-    row.least_level = least_level(
-        mixture, actual, target, options.calibration,
-        std::ldexp(static_cast<double>(Key(std::bit_cast<std::uint64_t>(row.mean)).bits()), -64));
+    const double share = Key().with((first + i) * count + target).uniform();
+    const Rank rank(mixture, actual, share);
+    row.pit = rank.pit;
+    row.own_chance = rank.own_chance;
+    row.least_level =
+        options.calibration == nullptr
+            ? std::abs(2 * rank.pit - 1)
+            : least_conformal_level(mixture, actual, options.calibration->scores[target], share);
     rows[i] = row;
   }
   return rows;
 }
 
+Tensor pit(const Predictive& predictive, const Tensor& observed, std::uint64_t seed) {
+  require_shape("observed values", observed, targets_shape(predictive));
+  const Index count = target_count(predictive);
+  std::vector<double> ranks(observed.size(), nan);
+  for (Index k = 0; k < count; ++k) {
+    auto mixture = RegressionMixture::of_target(predictive, k);
+    for (Index i = k; i < std::ssize(ranks); i += count) {
+      if (std::isnan(observed[i]) || !mixture.select(i / count)) continue;
+      ranks[i] = Rank(mixture, observed[i], Key(seed).with(i).uniform()).pit;
+    }
+  }
+  return {observed.shape(), std::move(ranks)};
+}
+
 // The targets are independent within a draw, so the product over them comes before the mean.
 std::vector<double> joint_nll(const Predictive& predictive, const Tensor& targets) {
+  if (likelihood_of(predictive) == nullptr) return family_nll(predictive, targets);
   const Index count = target_count(predictive);
   std::vector<RegressionMixture> mixtures = target_mixtures(predictive);
   const std::optional<Copula> copula = copula_of(predictive);

@@ -5,6 +5,7 @@
 
 #include "dubito/uncertainty.h"
 #include "predictive/calibration.h"
+#include "predictive/site_elements.h"
 
 /// All that scoring needs of each row, once its draws are gone. A row whose draws are no
 /// distribution is NaN throughout.
@@ -45,12 +46,14 @@ struct RegressionRow : RegressionPrediction {
   double interval_width = 0;
   double least_level = 0;  ///< Of the intervals that hold the actual value.
   double weight = 1;
+  double pit = 0;
+  double own_chance = 0;  ///< Of exactly the actual value.
 };
 
-/// Throws InputError unless there is a class for each of the predictive's rows.
+/// Throws InputError unless there is a class for each element of the predictive's rows.
 void require_labels(const Predictive& predictive, const Tensor& labels);
 
-/// Throws InputError unless the targets are finite, and [rows] or [rows, targets] as it is.
+/// Throws InputError unless the targets are finite, and [rows, the site's shape...].
 void require_targets(const Predictive& predictive, const Tensor& targets);
 
 // These take checked labels and targets.
@@ -58,9 +61,9 @@ void require_targets(const Predictive& predictive, const Tensor& targets);
 std::vector<ClassRow> score_class_rows(const Predictive& predictive, const Tensor& labels,
                                        const ScoringOptions& options);
 
-/// Of one target among however many there are.
+/// Of one target among however many there are. `first` is the number of rows before these.
 std::vector<RegressionRow> score_regression_rows(const Predictive& predictive,
-                                                 const Tensor& targets, Index target,
+                                                 const Tensor& targets, Index target, Index first,
                                                  const ScoringOptions& options);
 
 /// Of all the targets at once.
@@ -69,8 +72,5 @@ std::vector<double> joint_nll(const Predictive& predictive, const Tensor& target
 /// 1 for each row whose joint region holds all its targets. The predictive has a correlation.
 std::vector<double> jointly_covered(const Predictive& predictive, const Tensor& targets,
                                     double level);
-
-/// 1 unless the predictive is of a regression of several.
-Index target_count(const Predictive& predictive);
 
 }  // namespace dubito

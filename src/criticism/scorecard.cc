@@ -80,9 +80,9 @@ void Scorecard::add(const Predictive& predictive, const Tensor& observed,
                         return score(block, observed.rows(first, count));
                       });
   };
-  if (predictive.family == "categorical") {
+  if (predicts_classes(predictive.family)) {
     require_labels(predictive, observed);
-    require_weights(weights, observed.shape().front());
+    require_weights(weights, observed.size());
     append(classes_, in_blocks([&](const Predictive& block, const Tensor& labels) {
              return score_class_rows(block, labels, options_);
            }),
@@ -93,11 +93,12 @@ void Scorecard::add(const Predictive& predictive, const Tensor& observed,
   require_weights(weights, observed.shape().front());
   targets_.resize(target_count(predictive));
   for (Index k = 0; k < std::ssize(targets_); ++k) {
-    append(targets_[k], in_blocks([&](const Predictive& block, const Tensor& targets) {
-             return score_regression_rows(block, targets, k, options_);
-           }),
-           weights);
+    const auto score = [&](const Predictive& block, Index first, Index count) {
+      return score_regression_rows(block, observed.rows(first, count), k, given_ + first, options_);
+    };
+    append(targets_[k], map_blocks(predictive, options_.threads, score), weights);
   }
+  given_ += observed.shape().front();
   if (targets_.size() > 1) append(joint_nll_, in_blocks(joint_nll), weights);
   if (predictive.correlation.empty()) return;
   append(jointly_covered_, in_blocks([&](const Predictive& block, const Tensor& targets) {
@@ -107,14 +108,15 @@ void Scorecard::add(const Predictive& predictive, const Tensor& observed,
 }
 
 void Scorecard::add_foreign(const Predictive& predictive) {
-  if (predictive.family == "categorical") {
+  if (predicts_classes(predictive.family)) {
     append(foreign_classes_,
            map_blocks(predictive, options_.threads, [](const Predictive& block, Index, Index rows) {
-             return score_class_rows(block, Tensor({rows}, std::vector<float>(rows)), {});
+             const Index labels = rows * target_count(block);
+             return score_class_rows(block, Tensor({labels}, std::vector<float>(labels)), {});
            }));
     return;
   }
-  for (const RegressionPrediction& row : summarise_regression(select_target(predictive, 0))) {
+  for (const RegressionPrediction& row : summarise_regression(predictive, options_.level, 0)) {
     foreign_targets_.push_back({row});
   }
 }
@@ -159,7 +161,7 @@ Assessment Scorecard::assess() const {
   if (targets_.empty()) {
     add_findings(assessment, classes_, foreign_classes_, options_.bins);
   } else {
-    add_findings(assessment, targets_, foreign_targets_);
+    add_findings(assessment, targets_, foreign_targets_, options_);
   }
   return assessment;
 }

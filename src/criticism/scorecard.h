@@ -45,6 +45,7 @@ class Scorecard {
   [[nodiscard]] bool is_sound() const;
 
   ScoringOptions options_;
+  Index given_ = 0;  ///< The rows of a regression so far, whatever their weights.
   std::vector<ClassRow> classes_;
   std::vector<std::vector<RegressionRow>> targets_;
   std::vector<double> joint_nll_;        ///< Of each row, if there are several targets.

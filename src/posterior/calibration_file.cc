@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "distributions/outcome.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "storage/json.h"
 
@@ -39,6 +40,11 @@ void check_against(const Calibration& calibration, const std::optional<Outcome>&
       likelihood != nullptr ? shape_of(likelihood->parameters[0].name.c_str()) : std::nullopt;
   if (logits && outcome->family == "categorical") {
     check_calibration(calibration, logits->empty() ? 1 : logits->back(), 1);
+  } else if (outcome && outcome->family == "bernoulli") {
+    check_calibration(calibration, 2, 1);
+  } else if (outcome && likelihood == nullptr) {
+    const Distribution distribution = distribution_named(outcome->family, outcome->parameters);
+    check_calibration(calibration, 0, draw_type(distribution).size());
   } else {
     const bool locates = location && (!likelihood->is_symmetric || location == shape_of("scale"));
     check_calibration(calibration, 0, locates ? element_count(*location) : 0);

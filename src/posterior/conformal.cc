@@ -148,7 +148,7 @@ std::vector<Interval> conformal_intervals(const Calibration& calibration,
   if (target < 0 || target >= std::ssize(calibration.factors)) {
     fail("target is {}, but the posterior has {}.", target, calibration.factors.size());
   }
-  RegressionMixture mixture(select_target(predictive, target));
+  auto mixture = RegressionMixture::of_target(predictive, target);
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   std::vector<Interval> intervals(mixture.rows(), {nan, nan});
   for (Index row = 0; row < mixture.rows(); ++row) {

@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/shape.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "predictive/parameters.h"
 #include "predictive/recalibration.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -14,15 +16,16 @@ namespace {
 Tensor tempered_logits(const Predictive& predictive, double temperature) {
   ClassMixture mixture(predictive);
   Tempering tempering;
-  const Tensor& logits = predictive.parameters.at("logits");
+  const Shape shape{mixture.rows(), predictive.parameters.begin()->second.shape()[1],
+                    mixture.classes()};
   std::vector<double> all;
-  all.reserve(logits.size());
+  all.reserve(element_count(shape));
   for (Index row = 0; row < mixture.rows(); ++row) {
     mixture.select(row);
     const std::span<const double> draws = tempering.apply(mixture, temperature);
     all.insert(all.end(), draws.begin(), draws.end());
   }
-  return {logits.shape(), std::move(all)};
+  return {shape, std::move(all)};
 }
 
 void stretch_rows(Predictive& predictive, std::span<const double> factors) {
@@ -60,9 +63,11 @@ void temper(std::span<double> log_probabilities, double temperature) {
 }
 
 Predictive recalibrated(std::span<const double> factors, Predictive predictive) {
-  if (predictive.family == "categorical") {
-    predictive.parameters.at("logits") = tempered_logits(predictive, factors.front());
-  } else if (likelihood_of(predictive)->is_symmetric) {
+  if (predicts_classes(predictive.family)) {
+    const Tensor logits = tempered_logits(predictive, factors.front());
+    return with_class_logits(std::move(predictive), logits);
+  }
+  if (const LikelihoodSpec* own = likelihood_of(predictive); own != nullptr && own->is_symmetric) {
     stretch_rows(predictive, factors);
   }
   return predictive;

@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "predictive/parameters.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -27,11 +28,7 @@ void normalise(std::span<double> logits, std::span<double> probabilities) {
 }  // namespace
 
 ClassMixture::ClassMixture(const Predictive& predictive) {
-  if (predictive.family != "categorical") {
-    fail("class measures need a categorical predictive, but this one is \"{}\".",
-         predictive.family);
-  }
-  logits_ = parameter_of(predictive, "logits", {"rows", "draws", "classes"});
+  logits_ = class_logits(predictive);
   classes_ = logits_.shape()[2];
 }
 

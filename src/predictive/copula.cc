@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "ops/special_functions.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -139,7 +140,7 @@ std::optional<Copula> copula_of(const Predictive& predictive) {
 
 std::vector<RegressionMixture> target_mixtures(const Predictive& predictive) {
   std::vector<RegressionMixture> mixtures;
-  for (Index k = 0; k < location_of(predictive)->shape()[2]; ++k)
+  for (Index k = 0; k < target_count(predictive); ++k)
     mixtures.emplace_back(select_target(predictive, k));
   return mixtures;
 }

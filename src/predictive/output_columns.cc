@@ -68,7 +68,7 @@ void TailColumns::check(bool classifies) const {
 std::vector<double> TailColumns::values(const Predictive& predictive, Index target) const {
   const Tails asked = tails();
   if (asked.size() == 0) return {};
-  RegressionMixture mixture(select_target(predictive, target));
+  auto mixture = RegressionMixture::of_target(predictive, target);
   std::vector<double> all(mixture.rows() * asked.size());
   for (Index row = 0; row < mixture.rows(); ++row) {
     asked.answer(mixture.select(row) ? &mixture : nullptr, &all[row * asked.size()]);

@@ -8,6 +8,7 @@
 #include "ops/special_functions.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "predictive/parameters.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -35,11 +36,15 @@ RegressionMixture::RegressionMixture(const LikelihoodSpec& likelihood, Index wid
 
 RegressionMixture::RegressionMixture(const Predictive& predictive)
     : likelihood_(likelihood_of(predictive)) {
+  if (predictive.family == "categorical") {
+    fail("regression measures need a predictive of amounts, but this one is categorical.");
+  }
+  if (const Shape shape = site_shape(predictive).whole(); !shape.empty()) {
+    fail("each row of the predictive has shape {}, so choose one target.", to_string(shape));
+  }
   if (likelihood_ == nullptr) {
-    fail(
-        "regression measures need a normal or student-t predictive, or one of a likelihood that "
-        "fit offers, but this one is \"{}\".",
-        predictive.family);
+    simulated_ = std::make_unique<SimulatedDraws>(predictive, 0);
+    return;
   }
   const std::vector<LikelihoodParameter> layout = layout_of(*likelihood_, predictive);
   for (const LikelihoodParameter& parameter : layout) {
@@ -58,9 +63,26 @@ RegressionMixture::RegressionMixture(const Predictive& predictive)
   draws_ = likelihood_->draws();
 }
 
-bool RegressionMixture::is_symmetric() const { return likelihood_->is_symmetric; }
+RegressionMixture RegressionMixture::of_target(const Predictive& predictive, Index target) {
+  if (site_shape(predictive).event.empty()) {
+    return RegressionMixture(select_target(predictive, target));
+  }
+  return RegressionMixture(std::make_unique<SimulatedDraws>(predictive, target));
+}
+
+Index RegressionMixture::rows() const {
+  return simulated_ ? simulated_->rows() : tensors_.front().shape()[0];
+}
+
+bool RegressionMixture::is_symmetric() const { return !simulated_ && likelihood_->is_symmetric; }
+
+const RowDistribution& RegressionMixture::whole() const {
+  if (simulated_) return *simulated_;
+  return *draws_;
+}
 
 bool RegressionMixture::select(Index row) {
+  if (simulated_) return simulated_->select(row);
   const Index count = tensors_.front().shape()[1];
   parameters_.resize(count * width_);
   for (Index i = 0; i < width_; ++i) {
@@ -109,11 +131,14 @@ double RegressionMixture::mean_location() const {
 }
 
 double RegressionMixture::mean() const {
-  const TargetSupport support = draws_->support();
-  return std::clamp(mean_location(), support.lowest, support.highest);
+  if (simulated_) return simulated_->moments().mean;
+  const auto [lowest, highest, step] = support();
+  return std::clamp(mean_location(), lowest, highest);
 }
 
 double RegressionMixture::spread() const {
+  // A normal has these quantiles one standard deviation to each side.
+  if (simulated_) return (quantile(0.84) - quantile(0.16)) / 2 + support().step;
   const double centre = mean_location();
   double sum = 0;
   for (Index draw = 0; const auto& [location, variance] : moments()) {
@@ -123,7 +148,7 @@ double RegressionMixture::spread() const {
   return std::sqrt(sum / static_cast<double>(moments_.size()));
 }
 
-RegressionPrediction RegressionMixture::summary(double level) const {
+RegressionPrediction RegressionMixture::split_variance() const {
   const double centre = mean_location();
   const auto count = static_cast<double>(moments_.size());
   RegressionPrediction result{.mean = mean()};
@@ -131,9 +156,14 @@ RegressionPrediction RegressionMixture::summary(double level) const {
     result.aleatoric_variance += variance / count;
     result.epistemic_variance += (location - centre) * (location - centre) / count;
   }
+  return result;
+}
+
+RegressionPrediction RegressionMixture::summary(double level) const {
+  RegressionPrediction result = simulated_ ? simulated_->moments() : split_variance();
   result.std = std::sqrt(result.aleatoric_variance + result.epistemic_variance);
-  result.lower = draws_->quantile(Side::below, (1 - level) / 2);
-  result.upper = std::max(draws_->quantile(Side::above, (1 - level) / 2), result.lower);
+  result.lower = whole().quantile(Side::below, (1 - level) / 2);
+  result.upper = std::max(whole().quantile(Side::above, (1 - level) / 2), result.lower);
   return result;
 }
 
@@ -146,13 +176,13 @@ std::vector<double> RegressionMixture::log_densities(double x) const {
 double RegressionMixture::log_density(double x) const { return log_mean_exp(log_densities(x)); }
 
 double RegressionMixture::mass_under(double x) const {
-  const double step = draws_->support().step;
+  const double step = support().step;
   return mass(Side::below, step > 0 ? x - step / 100 : std::nextafter(x, -unbounded));
 }
 
 double RegressionMixture::quantile(double probability) const {
-  return probability < 0.5 ? draws_->quantile(Side::below, probability)
-                           : draws_->quantile(Side::above, 1 - probability);
+  return probability < 0.5 ? whole().quantile(Side::below, probability)
+                           : whole().quantile(Side::above, 1 - probability);
 }
 
 double RegressionMixture::nonconformity(double x) const {
@@ -167,13 +197,14 @@ Interval RegressionMixture::within(double distance) const {
   Interval inner{mean(), mean()};
   if (!is_symmetric()) {
     const double tail = normal_cdf(-std::min(distance, furthest_score));
-    inner = {draws_->quantile(Side::below, tail), draws_->quantile(Side::above, tail)};
+    inner = {whole().quantile(Side::below, tail), whole().quantile(Side::above, tail)};
     distance -= furthest_score;
   }
-  const double reach = distance > 0 ? distance * (spread() + 1e-300) : 0;
-  const TargetSupport support = draws_->support();
-  return {std::max(inner.lower - reach, support.lowest),
-          std::min(std::max(inner.lower, inner.upper) + reach, support.highest)};
+  double reach = distance > 0 ? distance * (spread() + 1e-300) : 0;
+  const auto [lowest, highest, step] = support();
+  if (step == 1) reach = std::floor(reach);
+  return {std::max(inner.lower - reach, lowest),
+          std::min(std::max(inner.lower, inner.upper) + reach, highest)};
 }
 
 }  // namespace dubito

@@ -6,6 +6,7 @@
 
 #include "dubito/uncertainty.h"
 #include "predictive/likelihoods/draw_set.h"
+#include "predictive/simulated_draws.h"
 
 namespace dubito {
 
@@ -18,37 +19,46 @@ void require_level(double level);
 /// null if it has none.
 const Tensor* location_of(const Predictive& predictive);
 
-/// The predictive distribution of one row at a time: the equal mixture of its draws.
+/// The predictive distribution of one row at a time: the equal mixture of its draws. A
+/// likelihood's is computed, and any other family's is simulated.
 class RegressionMixture {
  public:
   /// With no rows: `assign` gives it one, of so many parameters.
   RegressionMixture(const LikelihoodSpec& likelihood, Index width);
 
-  /// Throws InputError unless `predictive` is a well-formed one of a likelihood.
+  /// Throws InputError unless `predictive` is a well-formed one of amounts, with one for each row.
   explicit RegressionMixture(const Predictive& predictive);
 
-  [[nodiscard]] Index rows() const { return tensors_.front().shape()[0]; }
+  /// Of one of a row's elements.
+  static RegressionMixture of_target(const Predictive& predictive, Index target);
+
+  [[nodiscard]] Index rows() const;
   [[nodiscard]] bool is_symmetric() const;
 
   /// Chooses the row that the functions below describe. If any of its draws is no distribution
   /// (NaN, an infinite location, a scale of 0), it returns false and they must not be called.
   [[nodiscard]] bool select(Index row);
-  /// Likewise, for one of its draws alone.
+
+  // These need a likelihood.
+
+  /// As select, for one of the row's draws alone.
   [[nodiscard]] bool select(Index row, Index draw);
   /// Likewise, for a row's [draws, width] parameters, in the likelihood's order.
   [[nodiscard]] bool assign(std::span<const double> parameters);
-
   [[nodiscard]] const DrawSet& draws() const { return *draws_; }
+  [[nodiscard]] double log_density(double x) const;
+  [[nodiscard]] std::vector<double> log_densities(double x) const;  ///< Of each draw.
 
+  // These take any family.
+
+  [[nodiscard]] TargetSupport support() const { return whole().support(); }
   [[nodiscard]] RegressionPrediction summary(double level) const;
   [[nodiscard]] double mean() const;
   /// The standard deviation, taking a Student-t for a normal, so that it is always finite.
   [[nodiscard]] double spread() const;
-  [[nodiscard]] double log_density(double x) const;
-  [[nodiscard]] std::vector<double> log_densities(double x) const;  ///< Of each draw.
 
   /// P(Y <= x) or P(Y > x).
-  [[nodiscard]] double mass(Side side, double x) const { return draws_->mass(side, x); }
+  [[nodiscard]] double mass(Side side, double x) const { return whole().mass(side, x); }
   /// P(Y < x).
   [[nodiscard]] double mass_under(double x) const;
 
@@ -63,11 +73,17 @@ class RegressionMixture {
   [[nodiscard]] Interval within(double distance) const;
 
  private:
+  explicit RegressionMixture(std::unique_ptr<SimulatedDraws> simulated)
+      : simulated_(std::move(simulated)) {}
+
+  [[nodiscard]] const RowDistribution& whole() const;
+  [[nodiscard]] RegressionPrediction split_variance() const;
   [[nodiscard]] bool adopt();
   [[nodiscard]] std::span<const DrawMoments> moments() const;
   [[nodiscard]] double mean_location() const;
 
-  const LikelihoodSpec* likelihood_;
+  const LikelihoodSpec* likelihood_ = nullptr;
+  std::unique_ptr<SimulatedDraws> simulated_;  ///< In the place of a likelihood, and of all below.
   Index width_ = 0;
   std::vector<Tensor> tensors_;
   std::vector<double> parameters_;

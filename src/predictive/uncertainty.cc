@@ -23,9 +23,11 @@ UncertaintyMatrices uncertainty_matrices(const Predictive& predictive, Index row
   return mixture.matrices();
 }
 
-std::vector<RegressionPrediction> summarise_regression(const Predictive& predictive, double level) {
+std::vector<RegressionPrediction> summarise_regression(const Predictive& predictive, double level,
+                                                       std::optional<Index> target) {
   require_level(level);
-  RegressionMixture mixture(predictive);
+  RegressionMixture mixture =
+      target ? RegressionMixture::of_target(predictive, *target) : RegressionMixture(predictive);
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   std::vector<RegressionPrediction> predictions(mixture.rows(), {nan, nan, nan, nan, nan, nan});
   for (Index row = 0; row < mixture.rows(); ++row) {

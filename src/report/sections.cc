@@ -32,6 +32,8 @@ Section scores(const Report& report, Summaries summaries) {
                         exact_percent(report.level))
           : "Higher is better for accuracy and ranking, and lower for the errors. An ECE near its "
             "floor is as good as these rows can show.";
+  if (summaries.front().score("randomised_coverage"))
+    guide += " Counts and other tied values raise the coverage, which the verdict allows for.";
   if (is_comparison(report))
     guide += " The best of a column is marked; seconds are one fit's processor time.";
   const std::string rows = counted(summaries.front().first().clean.rows, "row");
@@ -47,6 +49,9 @@ Section calibration(const Report& report, Summaries summaries) {
         "Calibration",
         "An interval of any level should hold that share of the actual values. Below the dotted "
         "line the intervals are too narrow, and above it too wide." +
+            std::string(shows_pit(summaries) ? " The ranks should be level: a slope is bias, a "
+                                               "valley overconfidence, and a hill underconfidence."
+                                             : "") +
             if_repeated(summaries, about_bands),
         coverage_chart(report, summaries)};
   }

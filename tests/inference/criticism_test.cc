@@ -28,7 +28,7 @@ TEST(Metrics, OfCountsUseTheMixtureOfTheDraws) {
   EXPECT_NEAR(score("rmse", counts, observed), std::sqrt(10), 1e-9);
   EXPECT_NEAR(score("mae", counts, observed), 3, 1e-9);
   EXPECT_NEAR(score("r2", counts, observed), 1 - 10 / 0.25, 1e-9);
-  EXPECT_THAT([&] { score("accuracy", counts, observed); }, fails_with("this one is poisson"));
+  EXPECT_THAT([&] { score("accuracy", counts, observed); }, fails_with("this one is \"poisson\""));
   EXPECT_THAT([&] { score("mse", counts, vector_of({1})); }, fails_with("have shape [1]"));
   EXPECT_THAT([] { metric_named("rsme"); }, fails_with("there is no metric \"rsme\""));
 }

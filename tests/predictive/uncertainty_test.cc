@@ -163,7 +163,7 @@ TEST(RegressionMeasures, RefuseAMalformedPredictiveOrLevel) {
   }
   const auto summarise = [&] { summarise_regression(predictive); };
   predictive.family = "categorical";
-  EXPECT_THAT(summarise, fails_with("normal or student-t"));
+  EXPECT_THAT(summarise, fails_with("predictive of amounts"));
   predictive.family = "student-t";
   EXPECT_THAT(summarise, fails_with("needs the parameter \"degrees_of_freedom\""));
   predictive.parameters["scale"] = Tensor({1, 2}, std::vector<float>{1, 1});

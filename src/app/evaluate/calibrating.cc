@@ -7,6 +7,7 @@
 #include "criticism/calibrator.h"
 #include "ops/special_functions.h"
 #include "posterior/conformal.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -88,7 +89,7 @@ Posterior calibrate_on(const Predictor& predictor, const Chunks& rows, bool by_c
 
 std::string describe_calibration(const PosteriorContents& contents) {
   const Calibration& calibration = *contents.calibration;
-  const bool classifies = contents.outcome->family == "categorical";
+  const bool classifies = predicts_classes(contents.outcome->family);
   return fmt::format("{} {:#.3g} and conformal {}{}, from {}",
                      classifies ? "temperature" : "stretch", fmt::join(calibration.factors, ", "),
                      classifies ? "sets" : "intervals", calibration.by_class ? " by class" : "",

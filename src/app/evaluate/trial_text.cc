@@ -51,6 +51,7 @@ std::string meaning(std::string_view key, const Scores& scores, double level) {
       {"set_size", "mean size of those sets"},
       {"crps", "continuous ranked probability score"},
       {"coverage", fmt::format("share of the rows within their {:g}% interval", 100 * level)},
+      {"randomised_coverage", "the same, counting a value on an end only in part"},
       {"joint_coverage", "share of the rows with every target within their joint region"},
       {"interval_width", "mean width of those intervals"},
       {"calibration_error", "mean gap between level and coverage, over all levels"}};

@@ -40,6 +40,7 @@ struct WrittenDraws {
   Wire lowest = -unbounded;
   Wire highest = unbounded;
   std::function<Wire(Side side, double tail)> quantile{};
+  bool is_whole = false;
 };
 
 /// As WarpedDraws, of the likelihood "mixture".

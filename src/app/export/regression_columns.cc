@@ -114,7 +114,9 @@ WrittenColumns write_regression_columns(const TargetDraws& target, double level)
   if (const double spreads = distance.value_or(0) - (is_symmetric ? 0 : last_resolved_score);
       spreads > 0) {
     const Wire spread = is_symmetric ? sqrt(mean(square(scale), 0) + epistemic) : deviation;
-    const Wire reach = std::isinf(spreads) ? Wire(unbounded) : spreads * spread;
+    const Wire reach = std::isinf(spreads) ? Wire(unbounded)
+                       : draws.is_whole    ? floor(spreads * spread)
+                                           : spreads * spread;
     lower = maximum(lower - reach, draws.lowest);
     upper = minimum(upper + reach, draws.highest);
   }

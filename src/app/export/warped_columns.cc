@@ -175,11 +175,14 @@ WrittenDraws write_warped_draws(const TargetDraws& target) {
   const auto [own_means, own_variances] = components.moments();
   const Wire means = sum(weights * by_component(own_means), 0);
   const Wire apart = by_component(own_means) - means;
-  return {means, sum(weights * (by_component(own_variances) + square(apart)), 0),
-          target.constants.at("lowest"), target.constants.at("highest"),
+  return {means,
+          sum(weights * (by_component(own_variances) + square(apart)), 0),
+          target.constants.at("lowest"),
+          target.constants.at("highest"),
           [=](Side side, double tail) {
             return components.quantile(WarpedDraws::components * flat(weights), side, tail);
-          }};
+          },
+          target.constants.at("step") == 1};
 }
 
 }  // namespace dubito::exported

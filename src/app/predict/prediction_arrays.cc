@@ -6,6 +6,7 @@
 #include "posterior/conformal.h"
 #include "predictive/copula.h"
 #include "predictive/row_blocks.h"
+#include "predictive/site_elements.h"
 
 namespace dubito {
 namespace {
@@ -42,7 +43,7 @@ GrowingArrays class_arrays(const Predictive& predictive, std::optional<double> l
 }
 
 std::vector<RegressionPrediction> means_of(const Predictive& predictive, Index target) {
-  RegressionMixture mixture(select_target(predictive, target));
+  auto mixture = RegressionMixture::of_target(predictive, target);
   std::vector<RegressionPrediction> rows(mixture.rows());
   for (Index i = 0; i < mixture.rows(); ++i)
     rows[i].mean = mixture.select(i) ? mixture.mean() : NAN;
@@ -64,8 +65,7 @@ void add_joint_arrays(GrowingArrays& arrays, const Predictive& predictive, doubl
 
 GrowingArrays regression_arrays(const Predictive& predictive, std::optional<double> level,
                                 const Calibration* calibration, const TailColumns& tails) {
-  const Shape& shape = predictive.parameters.begin()->second.shape();
-  const Shape row_shape(shape.begin() + 2, shape.end());
+  const Shape row_shape = site_shape(predictive).whole();
   const Index targets = element_count(row_shape);
   const std::vector<std::string> tail_names = tails.names();
   GrowingArrays arrays;
@@ -94,7 +94,7 @@ GrowingArrays regression_arrays(const Predictive& predictive, std::optional<doub
 
 void append_rows(GrowingArrays& all, const Predictive& predictive, std::optional<double> level,
                  const Calibration* calibration, int threads, const TailColumns& tails) {
-  const bool classifies = predictive.family == "categorical";
+  const bool classifies = predicts_classes(predictive.family);
   tails.check(classifies);
   const auto work = [&](const Predictive& block, Index /*first*/, Index /*count*/) {
     return classifies ? class_arrays(block, level, calibration)
@@ -123,8 +123,7 @@ Data finished(GrowingArrays&& arrays) {
 
 std::vector<RegressionPrediction> summarise_target(const Predictive& predictive, Index target,
                                                    double level, const Calibration* calibration) {
-  std::vector<RegressionPrediction> rows =
-      summarise_regression(select_target(predictive, target), level);
+  std::vector<RegressionPrediction> rows = summarise_regression(predictive, level, target);
   if (calibration == nullptr) return rows;
   const std::vector<Interval> intervals =
       conformal_intervals(*calibration, predictive, level, target);

@@ -1,6 +1,6 @@
 // The table of a posterior's marginals.
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,18 +14,10 @@
 #include "dubito/criticism.h"
 #include "ops/families/noise.h"
 #include "posterior/contents.h"
+#include "posterior/element_names.h"
 
 namespace dubito {
 namespace {
-
-/// As "w[2,0]".
-std::string element_name(const std::string& site, const Shape& shape, Index element) {
-  Shape indices(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
-    indices[axis] = element % shape[axis];
-  }
-  return shape.empty() ? site : fmt::format("{}[{}]", site, fmt::join(indices, ","));
-}
 
 /// Interpolates between the sorted draws, as NumPy and R do by default.
 double quantile(std::span<const double> sorted, double probability) {
@@ -77,11 +69,13 @@ void add_site(const Posterior& posterior, const std::string& site, const Summary
   if (!guided && has_chains(contents) && chains > 0 && count % chains == 0) {
     meter.emplace(chains, count / chains);
   }
+  const std::vector<std::string> names =
+      element_names(site, without_first_axis(draws.shape()), contents.dimensions);
   std::vector<double> series(count);
   for (Index element = 0; element < size; ++element) {
     for (Index i = 0; i < count; ++i) series[i] = draws[i * size + element];
     summary.marginals.push_back(marginal_of(series, options.probabilities, meter));
-    summary.marginals.back().name = element_name(site, without_first_axis(draws.shape()), element);
+    summary.marginals.back().name = names[element];
   }
 }
 

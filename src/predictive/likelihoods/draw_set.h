@@ -28,26 +28,29 @@ struct TargetSupport {
   double step = 0;  ///< If it is positive, every value is a multiple of it.
 };
 
-/// The distributions that the posterior's draws give one row, all of one family. It keeps its
-/// memory from row to row.
-class DrawSet {
+/// What is predicted of one target in one row.
+class RowDistribution {
  public:
-  virtual ~DrawSet() = default;
+  virtual ~RowDistribution() = default;
 
-  /// Takes [draws, width] parameters, which must last while it is used. Returns false if any draw
-  /// is no distribution, and then nothing below may be called.
-  [[nodiscard]] virtual bool assign(std::span<const double> parameters, Index width) = 0;
-
-  [[nodiscard]] virtual DrawMoments moments(Index draw) const = 0;
-  [[nodiscard]] virtual double log_density(Index draw, double y) const = 0;
-
-  // Of their equal mixture.
   [[nodiscard]] virtual TargetSupport support() const = 0;
   /// P(Y <= y) or P(Y > y).
   [[nodiscard]] virtual double mass(Side side, double y) const = 0;
   /// The least y with at least `tail` at or below it, or at most `tail` above it. The tail is at
   /// most a half.
   [[nodiscard]] virtual double quantile(Side side, double tail) const = 0;
+};
+
+/// The equal mixture of the distributions that the posterior's draws give one row, all of one
+/// family. It keeps its memory from row to row.
+class DrawSet : public RowDistribution {
+ public:
+  /// Takes [draws, width] parameters, which must last while it is used. Returns false if any draw
+  /// is no distribution, and then nothing below may be called.
+  [[nodiscard]] virtual bool assign(std::span<const double> parameters, Index width) = 0;
+
+  [[nodiscard]] virtual DrawMoments moments(Index draw) const = 0;
+  [[nodiscard]] virtual double log_density(Index draw, double y) const = 0;
 };
 
 }  // namespace dubito

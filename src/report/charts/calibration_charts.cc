@@ -78,6 +78,18 @@ Panel gap_panel(Panel panel) {
   return panel;
 }
 
+Panel pit_panel(const MethodSummary& summary) {
+  const std::vector<double>& shares = summary.first().clean.pit;
+  Series bars{.mark = Mark::bars, .pen = pale_pen, .bin_width = 1.0 / shares.size()};
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    bars.data.push_back({(i + 0.5) * bars.bin_width, shares[i]});
+  return {.title = "Ranks (PIT)",
+          .x = unit_axis("Predicted chance of a lower value"),
+          .y = {.label = "Share of values", .range = {0, 2 * bars.bin_width}, .percent = true},
+          .series = {bars},
+          .horizontal = ReferenceLine{bars.bin_width}};
+}
+
 Panel predicted_panel(const Report& report, const MethodSummary& summary, const Range& range) {
   Series held{.mark = Mark::points, .pen = summary.pen};
   Series missed{.mark = Mark::points, .pen = miss_pen};
@@ -124,6 +136,11 @@ Chart reliability_chart(const Report& report, Summaries summaries) {
   return chart;
 }
 
+bool shows_pit(Summaries summaries) {
+  return summaries.size() == 1 && summaries[0].trials.size() == 1 &&
+         !summaries[0].first().clean.pit.empty();
+}
+
 Chart coverage_chart(const Report& report, Summaries summaries) {
   Chart chart{.name = "coverage",
               .title = "Coverage of intervals against their level",
@@ -135,6 +152,7 @@ Chart coverage_chart(const Report& report, Summaries summaries) {
       .series = mean_curves(summaries, [](const Trial& trial) { return trial.clean.coverage; }),
       .diagonal = true};
   if (!panel.series.empty()) chart.panels = {panel, gap_panel(panel)};
+  if (shows_pit(summaries)) chart.panels.push_back(pit_panel(summaries.front()));
   return chart;
 }
 

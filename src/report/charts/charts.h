@@ -18,4 +18,7 @@ Chart weights_chart(const Report& report, Summaries summaries);
 Chart risk_chart(const Report& report, Summaries summaries);
 Chart predicted_chart(const Report& report, Summaries summaries);
 
+/// Whether the coverage chart has a histogram of ranks, which is for a lone model.
+bool shows_pit(Summaries summaries);
+
 }  // namespace dubito

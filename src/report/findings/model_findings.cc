@@ -100,13 +100,19 @@ std::optional<Finding> class_calibration(const MethodSummary& summary) {
 }
 
 std::optional<Finding> interval_calibration(const Report& report, const MethodSummary& summary) {
-  const Spread coverage = summary.score("coverage");
-  if (!coverage) return std::nullopt;
+  const Spread held = summary.score("coverage");
+  if (!held) return std::nullopt;
+  const Spread randomised = summary.score("randomised_coverage");
+  const bool has_ties = randomised.count == held.count;
+  const Spread coverage = has_ties ? randomised : held;
   const double reach =
       2 * std::fmax(binomial_error(report.level, summary.effective_rows()), coverage.error);
   const std::string evidence = fmt::format(
-      "Its {} intervals hold {} of the actual values, where chance allows {} to {}.",
-      exact_percent(report.level), percent(coverage.mean),
+      "Its {} intervals hold {} of the actual values{}, where chance allows {} to {}.",
+      exact_percent(report.level), percent(held.mean),
+      has_ties ? fmt::format(". Counting those on an end only in part, that is {}",
+                             percent(coverage.mean))
+               : "",
       percent(std::max(0.0, report.level - reach)), percent(std::min(1.0, report.level + reach)));
   const double excess = report.level - coverage.mean;
   if (const auto tenth = tenth_shortfall(report, summary); tenth && excess <= reach) {
