@@ -60,6 +60,13 @@ struct Nuts {
   std::optional<std::string> hierarchy{};  ///< "as-written" or "non-centred".
 };
 
+/// Microcanonical Langevin Monte Carlo on all the rows (Robnik et al. 2023). On a network, each
+/// chain starts as a member of an ensemble (Sommer et al. 2025).
+struct Mclmc {
+  std::optional<double> energy_error{};  ///< Its variance in one step, for each parameter.
+  std::optional<Index> ensemble_steps{};
+};
+
 /// Random-walk Metropolis-Hastings on all the rows. It needs no gradient.
 struct Metropolis {
   std::optional<double> acceptance{};
@@ -83,6 +90,22 @@ struct Variational {
   std::optional<std::string> noise{};  ///< "local" or "shared".
   std::optional<double> kl_weight{};
   Guide guide{};  ///< Sites that it does not bind get mean field.
+
+  /// More updates of a mean field from each gradient, by importance sampling (Sakaya and Klami
+  /// 2017).
+  std::optional<Index> reuse{};
+};
+
+/// Improved variational online Newton: a Gaussian for each parameter (Shen et al. 2024).
+struct Ivon {
+  std::optional<double> learning_rate{};
+  std::optional<double> temperature{};
+};
+
+/// A Gaussian with the moments of an optimiser's late iterates (Maddox et al. 2019).
+struct Swag {
+  std::optional<double> learning_rate{};
+  std::optional<Index> rank{};
 };
 
 /// Plain networks from independent starts (Lakshminarayanan, Pritzel and Blundell 2017).
@@ -113,6 +136,36 @@ struct LaplaceApproximation {
   std::optional<double> prior_factor{};  ///< On the priors' scales; 1 keeps the model's own.
 };
 
+/// Probabilistic backpropagation (Hernández-Lobato and Adams 2015), for dense ReLU layers and
+/// normal noise.
+struct Pbp {
+  std::optional<Index> passes{};
+  std::optional<std::string> prior{};  ///< "auto", "learnt" or "model".
+};
+
+/// Noisy weights of the least description length, under a learnt mixture of Gaussians (Hinton and
+/// van Camp 1993).
+struct Mdl {
+  std::optional<double> learning_rate{};
+  std::optional<Index> components{};
+};
+
+/// A generative adversarial network: one point, whose simulated rows a critic cannot tell from the
+/// data (Goodfellow et al. 2014). It needs no likelihood.
+struct Adversarial {
+  std::optional<std::string> game{};  ///< "plain" or "wasserstein".
+  std::optional<double> learning_rate{};
+  std::optional<double> penalty{};  ///< On the critic's slope.
+  std::optional<Index> critic_units{};
+};
+
+/// Variational inference with a learnt density ratio in the likelihood's place (Tran, Ranganath
+/// and Blei 2017).
+struct LikelihoodFree {
+  std::optional<std::string> guide{};  ///< "full-rank", "mean-field" or "flow".
+  std::optional<Index> critic_units{};
+};
+
 // A user's own methods, from sampler.h and inference.h.
 struct Sampler;
 struct Conditional;
@@ -133,14 +186,21 @@ class Method {
   Method(const Sghmc& options);
   Method(const Hmc& options);
   Method(const Nuts& options);
+  Method(const Mclmc& options);
   Method(const Metropolis& options);
   Method(const Gibbs& options);
   Method(const Dropout& options);
   Method(const Variational& options);
+  Method(const Ivon& options);
+  Method(const Swag& options);
   Method(const Ensemble& options);
   Method(const Bootstrap& options);
   Method(const Map& options);
   Method(const LaplaceApproximation& options);
+  Method(const Pbp& options);
+  Method(const Mdl& options);
+  Method(const Adversarial& options);
+  Method(const LikelihoodFree& options);
   Method(const Sampler& sampler);
   Method(const Conditional& conditional);
   Method(const std::vector<Block>& blocks);

@@ -31,6 +31,7 @@ from dubito._posterior import Posterior as Posterior
 from dubito._predictive import Predictive as Predictive
 from dubito._scores import Scores as Scores
 from dubito._scores import score as score
+from dubito._summaries import DescriptionLength as DescriptionLength
 from dubito._summaries import Info as Info
 from dubito._summaries import PredictiveCheck as PredictiveCheck
 from dubito._summaries import Summary as Summary

@@ -24,21 +24,21 @@ std::vector<double> locations(const Posterior& posterior, const Tensor& x,
 }
 
 TEST(Posterior, PredictsTheSameAfterSavingAndLoading) {
-  const Task task = wave_task(40);
   const ScratchFolder folder;
   for (const MethodSpec& spec : method_specs()) {
+    const Task task = wave_task_for(spec, 40);
     for (const Precision precision : {Precision::float32, Precision::float64}) {
       // A low rate, which spares the search, or else short trajectories.
-      const bool full_batch = spec.name == "hmc" || spec.name == "nuts";
-      const Method method(
-          std::string(spec.name),
-          {{std::string(spec.options[full_batch ? 1 : 0].name), full_batch ? 2 : 1e-3}});
-      const Posterior fitted = quick_fit(task, method, precision);
+      const bool full_batch = spec.traits.uses_all_rows;
+      const std::string option(spec.options[full_batch ? 1 : 0].name);
+      std::map<std::string, double> options;
+      if (full_batch || option.ends_with("rate")) options[option] = full_batch ? 2 : 1e-3;
+      const Posterior fitted = quick_fit(task, Method(std::string(spec.name), options), precision);
       fitted.save(folder / "a.dubito");
       const Posterior loaded = Posterior::load(folder / "a.dubito");
       EXPECT_EQ(locations(loaded, task.data.at("x")), locations(fitted, task.data.at("x")));
-      EXPECT_EQ(numbers_of(loaded.sample("hidden1.gate")),
-                numbers_of(fitted.sample("hidden1.gate")));
+      const std::string& site = task.model.sites()[1].name;  // The gates, if there are any.
+      EXPECT_EQ(numbers_of(loaded.sample(site)), numbers_of(fitted.sample(site)));
       loaded.save(folder / "b.dubito");
       EXPECT_TRUE(folder.read("a.dubito") == folder.read("b.dubito")) << spec.name;
     }

@@ -2,6 +2,7 @@
 
 #include "dubito/fit.h"
 #include "dubito/nn.h"
+#include "inference/methods/methods.h"
 #include "support/graphs.h"
 
 namespace dubito {
@@ -18,6 +19,16 @@ inline Task wave_task(Index rows = 200) {
   for (Index i = 0; i < rows; ++i) y[i] = std::sin(2 * x[3 * i]) + 0.1 * y[i];
   Task task{.model = {}, .data = {{"x", Tensor({rows, 3}, x)}, {"y", vector_of(y)}}};
   nn::regression_head(task.model, "y", nn::gated(task.model, task.model.input("x", {3}), {20, 20}));
+  return task;
+}
+
+/// That, or for a method that takes only normal noise, its data under a plain network.
+inline Task wave_task_for(const MethodSpec& method, Index rows) {
+  Task task = wave_task(rows);
+  if (method.traits.likelihood.empty()) return task;
+  task.model = {};
+  nn::regression_head(task.model, "y", nn::mlp(task.model, task.model.input("x", {3}), {20}),
+                      nn::Likelihood::normal);
   return task;
 }
 

@@ -47,6 +47,8 @@ Checkpoints checkpoints_for(const FitCommand& command) {
 }
 
 void tell_health(const Posterior& posterior, const Console& console) {
+  if (const std::optional<DescriptionLength> bits = posterior.description_length())
+    console.remark(fmt::format("The description length is {}.", describe_length(*bits)));
   console.remark(describe_health(*PosteriorContents::of(posterior).health));
   for (const std::string& warning : posterior.warnings()) console.warn(warning);
 }

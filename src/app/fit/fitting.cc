@@ -34,6 +34,7 @@ Posterior fit_set(const FitCommand& command, const Method& method, const Trainin
                                 set.held_out.fingerprint();
   contents.fitted_rows = set.fitted ? *set.fitted : fitted_rows_of(set.training);
   rescale_health(contents, set.training.targets);
+  rescale_length(contents, set.training.targets, row_weights(set));
   return PosteriorContents::wrap(std::move(contents));
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numbers>
+
 #include "app/describe.h"
 #include "core/shape.h"
 #include "predictive/likelihoods/likelihood.h"
@@ -27,6 +29,25 @@ void rescale_health(PosteriorContents& contents, std::span<const double> targets
   }
 }
 
+void rescale_length(PosteriorContents& contents, std::span<const double> targets,
+                    std::span<const double> weights) {
+  const Encoding& encoding = *contents.encoding;
+  if (!contents.description_length || encoding.classifies()) return;
+  const LikelihoodSpec& likelihood = *likelihood_of(*contents.outcome);
+  const std::size_t width = encoding.targets.size();
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    contents.description_length->misfits +=
+        std::numbers::log2e * (weights.empty() ? 1 : weights[i / width]) *
+        likelihood.observed(encoding.targets[i % width], targets[i], false).log_slope;
+  }
+}
+
+std::string describe_length(const DescriptionLength& bits) {
+  return fmt::format(
+      "{:.0f} bits: {:.0f} for the prior, {:.0f} for the weights, {:.0f} for the misfits",
+      bits.total(), bits.prior, bits.weights, bits.misfits);
+}
+
 std::string describe_health(const Health& health) {
   std::vector<std::vector<std::string>> lines;
   const auto add = [&](const char* name, const char* pattern, Health::Measure first,
@@ -44,6 +65,7 @@ std::string describe_health(const Health& health) {
   add("mixing", "R-hat {:.3f}, {:.0f} effective draws (the median prediction)",
       health.prediction_r_hat, health.prediction_ess);
   add("trajectories", "{:.0f} diverged, acceptance {:.2f}", health.divergences, health.acceptance);
+  add("steps", "{:.0f} diverged, energy error {:.2g}", health.divergences, health.energy_error);
   if (health.depth_limit_share) {
     add("depth limit", "reached in {:.0f}% of the steps", 100 * *health.depth_limit_share);
   }

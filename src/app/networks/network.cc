@@ -187,7 +187,7 @@ Model build_model(const Encoding& encoding, const Network& network,
     const Index columns = encoding.column_features();
     const auto feature = [&](Index position) { return reshape(slice(input, position, 1), {}); };
     if (encoding.has_exposure()) head.log_exposure = feature(columns);
-    if (!encoding.units.keys.empty()) {
+    if (!encoding.units.keys.empty() && network.has_unit_effects) {
       head.effect = nn::unit_effect(
           model, feature(input.shape()[0] - 1), std::ssize(encoding.units.keys),
           classes > 0 && !encoding.has_labels() ? Shape{classes} : encoding.target_shape());

@@ -24,6 +24,7 @@ struct Network {
   std::filesystem::path file{};
   std::vector<Augmentation> augmentations{};       ///< Of the images that it is fitted to.
   std::shared_ptr<const BoostedInputs> boosted{};  ///< Without these, `boosted` is `gated`.
+  bool has_unit_effects = true;
 
   /// Reads "boosted:50,50", "mlp:100", "resnet" or the like, a layer list or an .onnx file's path.
   static Network parse(const std::string& text);

@@ -13,6 +13,7 @@
 #include "app/tables/background.h"
 #include "app/tables/probe.h"
 #include "app/tables/unknowns.h"
+#include "core/fail.h"
 #include "core/shape.h"
 #include "core/text.h"
 #include "inference/methods/methods.h"
@@ -73,6 +74,10 @@ NetworkFit fit_stock(const FitCommand& command, Method method, const TrainingSet
   // A linearised posterior's draws cancel in pairs, which must therefore see the same image.
   if (!command.as_published && !method_traits(method.name()).linearises)
     reflect_draws(fitted.contents, network.augmentations);
+  if (network.boosted && fitted.contents.description_length) {
+    console.warn("the trees of boosted have no code, so the fit gives no description length.");
+    fitted.contents.description_length.reset();
+  }
   fitted.contents.record.network = network.name();
   for (const Augmentation kind : network.augmentations) {
     std::string& words = fitted.contents.record.choices["augment"];
@@ -95,12 +100,38 @@ void add_correlation(PosteriorContents& contents, const Examples& rows, int thre
                         some.targets);
 }
 
+/// The command with the network and the likelihood that its method asks for.
+FitCommand suited_to(const Method& method, FitCommand command, const Encoding& encoding) {
+  const MethodTraits traits = method_traits(method.name());
+  if (!command.network && !traits.table_network.empty() &&
+      Network::default_for(encoding).kind <= Network::Kind::gated)
+    command.network = traits.table_network;
+  if (traits.likelihood.empty()) return command;
+  const auto refuse = [&](std::string_view cause) {
+    fail("{} is for regression with the likelihood {}, but {}. Use another method, such as vi.",
+         method.name(), traits.likelihood, cause);
+  };
+  if (encoding.classifies()) refuse("the task is classification");
+  if (encoding.has_exposure()) refuse("--exposure needs another");
+  if (!command.roles.censored.empty()) refuse("--censored needs another");
+  if (command.likelihood == "auto") command.likelihood = traits.likelihood;
+  if (command.likelihood != traits.likelihood) refuse("--likelihood is " + command.likelihood);
+  return command;
+}
+
 }  // namespace
 
-PosteriorContents fit_network(const FitCommand& command, const Method& method,
-                              const TrainingSet& all, const FitOptions& options,
-                              const Console& console, const Fitter& fitter) {
-  const Network network = network_for(command, all.encoding);
+PosteriorContents fit_network(const FitCommand& asked, const Method& method, const TrainingSet& all,
+                              const FitOptions& options, const Console& console,
+                              const Fitter& fitter) {
+  const FitCommand command = suited_to(method, asked, all.encoding);
+  Network network = network_for(command, all.encoding);
+  network.has_unit_effects = method_traits(method.name()).likelihood.empty();
+  if (!network.has_unit_effects && !all.encoding.units.keys.empty()) {
+    console.warn(fmt::format(
+        "{} cannot learn the units' effects, so it takes their rows for independent ones.",
+        method.name()));
+  }
   const bool is_imported = network.kind == Network::Kind::imported;
   std::optional<PartedSet> parted;
   if (!command.as_published && !is_imported && all.encoding.kind != Encoding::Kind::table)

@@ -7,8 +7,8 @@
 namespace dubito {
 
 /// Builds the command's network and fits it. The result has its encoding.
-PosteriorContents fit_network(const FitCommand& command, const Method& method,
-                              const TrainingSet& all, const FitOptions& options,
-                              const Console& console, const Fitter& fitter);
+PosteriorContents fit_network(const FitCommand& asked, const Method& method, const TrainingSet& all,
+                              const FitOptions& options, const Console& console,
+                              const Fitter& fitter);
 
 }  // namespace dubito

@@ -50,8 +50,10 @@ void check(const MethodSpec& method, const std::string& name, const std::string&
 const std::vector<MethodSpec>& every_method() {
   static const std::vector<MethodSpec> specs = [] {
     std::vector<MethodSpec> all;
-    for (const auto family : {langevin_methods, hamiltonian_methods, optimiser_methods,
-                              variational_methods, laplace_methods, gradient_free_methods}) {
+    for (const auto family :
+         {langevin_methods, hamiltonian_methods, optimiser_methods, variational_methods,
+          gaussian_optimiser_methods, laplace_methods, pbp_methods, mdl_methods,
+          gradient_free_methods, adversarial_methods, likelihood_free_methods}) {
       for (MethodSpec& spec : family()) all.push_back(std::move(spec));
     }
     std::ranges::stable_partition(all, &MethodTraits::suits_networks, &MethodSpec::traits);

@@ -39,6 +39,10 @@ struct MethodTraits {
   bool uses_all_rows = false;     ///< Each step needs the same, whole data.
   bool limits_depth = false;      ///< Its trajectories are trees, as deep as the option "depth".
   bool forgets_start = false;     ///< Its uncertainty is as sound from any one start.
+
+  // As --net and --likelihood name them. Empty if the usual choice serves.
+  std::string_view table_network{};  ///< For a table, unless another is named.
+  std::string_view likelihood{};     ///< The only one that it takes, and with no effects of units.
 };
 
 struct MethodSpec {
@@ -67,9 +71,14 @@ MethodTraits method_traits(std::string_view name);
 std::vector<MethodSpec> langevin_methods();
 std::vector<MethodSpec> hamiltonian_methods();
 std::vector<MethodSpec> optimiser_methods();
+std::vector<MethodSpec> gaussian_optimiser_methods();
 std::vector<MethodSpec> variational_methods();
 std::vector<MethodSpec> laplace_methods();
 std::vector<MethodSpec> gradient_free_methods();
+std::vector<MethodSpec> adversarial_methods();
+std::vector<MethodSpec> likelihood_free_methods();
+std::vector<MethodSpec> pbp_methods();
+std::vector<MethodSpec> mdl_methods();
 
 /// Those of a struct's options that are set.
 template <class T = double>

@@ -27,11 +27,11 @@ std::vector<std::byte> fit_on(int ranks, const Task& task, const Method& method,
 }
 
 TEST(SlowRanks, GiveTheSameBytesForEveryMethod) {
-  const Task task = wave_task(60);
   for (const MethodSpec& spec : method_specs()) {
+    const Task task = wave_task_for(spec, 60);
     SCOPED_TRACE(spec.name);
     const Method method{std::string(spec.name)};
-    const bool full_batch = spec.name == "hmc" || spec.name == "nuts";
+    const bool full_batch = spec.traits.uses_all_rows;
     FitOptions options{.steps = full_batch ? 30 : 200, .keep = 8, .threads = 1};
     options.chains = spec.name == "laplace" ? 1 : 3;
     if (!full_batch) options.batch = 16;

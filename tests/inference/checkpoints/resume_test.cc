@@ -62,11 +62,11 @@ class Resume : public ::testing::Test {
 using SlowResume = Resume;
 
 TEST_F(SlowResume, GivesTheSameBytesForEveryMethod) {
-  const Task task = wave_task(60);
   for (const MethodSpec& spec : method_specs()) {
+    const Task task = wave_task_for(spec, 60);
     for (const Precision precision : {Precision::float32, Precision::float64}) {
       SCOPED_TRACE(spec.name);
-      const bool full_batch = spec.name == "hmc" || spec.name == "nuts";
+      const bool full_batch = spec.traits.uses_all_rows;
       FitOptions options{.steps = full_batch ? 50 : 400, .keep = 8, .precision = precision};
       if (!full_batch) options.batch = 16;
       if (precision == Precision::float32) options.chains = spec.name == "laplace" ? 1 : 3;

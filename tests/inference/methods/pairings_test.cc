@@ -31,6 +31,7 @@ constexpr std::array networks{
 /// A step of a full-batch sampler is many gradients.
 FitOptions short_run(std::string_view method) {
   if (method == "hmc" || method == "nuts") return {.steps = 40, .chains = 2};
+  if (method == "mclmc") return {.steps = 400, .chains = 2};
   return {.steps = 1'200, .batch = 32, .chains = method == "laplace" ? 1 : 2};
 }
 
@@ -41,6 +42,7 @@ TEST(SlowEveryMethod, LearnsOnEveryNetworkAndSurvivesItsFile) {
     Model model;
     nn::classification_head(model, "y", network.features(model, model.input("x", {12, 12, 1})), 3);
     for (const MethodSpec& spec : method_specs()) {
+      if (!spec.traits.likelihood.empty()) continue;  // It does not classify.
       const std::string method(spec.name);
       SCOPED_TRACE(method + " on " + network.name);
       const Posterior fitted = fit(model, data, Method(method), short_run(method));
