@@ -24,7 +24,7 @@ Shape own_axes(const Predictive& predictive, const std::string& name) {
 /// Reads a tensor as [rows, first, second, rest...], and gives [rows, second, first, rest...].
 Tensor with_axes_swapped(const Tensor& tensor, Index rows, Index first, Index second,
                          const Shape& rest) {
-  const Tensor lines = reshaped(tensor, concatenated({rows * first * second}, rest));
+  Tensor lines = reshaped(tensor, concatenated({rows * first * second}, rest));
   if (first == 1 || second == 1) return lines;
   std::vector<Index> order(rows * first * second);
   for (Index i = 0; i < std::ssize(order); ++i) {
