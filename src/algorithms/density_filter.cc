@@ -87,6 +87,8 @@ double DensityFilter::absorb_share(const double* row, double share) {
   const Index noises = std::ssize(problem_.noise_priors);
   double log_density = 0;
   for (Index k = 0; k < problem_.outputs(); ++k) {
+    slopes_.means[k] = slopes_.variances[k] = 0;
+    if (std::isnan(targets[k])) continue;
     const double error = targets[k] - outputs.means[k];
     double noise = 0;
     if (noises == 0) {

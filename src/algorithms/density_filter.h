@@ -37,6 +37,7 @@ struct FilterProblem {
   std::vector<GammaBelief> noise_priors{};
 
   /// Each is its inputs, its targets, their noise's variances if those are known, and its weight.
+  /// A target that is NaN is missing.
   std::vector<double> rows{};
 
   [[nodiscard]] Index weights() const { return std::ssize(prior_means); }

@@ -183,6 +183,8 @@ class ReluReader {
 }  // namespace
 
 ReluNetwork relu_network(const Model& model, const Data& data) {
+  if (!model.factors().empty())
+    fail("pbp cannot take the factor \"{}\". Use vi.", model.factors()[0].name);
   return ReluReader(model, data).read();
 }
 

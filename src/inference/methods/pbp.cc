@@ -1,8 +1,6 @@
 // Probabilistic backpropagation, as a recipe. A step filters its batch's rows one by one. The
 // belief is the algorithm's own, in float64, and the position is a copy for the guide to draw from.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -113,14 +111,17 @@ std::vector<algorithms::GammaBelief> noise_priors(const ReluNetwork& network, co
   if (network.noise == nullptr) return {};
   const Tensor& targets = data.at(network.outcome->name);
   const Index count = type_of(network.noise->value).size();
-  const auto each = static_cast<double>(targets.size()) / static_cast<double>(count);
   std::vector<algorithms::GammaBelief> priors(count, algorithms::usual_precision);
   for (Index k = 0; k < count; ++k) {
+    std::vector<double> present;
+    for (Index i = k; i < targets.size(); i += count) {
+      if (!std::isnan(targets[i])) present.push_back(targets[i]);
+    }
     double mean = 0;
     double variance = 0;
-    for (Index i = k; i < targets.size(); i += count) mean += targets[i] / each;
-    for (Index i = k; i < targets.size(); i += count)
-      variance += std::pow(targets[i] - mean, 2) / each;
+    for (const double y : present) mean += y / static_cast<double>(present.size());
+    for (const double y : present)
+      variance += (y - mean) * (y - mean) / static_cast<double>(present.size());
     if (variance > 1e-20 * mean * mean) priors[k].rate *= variance;
   }
   return priors;
@@ -240,16 +241,14 @@ void report_precisions(PosteriorContents& contents, const FilterProblem& problem
     if (contents.hyperparameters.at("noise_rate")[k] > 2 * problem.noise_priors[k].rate) continue;
     contents.health = Health{};
     contents.health->warnings.emplace_back(
-        "pbp's noise owes more to its prior than to the data, so its intervals are too wide. Try "
-        "more passes, or another method.");
+        "pbp's noise owes more to its prior than to the data, so its intervals may be too wide. "
+        "Try another method.");
   }
 }
 
 void pbp(Recipe& recipe, const Request& request) {
   recipe.needs_finish = true;
   if (!request.latents.empty()) return;  // It is a block, which its composition will refuse.
-  if (!request.model.factors().empty() || !request.observations.gaps.empty())
-    fail("pbp takes no factors and no missing outcomes. Use vi.");
   const ReluNetwork network = relu_network(request.model, request.data);
 
   // Each pass counts the rows again. Hidden units need many to find their places, but a linear
@@ -268,7 +267,7 @@ void pbp(Recipe& recipe, const Request& request) {
   const FilterPlan plan(network, request, prior == "learnt");
   keep_optimum(recipe, request, plan.guide());
   const Filtering filtering = plan.algorithm(request.model, steps_per_pass);
-  recipe.algorithm = [filtering](double /*rate*/) { return filtering; };
+  recipe.algorithm = [filtering](double /*rate*/) { return Algorithm(filtering); };
   recipe.rate = 1;  // Unused, but it spares the search.
   recipe.warmup = 0;
   recipe.uses_gradient = false;

@@ -106,6 +106,14 @@ TEST(Pbp, LearnsSeveralTargetsWithTheirOwnNoise) {
   EXPECT_THAT(posterior.warnings(), testing::IsEmpty());
 }
 
+TEST(Pbp, LeavesOutMissingTargets) {
+  Model model;
+  model.random("y", Normal(model.random("w", Normal(0, 1)) * model.input("x"), 1));
+  const Data data{{"x", vector_of({1, 5, 2})}, {"y", vector_of({2, std::nan(""), 5})}};
+  EXPECT_NEAR(fit(model, data, Pbp{}).sample("w", {.draws = 1, .deterministic = true})[0],
+              (1 * 2 + 2 * 5) / (1 + 1 + 4.0), 1e-12);
+}
+
 TEST(Pbp, WarnsWhenTheNoiseIsItsPriors) {
   Model model;
   model.random("y", Normal(model.random("w", Normal(0, 1)) * model.input("x"),
@@ -147,6 +155,11 @@ TEST(Pbp, NamesWhatItCannotTake) {
   refuses("\"w\" is used twice", [](Model& m, const Value& x) {
     const Value w = m.random("w", Normal(0, 1));
     return Normal(w * sum(x) + w, 1);
+  });
+  refuses("the factor \"f\"", [](Model& m, const Value& x) {
+    const Value location = line(m, x);
+    m.factor("f", -square(location));
+    return Normal(location, 1);
   });
   refuses("the model has none",
           [](Model& m, const Value& x) { return Normal(sum(x), m.random("s", HalfNormal(1))); });
