@@ -69,6 +69,10 @@ struct SamplerStatistics {
   double rounding = 0;    ///< The largest of any draw's density.
   Index proposals = 0;    ///< Those that are not trajectories.
 
+  // Of a sampler that corrects no error.
+  Index unadjusted_steps = 0;
+  double energy_error = 0;  ///< Its square for each parameter, summed over those steps.
+
   // Of each trajectory.
   std::vector<double> log_densities;
   std::vector<double> energies;

@@ -41,7 +41,7 @@ inline void declare_fitting(Flags& flags, FitCommand& fit) {
   flags.count("--warmup", fit.options.warmup,
               "Steps before the first kept draw [depends on the method]");
   flags.count("--keep", fit.options.keep, "Draws to store from each chain [depends on the method]");
-  flags.count("--batch", fit.options.batch, "Rows in each step [128; resnet: 64; hmc, nuts: all]");
+  flags.count("--batch", fit.options.batch, "Rows in each step [128 for most methods; resnet: 64]");
   flags.count("--chains", fit.options.chains,
               "Independent chains, whose draws are pooled [depends on the method]");
   flags.seed(fit.options.seed, "The same seed gives the same model [0]");

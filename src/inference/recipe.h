@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,6 +19,7 @@
 
 namespace dubito {
 
+struct LogJoint;
 struct PosteriorContents;
 
 /// What was asked of fit.
@@ -50,6 +52,9 @@ struct Recipe {
   bool takes_discrete = false;  ///< Its position may hold the values of discrete sites.
   bool is_point = false;        ///< A posterior of one draw is what it is meant to give.
 
+  /// If set, what it climbs or samples in place of the model's log joint.
+  std::shared_ptr<const LogJoint> own_joint;
+
   /// A sampler's, which says which of its steps may be kept.
   std::optional<Schedule> sampling;
 
@@ -58,6 +63,7 @@ struct Recipe {
 
   Index steps = 0;
   Index warmup = 0;
+  Index optimising_steps = 0;  ///< The first of a sampler's warm-up, in which it caches nothing.
   Index batch = 0;
   Index chains = 0;
   std::vector<Index> kept;  ///< The steps after which the position is stored, in order.
@@ -86,6 +92,8 @@ struct Recipe {
   [[nodiscard]] std::span<const Recipe> parts() const {
     return blocks.empty() ? std::span(this, 1) : blocks;
   }
+  /// Whether it is a composition whose every block has an objective of its own.
+  [[nodiscard]] bool ignores_likelihood() const { return own_joint && !blocks.empty(); }
   [[nodiscard]] bool moves(const Parameter& parameter) const {
     return sites.empty() || std::ranges::count(sites, parameter.site) > 0;
   }
@@ -96,6 +104,9 @@ struct CustomMethod {
   std::string name;
   std::function<void(Recipe&, const Request&)> prepare;
 
+  [[nodiscard]] Method method() const {
+    return Method(std::make_shared<const CustomMethod>(*this));
+  }
   static const CustomMethod* of(const Method& method) { return method.custom_.get(); }
 };
 

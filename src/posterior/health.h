@@ -26,6 +26,8 @@ struct Health {
   Measure acceptance;
   Measure depth_limit_share;
 
+  Measure energy_error;  ///< Of unadjusted steps: its mean square, for each parameter.
+
   Measure kinetic_temperature;
   Measure configurational_temperature;
   Measure temperature_error;  ///< A standard error.

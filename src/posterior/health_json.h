@@ -24,6 +24,7 @@ inline constexpr auto health_keys =
          {"divergences", &Health::divergences},
          {"acceptance", &Health::acceptance},
          {"depth_limit_share", &Health::depth_limit_share},
+         {"energy_error", &Health::energy_error},
          {"kinetic_temperature", &Health::kinetic_temperature},
          {"configurational_temperature", &Health::configurational_temperature},
          {"temperature_error", &Health::temperature_error},

@@ -34,6 +34,7 @@ def count_from_zero(state):
         "nuts",
         "metropolis",
         db.Method("hmc", leapfrogs=5),
+        db.Method("mclmc", energy_error=1e-4),
         db.Method("vi", guide=db.guides.full_rank("mu"), learning_rate=0.02),
         [db.Block("mu", "nuts")],
         db.Conditional(distribution=lambda latents: db.Normal(1, 1 / 3)),

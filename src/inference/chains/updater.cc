@@ -19,7 +19,7 @@ void transfer(const StateTransfer& saved, SamplerStatistics& statistics) {
   saved.list("diverged", statistics.diverged);
   saved.numbers("readings", statistics.trajectories, statistics.divergences,
                 statistics.depth_limited, statistics.acceptance, statistics.rounding,
-                statistics.proposals);
+                statistics.proposals, statistics.unadjusted_steps, statistics.energy_error);
 }
 
 template <class T>
@@ -117,7 +117,8 @@ void Updater<T>::transfer(const StateTransfer& saved) {
 // Early stopping may keep a position from any step, which must have learnt every site.
 template <class T>
 bool Updater<T>::holds_sites() const {
-  return step_ < recipe_.warmup && !validates_ && !algorithm_.caches_density();
+  const Index held = algorithm_.caches_density() ? recipe_.optimising_steps : recipe_.warmup;
+  return step_ < held && !validates_;
 }
 
 // At random, so as not to fall in step with the passes over the data.

@@ -2,7 +2,12 @@
 
 #include "algorithms/hamiltonian.h"
 
+#include <algorithm>
+
+#include "algorithms/microcanonical/mclmc.h"
 #include "core/fail.h"
+#include "distributions/family.h"
+#include "graph/passes.h"
 #include "inference/methods/methods.h"
 #include "inference/recipe.h"
 #include "model/guides/non_centred.h"
@@ -30,6 +35,17 @@ bool has_dense_mass(Recipe& recipe, const Request& request) {
   return mass == "dense";
 }
 
+/// A loop compounds its errors, which leaves minor modes: an ODE may fit with the wrong period.
+bool is_recursion(const Request& request) {
+  if (request.traits.layered) return false;
+  const Model& model = request.model;
+  std::vector<Value> roots;
+  for (const Site& site : model.sites())
+    std::ranges::copy(Family::parameters_of(site.distribution), std::back_inserter(roots));
+  for (const NamedValue& factor : model.factors()) roots.push_back(factor.value);
+  return std::ranges::any_of(topological_order(roots), is_in_loop);
+}
+
 algorithms::Adaptation full_batch(Recipe& recipe, const Request& request, Index network_steps) {
   use_all_rows(recipe, request);
   keep_tuned_samples(recipe, request,
@@ -39,7 +55,8 @@ algorithms::Adaptation full_batch(Recipe& recipe, const Request& request, Index 
   recipe.advice = "Standardise the data, or raise acceptance";
   return {.warmup = recipe.warmup,
           .acceptance = recipe.options.at("acceptance"),
-          .dense = has_dense_mass(recipe, request)};
+          .dense = has_dense_mass(recipe, request),
+          .scouts = is_recursion(request)};
 }
 
 void hmc(Recipe& recipe, const Request& request) {
@@ -61,6 +78,38 @@ void nuts(Recipe& recipe, const Request& request) {
   recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
 }
 
+/// A network of a small table has further to go from its mode, and each step costs less.
+Index microcanonical_steps(const Traits& traits) {
+  constexpr Index usual = 1'400;
+  if (traits.structured) return usual;
+  return std::clamp<Index>(1'200'000 / std::max<Index>(traits.rows, 1), usual, 4 * usual);
+}
+
+void mclmc(Recipe& recipe, const Request& request) {
+  // No chain covers a network's posterior, so there a long step is worth its bias.
+  const bool is_network = is_large_network(request);
+  use_all_rows(recipe, request);
+  keep_tuned_samples(recipe, request,
+                     is_network
+                         ? UsualLength{.steps = microcanonical_steps(request.traits), .keep = 25}
+                         : UsualLength{.steps = 20'000, .keep = usual_keep(request)});
+  recipe.options.emplace("energy-error", is_network ? 0.003 : 1e-5);
+  recipe.options.emplace("ensemble-steps", is_network ? recipe.warmup / 4 : 0);
+  const algorithms::Mclmc sampler{
+      .ensemble_steps = static_cast<Index>(recipe.options.at("ensemble-steps")),
+      .warmup = recipe.warmup,
+      .energy_error = recipe.options.at("energy-error")};
+  if (sampler.ensemble_steps >= recipe.warmup) {
+    fail(
+        "mclmc: warmup is {} and ensemble-steps is {}, which leaves no step to tune on. Raise "
+        "warmup or steps.",
+        recipe.warmup, sampler.ensemble_steps);
+  }
+  recipe.optimising_steps = sampler.ensemble_steps;
+  recipe.advice = "Standardise the data, or lower energy-error";
+  recipe.algorithm = [sampler](double /*rate*/) { return sampler; };
+}
+
 }  // namespace
 
 std::vector<MethodSpec> hamiltonian_methods() {
@@ -73,6 +122,10 @@ std::vector<MethodSpec> hamiltonian_methods() {
       "Mean gradients in a step [32; 64 for a network]"};
   constexpr OptionSpec depth{"depth", std::nullopt, 1, 20, true,
       "A step takes under 2^depth gradients [10; 7 for a network]"};
+  constexpr OptionSpec energy_error{"energy-error", std::nullopt, 1e-12, 10, false,
+      "Mean square for each parameter, which sets the step [1e-5; 0.003 for a network]"};
+  constexpr OptionSpec ensemble_steps{"ensemble-steps", std::nullopt, 0, 1e9, true,
+      "Passes of Adam that open the warm-up [0; a quarter of it for a network]"};
   const ChoiceSpec mass{"mass", {"auto", "dense", "diagonal"},
       "Auto is diagonal with layers or past 100 parameters"};
   const ChoiceSpec hierarchy{"hierarchy", {"as-written", "non-centred"},
@@ -81,7 +134,9 @@ std::vector<MethodSpec> hamiltonian_methods() {
       {"hmc", "Hamiltonian Monte Carlo on all the rows", {hmc_acceptance, leapfrogs}, {mass}, hmc,
        {.uses_all_rows = true}},
       {"nuts", "The No-U-Turn sampler on all the rows", {acceptance, depth}, {mass, hierarchy},
-       nuts, {.uses_all_rows = true, .limits_depth = true}}};
+       nuts, {.uses_all_rows = true, .limits_depth = true}},
+      {"mclmc", "Microcanonical Langevin Monte Carlo on all the rows, from an ensemble",
+       {energy_error, ensemble_steps}, {}, mclmc, {.uses_all_rows = true}}};
   // clang-format on
 }
 
@@ -92,5 +147,9 @@ Method::Method(const Hmc& options)
 Method::Method(const Nuts& options)
     : Method("nuts", given({{"acceptance", options.acceptance}, {"depth", options.depth}}),
              given<std::string>({{"mass", options.mass}, {"hierarchy", options.hierarchy}})) {}
+
+Method::Method(const Mclmc& options)
+    : Method("mclmc", given({{"energy-error", options.energy_error},
+                             {"ensemble-steps", options.ensemble_steps}})) {}
 
 }  // namespace dubito
