@@ -14,8 +14,8 @@
 namespace dubito {
 namespace {
 
-// The ops that are one kernel each, in the kernels' order.
-constexpr std::array<std::string_view, kernels::unary_count> unary_names{
+// Ops that are one kernel each, in the kernels' order.
+constexpr std::array<std::string_view, 11> unary_names{
     "negate", "abs", "sqrt", "exp", "log", "log1p", "relu", "tanh", "sigmoid", "softplus", "erf"};
 constexpr std::array<std::string_view, kernels::binary_count> binary_names{
     "add",     "subtract", "multiply",       "divide",     "maximum",
@@ -27,7 +27,7 @@ constexpr std::array<std::string_view, 7> moving_names{
 
 class Scalariser {
  public:
-  explicit Scalariser(const ClosedStep& step) : step_(step), code_{{{}}, {}, {}, {}, {}} {}
+  explicit Scalariser(const ClosedStep& step) : step_(step) { code_.append({Kind::zero}); }
 
   std::optional<ScalarCode> code() && {
     // A call to a kernel costs about as much as a dozen numbers.
@@ -52,25 +52,21 @@ class Scalariser {
     for (std::size_t k = 0; k < step_.states.size(); ++k) {
       code_.states.push_back(of(step_.states[k]));
       for (Index& next : code_.nexts.emplace_back(of(step_.nexts[k]))) {
-        if (code_.numbers[next].kind == Kind::state || !taken.insert(next).second)
-          next = append({Kind::copy, next});
+        if (code_.numbers[next].kind <= Kind::state || !taken.insert(next).second)
+          next = code_.append({Kind::copy, next});
       }
     }
     for (const Value& source : step_.sources) code_.sources.push_back(of(source));
+    find_affine_rows(code_);
     return std::move(code_);
   }
 
  private:
   using Kind = StepNumber::Kind;
 
-  Index append(const StepNumber& number) {
-    code_.numbers.push_back(number);
-    return std::ssize(code_.numbers) - 1;
-  }
-
   Index shared(const StepNumber& number) {
     const auto found = made_.find(number);
-    return found != made_.end() ? found->second : made_[number] = append(number);
+    return found != made_.end() ? found->second : made_[number] = code_.append(number);
   }
 
   Index binary(kernels::Binary function, Index a, Index b) {
@@ -160,18 +156,20 @@ class Scalariser {
   StepNumbers call(const Value& value) {
     ScalarCode::Call made{value, {}};
     for (const Value& input : Node::of(value).inputs) made.operands.push_back(of(input));
-    const Index first = append({Kind::call, 0, 0, std::ssize(code_.calls)});
+    const Index first = code_.append({Kind::call, 0, 0, std::ssize(code_.calls)});
     code_.calls.push_back(std::move(made));
-    return each(value, [&](Index i) { return i == 0 ? first : append({Kind::called, first}); });
+    return each(value, [&](Index i) {
+      return i == 0 ? first : code_.append({Kind::called, first});
+    });
   }
 
   StepNumbers given(const Value& value) {
-    if (role_of(value) == LoopRole::start) return {append({Kind::counter})};
+    if (role_of(value) == LoopRole::start) return {code_.append({Kind::counter})};
     if (role_of(value) == LoopRole::state)
-      return each(value, [&](Index /*i*/) { return append({Kind::state}); });
+      return each(value, [&](Index /*i*/) { return code_.append({Kind::state}); });
     const Index input = step_.inputs.at(&Node::of(source_of(value)));
     return each(value, [&](Index i) {
-      return append({Kind::entry, input, i, type_of(value).size()});
+      return code_.append({Kind::entry, input, i, type_of(value).size()});
     });
   }
 

@@ -3,67 +3,51 @@
 //
 // Only the numbers that lie between a state and a next value are computed step by step. Those that
 // need no state are computed first, and the others afterwards, a whole column in one vector kernel.
+// An affine step leaves only its product to do step by step, which is done in registers.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "core/aligned.h"
 #include "core/shape.h"
 #include "kernels/table.h"
-#include "ops/loops/scalar_code.h"
+#include "ops/loops/stepwise.h"
 
 namespace dubito {
 namespace {
 
-/// The first few are inline, and the others go through a kernel even for one number.
-enum class Opcode : std::uint8_t {
-  add,
-  subtract,
-  multiply,
-  divide,
-  where_positive,
-  negate,
-  sqrt,
-  exp,
-  log,
-  copy,
-  other
-};
-
-Opcode opcode_of(const StepNumber& number) {
-  using kernels::Binary;
-  using kernels::Unary;
-  if (number.kind == StepNumber::Kind::copy) return Opcode::copy;
-  if (number.kind == StepNumber::Kind::binary) {
-    const auto function = static_cast<Binary>(number.detail);
-    if (function == Binary::where_positive) return Opcode::where_positive;
-    if (function <= Binary::divide) return static_cast<Opcode>(number.detail);
+template <class T>
+void copy_strided(const T* from, Index from_stride, T* to, Index to_stride, Index count) {
+  if (from_stride == 1 && to_stride == 1) {
+    std::copy_n(from, count, to);
+    return;
   }
-  if (number.kind == StepNumber::Kind::unary) {
-    const auto function = static_cast<Unary>(number.detail);
-    if (function == Unary::negate) return Opcode::negate;
-    if (function == Unary::sqrt) return Opcode::sqrt;
-    if (function == Unary::exp) return Opcode::exp;
-    if (function == Unary::log) return Opcode::log;
-  }
-  return Opcode::other;
+#pragma GCC unroll 4
+  for (Index j = 0; j < count; ++j) to[j * to_stride] = from[j * from_stride];
 }
 
 template <class T>
 class ColumnProgram {
  public:
-  ColumnProgram(const ClosedStep& step, const ScalarCode& code) : course_(step.course) {
+  ColumnProgram(const ClosedStep& step, const ScalarCode& code)
+      : course_(step.course), actions_(code.numbers.size()) {
     const std::vector<Phase> phases = phases_of(code);
     lay_out(code, phases);
+    StepNumbers stepwise;
     for (Index n = 0; n < std::ssize(code.numbers); ++n) {
       if (phases[n] != Phase::never) add_number(code, n, phases[n]);
+      if (phases[n] == Phase::stepwise && code.numbers[n].kind != Kind::state)
+        stepwise.push_back(n);
     }
+    instructions_ = stepwise_instructions(code, stepwise, columns_);
     for (std::size_t k = 0; k < code.states.size(); ++k) {
       const Index input = step.inputs.at(&Node::of(source_of(step.states[k])));
       for (Index i = 0; const Index state : code.states[k])
         states_.push_back({columns_[state], input, i++, 0});
     }
+    if (!code.affine_rows.empty()) plan_affine(code, phases);
     for (std::size_t k = 0; k < code.sources.size(); ++k) {
       const LoopRole role = step.roles[k];
       auto& list = role == LoopRole::last ? lasts_ : role == LoopRole::total ? totals_ : stacks_;
@@ -80,6 +64,7 @@ class ColumnProgram {
   void run(const Frame<T>& frame) const {
     T* const memory = frame.scratch;
     std::fill_n(memory + columns_[0], block_, T{0});
+    if (one_) std::fill_n(memory + *one_, block_, T{1});
     for (const Port& port : outer_)
       std::fill_n(memory + port.column, block_, frame.in(port.input)[port.element]);
     for (const Port& port : states_) memory[port.column] = frame.in(port.input)[port.element];
@@ -93,14 +78,24 @@ class ColumnProgram {
         memory[*counter_ + j] = static_cast<T>(t + way * j);
       for (const auto [column, input, element, size] : entries_) {
         const T* from = frame.in(input) + t * size + element;
-        for (Index j = 0; j < count; ++j) memory[column + j] = from[way * size * j];
+        copy_strided(from, way * size, memory + column, 1, count);
       }
-      for (const Action& action : before_) on_columns(action, memory, 0, count, frame);
-      step_by_step(memory, count, frame);
-      for (const Action& action : after_) on_columns(action, memory, 0, count, frame);
+      const auto run_all = [&](const std::vector<Action>& actions) {
+        for (const Action& action : actions) on_columns(action, memory, 0, count, frame);
+      };
+      run_all(before_);
+      if (factors_.empty()) {
+        step_by_step(memory, count, frame);
+      } else if (affine_steps<most_affine_states>(memory, count)) {
+        run_all(redone_);
+      } else {  // An infinite state spoils the product, even by a factor of 0.
+        run_all(before_);
+        step_by_step(memory, count, frame);
+      }
+      run_all(after_);
       for (const auto [column, input, element, size] : stacks_) {
         T* to = frame.out + t * size + element;
-        for (Index j = 0; j < count; ++j) to[way * size * j] = memory[column + j];
+        copy_strided(memory + column, 1, to, way * size, count);
       }
       for (const Port& port : totals_)
         frame.out[port.element] += static_cast<T>(table_->sum(memory + port.column, count));
@@ -115,12 +110,11 @@ class ColumnProgram {
 
   /// Its operands are columns.
   struct Action {
-    Opcode opcode;
     Kind kind;
-    std::int32_t detail;
-    std::int32_t out;
-    std::int32_t a;
-    std::int32_t b;
+    Index detail;
+    Index out;
+    Index a;
+    Index b;
   };
   /// Joins a column to an element of an input or of the output, or of each entry of that `size`.
   struct Port {
@@ -147,6 +141,7 @@ class ColumnProgram {
       }
     };
     for (const StepNumbers& numbers : code.sources) need(numbers, Phase::after);
+    for (const StepNumbers& numbers : code.affine_rows) need(numbers, Phase::after);
     for (const StepNumbers& numbers : code.nexts) need(numbers, Phase::stepwise);
     for (Index n = count - 1; n >= 0; --n) {
       if (phases[n] != Phase::never) need(code.reads(n), phases[n]);
@@ -187,14 +182,60 @@ class ColumnProgram {
     const auto [kind, a, b, detail] = number;
     if (kind == Kind::outer) outer_.push_back({columns_[n], a, b, 0});
     if (kind == Kind::entry) entries_.push_back({columns_[n], a, b, detail});
+    if (kind == Kind::one) one_ = columns_[n];
     if (kind == Kind::counter) counter_ = columns_[n];
     if (kind <= Kind::state || kind == Kind::called) return;
-    const auto narrow = [](Index index) { return static_cast<std::int32_t>(index); };
-    auto& list = phase == Phase::before ? before_ : phase == Phase::after ? after_ : stepwise_;
-    list.push_back({opcode_of(number), kind,
-                    narrow(kind == Kind::call ? std::ssize(calls_) : detail), narrow(columns_[n]),
-                    narrow(columns_[a]), narrow(columns_[b])});
+    const Action action{kind, kind == Kind::call ? std::ssize(calls_) : detail, columns_[n],
+                        columns_[a], columns_[b]};
+    actions_[n] = action;
+    if (phase != Phase::stepwise) (phase == Phase::before ? before_ : after_).push_back(action);
     if (kind == Kind::call) add_call(code.calls[detail], n);
+  }
+
+  void plan_affine(const ScalarCode& code, const std::vector<Phase>& phases) {
+    for (const StepNumbers& row : code.affine_rows) {
+      for (const Index n : row) factors_.push_back(columns_[n]);
+    }
+    std::vector<bool> wanted(code.numbers.size());
+    std::vector<bool> given(code.numbers.size());
+    for (const StepNumbers& numbers : code.sources) {
+      for (const Index n : numbers) wanted[n] = true;
+    }
+    for (const StepNumbers& numbers : code.nexts) {
+      for (const Index n : numbers) given[n] = true;
+    }
+    for (Index n = std::ssize(wanted) - 1; n >= 0; --n) {
+      if (!wanted[n] || given[n]) continue;
+      if (phases[n] == Phase::stepwise && code.numbers[n].kind != Kind::state)
+        redone_.push_back(actions_[n]);
+      for (const Index m : code.reads(n)) wanted[m] = true;
+    }
+    std::ranges::reverse(redone_);
+  }
+
+  /// Returns whether the state stayed finite.
+  template <std::size_t size>
+  bool affine_steps(T* memory, Index count) const {
+    if constexpr (size > 1) {
+      if (states_.size() < size) return affine_steps<size - 1>(memory, count);
+    }
+    std::array<T, size> state;
+    std::array<T*, size> nexts;
+    std::array<const T*, size*(size + 1)> factors;
+    for (std::size_t k = 0; k < size; ++k) {
+      state[k] = memory[states_[k].column];
+      nexts[k] = memory + states_[k].column + 1;
+    }
+    for (std::size_t k = 0; k < factors.size(); ++k) factors[k] = memory + factors_[k];
+    for (Index j = 0; j < count; ++j) {
+      std::array<T, size> next;
+      for (std::size_t k = 0; k < size; ++k) {
+        next[k] = factors[k * (size + 1) + size][j];
+        for (std::size_t m = 0; m < size; ++m) next[k] += factors[k * (size + 1) + m][j] * state[m];
+      }
+      for (std::size_t k = 0; k < size; ++k) nexts[k][j] = state[k] = next[k];
+    }
+    return std::ranges::all_of(state, [](T x) { return std::isfinite(x); });
   }
 
   void add_call(const ScalarCode::Call& made, Index first) {
@@ -239,30 +280,8 @@ class ColumnProgram {
   }
 
   void step_by_step(T* memory, Index count, const Frame<T>& frame) const {
-    const std::span<const Action> actions = stepwise_;
-    for (Index j = 0; j < count; ++j) {
-      T* const at = memory + j;
-      for (const Action& action : actions) {
-        const T a = at[action.a];
-        const T b = at[action.b];
-        T& out = at[action.out];
-        // clang-format off
-        switch (action.opcode) {
-          case Opcode::add: out = a + b; break;
-          case Opcode::subtract: out = a - b; break;
-          case Opcode::multiply: out = a * b; break;
-          case Opcode::divide: out = a / b; break;
-          case Opcode::where_positive: out = b <= 0 ? 0 : a; break;
-          case Opcode::negate: out = -a; break;
-          case Opcode::sqrt: out = std::sqrt(a); break;
-          case Opcode::exp: out = std::exp(a); break;
-          case Opcode::log: out = std::log(a); break;
-          case Opcode::copy: out = a; break;
-          case Opcode::other: on_columns(action, memory, j, 1, frame);
-        }
-        // clang-format on
-      }
-    }
+    run_stepwise(instructions_, memory, count,
+                 [&](Index n, Index j) { on_columns(actions_[n], memory, j, 1, frame); });
   }
 
   const kernels::Table<T>* table_ = &kernels::table<T>();
@@ -271,10 +290,14 @@ class ColumnProgram {
   std::vector<Index> columns_;  ///< Each number's, in the scratch.
   Index staging_ = 0;
   Index staging_size_ = 0;
-  std::optional<Index> counter_;
+  std::optional<Index> one_, counter_;
   std::vector<Port> outer_, entries_, states_, stacks_, totals_, lasts_;
-  std::vector<Action> before_, stepwise_, after_;
+  std::vector<Action> before_, after_;
+  std::vector<ScalarInstruction> instructions_;
+  std::vector<Action> actions_;  ///< For each number.
   std::vector<Call> calls_;
+  std::vector<Index> factors_;  ///< The columns of an affine step's rows.
+  std::vector<Action> redone_;  ///< The stepwise ones that its results need.
 };
 
 }  // namespace

@@ -92,6 +92,16 @@ std::vector<LoopCase> loop_cases() {
       {"OneStep", {{}, {}, {{1}}}, recursion},
       {"SeveralBlocks", {{}, {}, {{131}}}, recursion},
       {"RecursionInRows", {{}, {}, {{6}, true}}, recursion},
+      {"Affine",
+       {{{2}}, {}, {{9}}},
+       [](const Scanner& run, const List& a) {
+         const auto step = [&](const List& s, const List& x) {
+           const Value error = x[0] - entry_of(s[0], 1) / (2 + a[1]);
+           const Value next = -s[0] * a[1] + error;
+           return Scanned{{stack({entry_of(next, 0), error - s[1]}), exp(x[0])}, {square(error)}};
+         };
+         return run(step, {a[0], a[1]}, {a[2]});
+       }},
       {"Copies", {{}, {}, {{7}}}, copies},
       {"CopiesInRows", {row, {}, {{6}}}, copies},
       {"Nested", {{}, {}, {{4, 3}}}, nested},
@@ -228,6 +238,14 @@ TEST(Scan, DifferentiatesAPower) {
   const Value slope = gradients(scan(step, 1, 5'000).first, {&rate, 1})[0];
   EXPECT_NEAR(run_scalar(slope, {{"rate", scalar(1.001)}}) / (5'000 * std::pow(1.001, 4'999)), 1,
               1e-10);
+}
+
+TEST(Scan, AnInfiniteStateSpoilsNoOther) {
+  const auto step = [](const List& s, const List& t) {
+    return Scanned{{s[0] + log(t[0]), s[1] + 1, t[0] + 2}};
+  };
+  const List last = scan(step, {0, 0, 0}, 5).state;
+  EXPECT_THAT(numbers_of(compute(stack(last))), ::testing::ElementsAre(-INFINITY, 5, 6));
 }
 
 TEST(Scan, AScalarFillsTheStateAndAClosureGivesItRows) {
