@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "algorithms/dynamics.h"
 
@@ -112,6 +113,47 @@ class Tree {
   bool diverged_ = false;
 };
 
+/// Moves the start out of a mode that holds next to no mass. Short runs set out from it and from
+/// points around it: a few if they all end at one level of log density, and else many. The first to
+/// end near the best is taken, not the best, so that chains still find rival modes and disagree.
+template <class Sampler, class T>
+void scout(Sampler sampler, State<T>& state, Target<T>& target, const StepContext& context) {
+  constexpr Index most_runs = 16;
+  constexpr Index enough = 6;
+  constexpr Index judged = 5;
+  const Index steps = sampler.adaptation.warmup / 40;
+  if (!std::exchange(sampler.adaptation.scouts, false) || context.index > 0 || steps <= judged)
+    return;
+  // Within one mode the log density has a standard deviation of sqrt(size / 2).
+  const double margin = 5 + 2 * std::sqrt(static_cast<double>(state.size()));
+  std::vector<std::pair<double, AlignedVector<T>>> ends;
+  double best = Dynamics<T>::diverged;
+  const auto is_good = [&](const auto& end) { return end.first > best - margin; };
+  for (Index run = 0; run < most_runs; ++run) {
+    if (std::ssize(ends) >= enough && std::ranges::all_of(ends, is_good)) break;
+    const Key key = context.key.with("scout").with(run);
+    State<T> own = state;
+    if (run > 0) {
+      kernels::table<T>().normal(key.with("start"), own.position.data(), own.size());
+      for (Index i = 0; i < own.size(); ++i) own.position[i] += state.position[i];
+    }
+    double level = 0;
+    StepContext step = context;
+    for (step.index = 0; step.index < steps && std::isfinite(level); ++step.index) {
+      step.key = key.with(step.index);
+      const double log_density = sampler.step(own, target, step).log_density;
+      if (step.index >= steps - judged || !std::isfinite(log_density))
+        level += log_density / judged;
+    }
+    if (!std::isfinite(level)) continue;
+    best = std::max(best, level);
+    ends.emplace_back(level, std::move(own.position));
+  }
+  // Others hold pointers into the position.
+  if (const auto first = std::ranges::find_if(ends, is_good); first != ends.end())
+    std::ranges::copy(first->second, state.position.begin());
+}
+
 }  // namespace
 
 template <class T>
@@ -121,6 +163,7 @@ void Hmc::init(State<T>& state, const Target<T>& target) const {
 
 template <class T>
 Density Hmc::step(State<T>& state, Target<T>& target, const StepContext& context) const {
+  scout(*this, state, target, context);
   const auto move = [&](PhasePoint<T>& point, const Dynamics<T>& dynamics, double size) {
     const double choices = 2 * static_cast<double>(leapfrogs) - 1;
     const auto length = 1 + static_cast<Index>(choices * context.key.with("length").uniform());
@@ -144,6 +187,7 @@ void Nuts::init(State<T>& state, const Target<T>& target) const {
 
 template <class T>
 Density Nuts::step(State<T>& state, Target<T>& target, const StepContext& context) const {
+  scout(*this, state, target, context);
   // A dense mass is learnt from gradients, and does not need the first draws to go far.
   constexpr Index early_depth = 5;
   const bool early = adaptation.dense && context.index < adaptation.warmup / 6;

@@ -15,6 +15,7 @@ struct Adaptation {
   double acceptance = 0.8;             ///< The mean acceptance probability to aim for.
   std::optional<double> first_step{};  ///< By default found by doubling or halving.
   bool dense = false;                  ///< The mass also learns correlations.
+  bool scouts = false;                 ///< Short runs from several starts choose the chain's own.
 
   /// With so many points of three vectors in hand. A dense mass has a direction for each element
   /// and two matrices of products, and finding its axes takes several more.

@@ -75,6 +75,45 @@ void for_both(const Adaptation& adaptation, const auto& check) {
   check(Nuts{.depth = 10, .adaptation = adaptation});
 }
 
+/// Narrow modes at -0.5 and 0.5, with a gap between them that no chain crosses once it has settled.
+class TwoModes final : public Target<double> {
+ public:
+  explicit TwoModes(double advantage) : advantage_(advantage) {}
+
+  Density gradient(std::span<const double> position, const StepContext& /*context*/,
+                   std::span<double> gradient) override {
+    constexpr double scale = 0.005;
+    const double z = (position[0] - std::copysign(0.5, position[0])) / scale;
+    gradient[0] = -z / scale;
+    return {.log_density = -z * z / 2 + (position[0] > 0 ? advantage_ : 0)};
+  }
+  [[nodiscard]] double rows() const override { return 1; }
+  [[nodiscard]] std::vector<double> prior_scales() const override { return {0.005}; }
+
+ private:
+  double advantage_;
+};
+
+TEST(Hamiltonian, ScoutsLeaveAMinorModeButNotARival) {
+  const auto moved = [](double advantage, bool scouts) {
+    const Nuts nuts{.depth = 10, .adaptation = {.warmup = 1000, .scouts = scouts}};
+    Index count = 0;
+    for (Index chain = 0; chain < 40; ++chain) {
+      TwoModes target(advantage);
+      State<double> state;
+      state.position = {-0.5};
+      nuts.init(state, target);
+      nuts.step(state, target, {.key = Key().with(chain)});
+      count += state.position[0] > 0 ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_EQ(moved(30, false), 0);
+  // Each of five scouts starts on the other side with probability 0.31, so 34 +- 2.3 chains move.
+  EXPECT_GE(moved(30, true), 27);
+  EXPECT_EQ(moved(2, true), 0);
+}
+
 // Uncorrected, this step gives a variance of 1 / (1 - 1.5^2 / 4) = 2.3. About 8,000 effective
 // draws leave a standard error of 0.016.
 TEST(Hamiltonian, CorrectsTheErrorOfALongStep) {
