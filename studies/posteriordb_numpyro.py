@@ -1,4 +1,4 @@
-"""The ten posteriors of posteriordb.cc in NumPyro, and a timed run of its NUTS."""
+"""The posteriors of posteriordb.cc in NumPyro, and a timed run of its NUTS."""
 
 import time
 from collections.abc import Callable
@@ -10,8 +10,10 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 from numpyro.distributions import constraints
-from numpyro.infer import NUTS
+from numpyro.infer import NUTS, init_to_uniform, init_to_value
 from numpyro.infer.util import initialize_model
+
+import posteriordb_numpyro_loops as loops
 
 Array = Any
 Data = dict[str, Array]
@@ -117,6 +119,7 @@ MODELS: dict[str, Callable[[Data], Model]] = {
     "mesquite": mesquite,
     "nes2000": election,
     "sblrc": lambda d: regression(d["X"], d["y"], dist.Normal(0, 10), dist.HalfNormal(10)),
+    **loops.MODELS,
 }
 
 MASSES = {
@@ -131,10 +134,15 @@ class Sampler:
 
     STRIDE = 100
 
-    def __init__(self, model: Model, mass: str, warmup: int, draws: int) -> None:
-        self.model = initialize_model(jax.random.key(0), model)
+    def __init__(
+        self, model: Model, mass: str, warmup: int, draws: int, centre: Data | None = None
+    ) -> None:
+        strategy = init_to_value(values=centre) if centre else init_to_uniform
+        self.model = initialize_model(jax.random.key(0), model, init_strategy=strategy)
+        self.is_centred = bool(centre)
         self.kernel = NUTS(potential_fn=self.model.potential_fn, **MASSES[mass])
         self.warmup, self.draws = warmup, draws
+        self.slope = jax.jit(jax.value_and_grad(self.model.potential_fn))
 
         def step(state: Any, _: None) -> tuple[Any, Any]:
             state = self.kernel.sample(state, (), {})
@@ -144,10 +152,16 @@ class Sampler:
         self.stride = stride.lower(self.start(0, 0)).compile()
 
     def start(self, seed: int, chain: int) -> Any:
-        """Start as NumPyro does: uniformly between -2 and 2, on the unconstrained scale."""
+        """Start as NumPyro does: uniformly between -2 and 2 on the unconstrained scale, and again
+        until the density and its gradient are finite. With a centre, start within 0.1 of it."""
         generator = np.random.default_rng([seed, chain])
         sites = self.model.param_info.z.items()
-        point = {name: jnp.asarray(generator.uniform(-2, 2, value.shape)) for name, value in sites}
+        for _ in range(100):
+            point = {name: jnp.asarray(generator.uniform(-2, 2, z.shape)) for name, z in sites}
+            if self.is_centred:
+                point = {name: z + point[name] / 20 for name, z in sites}
+            if all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(self.slope(point))):
+                break
         key = jax.random.key(generator.integers(2**31))
         return jax.block_until_ready(self.kernel.init(key, self.warmup, point, (), {}))
 

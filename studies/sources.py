@@ -83,14 +83,20 @@ TABLES = {
 # Each is the name of a data set, a hyphen, and the name of a model.
 POSTERIORS = (
     "arK-arK",
+    "arma-arma11",
+    "bball_drive_event_0-hmm_drive_0",
     "diamonds-diamonds",
     "earnings-logearn_height",
     "eight_schools-eight_schools_noncentered",
+    "garch-garch11",
     "gp_pois_regr-gp_regr",
+    "hmm_example-hmm_example",
+    "hudson_lynx_hare-lotka_volterra",
     "kidiq-kidscore_momiq",
     "low_dim_gauss_mix-low_dim_gauss_mix",
     "mesquite-logmesquite",
     "nes2000-nes",
+    "one_comp_mm_elim_abs-one_comp_mm_elim_abs",
     "sblrc-blr",
 )
 
