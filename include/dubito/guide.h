@@ -36,7 +36,7 @@ Guide point(const std::string& sites = "*");
 /// Independent elements: Gaussian on the unconstrained scale, or categorical for a discrete site.
 Guide mean_field(const std::string& sites = "*");
 
-// Each of the next three is one joint distribution over its global, continuous sites.
+// Each of the next four is one joint distribution over its global, continuous sites.
 
 /// A Gaussian whose covariance is a diagonal matrix plus one of the given rank.
 Guide low_rank(const std::string& sites = "*", Index rank = 8);
@@ -51,6 +51,14 @@ struct FlowSize {
 
 /// A normalising flow, which can bend and skew.
 Guide flow(const std::string& sites = "*", const FlowSize& size = {});
+
+/// A mean field whose means are themselves drawn from a mixture of Gaussians, so that it can hold
+/// several modes (Ranganath, Tran and Blei 2016).
+Guide hierarchical(const std::string& sites = "*", Index components = 8);
+
+/// For each global, continuous site with two axes or more, a Gaussian with one covariance among
+/// its rows and one among its columns (Louizos and Welling 2016).
+Guide matrix_normal(const std::string& sites = "*");
 
 /// Each site is drawn as its namesake in `approximation` is. The other sites there are learnt as
 /// points, whatever their priors, and its inputs are the row's data of those names.

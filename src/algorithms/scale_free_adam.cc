@@ -25,7 +25,8 @@ void ScaleFreeAdam::init(State<T>& state, const Target<T>& target) const {
 
 template <class T>
 Density ScaleFreeAdam::step(State<T>& state, Target<T>& target, const StepContext& context) const {
-  constexpr double mean_memory = 0.9;
+  const double mean_memory = role == Role::player ? 0 : 0.9;
+  const double settling_share = role == Role::player ? 0 : role == Role::mixture ? 0.3 : 1;
   const Density density = target.gradient(state.position, context, state.gradient);
   const auto count = static_cast<double>(context.index + 1);
   const double correction = 1 / (1 - std::pow(mean_memory, count));
@@ -34,11 +35,12 @@ Density ScaleFreeAdam::step(State<T>& state, Target<T>& target, const StepContex
   const double batches =
       target.rows() / static_cast<double>(std::max<Index>(std::ssize(context.batch), 1));
   const double decay = schedule.at(context.index);
-  const double starting_length = std::exp(-count / 300);
+  const double starting_length = role == Role::usual ? std::exp(-count / 300) : 1;
   const double travel_share = 3 * std::pow(decay, 4);
 
   for (Index i = 0; i < state.size(); ++i) {
     const double gradient = state.gradient[i];
+    if (role == Role::mixture && gradient == 0) continue;
     T& mean = state.extras[means][i];
     T& root = state.extras[roots][i];  // Of the mean square, which could overflow float32.
     mean = static_cast<T>(mean_memory * mean + (1 - mean_memory) * gradient);
@@ -47,8 +49,8 @@ Density ScaleFreeAdam::step(State<T>& state, Target<T>& target, const StepContex
     if (root == 0) continue;
     const double size = std::abs(state.position[i]);
     const double extent = std::max<double>(state.extras[prior_scales][i], size);
-    const double length =
-        std::max({starting_length, travel_share * size, settling_length(root, batches, extent)});
+    const double settling = settling_share * settling_length(root, batches, extent);
+    const double length = std::max({starting_length, travel_share * size, settling});
     state.position[i] += static_cast<T>(rate * decay * length * correction * mean / root);
   }
   return density;

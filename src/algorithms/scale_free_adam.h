@@ -16,6 +16,20 @@ struct ScaleFreeAdam {
   double rate = 0;  ///< The first step, as in Adam.
   Schedule schedule{};
 
+  /// In the last two, the starting length never fades.
+  enum class Role {
+    usual,
+
+    /// An element whose gradient is exactly 0 had no part in the step, and is left as it is. The
+    /// settling length is shorter, so that no component jitters out of its mode.
+    mixture,
+
+    /// A rival moves the target, whose gradient then reveals no deviation. There is no settling
+    /// length, and no momentum.
+    player,
+  };
+  Role role = Role::usual;
+
   static MemoryNeed memory_need(PositionSize size) { return size.vectors(5); }
 
   template <class T>

@@ -30,6 +30,16 @@ def full_rank(sites: str = '*') -> Guide:
 def flow(sites: str = '*', *, couplings: int = 4, units: int = 16) -> Guide:
     """A normalising flow, which can bend and skew."""
 
+def hierarchical(sites: str = '*', *, components: int = 8) -> Guide:
+    """
+    A mean field whose means are drawn from a mixture, which can hold several modes.
+    """
+
+def matrix_normal(sites: str = '*') -> Guide:
+    """
+    For each matrix, a covariance among its rows and one among its columns.
+    """
+
 def custom(sites: str, approximation: dubito._core.model.Model) -> Guide:
     """
     Draw each site as its namesake in the approximation, whose other sites are learnt.

@@ -17,20 +17,21 @@ Problem<T>::Problem(const LogJoint& joint, const Data& all_data, const Recipe& b
       data(joint.completed(all_data)),
       rows(joint.rows),
       batch(Batches::largest(joint.rows, block.batch)) {
+  const LogJoint& terms = block.own_joint ? *block.own_joint : joint;
   std::vector<Value> roots;
-  if (joint.row_term) roots.push_back(*joint.row_term);
+  if (terms.row_term) roots.push_back(*terms.row_term);
   const Index row_totals = std::ssize(roots);
   for (std::size_t i = 0; i < joint.parameters.size(); ++i) {
     const Parameter& parameter = joint.parameters[i];
     if (!recipe.moves(parameter)) continue;
     segments.push_back({parameter, size, element_count(parameter.shape)});
     size += segments.back().size;
-    if (recipe.uses_gradient) roots.push_back(joint.gradients[i]);
+    if (recipe.uses_gradient) roots.push_back(terms.gradients[i]);
   }
   // Last layer first: each gradient is then finished while its inputs are still in cache.
   std::reverse(roots.begin() + row_totals, roots.end());
-  roots.push_back(joint.global_term);
-  if (recipe.uses_row_densities) roots.push_back(*joint.row_term);
+  roots.push_back(terms.global_term);
+  if (recipe.uses_row_densities) roots.push_back(*terms.row_term);
   roots = streamline(roots);
   program = Program<T>::compile(std::span(roots).subspan(row_totals),
                                 std::span(roots).first(row_totals), batch);

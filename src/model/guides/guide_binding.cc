@@ -10,7 +10,8 @@ namespace {
 
 bool takes(const GuideBinding& binding, const Site& site) {
   return matches(binding.pattern, site.name) && (binding.takes_per_row || !site.value.per_row()) &&
-         (binding.takes_discrete || !is_discrete(site.distribution.support()));
+         (binding.takes_discrete || !is_discrete(site.distribution.support())) &&
+         std::ssize(site.value.shape()) >= binding.least_axes;
 }
 
 [[noreturn]] void refuse_idle(const GuideBinding& binding, const Site& match, const Scope& scope) {
@@ -21,6 +22,8 @@ bool takes(const GuideBinding& binding, const Site& site) {
     reason = "is taken by an earlier binding";
   } else if (is_discrete(match.distribution.support())) {
     reason = "is discrete";
+  } else if (std::ssize(match.value.shape()) < binding.least_axes) {
+    reason = "is no matrix";
   }
   fail("the guide {}(\"{}\") gets no site: \"{}\" {}.", binding.kind, binding.pattern, match.name,
        reason);

@@ -27,7 +27,9 @@ struct GuideBinding {
   std::string pattern;
   bool takes_discrete = false;
   bool takes_per_row = false;
+  Index least_axes = 0;
   bool layered = false;  ///< It has layers of its own, as has_layers says.
+  bool sparse = false;   ///< Each draw uses only some of its parameters.
   std::function<BoundGuide(const Scope&)> bind;
 
   static Guide wrap(GuideBinding binding);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "dubito/ops.h"
 #include "ops/families/noise.h"
@@ -11,6 +12,17 @@ namespace dubito {
 StandardDraw standard_normal(const std::string& name, const Type& type) {
   const Value noise = normal_noise(name, type);
   return {noise, total_log_prob(Normal(0, 1), noise), -noise};
+}
+
+StandIn with_analytic_entropy(const Site& site, std::vector<Parameter> parameters,
+                              const Value& draw, const Value& log_volume) {
+  const Bijection bijection = bijection_for(site);
+  const Value value = bijection.constrain(draw);
+  const auto size = static_cast<double>(type_of(draw).size());
+  const Value entropy = log_volume + size * (1 + std::log(2 * std::numbers::pi)) / 2;
+  return {std::move(parameters), value,
+          total_log_prob(site.distribution, value) + bijection.log_jacobian(draw) + entropy,
+          estimator::analytic_entropy};
 }
 
 LocationScale::LocationScale(const Site& site, Index rows)

@@ -14,6 +14,11 @@ struct StandardDraw {
 /// Independent standard normal elements, from the noise's stream `name`.
 StandardDraw standard_normal(const std::string& name, const Type& type);
 
+/// The stand-in for an unconstrained draw of a Gaussian whose covariance has a root with this log
+/// determinant.
+StandIn with_analytic_entropy(const Site& site, std::vector<Parameter> parameters,
+                              const Value& draw, const Value& log_volume);
+
 /// A site on the unconstrained scale as mean + exp(log_scale) * y, element by element.
 struct LocationScale {
   /// A per-row site gets tables of `rows` lines.

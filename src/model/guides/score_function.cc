@@ -6,9 +6,10 @@ namespace dubito {
 
 Value score_surrogate(const Value& draw, const SecondDraw& second_draw,
                       std::span<const Value> terms, const Value& row_weight) {
+  const Node& rivalled = Node::of(second_draw.replaces ? *second_draw.replaces : draw);
   const std::vector<Value> second_terms =
       rewrite(terms, [&](const Node& original, const Value& rebuilt) {
-        return &original == &Node::of(draw) ? second_draw.draw : rebuilt;
+        return &original == &rivalled ? second_draw.draw : rebuilt;
       });
   Value advantage = 0;
   for (std::size_t i = 0; i < terms.size(); ++i) {
