@@ -20,6 +20,10 @@ struct Block {
   std::string sites{};
   Method method{};
   std::optional<Index> batch{};  ///< By default that of the fit's options.
+
+  /// Scalars of the model's graph, whose sum takes the log-likelihood's place for this block. One
+  /// that is per row is summed over the rows. The priors still count.
+  std::vector<Value> objective{};
 };
 
 /// A method whose step is a step of each block in turn. Each latent belongs to one block.

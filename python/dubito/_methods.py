@@ -12,6 +12,7 @@ from dubito import _core
 from dubito._arrays import Array, numbers
 from dubito._core.distributions import Distribution
 from dubito._core.guides import Guide
+from dubito._core.ops import Value
 from dubito.errors import InputError
 
 Option: TypeAlias = float | str | Guide | None
@@ -34,14 +35,17 @@ def split_options(options: Mapping[str, Option]) -> tuple[dict[str, float], dict
 class Method:
     """A built-in method with its options, as in `Method("nuts", acceptance=0.95)`.
 
-    `describe_methods()` lists them. For a hand-written model there are also "metropolis" and
-    "gibbs", and the `guide` of "vi" may be one from `dubito.guides`.
+    `describe_methods()` lists them. For a hand-written model there are also "metropolis",
+    "gibbs", "adversarial" and "likelihood-free", and the `guide` of "vi" may be one from
+    `dubito.guides`.
     """
 
     def __init__(self, name: str, **options: Option) -> None:
         self._description = ", ".join([repr(name), *(f"{k}={v!r}" for k, v in options.items())])
         guide = options.get("guide")
         if isinstance(guide, Guide):
+            if name != "vi":
+                raise InputError(f"{name} takes no Guide: only vi does.")
             options["guide"] = "mean-field"
         values, words = split_options(options)
         self._core = _core.Method(name, values, words)
@@ -51,6 +55,7 @@ class Method:
                 values.pop("learning-rate", None),
                 words.get("noise"),
                 values.pop("kl-weight", None),
+                int(values.pop("reuse")) if "reuse" in values else None,
             )
             if values:
                 raise InputError(f"vi: give {' and '.join(values)} to the guide itself.")
@@ -73,11 +78,15 @@ class Block:
     A list of blocks is a method, whose step is a step of each in turn. In `sites`, * stands for any
     text, ? for one character, and | separates alternatives; "" takes every latent that no other
     block names.
+
+    The sum of `objective`, a scalar of the model's graph or several, takes the log-likelihood's
+    place for this block. One that is per row is summed over the rows. The priors still count.
     """
 
     sites: str
     method: "MethodLike"
     batch: int | None = None
+    objective: Value | Sequence[Value] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -229,7 +238,8 @@ def core_method(method: MethodLike | None, options: Mapping[str, Option]) -> _co
     return _core.Method.blocks([_block(block) for block in blocks])
 
 
-def _block(block: object) -> tuple[str, _core.Method, int | None]:
+def _block(block: object) -> tuple[str, _core.Method, int | None, list[Value]]:
     if not isinstance(block, Block):
         raise TypeError(f"{block!r} is not a method, a method's name or a Block.")
-    return block.sites, core_method(block.method, {}), block.batch
+    terms = [block.objective] if isinstance(block.objective, Value) else list(block.objective)
+    return block.sites, core_method(block.method, {}), block.batch, terms

@@ -12,6 +12,8 @@ namespace dubito::algorithms {
 struct Adam {
   double rate = 0;
   Schedule schedule{};
+  double mean_memory = 0.9;
+  double square_memory = 0.999;
 
   static MemoryNeed memory_need(PositionSize size) { return size.vectors(4); }
 
@@ -22,8 +24,6 @@ struct Adam {
 
   template <class T>
   Density step(State<T>& state, Target<T>& target, const StepContext& context) const {
-    constexpr double mean_memory = 0.9;
-    constexpr double square_memory = 0.999;
     const Density density = target.gradient(state.position, context, state.gradient);
     const Index count = context.index + 1;
     const kernels::AdamStep update{

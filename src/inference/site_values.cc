@@ -95,7 +95,7 @@ Data parameters_for(const Plan& plan, Data parameters, const std::string& site,
   };
   SiteNames followers;
   for (const std::string& other : latent_names(plan.request.model, plan.request.data)) {
-    if (other == site || !is_point(joint, other)) continue;
+    if (other == site || !joint.latents.contains(other) || !is_point(joint, other)) continue;
     const std::vector<Value> variables = variables_of({&joint.latents.at(other), 1});
     if (std::ranges::any_of(variables, is_moved)) followers.push_back(other);
   }

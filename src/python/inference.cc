@@ -88,10 +88,14 @@ Method proposal_method(const ArrayProposal& propose) {
   });
 }
 
-Method blocks_method(
-    const std::vector<std::tuple<std::string, Method, std::optional<Index>>>& parts) {
+/// (sites, method, batch, objective)
+using BlockFields = std::tuple<std::string, Method, std::optional<Index>, std::vector<Operand>>;
+
+Method blocks_method(const std::vector<BlockFields>& parts) {
   Blocks blocks;
-  for (const auto& [sites, method, batch] : parts) blocks.push_back({sites, method, batch});
+  for (const auto& [sites, method, batch, objective] : parts) {
+    blocks.push_back({sites, method, batch, {objective.begin(), objective.end()}});
+  }
   return blocks;
 }
 
@@ -103,10 +107,12 @@ void bind_method(nb::module_& core) {
       .def_static(
           "variational",
           [](const Guide& guide, std::optional<double> learning_rate,
-             std::optional<std::string> noise, std::optional<double> kl_weight) {
-            return Method(Variational{learning_rate, std::move(noise), kl_weight, guide});
+             std::optional<std::string> noise, std::optional<double> kl_weight,
+             std::optional<Index> reuse) {
+            return Method(Variational{learning_rate, std::move(noise), kl_weight, guide, reuse});
           },
-          "guide"_a, "learning_rate"_a.none(), "noise"_a.none(), "kl_weight"_a.none())
+          "guide"_a, "learning_rate"_a.none(), "noise"_a.none(), "kl_weight"_a.none(),
+          "reuse"_a.none())
       .def_static("blocks", blocks_method)
       .def_static("sampler", sampler_method)
       .def_static("proposal", proposal_method)

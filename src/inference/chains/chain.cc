@@ -63,9 +63,9 @@ Density Chain<T>::advance_block(Index block, const GradientCallback* on_gradient
   const Recipe& recipe = plan_.recipe.parts()[block];
   if (recipe.conditional) {
     const Key key = updaters_[block].next_key();
-    const Tensor value =
-        recipe.conditional(values(latent_names(plan_.request.model, plan_.request.data), key),
-                           key.with("conditional"));
+    SiteNames latents;
+    for (const auto& [name, stand_in] : plan_.joint.latents) latents.push_back(name);
+    const Tensor value = recipe.conditional(values(latents, key), key.with("conditional"));
     overwrite(parameters_for(plan_, parameters(), recipe.sites[0], value));
   }
   // Even when no other block has stepped, a guide's draw is new.

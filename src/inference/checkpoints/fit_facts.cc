@@ -68,6 +68,9 @@ void add_graph(Digest& digest, const LogJoint& joint) {
 std::string model_digest(const Plan& plan) {
   Digest digest;
   add_graph(digest, plan.joint);
+  for (const Recipe& block : plan.recipe.parts()) {
+    if (block.own_joint) add_graph(digest, *block.own_joint);
+  }
   for (const Parameter& parameter : plan.joint.parameters) {
     const Start& start = parameter.start;
     digest.add(parameter.name);

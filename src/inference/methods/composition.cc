@@ -1,19 +1,41 @@
-// Blocks: a partition of the latent sites, with a recipe for each part and one log joint for all.
+// Blocks: a partition of the latent sites, with a recipe for each part. They share one log joint,
+// but for those that have an objective of their own.
+
+#include "inference/methods/composition.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "algorithms/scale_free_adam.h"
 #include "core/fail.h"
 #include "core/text.h"
-#include "dubito/inference.h"
 #include "graph/node.h"
-#include "inference/recipe.h"
+#include "inference/methods/methods.h"
+#include "model/own_objective.h"
+#include "ops/compute.h"
 
 namespace dubito {
 namespace {
 
+bool has_objective(const Block& block) { return !block.objective.empty(); }
+
+/// Where no block uses the likelihood, the per-row latents that none names are only noise.
+SiteNames simulated_sites(const Blocks& blocks, const Request& request) {
+  SiteNames names;
+  if (!std::ranges::all_of(blocks, has_objective)) return names;
+  for (const Site& site : request.model.sites()) {
+    const auto claims = [&](const Block& block) { return matches(block.sites, site.name); };
+    if (site.value.per_row() && request.infers(site.name) && std::ranges::none_of(blocks, claims)) {
+      names.push_back(site.name);
+    }
+  }
+  return names;
+}
+
 /// Each block's sites, in the model's order.
 std::vector<SiteNames> partition(const Blocks& blocks, const Request& request) {
   SiteNames rest = latent_names(request.model, request.data);
+  for (const std::string& site : simulated_sites(blocks, request)) std::erase(rest, site);
   std::vector<SiteNames> parts(blocks.size());
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     if (blocks[i].sites.empty()) continue;
@@ -76,7 +98,68 @@ void require_sampling_when_kept(const Recipe& block, std::span<const Index> kept
        quoted_list(block.sites));
 }
 
+void add_objectives(const Blocks& blocks, Recipe& recipe, const Request& request) {
+  const Index players = std::ranges::count_if(blocks, has_objective);
+  if (players == 0) return;
+  const SiteNames simulated = simulated_sites(blocks, request);
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    Recipe& block = recipe.blocks[i];
+    if (method_traits(block.name).masks_layers) {
+      fail("the masks of {} cannot reach a block's objective. Write them as per-row sites.",
+           block.name);
+    }
+    if (!has_objective(blocks[i])) continue;
+    block.own_joint = std::make_shared<const LogJoint>(log_joint_with(
+        blocks[i].objective, request.model, request.observations, recipe.guide, simulated));
+    if (players > 1 && block.name == Method(Map{}).name()) play_game(block, request.traits.layered);
+  }
+  if (players == std::ssize(blocks)) recipe.own_joint = recipe.blocks.back().own_joint;
+}
+
+/// Blocks climb through the draws of the simulated sites that their objectives depend on.
+void require_gradients(const Blocks& blocks, const Request& request) {
+  const SiteNames simulated = simulated_sites(blocks, request);
+  std::vector<Value> read;
+  for (const Block& block : blocks) std::ranges::copy(block.objective, std::back_inserter(read));
+  for (const Site& site : std::views::reverse(request.model.sites())) {
+    const auto is_site = [&](const Value& x) { return Node::of(x).attributes.label == site.name; };
+    if (std::ranges::count(simulated, site.name) == 0 ||
+        std::ranges::none_of(variables_of(read), is_site)) {
+      continue;
+    }
+    require_differentiable(site, request.model);
+    std::ranges::copy(Family::parameters_of(site.distribution), std::back_inserter(read));
+  }
+}
+
+CustomMethod composed_method(const Blocks& blocks) {
+  if (blocks.empty()) fail("the list of blocks is empty.");
+  return {"blocks", std::bind_front(compose, blocks)};
+}
+
+}  // namespace
+
+void use_adam(Recipe& recipe, algorithms::Adam memories) {
+  const Schedule schedule{.kind = Schedule::Kind::cosine, .cycle = recipe.steps};
+  recipe.algorithm = [=](double rate) {
+    return algorithms::Adam{rate, schedule, memories.mean_memory, memories.square_memory};
+  };
+}
+
+void play_game(Recipe& recipe, bool layered) {
+  if (layered) return use_adam(recipe, {.mean_memory = 0});
+  const Schedule schedule{.kind = Schedule::Kind::cosine, .cycle = recipe.steps};
+  recipe.algorithm = [schedule](double rate) {
+    return algorithms::ScaleFreeAdam{rate, schedule, algorithms::ScaleFreeAdam::Role::player};
+  };
+}
+
 void compose(const Blocks& blocks, Recipe& recipe, const Request& request) {
+  if (!request.latents.empty()) {
+    fail("the block of {} has blocks of its own. Put them all in one list.",
+         quoted_list(request.latents));
+  }
+  require_gradients(blocks, request);
   const std::vector<SiteNames> parts = partition(blocks, request);
   FitOptions options = request.options;
   const auto recipes = [&] {
@@ -107,21 +190,8 @@ void compose(const Blocks& blocks, Recipe& recipe, const Request& request) {
     guides.push_back({block.sites, block.guide});
   }
   recipe.guide = joined(std::move(guides));
+  add_objectives(blocks, recipe, request);
 }
-
-CustomMethod composed_method(const Blocks& blocks) {
-  if (blocks.empty()) fail("the list of blocks is empty.");
-  const auto prepare = [blocks](Recipe& recipe, const Request& request) {
-    if (!request.latents.empty()) {
-      fail("the block of {} has blocks of its own. Put them all in one list.",
-           quoted_list(request.latents));
-    }
-    compose(blocks, recipe, request);
-  };
-  return {"blocks", prepare};
-}
-
-}  // namespace
 
 Method::Method(const Blocks& blocks)
     : Method(std::make_shared<const CustomMethod>(composed_method(blocks))) {}
