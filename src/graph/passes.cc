@@ -150,6 +150,7 @@ FixedSplit split_fixed_work(std::span<const Value> roots) {
     if (!is_drawn(node) && !loops.contains(&node) && std::ranges::none_of(node.inputs, varies))
       return rebuilt;
     std::vector<Value> inputs;
+    inputs.reserve(node.inputs.size());
     for (const Value& input : node.inputs) inputs.push_back(cut(input));
     Value result = Node::make(*node.op, std::move(inputs), node.attributes);
     varying.insert(&Node::of(result));

@@ -99,9 +99,9 @@ Value Model::deterministic(const std::string& name, const Value& value) {
 void Model::require_unused(const std::string& name) const {
   if (is_building_step()) {
     fail(
-        "\"{}\" is declared inside the step of a scan. Declare it first. If each step needs its "
-        "own, "
-        "give it a first axis for the steps, and pass it as a sequence.",
+        "\"{}\" is declared inside the step of a scan. Declare it outside. A site for each step "
+        "needs a first axis of steps, and goes in as a sequence; a factor takes the scan's "
+        "outputs.",
         name);
   }
   if (name == weight_input || name == group_input) return;

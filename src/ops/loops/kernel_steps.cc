@@ -211,6 +211,7 @@ class StepCompiler {
 
   void assemble() {
     std::vector<Index> extents;
+    extents.reserve(nodes_.size());
     for (const Planned& node : nodes_)
       extents.push_back(node.cursor ? 0 : extent(node.value) + node.code.trailer);
     const MemoryPlan plan = plan_memory(graph_, extents, lowering_.lanes);

@@ -87,7 +87,8 @@ class LevelWalker {
 
   void spend(Index visits) {
     constexpr Index most_visits = 20'000'000;
-    if ((visits_ += visits) > most_visits) fail("scan: the loops are too intricate to compile.");
+    visits_ += visits;
+    if (visits_ > most_visits) fail("scan: the loops are too intricate to compile.");
   }
 
   Walk walk(std::span<const Value> roots, const Node* start) {

@@ -19,7 +19,8 @@ class Unroller {
     constexpr Index most_nodes = 1'000'000;
     const Course course = loop.course();
     const Level step = step_of(loop);
-    if ((nodes_ += course.steps * std::ssize(step.order)) > most_nodes) {
+    nodes_ += course.steps * std::ssize(step.order);
+    if (nodes_ > most_nodes) {
       fail("a loop of {} steps unrolls to over {} nodes, which are too many to export.",
            course.steps, most_nodes);
     }

@@ -47,6 +47,8 @@ struct LoopCase {
   std::function<Scanned(const Scanner&, const List&)> build;
 };
 
+void PrintTo(const LoopCase& loop, std::ostream* out) { *out << loop.name; }
+
 Value entry_of(const Value& x, Index k) { return reshape(slice(x, k, 1), {}); }
 
 Scanned recursion(const Scanner& run, const List& a) {
