@@ -1,6 +1,8 @@
 // Generative adversarial networks: a critic and the model's global sites, as two blocks with
 // opposed objectives.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,5 +1,7 @@
 #include "inference/implicit/critic.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "inference/methods/composition.h"
