@@ -18,6 +18,7 @@ PUBLIC_HEADERS = {
     "ops.h": "ops",
     "scan.h": "ops",
     "distributions.h": "distributions",
+    "cumulative.h": "distributions",
     "posterior.h": "posterior",
     "predictive.h": "predictive",
     "uncertainty.h": "predictive",

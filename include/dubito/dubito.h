@@ -3,6 +3,7 @@
 // The whole public interface.
 #include "dubito/calibration.h"
 #include "dubito/criticism.h"
+#include "dubito/cumulative.h"
 #include "dubito/dimensions.h"
 #include "dubito/distributions.h"
 #include "dubito/error.h"

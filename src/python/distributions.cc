@@ -3,6 +3,7 @@
 #include <array>
 
 #include "distributions/family.h"
+#include "dubito/cumulative.h"
 #include "python/bindings.h"
 
 namespace dubito::python {
@@ -53,6 +54,27 @@ void bind_forms(nb::module_& distributions) {
   with_zeros("ZeroInflated", ZeroInflated,
              "0 with that probability, and otherwise a draw, which may be 0 too.");
   with_zeros("Hurdle", Hurdle, "0 with that probability, and otherwise a draw that is not 0.");
+}
+
+void bind_cumulative(nb::module_& distributions) {
+  const auto at_point = [&](const char* name, decltype(&log_cdf) find, const char* help) {
+    distributions.def(
+        name,
+        [find](const Distribution& distribution, const Operand& x) {
+          return find(distribution, x);
+        },
+        "distribution"_a, "x"_a, help);
+  };
+  at_point("cdf", cdf, "P(X <= x), for each element of a scalar distribution.");
+  at_point("log_cdf", log_cdf, "log P(X <= x), which is accurate far into both tails.");
+  at_point("log_survival", log_survival, "log P(X > x), which is accurate far into both tails.");
+  distributions.def(
+      "log_prob_between",
+      [](const Distribution& distribution, const Operand& lower, const Operand& upper) {
+        return log_prob_between(distribution, lower, upper);
+      },
+      "distribution"_a, "lower"_a, "upper"_a,
+      "log P(lower < X <= upper): as a factor, the likelihood of a value known only to lie there.");
 }
 
 }  // namespace
@@ -126,6 +148,7 @@ void bind_distributions(nb::module_ distributions) {
       "size"_a, "concentration"_a,
       "Over correlation matrices: even at a concentration of 1, and nearer the identity above.");
   bind_forms(distributions);
+  bind_cumulative(distributions);
   distributions.def(
       "Ordered", Ordered, "each"_a, "length"_a,
       "Independent draws of a continuous scalar distribution, in increasing order.\n\n"

@@ -143,6 +143,20 @@ def ZeroInflated(probability: dubito._core.ops.Value | numpy.typing.ArrayLike, d
 def Hurdle(probability: dubito._core.ops.Value | numpy.typing.ArrayLike, distribution: Distribution) -> Distribution:
     """0 with that probability, and otherwise a draw that is not 0."""
 
+def cdf(distribution: Distribution, x: dubito._core.ops.Value | numpy.typing.ArrayLike) -> dubito._core.ops.Value:
+    """P(X <= x), for each element of a scalar distribution."""
+
+def log_cdf(distribution: Distribution, x: dubito._core.ops.Value | numpy.typing.ArrayLike) -> dubito._core.ops.Value:
+    """log P(X <= x), which is accurate far into both tails."""
+
+def log_survival(distribution: Distribution, x: dubito._core.ops.Value | numpy.typing.ArrayLike) -> dubito._core.ops.Value:
+    """log P(X > x), which is accurate far into both tails."""
+
+def log_prob_between(distribution: Distribution, lower: dubito._core.ops.Value | numpy.typing.ArrayLike, upper: dubito._core.ops.Value | numpy.typing.ArrayLike) -> dubito._core.ops.Value:
+    """
+    log P(lower < X <= upper): as a factor, the likelihood of a value known only to lie there.
+    """
+
 def Ordered(each: Distribution, length: int) -> Distribution:
     """
     Independent draws of a continuous scalar distribution, in increasing order.
