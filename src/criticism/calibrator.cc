@@ -8,6 +8,8 @@
 #include "core/shape.h"
 #include "criticism/confront.h"
 #include "criticism/row_scores.h"
+#include "distributions/family.h"
+#include "distributions/outcome.h"
 #include "dubito/calibration.h"
 #include "posterior/contents.h"
 #include "predictive/class_mixture.h"
@@ -143,6 +145,14 @@ Posterior calibrate(const Posterior& posterior, const Data& held_out,
       observed->second.shape().front() == 0) {
     fail("calibrate needs held-out rows of the site \"{}\".", site);
   }
+  const Type type =
+      draw_type(distribution_named(contents.outcome->family, contents.outcome->parameters));
+  if (!type.per_row && observed->second.shape() == type.shape) {
+    fail(
+        "calibrate needs many held-out rows, but \"{}\" has the shape {} of one. A site that is "
+        "observed as a whole, such as a series, can be evaluated but not calibrated.",
+        site, to_string(type.shape));
+  }
   const Index rows = observed->second.shape().front();
   for (const auto& [name, tensor] : held_out) {
     if (!tensor.shape().empty() && tensor.shape().front() == rows) continue;
@@ -153,11 +163,21 @@ Posterior calibrate(const Posterior& posterior, const Data& held_out,
   const Posterior raw = with_calibration(posterior, std::nullopt);
   const Index chunk = divide_up(Index{1} << 17, contents.draw_count(options.draws));
   Calibrator calibrator(options.by_class);
+  CensoringTally censoring;
   for (Index first = 0; first < rows; first += chunk) {
     Data part = held_out;
     for (auto& [name, tensor] : part) tensor = tensor.rows(first, std::min(chunk, rows - first));
-    const auto [predictive, known] = known_rows({raw.predict(part, options.draws), part.at(site)});
-    if (known.size() > 0) calibrator.add(predictive, known);
+    const PredictedAndObserved known =
+        known_rows({raw.predict(part, options.draws), part.at(site)});
+    censoring.add(known);
+    if (known.observed.size() > 0) calibrator.add(known.predictive, known.observed);
+  }
+  if (censoring.follows_outcomes()) {
+    fail(
+        "only the censored rows of \"{}\" have bounds, so conformal intervals from them would be "
+        "too narrow. Give every row the bound at which it would have been censored, or do not "
+        "calibrate.",
+        site);
   }
   if (calibrator.rows() == 0) fail("every held-out row misses a value of \"{}\".", site);
   return with_calibration(raw, calibrator.finish());

@@ -11,6 +11,7 @@
 #include "graph/leaves.h"
 #include "graph/row_data.h"
 #include "ops/compute.h"
+#include "ops/internal.h"
 #include "posterior/contents.h"
 #include "posterior/evaluate.h"
 #include "predictive/site_elements.h"
@@ -57,6 +58,52 @@ PredictedAndObserved by_element(const PredictedAndObserved& both) {
   const Index rows = both.observed.shape()[0] * element_count(site.batch);
   return {elements_as_rows(both.predictive),
           reshaped(both.observed, concatenated({rows}, site.event))};
+}
+
+// With y = location + L z, element i given the earlier is Normal(y_i - L_ii z_i, L_ii).
+PredictedAndObserved each_given_earlier(const PredictedAndObserved& both) {
+  const Index length = both.observed.size();
+  const Index draws = both.predictive.parameters.at("location").shape()[1];
+  const Value location(reshaped(both.predictive.parameters.at("location"), {draws, length}));
+  Value factor(reshaped(both.predictive.parameters.at("cholesky"), {draws, length, length}));
+  const Tensor observed = reshaped(both.observed, {length});
+  const Value present = equal(Value(observed), Value(observed));
+  if (has_nan(observed)) {  // A missing element becomes an independent standard normal.
+    factor = cholesky(covariance_matrix(present, matrix_product(factor, transpose(factor))) +
+                      (1 - present) * identity_matrix(length));
+  }
+  const Value y = where(present, Value(observed), location);
+  const Value scale = diagonal(factor);
+  const std::vector by_row{transpose(y - scale * solve_lower(factor, y - location)),
+                           transpose(scale)};
+  const std::vector<Tensor> numbers = compute_draws(by_row, {});
+  return {{"normal",
+           {{"location", reshaped(numbers[0], {length, draws})},
+            {"scale", reshaped(numbers[1], {length, draws})}}},
+          observed};
+}
+
+void CensoringTally::add(const PredictedAndObserved& both) {
+  for (const char* name : {"censoring_lower", "censoring_upper"}) {
+    const auto found = both.predictive.parameters.find(name);
+    if (found == both.predictive.parameters.end() || both.observed.size() == 0) continue;
+    const Tensor& bounds = found->second;
+    const Index width = both.observed.size() / bounds.shape()[0];
+    const Index draws = bounds.shape()[1];
+    if (bounds.size() != both.observed.size() * draws) continue;  // Those of a mixture's parts.
+    Seen& seen = by_bound_[name];
+    for (Index i = 0; i < both.observed.size(); ++i) {
+      const double bound = bounds[i / width * draws * width + i % width];
+      const bool is_on_it = std::abs(both.observed[i] - bound) <= 0x1p-23 * std::abs(bound);
+      (std::isinf(bound) ? seen.open : is_on_it ? seen.reached : seen.unreached) = true;
+    }
+  }
+}
+
+bool CensoringTally::follows_outcomes() const {
+  return std::ranges::any_of(by_bound_, [](const auto& entry) {
+    return entry.second.open && entry.second.reached && !entry.second.unreached;
+  });
 }
 
 PredictedAndObserved known_rows(PredictedAndObserved both) {

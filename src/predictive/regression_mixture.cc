@@ -194,8 +194,10 @@ double RegressionMixture::nonconformity(double x) const {
 }
 
 Interval RegressionMixture::within(double distance) const {
-  Interval inner{mean(), mean()};
-  if (!is_symmetric()) {
+  Interval inner{};
+  if (is_symmetric()) {
+    inner = {mean(), mean()};
+  } else {
     const double tail = normal_cdf(-std::min(distance, furthest_score));
     inner = {whole().quantile(Side::below, tail), whole().quantile(Side::above, tail)};
     distance -= furthest_score;

@@ -31,6 +31,21 @@ constexpr Index run_rows = 128;
 /// Where a family has no formulas, so many more samples come in fours: two draws by two noises.
 constexpr Index crossings = 1024;
 
+/// Moments that take a quadrature cost 61 quantiles a draw, so they are of at most so many draws.
+constexpr Index quadrature_draws = 100;
+
+bool needs_quantiles(std::span<const Value> formulas) {
+  return std::ranges::any_of(topological_order(formulas), [](const Value& value) {
+    return Node::of(value).op->name == "law_quantile";
+  });
+}
+
+Tensor evenly_spaced(Index count, Index draws) {
+  std::vector<double> picks(count);
+  for (Index i = 0; i < count; ++i) picks[i] = std::floor((i + 0.5) * draws / count);
+  return {{count}, std::move(picks)};
+}
+
 bool is_shared_by_rows(const Tensor& parameter) {
   const std::span all = parameter.bytes();
   if (all.empty()) return false;
@@ -135,17 +150,15 @@ SimulatedDraws::SimulatedDraws(const Predictive& predictive, Index target) {
     if (value.shape().empty()) return value;
     return reshape(slice(flatten(broadcast_to(value, site.shape)), target, 1), {});
   };
-  const std::vector<Value> formulas = exact_moments(distribution);
-  for (const Value& bound : bounds_of(distribution)) facts_.push_back(element(bound));
-  for (const Value& moment : formulas) facts_.push_back(element(moment));
+  for (const Value& bound : bounds_of(distribution)) bounds_.push_back(element(bound));
+  for (const Value& moment : exact_moments(distribution)) formulas_.push_back(element(moment));
+  formula_draws_ = needs_quantiles(formulas_) ? std::min(draws_, quadrature_draws) : draws_;
   support_.step = is_discrete(distribution.support()) ? 1 : 0;
 
-  std::vector<double> picks(samples);
-  for (Index i = 0; i < samples; ++i) picks[i] = std::floor((i + 0.5) * draws_ / samples);
-  sample_data_[draw_number] = Tensor({samples}, std::move(picks));
+  sample_data_[draw_number] = evenly_spaced(samples, draws_);
   const Value value =
       with_even_noise(element(draw_from(distribution, "simulate", site)), sample_data_);
-  if (formulas.empty()) {
+  if (formulas_.empty()) {
     add_crossings(sample_data_);
     sample_count_ += 4 * crossings;
   }
@@ -170,43 +183,46 @@ void SimulatedDraws::simulate_from(Index first) {
   for (const auto& [name, parameter] : varying_)
     runs.data[name] = parameter.rows(first, runs.draws);
   run_values_ = compute_draws({&value_, 1}, runs).front();
+  run_bounds_ = of_draws(bounds_, draws_);
+  run_moments_.clear();
+}
 
-  std::vector<double> every_draw(draws_);
-  std::iota(every_draw.begin(), every_draw.end(), 0);
-  runs.data[draw_number] = Tensor({draws_}, std::move(every_draw));
-  runs.rows = draws_;
-  run_facts_ = compute_draws(facts_, runs);
+std::vector<Tensor> SimulatedDraws::of_draws(std::span<const Value> values, Index count) const {
+  Runs runs{.data = {{draw_number, evenly_spaced(count, draws_)}},
+            .rows = count,
+            .draws = run_values_.shape()[0]};
+  for (const auto& [name, parameter] : varying_)
+    runs.data[name] = parameter.rows(first_, runs.draws);
+  return compute_draws(values, runs);
 }
 
 bool SimulatedDraws::select(Index row) {
   if (row < first_ || row >= first_ + run_values_.shape()[0]) simulate_from(row);
-  const Index place = row - first_;
-  const std::span values = run_values_.values<double>().subspan(place * sample_count_, samples);
+  place_ = row - first_;
+  const std::span values = run_values_.values<double>().subspan(place_ * sample_count_, samples);
   if (!std::ranges::all_of(values, [](double y) { return std::isfinite(y); })) return false;
   sorted_.assign(values.begin(), values.end());
   std::ranges::sort(sorted_);
-  support_.lowest = std::ranges::min(run_facts_[0].rows(place, 1).values<double>());
-  support_.highest = std::ranges::max(run_facts_[1].rows(place, 1).values<double>());
-  find_moments(place);
+  support_.lowest = std::ranges::min(run_bounds_[0].rows(place_, 1).values<double>());
+  support_.highest = std::ranges::max(run_bounds_[1].rows(place_, 1).values<double>());
   return true;
 }
 
-void SimulatedDraws::find_moments(Index place) {
-  if (sample_count_ > samples) {
+RegressionPrediction SimulatedDraws::moments() const {
+  if (formulas_.empty()) {
     const auto [mean, variance] = moments_of(sorted_);
     const double between = std::clamp(
-        variance_between_draws(run_values_.rows(place, 1).values<double>().subspan(samples)), 0.0,
+        variance_between_draws(run_values_.rows(place_, 1).values<double>().subspan(samples)), 0.0,
         variance);
-    moments_ = {
-        .mean = mean, .aleatoric_variance = variance - between, .epistemic_variance = between};
-    return;
+    return {.mean = mean, .aleatoric_variance = variance - between, .epistemic_variance = between};
   }
-  const auto [mean, between] = moments_of(run_facts_[2].rows(place, 1).values<double>());
-  const double within = moments_of(run_facts_[3].rows(place, 1).values<double>()).mean;
+  if (run_moments_.empty()) run_moments_ = of_draws(formulas_, formula_draws_);
+  const auto [mean, between] = moments_of(run_moments_[0].rows(place_, 1).values<double>());
+  const double within = moments_of(run_moments_[1].rows(place_, 1).values<double>()).mean;
   const auto or_infinite = [](double variance) { return variance >= 0 ? variance : unbounded; };
-  moments_ = {.mean = std::isfinite(mean) ? mean : quantile(Side::below, 0.5),
-              .aleatoric_variance = or_infinite(within),
-              .epistemic_variance = or_infinite(between)};
+  return {.mean = std::isfinite(mean) ? mean : quantile(Side::below, 0.5),
+          .aleatoric_variance = or_infinite(within),
+          .epistemic_variance = or_infinite(between)};
 }
 
 double SimulatedDraws::mass(Side side, double y) const {

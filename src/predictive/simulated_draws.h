@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "dubito/predictive.h"
@@ -25,7 +26,7 @@ class SimulatedDraws final : public RowDistribution {
 
   /// The mean and the two variances: exact if the family has formulas. Where there is no mean, the
   /// median stands for it.
-  [[nodiscard]] const RegressionPrediction& moments() const { return moments_; }
+  [[nodiscard]] RegressionPrediction moments() const;
 
   [[nodiscard]] TargetSupport support() const override { return support_; }
   [[nodiscard]] double mass(Side side, double y) const override;
@@ -33,14 +34,19 @@ class SimulatedDraws final : public RowDistribution {
 
  private:
   void simulate_from(Index first);
-  void find_moments(Index place);
+
+  /// Of each row of the run, for `count` evenly spaced draws.
+  [[nodiscard]] std::vector<Tensor> of_draws(std::span<const Value> values, Index count) const;
 
   Index rows_ = 0;
   Index draws_ = 0;
   Data varying_;  ///< The parameters that differ between rows, as [rows, draws, shape...].
 
-  /// Of each draw: its two bounds, and then its mean and variance if there are formulas.
-  std::vector<Value> facts_;
+  // Of each draw.
+  std::vector<Value> bounds_;
+  std::vector<Value> formulas_;  ///< Its mean and variance, if the family has them.
+  Index formula_draws_ = 0;      ///< How many draws those are computed for.
+
   Value value_ = 0;
   Data sample_data_;  ///< What value_ reads of each sample.
   Index sample_count_ = samples;
@@ -48,11 +54,12 @@ class SimulatedDraws final : public RowDistribution {
   // Of a run of rows.
   Index first_ = 0;
   Tensor run_values_;
-  std::vector<Tensor> run_facts_;
+  std::vector<Tensor> run_bounds_;
+  mutable std::vector<Tensor> run_moments_;  ///< Once they are asked for.
 
   // Of the selected row.
+  Index place_ = 0;  ///< In the run.
   std::vector<double> sorted_;
-  RegressionPrediction moments_;
   TargetSupport support_;
 };
 

@@ -151,3 +151,69 @@ def test_each_element_of_a_site_with_no_rows_counts_as_one():
     scores = db.fit(model, {"y": y}).evaluate({"y": y})
     assert scores["rows"] == 4
     assert scores["nll"] == pytest.approx(-stats.lomax(6, scale=8.5).logpdf(y).mean(), abs=0.02)
+
+
+def test_moments_by_quadrature_span_all_the_draws():
+    shifts = np.linspace(-1, 1, 300)
+    ours, theirs = FAMILIES["truncated"]
+    found = with_shifts(ours, shifts, observed=1).predict({"x": [0.0, 2.0]}).uncertainty()
+    exact = theirs(np.array([[0], [2]]) + shifts)
+    assert found["mean"] == pytest.approx(exact.mean().mean(1), rel=1e-3)
+    assert found["aleatoric_variance"] == pytest.approx(exact.var().mean(1), rel=1e-3)
+    assert found["epistemic_variance"] == pytest.approx(exact.mean().var(1), rel=1e-2)
+
+
+@pytest.mark.parametrize("missing", [[], [0, 7, 8]])
+def test_a_whole_normal_vector_is_judged_an_element_at_a_time(missing):
+    lags = np.abs(np.arange(60)[:, None] - np.arange(60))
+    covariance = 0.95**lags
+    y = np.random.default_rng(0).multivariate_normal(np.zeros(60), covariance)
+    y[missing] = np.nan
+    model = db.Model()
+    model.random("y", db.MultivariateNormal(model.random("mu", db.Normal(0, 1)), covariance))
+    posterior = db.fit(model, {"y": y}, "map")
+    scores = posterior.evaluate({"y": y})
+
+    known = ~np.isnan(y)
+    joint = stats.multivariate_normal(cov=covariance[known][:, known])
+    assert scores["rows"] == known.sum()
+    log_density = joint.logpdf(y[known] - posterior.sample("mu")[0])
+    assert scores["nll"] == pytest.approx(-log_density / known.sum())
+    assert "is better than guessing" in scores.verdict[0]
+    with pytest.raises(db.InputError, match="observed as a whole"):
+        posterior.calibrate({"y": y})
+
+
+def test_bounds_that_follow_the_outcomes_mislead_neither_verdict_nor_calibration(tmp_path):
+    rng = np.random.default_rng(0)
+    x, limit = rng.normal(size=150), rng.uniform(0.5, 2, 150)
+    time = np.minimum(rng.exponential(np.exp(x)), limit)
+    model = db.Model()
+    rate = db.exp(model.random("slope", db.Normal(0, 2)) * model.input("x"))
+    upper = db.where(model.input("open"), np.inf, model.input("limit"))
+    model.random("time", db.Censored(db.Exponential(rate), upper=upper))
+    known = {"x": x, "time": time, "limit": limit, "open": np.zeros(150)}
+    inferred = known | {"open": time < limit}
+    posterior = db.fit(model, inferred, "map")
+
+    sound, biased = posterior.evaluate(known), posterior.evaluate(inferred)
+    assert biased["nll"] == pytest.approx(sound["nll"])
+    assert biased["randomised_coverage"] == pytest.approx(sound["randomised_coverage"], abs=0.01)
+    assert "is better than guessing" in sound.verdict[0] and "biased" not in str(sound.verdict)
+    assert "guessing" not in str(biased.verdict) and "biased" in biased.verdict[-1]
+    biased.save_report(tmp_path / "report.html")
+    posterior.calibrate(known)
+    with pytest.raises(db.InputError, match="only the censored rows"):
+        posterior.calibrate(inferred)
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_a_model_with_no_inputs_is_judged_by_its_calibration(classes, tmp_path):
+    y = np.random.default_rng(0).normal(size=300)
+    model = db.Model()
+    mu = model.random("mu", db.Normal(0, 1))
+    model.random_per_row("y", db.Bernoulli(db.sigmoid(mu)) if classes else db.Normal(mu, 1))
+    data = {"y": y > 0 if classes else y}
+    scores = db.fit(model, data, "map").evaluate(data)
+    assert len(scores.verdict) == 1 and "calibrated, as far as" in scores.verdict[0]
+    scores.save_report(tmp_path / "report.html")
