@@ -1,6 +1,6 @@
 """Arrays on their way into the library and out of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +19,8 @@ Data: TypeAlias = Mapping[str, ArrayLike]
 
 def unmasked(values: Any) -> Any:
     """With NaN for what a masked array hides, which NumPy's conversions would uncover."""
-    return values.astype(float).filled(np.nan) if np.ma.is_masked(values) else values
+    hides = isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values)
+    return values.astype(float).filled(np.nan) if hides else values
 
 
 def numbers(name: str, values: ArrayLike) -> Array:
@@ -35,14 +36,32 @@ def numbers(name: str, values: ArrayLike) -> Array:
     return array
 
 
-def named_numbers(data: Data | None) -> dict[str, Array]:
+def _by_labels(name: str, values: Any, dimensions: Sequence[_core.Dimension]) -> Array:
+    """A frame's columns, or its index, that are a dimension's labels take that one's order."""
+    array = numbers(name, values)
+    axes = [getattr(values, it, None) for it in ("index", "columns")[: array.ndim]]
+    for axis, (given, dimension) in enumerate(zip(axes[::-1], dimensions[::-1], strict=False)):
+        # A range of numbers is what pandas gives to an axis that nobody labelled.
+        if not isinstance(given, Iterable) or type(given).__name__ == "RangeIndex":
+            continue
+        labels = [str(label) for label in given]
+        if sorted(labels) == sorted(dimension.labels):
+            places = {label: place for place, label in enumerate(labels)}
+            array = array.take([places[label] for label in dimension.labels], -1 - axis)
+    return array
+
+
+def named_numbers(
+    data: Data | None, dimensions: Mapping[str, Sequence[_core.Dimension]] | None = None
+) -> dict[str, Array]:
     """A pandas data frame serves as a mapping too."""
     if data is None:
         return {}
     if not hasattr(data, "items"):
         kind = type(data).__name__
         raise TypeError(f'the data must map names to arrays, as {{"x": x}} does, but is a {kind}.')
-    return {name: numbers(name, values) for name, values in data.items()}
+    named = dimensions or {}
+    return {name: _by_labels(name, values, named.get(name, ())) for name, values in data.items()}
 
 
 def tail_columns(quantiles: ArrayLike = (), above: float | None = None) -> _core.TailColumns:

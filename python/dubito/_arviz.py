@@ -34,9 +34,24 @@ def to_arviz(
     # The rows have no name of their own.
     dims = {names[s]: [f"{names[s]}_dim_0"][: ranks[s] - len(it)] + it for s, it in named.items()}
     coords = {name: _coordinates(labels) for name, labels in posterior.coords.items()}
+    for site, observed in list(groups.get("observed_data", {}).items()):
+        axes = dims.get(site) or [f"{site}_dim_{axis}" for axis in range(observed.ndim)]
+        if axes[:1] == [f"{site}_dim_0"] and np.isnan(observed).any():
+            dims[site], coords[axes[0]] = axes, _keep_known_rows(groups, site)
     if arviz.__version__.startswith("0."):
         return arviz.from_dict(**groups, dims=dims, coords=coords)
     return arviz.from_dict(groups, dims=dims, coords=coords)
+
+
+def _keep_known_rows(groups: Groups, site: str) -> list[int]:
+    """Their numbers. A missing row would count in `arviz.loo`, with an infinite Pareto shape."""
+    observed = groups["observed_data"][site]
+    known = np.flatnonzero(~np.isnan(observed).reshape(len(observed), -1).all(axis=1))
+    groups["observed_data"][site] = observed[known]
+    groups["posterior_predictive"][site] = groups["posterior_predictive"][site][:, :, known]
+    if groups["log_likelihood"][site].shape[2:3] == observed.shape[:1]:
+        groups["log_likelihood"][site] = groups["log_likelihood"][site][:, :, known]
+    return [int(row) for row in known]
 
 
 def _coordinates(labels: list[str]) -> list[str] | list[int]:

@@ -96,7 +96,8 @@ def fit(
     InferenceError
         If a chain diverges. Lesser trouble is a HealthWarning.
     """
-    chosen, arrays, own = core_method(method, options), named_numbers(data), model.__copy__()
+    chosen, own = core_method(method, options), model.__copy__()
+    arrays = named_numbers(data, _core.model_dimensions(own))
     settings = fit_options(
         precision,
         checkpoint,
@@ -176,7 +177,8 @@ class Inference:
         precision: Precision | None = None,
         **options: Option,
     ) -> None:
-        chosen, arrays, own = core_method(method, options), named_numbers(data), model.__copy__()
+        chosen, own = core_method(method, options), model.__copy__()
+        arrays = named_numbers(data, _core.model_dimensions(own))
         settings = fit_options(
             precision,
             None,
@@ -258,7 +260,11 @@ def prior_predictive(
     The data gives the inputs. Any site that it names is simulated afresh in the shape it has there.
     """
     options, own = _core.DrawOptions(draws, seed, threads), model.__copy__()
-    return run(lambda _: _core.prior_predictive(own, named_numbers(data), options))
+    return run(
+        lambda _: _core.prior_predictive(
+            own, named_numbers(data, _core.model_dimensions(own)), options
+        )
+    )
 
 
 def posterior_predictive(
@@ -275,5 +281,5 @@ def posterior_predictive(
     The model may have more sites than the one that was fitted.
     """
     options, own = _core.DrawOptions(draws, seed, threads), model.__copy__()
-    arrays = named_numbers(data)
+    arrays = named_numbers(data, _core.model_dimensions(own))
     return run(lambda _: _core.posterior_predictive(own, posterior._core, arrays, options))

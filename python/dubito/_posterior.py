@@ -138,7 +138,7 @@ class Posterior:
         options = _core.DrawOptions(draws, seed, threads)
         if rows is None:
             return run(lambda _: self._core.sample(site, options))
-        return run(lambda _: self._core.sample_rows(site, named_numbers(rows), options))
+        return run(lambda _: self._core.sample_rows(site, self._arrays(rows), options))
 
     def summary(
         self,
@@ -171,7 +171,7 @@ class Posterior:
         """
         options = _core.DrawOptions(draws, seed, threads, deterministic)
         return Predictive(
-            run(lambda _: self._core.predict(named_numbers(inputs), options)), self._core
+            run(lambda _: self._core.predict(self._arrays(inputs), options)), self._core
         )
 
     @overload
@@ -210,7 +210,7 @@ class Posterior:
         The metrics are "log-likelihood"; "mse", "rmse", "mae" and "r2" of the predictive mean;
         "accuracy", "brier" and "ece" of classes; and "crps" of amounts.
         """
-        options, arrays = _core.DrawOptions(draws, seed, threads), named_numbers(data)
+        options, arrays = _core.DrawOptions(draws, seed, threads), self._arrays(data)
         if metric is None:
             return Scores(run(lambda _: self._core.report(arrays, level, bins, options)))
         return run(lambda _: self._core.evaluate(arrays, metric, options))
@@ -229,7 +229,7 @@ class Posterior:
         `statistic`, such as `numpy.max`, makes one number of all the predicted site's values.
         """
         options = _core.DrawOptions(draws, seed, threads)
-        arrays = named_numbers(data)
+        arrays = self._arrays(data)
 
         def number(values: Any) -> float:
             return float(statistic(values))
@@ -251,7 +251,7 @@ class Posterior:
         Its intervals and sets are conformal. With `by_class`, very rare classes are in every set.
         """
         options = _core.DrawOptions(draws, seed, threads)
-        arrays = named_numbers(held_out)
+        arrays = self._arrays(held_out)
         return Posterior(run(lambda _: self._core.calibrate(arrays, by_class, options)))
 
     def to_arviz(self, data: Data | None = None, *, draws: int = 1000, seed: int = 0) -> Any:
@@ -263,8 +263,11 @@ class Posterior:
         a name that ArviZ keeps for itself, such as "draw", gains one. The model's `dims`
         and their labels become ArviZ's dims and coords.
         """
-        arrays = None if data is None else named_numbers(data)
+        arrays = None if data is None else self._arrays(data)
         return to_arviz(self, arrays, self._guide_draws(draws), seed)
+
+    def _arrays(self, data: Data | None) -> dict[str, Array]:
+        return named_numbers(data, self._core.dimensions())
 
     def _guide_draws(self, draws: int) -> int | None:
         return self._core.sampled_draws() or (draws if self._core.draws_noise() else None)

@@ -65,8 +65,10 @@ Data guide_inputs(const std::string& site, const Value& latent, Data rows,
       }
       rows = with_row_numbers(std::move(rows), fitted_rows);
     } else if (!rows.contains(name)) {
-      fail("{}\"{}\" reads \"{}\", so call sample_rows with rows of that.",
-           is_site ? "the guide for " : "", site, name);
+      fail(
+          "{}\"{}\" reads \"{}\", so call sample_rows with rows of that, or in Python give them to "
+          "sample.",
+          is_site ? "the guide for " : "", site, name);
     }
   }
   return rows;

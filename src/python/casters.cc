@@ -16,7 +16,10 @@ const char* dtype_name(ElementType type) {
 
 std::optional<Tensor> view_of(nb::handle numbers) noexcept try {
   const nb::module_ numpy = nb::module_::import_("numpy");
-  const nb::object given = numpy.attr("asarray")(numbers);
+  const nb::object given =
+      numpy.attr("asarray")(nb::hasattr(numbers, "filled")
+                                ? nb::module_::import_("dubito._arrays").attr("unmasked")(numbers)
+                                : nb::borrow(numbers));
   const auto kind = nb::cast<char>(given.attr("dtype").attr("kind"));
   if (std::string_view("biuf").find(kind) == std::string_view::npos) return std::nullopt;
   const auto code = nb::cast<char>(given.attr("dtype").attr("char"));

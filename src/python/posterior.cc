@@ -252,6 +252,7 @@ void bind_posterior(nb::module_& core) {
           },
           WithoutGil());
 
+  core.def("model_dimensions", &Model::dimensions, nb::rv_policy::copy);
   core.def("prior_predictive", prior_predictive, WithoutGil());
   core.def("posterior_predictive",
            nb::overload_cast<const Model&, const Posterior&, const Data&, const DrawOptions&>(

@@ -1,6 +1,7 @@
 """Named dimensions, from the model to its file, its summary and ArviZ."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import dubito as db
@@ -66,3 +67,15 @@ def test_bad_dimensions_are_refused_and_declare_nothing(shape, dims, message):
     with pytest.raises(db.InputError, match=message):
         model.random("b", db.Normal(0, 1), shape, dims=dims)
     model.random("b", db.Normal(0, 1))
+
+
+def test_a_frame_is_matched_to_the_labels():
+    model = db.Model()
+    mu = model.random("mu", db.Flat(), dims={"school": SCHOOLS})
+    model.random_per_row("rows", db.Normal(mu, 1), dims="school")
+    model.random("whole", db.Normal(mu, 1), dims="school")
+    shuffled = pd.Series({"Zürich": 3.0, "Choate": 1.0, "Deerfield": 2.0})
+    data = {"rows": pd.DataFrame([shuffled] * 2), "whole": shuffled}
+    posterior = db.fit(model, data, "map")
+    assert posterior.sample("mu")[0] == pytest.approx([1, 2, 3], abs=0.01)
+    assert posterior.evaluate({"rows": data["rows"]}, "rmse") < 0.01

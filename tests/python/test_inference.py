@@ -174,7 +174,7 @@ def test_a_steps_density_cannot_be_kept():
         (lambda m: db.fit(m, {"y": [[1], [1, 2]]}), '"y" is not an array of numbers'),
         (lambda m: db.fit(m, {"Y": [1.0]}), '"Y"'),
         (lambda m: db.fit(m, {"y": [1]}, "nuts", rate=1), 'nuts has no option "rate"'),
-        (lambda m: db.fit(m, {"y": [1]}, "nuts", guide=db.guides.point()), "no option"),
+        (lambda m: db.fit(m, {"y": [1]}, "nuts", guide=db.guides.point()), "takes no Guide"),
         (lambda m: db.Method("vi", guide=db.guides.low_rank(), rank=2), "to the guide itself"),
         (lambda m: db.fit(m, {"y": [1]}, db.Conditional()), "exactly one"),
         (lambda m: db.fit(m, {"y": [1]}, resume=True), "folder of a checkpoint"),

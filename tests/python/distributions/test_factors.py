@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
@@ -204,8 +205,11 @@ def test_missing_outcomes_drop_out(method, per_row):
     assert_matches(posterior.sample("mu"), np.nanmean(np.log(y)), np.isfinite(y).sum() ** -0.5)
     imputed = db.posterior_predictive(model, posterior, data)["y"]
     assert np.isfinite(imputed).all() and imputed.shape[1:] == y.shape
-    log_likelihood = posterior.to_arviz(data).log_likelihood["y"].values
-    assert np.isfinite(log_likelihood).all() and not log_likelihood[:, :, 4].any()
+    groups = posterior.to_arviz(data)
+    known = np.flatnonzero(np.isfinite(y).any(axis=1))
+    assert 4 not in known and np.isfinite(groups.log_likelihood["y"].values).all()
+    for group in groups.log_likelihood, groups.observed_data, groups.posterior_predictive:
+        assert list(group["y_dim_0"].values) == list(known)
 
 
 def test_part_of_a_normal_vector_has_its_marginal():
@@ -277,3 +281,13 @@ def test_a_saved_model_predicts_each_new_family(outcome, tmp_path):
     assert predictive.log_prob(y[-1:])[0, 0] == pytest.approx(db.compute(first.log_prob(y[-1])))
     assert predictive.means()[0, 0] == pytest.approx(db.compute(first.mean))
     assert np.isfinite(predictive.log_prob(predictive.sample()[0])).all()
+
+
+def test_masks_and_pandas_gaps_are_missing_values():
+    hidden = np.ma.masked_array([1, 99, 2, 3], [0, 1, 0, 0])
+    model = db.Model()
+    model.random_per_row("y", db.Normal(model.random("mu", db.Flat()), 1))
+    for y in hidden, pd.array([1, None, 2, 3], dtype="Int64"):
+        assert db.fit(model, {"y": y}, "map").sample("mu")[0] == pytest.approx(2, abs=0.01)
+    total, _ = db.scan(lambda sum, y: (sum + db.where(y == y, y, 0), None), 0, hidden)
+    assert db.compute(total) == 6
