@@ -18,7 +18,10 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-METHODS = "recast-adaptive,recast,sgld,sghmc,hmc,nuts,dropout,vi,ensemble,bootstrap,laplace,map"
+METHODS = (
+    "recast-adaptive,recast,sgld,sghmc,hmc,nuts,mclmc,dropout,vi,ivon,swag,pbp,mdl,"
+    "ensemble,bootstrap,laplace,map"
+)
 GRID = [i / 20 for i in range(-100, 101)]
 X_LIMIT, Y_LIMIT = 5.0, 3.0
 WIDTH, HEIGHT, COLUMNS = 280, 170, 3
