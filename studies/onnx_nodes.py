@@ -71,7 +71,7 @@ def run_elsewhere(model: Any, inputs: Arrays) -> Any:
     with contextlib.suppress(Exception):
         return onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)[0]
     with contextlib.suppress(Exception):
-        return np.asarray(list(ReferenceEvaluator(model).run(None, inputs))[0])
+        return np.asarray(ReferenceEvaluator(model).run(None, inputs)[0])
     return np.zeros(0)
 
 

@@ -100,6 +100,7 @@ std::string describe_inputs(const Encoding& encoding) {
                        describe_columns(encoding));
   }
   std::vector<std::vector<std::string>> lines;
+  lines.reserve(encoding.inputs.size());
   for (const NamedInput& input : encoding.inputs) {
     lines.push_back({in_quotes(input.name), input.is_padded
                                                 ? "up to " + counted(input.shape[0], "token")

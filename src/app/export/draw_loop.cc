@@ -139,7 +139,7 @@ class DrawLoop {
         values.push_back(value);
     };
     want(root);
-    for (std::size_t k = 0; k < values.size(); ++k) {
+    for (std::size_t k = 0; k < values.size(); ++k) {  // NOLINT(modernize-loop-convert): it grows.
       const Node& node = Node::of(values[k]);
       const std::size_t count = node.op->branches && !enters_branches ? 1 : node.inputs.size();
       std::ranges::for_each(std::span(node.inputs).first(count), want);

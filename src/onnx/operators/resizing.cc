@@ -120,7 +120,7 @@ Value resized_along(const Call& call, const Value& x, Index axis, const Stretchi
           mode == 0 ? Taps{{nearest_entry(call, place, own.from), 1}} : filter.at(place, own.from);
     }
   }
-  const Value result = resampled(x, axis, taps);
+  Value result = resampled(x, axis, taps);
   if (std::ranges::count(fills, 0.0) == own.to) return result;
   return result + Value(along(fills, axis, std::ssize(x.shape())).numbers);
 }
