@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "algorithms/schedule.h"
 #include "kernels/table.h"
@@ -91,6 +92,7 @@ void Ivon::init(State<T>& state, const Target<T>& target) const {
   state.extras.resize(state.extras.size() + OnlineGaussian<T>::extra_count,
                       AlignedVector<T>(state.size(), 0));
   std::ranges::copy(target.prior_scales(), OnlineGaussian<T>(state).reach);
+  state.scalars.push_back(0);  // 1 once the Gaussian has started.
 }
 
 template <class T>
@@ -100,11 +102,14 @@ Density Ivon::step(State<T>& state, Target<T>& target, const StepContext& contex
       target.rows() / static_cast<double>(std::max<Index>(std::ssize(context.batch), 1));
   if (context.index < warmup) {
     const Density density = optimiser.step(state, target, context);
-    const Index count = context.index - std::max<Index>(warmup / 2, warmup - 200) + 1;
+    const Index count = stops_early ? std::min<Index>(context.index / 8, 200) + 1
+                                    : context.index - std::max<Index>(warmup / 2, warmup - 200) + 1;
     if (count > 0) gaussian.add_fisher(state.gradient.data(), batches, count);
     return density;
   }
-  if (context.index == warmup) gaussian.start(state.position.data(), forgotten(batches));
+  if (std::exchange(state.scalars.back(), 1) == 0) {
+    gaussian.start(state.position.data(), forgotten(batches));
+  }
 
   const Key key = context.key.with("draw");
   if (context.index >= first_draw) {

@@ -21,6 +21,7 @@ struct Ivon {
   double forgetting = 0;  ///< The most that rho may be. It decays to zero, as the rate does.
   Index warmup = 0;
   Index first_draw = 0;
+  bool stops_early = false;  ///< Warm-up may end at any step, so it always keeps up the Fisher.
 
   /// With so many batches in a pass, an estimate's variance is about batches / T times P^2.
   [[nodiscard]] double rho(double batches) const {

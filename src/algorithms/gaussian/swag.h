@@ -14,6 +14,11 @@ struct Swag {
   Index first_draw = 0;  ///< At least `rank` steps later.
   Index rank = 0;        ///< K
 
+  /// It may have to draw after any step. It then records from the first, and weighs iterate t by
+  /// about t^6, which centres on the last quarter so far. The K snapshots span that quarter. After
+  /// warm-up the position is m between steps, so that m is what is judged.
+  bool stops_early = false;
+
   [[nodiscard]] MemoryNeed memory_need(PositionSize size) const {
     return size.vectors(7 + static_cast<double>(rank));
   }

@@ -16,7 +16,9 @@ Chain<T>::Chain(const CompiledPlan<T>& compiled, std::span<const double> rates, 
     : plan_(compiled.plan),
       number_(number),
       split_(chain_rows(plan_.recipe, plan_.joint.rows, key)),
-      stopping_(plan_.recipe.steps, plan_.recipe.warmup) {
+      rewinds_(!split_.validation.empty() && plan_.recipe.kept.size() > 1),
+      learning_steps_(rewinds_ ? plan_.recipe.kept.front() : plan_.recipe.steps),
+      stopping_(learning_steps_, plan_.recipe.warmup) {
   const std::vector<Problem<T>>& problems = compiled.problems;
   for (std::size_t block = 0; block < problems.size(); ++block) {
     const Key own = block == 0 ? key : key.with("block").with(block);
@@ -46,16 +48,26 @@ auto Chain<T>::explaining(Index block, const Work& work) try {
 
 template <class T>
 Density Chain<T>::advance(const GradientCallback* on_gradient) {
+  if (!best_state_.empty() && (steps_ == plan_.recipe.warmup || steps_ == learning_steps_)) {
+    updaters_[0].rewind(best_state_, steps_);
+  }
   Density density;
   for (Index block = 0; block < std::ssize(updaters_); ++block) {
     density = advance_block(block, on_gradient);
   }
-  if (!split_.validation.empty() && stopping_.due(steps_)) {
-    const double score = updaters_[0].score(split_.validation);
-    stopping_.offer(steps_, score, draw());
-  }
+  judge();
   ++steps_;
   return density;
+}
+
+template <class T>
+void Chain<T>::judge() {
+  if (split_.validation.empty() || !stopping_.due(steps_)) return;
+  if (rewinds_ && steps_ >= learning_steps_) return;
+  const double score = updaters_[0].score(split_.validation);
+  if (stopping_.offer(steps_, score, draw()) && rewinds_) {
+    updaters_[0].transfer(StateTransfer::into(best_state_));
+  }
 }
 
 template <class T>
@@ -75,7 +87,8 @@ Density Chain<T>::advance_block(Index block, const GradientCallback* on_gradient
 
 template <class T>
 bool Chain<T>::keeps() const {
-  return split_.validation.empty() && std::ranges::binary_search(plan_.recipe.kept, steps_ - 1);
+  return (split_.validation.empty() || rewinds_) &&
+         std::ranges::binary_search(plan_.recipe.kept, steps_ - 1);
 }
 
 template <class T>
@@ -113,6 +126,7 @@ template <class T>
 void Chain<T>::transfer(const StateTransfer& saved) {
   saved.numbers("steps", steps_);
   stopping_.transfer(saved);
+  saved.nested("best_state", best_state_);
   for (std::size_t block = 0; block < updaters_.size(); ++block) {
     updaters_[block].transfer(saved.within(std::to_string(block)));
   }

@@ -26,6 +26,10 @@ struct CompiledPlan {
 
 /// One run of a plan from its own start: an Updater for each block, which see each other's
 /// parameters. All its randomness comes from its key.
+///
+/// If it leaves rows out and is to keep one position, that is the one which predicted them best. If
+/// it is to keep several, its algorithm learns until the first and then only draws. It takes every
+/// step, but goes back to its best state after warm-up, and again before it draws.
 template <class T>
 class Chain {
  public:
@@ -42,13 +46,15 @@ class Chain {
   Density advance_block(Index block, const GradientCallback* on_gradient = nullptr);
 
   [[nodiscard]] Index steps() const { return steps_; }
-  [[nodiscard]] bool stopped_early() const { return stopping_.exhausted(steps_); }
+  [[nodiscard]] bool stopped_early() const { return !rewinds_ && stopping_.exhausted(steps_); }
   [[nodiscard]] bool finished() const { return steps_ >= plan_.recipe.steps || stopped_early(); }
 
-  /// Whether the recipe stores the position after the step just taken. A chain that has left rows
-  /// out stores only `best`, which is empty until it has been judged on them.
+  /// Whether the recipe stores the position after the step just taken. A chain that is to keep its
+  /// best position stores only `best`, which is empty until it has been judged.
   [[nodiscard]] bool keeps() const;
-  [[nodiscard]] std::span<const T> best() const { return stopping_.best(); }
+  [[nodiscard]] std::span<const T> best() const {
+    return rewinds_ ? std::span<const T>() : stopping_.best();
+  }
 
   /// The blocks' positions end to end, checked as in advance. It lasts until the next call.
   std::span<const T> draw();
@@ -67,6 +73,9 @@ class Chain {
   template <class Work>
   auto explaining(Index block, const Work& work);
 
+  /// Offers the position to early stopping, if that is due.
+  void judge();
+
   [[nodiscard]] Data parameters() const;
   void overwrite(const Data& parameters);
 
@@ -75,7 +84,10 @@ class Chain {
   RowSplit split_;
   Places<T> places_;
   std::deque<Updater<T>> updaters_;  ///< Which never move, since places point into them.
+  bool rewinds_;
+  Index learning_steps_;  ///< Those before a chain that rewinds draws; else all.
   EarlyStopping<T> stopping_;
+  Data best_state_;  ///< Only if it rewinds.
   std::vector<T> joined_;
   Index steps_ = 0;
 };

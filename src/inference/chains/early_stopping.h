@@ -20,11 +20,13 @@ class EarlyStopping {
     return (step + 1) % interval == 0 || step + 1 == steps_;
   }
 
-  void offer(Index step, double score, std::span<const T> position) {
-    if (!best_.empty() && !(score > best_score_)) return;
+  /// Returns whether it is now the best.
+  bool offer(Index step, double score, std::span<const T> position) {
+    if (!best_.empty() && !(score > best_score_)) return false;
     if (score > best_score_) best_score_ = score;
     best_.assign(position.begin(), position.end());
     last_gain_ = std::max(last_gain_, step);
+    return true;
   }
 
   [[nodiscard]] bool exhausted(Index step) const {

@@ -33,7 +33,9 @@ double chain_bytes(const CompiledPlan<T>& compiled, const Occupancy& occupancy) 
   double bytes = 0;
   for (const Problem<T>& problem : compiled.problems) {
     const MemoryNeed need = problem.recipe.algorithm(1).memory_need(problem.size, sizeof(T));
-    const double best = problem.recipe.validation_rows > 0 ? sizeof(T) * problem.size : 0;
+    const double best_state = problem.recipe.kept.size() > 1 ? need.state : 0;
+    const double best =
+        problem.recipe.validation_rows > 0 ? sizeof(T) * problem.size + best_state : 0;
     const double copies = occupancy.checkpoints ? 2 : 1;
     bytes += copies * (need.state + best) + need.step +
              arena_bytes(problem.program, occupancy.threads) +

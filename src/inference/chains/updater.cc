@@ -29,7 +29,7 @@ Updater<T>::Updater(const Problem<T>& problem, double rate, const UpdaterSources
       recipe_(problem.recipe),
       rate_(rate),
       algorithm_(recipe_.algorithm(rate)),
-      validates_(!sources.rows.validation.empty()),
+      keeps_best_(!sources.rows.validation.empty() && recipe_.kept.size() == 1),
       batches_(sources.rows.training, problem.batch, sources.batches),
       start_key_(sources.starts),
       step_key_(sources.steps) {
@@ -114,11 +114,12 @@ void Updater<T>::transfer(const StateTransfer& saved) {
 }
 
 // A sampler that caches its density must tune itself with every site free.
-// Early stopping may keep a position from any step, which must have learnt every site.
+// Early stopping may keep a position from any step, which must have learnt every site. A chain
+// that rewinds goes on from its best after warm-up, and learns them then.
 template <class T>
 bool Updater<T>::holds_sites() const {
   const Index held = algorithm_.caches_density() ? recipe_.optimising_steps : recipe_.warmup;
-  return step_ < held && !validates_;
+  return step_ < held && !keeps_best_;
 }
 
 // At random, so as not to fall in step with the passes over the data.

@@ -60,6 +60,12 @@ class Updater {
   /// Between steps of the chain. Batches and keys follow from the step's number alone.
   void transfer(const StateTransfer& saved);
 
+  /// Goes back to a state that `transfer` saved, from which it takes this step next.
+  void rewind(const Data& state, Index step) {
+    transfer(StateTransfer::out_of(state));
+    step_ = step;
+  }
+
  private:
   static constexpr double no_limit = std::numeric_limits<double>::infinity();
 
@@ -73,7 +79,7 @@ class Updater {
   const Recipe& recipe_;
   double rate_;
   Algorithm algorithm_;
-  bool validates_;
+  bool keeps_best_;
   Batches batches_;
   Key start_key_;
   Key step_key_;

@@ -12,6 +12,7 @@
 #include "core/shape.h"
 #include "core/text.h"
 #include "inference/methods/point_fit.h"
+#include "inference/methods/widening.h"
 #include "posterior/contents.h"
 
 namespace dubito {
@@ -21,17 +22,24 @@ bool is_new_network_of_a_table(const Traits& traits) {
   return traits.layered && !traits.structured && !traits.trained;
 }
 
-/// One Gaussian learns a table by heart if it runs for long, so a new network gets several brief
-/// chains, which together cost about as much as the usual one.
+/// One Gaussian covers little of a network's posterior, so a new one gets several brief chains,
+/// which together cost about as much as the usual one.
 void run_several_on_a_table(Recipe& recipe, const Request& request, Index chains) {
   if (!is_new_network_of_a_table(request.traits)) return;
   recipe.steps = request.options.steps.value_or(8'000);
   recipe.chains = request.options.chains.value_or(chains);
 }
 
+/// The Gaussian is too narrow to keep its mean from fitting the noise, so it stops early as map
+/// does.
+void find_centre(Recipe& recipe, const Request& request) {
+  find_mode(recipe, request);
+  recipe.guide = point_guide(/*with_jacobian=*/true);
+  widen_at_end(recipe, request);
+}
+
 /// Keeps the last steps, and returns the first of them.
 Index keep_last_draws(Recipe& recipe, const Request& request, Index usual_warmup) {
-  keep_optimum(recipe, request, point_guide(/*with_jacobian=*/true));
   recipe.warmup = request.options.warmup.value_or(usual_warmup);
   recipe.needs_finish = true;  // Until its last steps, another block would see no draw.
   const Index usual = request.traits.layered ? 25 : usual_keep(request);
@@ -47,7 +55,9 @@ Index keep_last_draws(Recipe& recipe, const Request& request, Index usual_warmup
 }
 
 void warn_at_end(Recipe& recipe, std::string warning) {
-  recipe.finish = [text = std::move(warning)](PosteriorContents& contents, const Request&) {
+  recipe.finish = [text = std::move(warning), earlier = recipe.finish](PosteriorContents& contents,
+                                                                       const Request& request) {
+    if (earlier) earlier(contents, request);
     contents.health = Health{};
     contents.health->warnings.push_back(text);
   };
@@ -67,6 +77,7 @@ void ivon(Recipe& recipe, const Request& request) {
   if (!traits.layered) {
     recipe.batch = request.options.batch.value_or(std::max<Index>(1'024, traits.rows / 20));
   }
+  find_centre(recipe, request);
   const Index first_draw = keep_last_draws(recipe, request, recipe.steps / 6);
   // No fallback, or an imported head would be given the temperature that suits a sampler.
   recipe.options.emplace("temperature", 1);
@@ -76,7 +87,8 @@ void ivon(Recipe& recipe, const Request& request) {
                           .temperature = recipe.temperature,
                           .forgetting = traits.layered ? 5e-4 : 0.01,
                           .warmup = recipe.warmup,
-                          .first_draw = first_draw};
+                          .first_draw = first_draw,
+                          .stops_early = recipe.validation_rows > 0};
   recipe.algorithm = [newton](double /*rate*/) { return newton; };
   const auto batches =
       static_cast<double>(std::max<Index>(divide_up(traits.rows, recipe.batch), 1));
@@ -92,19 +104,24 @@ void swag(Recipe& recipe, const Request& request) {
   recipe.options.emplace(adam_rate.name, is_new_network_of_a_table(traits) ? 0.01 : 0.003);
   recipe.rate = recipe.options.at(recipe.rate_name);
   recipe.batch = request.options.batch.value_or(std::clamp<Index>(traits.rows / 32, 1, 128));
-  if (recipe.batch >= traits.rows) {
+  find_centre(recipe, request);
+  const bool stops_early = recipe.validation_rows > 0;
+  const Index rows = traits.rows - recipe.validation_rows;
+  if (recipe.batch >= rows) {
     fail(
-        "swag takes its spread from the noise of batches, but batch is {} and the data has {}. "
+        "swag takes its spread from the noise of batches, but batch is {} and it learns from {}. "
         "Lower batch, or use another method.",
-        recipe.batch, counted(traits.rows, "row"));
+        recipe.batch, counted(rows, "row"));
   }
-  const Index first_draw = keep_last_draws(recipe, request, recipe.steps * 3 / 4);
+  const Index first_draw =
+      keep_last_draws(recipe, request, stops_early ? recipe.steps / 6 : recipe.steps * 3 / 4);
   double& rank = recipe.options.at("rank");
   rank = std::min(rank, static_cast<double>(first_draw - recipe.warmup));
   algorithms::Swag averager{.optimiser = algorithms::Adam{.rate = *recipe.rate},
                             .warmup = recipe.warmup,
                             .first_draw = first_draw,
-                            .rank = static_cast<Index>(rank)};
+                            .rank = static_cast<Index>(rank),
+                            .stops_early = stops_early};
   recipe.algorithm = [averager](double /*rate*/) { return averager; };
   if (traits.layered) return;
   warn_at_end(recipe,
@@ -125,9 +142,9 @@ std::vector<MethodSpec> gaussian_optimiser_methods() {
   constexpr OptionSpec rank{"rank", 20, 1, 1000, true,
       "The iterates that give the correlations"};
   return {{"ivon", "Variational online Newton: a Gaussian for each weight, at one gradient a step",
-           {newton_rate, temperature}, {}, ivon},
+           {newton_rate, temperature, validation_share}, {}, ivon},
           {"swag", "A Gaussian with the moments of an optimiser's late iterates",
-           {constant_rate, rank}, {}, swag}};
+           {constant_rate, rank, validation_share}, {}, swag}};
   // clang-format on
 }
 

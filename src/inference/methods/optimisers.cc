@@ -37,11 +37,7 @@ void dropout(Recipe& recipe, const Request& request) {
 void plain(Recipe& recipe, const Request& request) {
   recipe.is_point = true;
   find_mode(recipe, request);
-  if (recipe.validation_rows == 0 || recipe.chains > 1) return;  // Several differ, which widens.
-  const RowSplit split = chain_rows(recipe, request.traits.rows, chain_key(request.options, 0));
-  recipe.finish = [rows = split.validation](PosteriorContents& contents, const Request& asked) {
-    widen_to_fit(contents, asked.data, rows);
-  };
+  if (recipe.chains == 1) widen_at_end(recipe, request);  // Several differ, which widens.
 }
 
 /// Members that all started at trained weights would agree, so each starts at a draw of the prior.

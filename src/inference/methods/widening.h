@@ -1,14 +1,19 @@
 #pragma once
 
-#include <span>
+#include <vector>
 
+#include "inference/recipe.h"
 #include "posterior/contents.h"
 
 namespace dubito {
 
 /// A plain network's scale is fitted to its training residuals, and so is too narrow for new rows.
-/// This multiplies each scale of a Normal or Student-t outcome by the factor under which the given
-/// rows, which the fit did not train on, are most likely.
-void widen_to_fit(PosteriorContents& contents, const Data& data, std::span<const Index> rows);
+/// This multiplies each scale of a Normal or Student-t outcome by the factor under which each
+/// chain's draws give the most likelihood to that chain's `left_out` rows.
+void widen_to_fit(PosteriorContents& contents, const Data& data,
+                  const std::vector<std::vector<Index>>& left_out);
+
+/// Makes that the recipe's finish, if it leaves rows out.
+void widen_at_end(Recipe& recipe, const Request& request);
 
 }  // namespace dubito

@@ -61,5 +61,21 @@ TEST(Swag, DrawsWithTheMomentsOfItsIterates) {
   EXPECT_NEAR(means[4], -38.75 / 3, 0.36);
 }
 
+// Iterate n of N weighs n (n + 1) ... (n + 5), so their mean is (7 N + 1) / 8, and t is n - 1.
+TEST(Swag, KeepsAMovingMeanIfItMayStopEarly) {
+  const Swag swag{
+      .optimiser = StraightPath{}, .warmup = 10, .first_draw = 400, .rank = 3, .stops_early = true};
+  FlatTarget target;
+  State<double> state;
+  state.position.assign(2, 0);
+  swag.init(state, target);
+  for (Index step = 0; step < swag.first_draw; ++step) {
+    swag.step(state, target, {.index = step});
+    const auto t = static_cast<double>(step);
+    ASSERT_NEAR(state.position[0], step < swag.warmup ? t : 7 * t / 8, 1e-9);
+  }
+  for (const auto& snapshot : std::span(state.extras).last(3)) EXPECT_GT(snapshot[0], 299);
+}
+
 }  // namespace
 }  // namespace dubito::algorithms

@@ -41,7 +41,7 @@ TEST(Widening, FindsTheScaleOfHeldOutRows) {
     Model model;
     model.random("y", likelihood(model.random("mu", Normal(0, 1), {}, {.spread = 0})));
     PosteriorContents contents = PosteriorContents::of(fit(model, {{"y", y}}, Map{}, {.steps = 1}));
-    widen_to_fit(contents, {{"y", y}}, rows);
+    widen_to_fit(contents, {{"y", y}}, {rows});
     return PosteriorContents::wrap(contents).predict({}).parameters.at("scale")[0];
   };
   EXPECT_NEAR(widened([](const Value& mu) { return Normal(mu, 0.25); }), 1, 0.045);
@@ -55,9 +55,23 @@ TEST(Widening, GivesEachTargetItsOwnFactor) {
   model.random("y", Normal(model.random("mu", Normal(0, 1), {2}, {.spread = 0}), 1));
   const Data data{{"y", Tensor({2, 2}, std::vector{3.0, 0.5, -3.0, -0.5})}};
   PosteriorContents contents = PosteriorContents::of(fit(model, data, Map{}, {.steps = 1}));
-  widen_to_fit(contents, data, std::vector<Index>{0, 1});
+  widen_to_fit(contents, data, {{0, 1}});
   EXPECT_THAT(numbers_of(PosteriorContents::wrap(contents).predict({}).parameters.at("scale")),
               testing::ElementsAre(3, 1));
+}
+
+// The chains miss their own rows by 3 and by 4, and each other's by far more.
+TEST(Widening, JudgesEachChainOnItsOwnRows) {
+  Model model;
+  model.random("y", Normal(model.random("mu", Normal(0, 1)), 1));
+  const Data data{{"y", vector_of({3, 104})}};
+  PosteriorContents contents =
+      PosteriorContents::of(fit(model, data, Map{}, {.steps = 1, .chains = 2}));
+  // The second draw of each is too far off to count.
+  contents.table.at("mu") = vector_of({0, -50, 100, 200});
+  widen_to_fit(contents, data, {{0}, {1}});
+  EXPECT_NEAR(PosteriorContents::wrap(contents).predict({}).parameters.at("scale")[0],
+              std::sqrt(12.5), 1e-5);
 }
 
 TEST(EarlyStopping, HoldsNoSiteAndALoneMemberIsWarnedOf) {
