@@ -3,17 +3,22 @@
 
     studies/equal_time.py DATA build/release/dubito -o FOLDER --threads 1
 
-Each method runs at its defaults on the first splits of some UCI tables. Where mclmc takes longer,
-the default runs again with enough chains to take as long. Then ivon and swag get the default's
-steps on CIFAR-10, and mclmc and nuts fit more splits of concrete.
+Each method runs at its defaults on the first splits of some UCI tables, and on folds of small
+samples of real tables. Where mclmc takes longer, the default runs again with enough chains to take
+as long. Then ivon and swag get the default's steps on CIFAR-10, and mclmc and nuts fit more splits
+of concrete.
 
 It prints Markdown tables. The same command resumes a stopped run. The exit status is 1 if any fit
 failed.
 """
 
 import argparse
+import csv
+import gzip
 import math
+import random
 import statistics
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import study
@@ -24,6 +29,8 @@ LONGER = "longer"
 METHODS = (DEFAULT, "mclmc", "ivon", "swag")
 IMAGE_METHODS = (DEFAULT, "ivon", "swag")
 TABLES = ("boston", "concrete", "energy", "kin8nm", "wine", "yacht")
+REAL_TABLES = ("alzheimer", "jobs", "spam", "titanic", "bikes", "diamonds", "houses", "visits")
+SAMPLED_ROWS = 1_000
 SPLITS = 3
 CONCRETE_SPLITS = 10
 IMAGE_STEPS = 1_000
@@ -43,7 +50,7 @@ class Comparisons:
         self.complete &= study.compare(self.arguments.program, data, folder, shared | flags)
         return study.read_rows(folder / "results.csv")
 
-    def on_table(self, table: str, splits: int, name: str, **flags: object) -> list[Row]:
+    def on_table(self, table: str, name: str, splits: int = SPLITS, **flags: object) -> list[Row]:
         source = self.arguments.data / "uci" / table
         lines = (source / "test_rows.csv").read_text(encoding="utf-8").split()
         chosen = self.folder / f"{name}.csv"
@@ -52,6 +59,18 @@ class Comparisons:
             target = file.readline().strip().rpartition(",")[2]
         flags |= {"target": target, "task": "regression", "splits": chosen}
         return self.run(source / "data.csv", name, flags)
+
+    def on_sample(self, table: str, name: str, **flags: object) -> list[Row]:
+        source = self.arguments.data / "tables"
+        with gzip.open(source / f"{table}.csv.gz", "rt", encoding="utf-8", newline="") as file:
+            header, *rows = csv.reader(file)
+        sample = self.folder / f"{table}.csv"
+        with sample.open("w", encoding="utf-8", newline="") as file:
+            chosen = random.Random(0).sample(rows, min(len(rows), SAMPLED_ROWS))
+            csv.writer(file).writerows([header, *chosen])
+        entry = next(row for row in study.read_rows(source / "index.csv") if row["name"] == table)
+        flags |= {"target": entry["target"], "task": entry["task"], "folds": SPLITS}
+        return self.run(sample, name, flags)
 
 
 def time_ratio(rows: list[Row], method: str, baseline: str) -> float:
@@ -72,21 +91,22 @@ def mean(rows: list[Row], column: str, method: str) -> float:
     return statistics.fmean(study.numbers(rows, column, method=method) or [math.nan])
 
 
-def table_sections(comparisons: Comparisons) -> list[str]:
+def table_sections(tables: Sequence[str], run: Callable[..., list[Row]]) -> list[str]:
     gains, coverages = [], []
-    for table in TABLES:
-        rows = comparisons.on_table(table, SPLITS, table, methods=",".join(METHODS))
+    for table in tables:
+        rows = run(table, table, methods=",".join(METHODS))
         if (ratio := time_ratio(rows, "mclmc", DEFAULT)) > 1:
             name, chains = f"{table}-{LONGER}", math.ceil(ratio)
-            longer = comparisons.on_table(table, SPLITS, name, methods=DEFAULT, chains=chains)
+            longer = run(table, name, methods=DEFAULT, chains=chains)
             rows += [row | {"method": LONGER} for row in longer]
         others = (gain(rows, method, DEFAULT) for method in (LONGER, *METHODS[1:]))
         gains.append([table, f"{-mean(rows, 'nll', DEFAULT):.3f}", *others])
-        coverages.append([table, *(f"{mean(rows, 'coverage', name):.2f}" for name in METHODS)])
+        column = "coverage" if rows and rows[0].get("coverage") else "ece"
+        coverages.append([table, *(f"{mean(rows, column, name):.2f}" for name in METHODS)])
     headings = ["Table", "The default's", "With more chains", *METHODS[1:]]
     return [
         study.markdown("Gain in log-likelihood (and relative time)", headings, gains),
-        study.markdown("Coverage of 90% intervals", ["Table", *METHODS], coverages),
+        study.markdown("Coverage of 90% intervals, or ECE", ["Table", *METHODS], coverages),
     ]
 
 
@@ -107,7 +127,7 @@ def image_section(comparisons: Comparisons) -> str:
 
 
 def nuts_section(comparisons: Comparisons) -> str:
-    rows = comparisons.on_table("concrete", CONCRETE_SPLITS, "nuts", methods="nuts,mclmc")
+    rows = comparisons.on_table("concrete", "nuts", CONCRETE_SPLITS, methods="nuts,mclmc")
     lines = [
         [
             name,
@@ -126,10 +146,15 @@ def main() -> int:
     parser = study.make_parser(__doc__)
     arguments = parser.parse_args()
     tables = (arguments.data / "uci" / name for name in TABLES)
-    study.require_folders(parser, [*tables, arguments.data / "cifar10"])
+    study.require_folders(parser, [*tables, arguments.data / "tables", arguments.data / "cifar10"])
     comparisons = Comparisons(arguments)
     comparisons.folder.mkdir(parents=True, exist_ok=True)
-    sections = [*table_sections(comparisons), image_section(comparisons), nuts_section(comparisons)]
+    sections = [
+        *table_sections(TABLES, comparisons.on_table),
+        *table_sections(REAL_TABLES, comparisons.on_sample),
+        image_section(comparisons),
+        nuts_section(comparisons),
+    ]
     study.publish(sections, comparisons.folder)
     return 0 if comparisons.complete else 1
 
