@@ -21,14 +21,14 @@ import dubito
 ROWS = (1, 2, 32)
 
 
-def least_seconds(runs: list[Callable[[], object]], rounds: int) -> list[float]:
-    """They take turns, so that a noisy machine slows all alike."""
-    seconds = np.zeros((rounds + 1, len(runs)))
+def least_seconds(runs: list[Callable[[], object]], rounds: int, calls: int) -> list[float]:
+    """They take turns, so that a noisy machine slows all alike, and make some calls in a turn."""
+    seconds = np.zeros((rounds, len(runs), calls))
     for index in np.ndindex(seconds.shape):
         start = time.process_time()
         runs[index[1]]()
         seconds[index] = time.process_time() - start
-    return list(seconds.min(axis=0))
+    return list(seconds.min(axis=(0, 2)))
 
 
 def inputs_for(session: Any) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -70,7 +70,7 @@ def main() -> None:
             ]
             if rows == 1:
                 runs.append(partial(one.predict_proba, first(ours, rows)))
-            peer, own, *single = least_seconds(runs, 20 if rows < 32 else 2)
+            peer, own, *single = least_seconds(runs, *((6, 4) if rows < 32 else (3, 1)))
             cells.append(f"{peer / own:.2f}")
             if single:
                 added = own / single[0] - 1

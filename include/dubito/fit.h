@@ -100,12 +100,14 @@ struct Variational {
 struct Ivon {
   std::optional<double> learning_rate{};
   std::optional<double> temperature{};
+  std::optional<double> validation{};
 };
 
 /// A Gaussian with the moments of an optimiser's late iterates (Maddox et al. 2019).
 struct Swag {
   std::optional<double> learning_rate{};
   std::optional<Index> rank{};
+  std::optional<double> validation{};
 };
 
 /// Plain networks from independent starts (Lakshminarayanan, Pritzel and Blundell 2017).

@@ -25,27 +25,9 @@ Index depthwise_scratch(const Window& window, Index lanes) {
   return window.kernel_height * line_size(window, lanes);
 }
 
-/// One line of a kernel of a known width and stride, which reads each pixel once for all its taps.
-template <class T, int taps, int stride, class Extent>
-HWY_INLINE void add_taps(const T* x, const T* weights, Index pixel, Extent extent,
-                         Vectors<T, pixels_at_once>& sums) {
-  Vectors<T, taps> factors;
-  DUBITO_UNROLL
-  for (int tap = 0; tap < taps; ++tap) factors[tap] = extent.read(weights + tap * pixel);
-  DUBITO_UNROLL
-  for (int place = 0; place < (pixels_at_once - 1) * stride + taps; ++place, x += pixel) {
-    const Vector<T> value = in_register(extent.read(x));
-    DUBITO_UNROLL
-    for (int k = 0; k < pixels_at_once; ++k) {
-      const int tap = place - k * stride;
-      if (tap >= 0 && tap < taps) sums[k] = hn::MulAdd(factors[tap], value, sums[k]);
-    }
-  }
-}
-
 /// One line of the result, from the kernel's lines `first` to `end`. `top` is the image's line
-/// under the kernel's first. With `taps` of 0 it takes any window and any lanes.
-template <class T, int taps, int stride>
+/// under the kernel's first.
+template <class T>
 HWY_NOINLINE void filter_line(const Window& window, const T* scratch, Index top, const T* weights,
                               T* y, Index lanes) {
   const Index pixel = window.channels * lanes;
@@ -63,11 +45,7 @@ HWY_NOINLINE void filter_line(const Window& window, const T* scratch, Index top,
           weights + first * window.kernel_width * window.channels + (lanes == 1 ? i : i / lanes);
       for (Index line = first, slot = first_slot; line < end; ++line) {
         const T* x = scratch + slot * size + column * step + i;
-        if constexpr (taps > 0) {
-          add_taps<T, taps, stride>(x, weight, pixel, extent, sums);
-          weight += taps * pixel;
-        }
-        for (Index tap = 0; taps == 0 && tap < window.kernel_width; ++tap, x += pixel) {
+        for (Index tap = 0; tap < window.kernel_width; ++tap, x += pixel) {
           const Vector<T> factor = lanes == 1 ? extent.read(weight) : splat(*weight);
           weight += window.channels;
           DUBITO_UNROLL
@@ -84,26 +62,68 @@ HWY_NOINLINE void filter_line(const Window& window, const T* scratch, Index top,
   }
 }
 
-template <class T>
-auto line_filter(const Window& window, Index lanes) {
-  [[maybe_unused]] const auto is = [&](Index taps, Index stride) {
-    return lanes == 1 && window.kernel_width == taps && window.stride_across == stride;
-  };
-  if constexpr (is_avx && std::is_same_v<T, float>) {
-    if (is(3, 1)) return filter_line<T, 3, 1>;
-    if (is(3, 2)) return filter_line<T, 3, 2>;
-    if (is(5, 1)) return filter_line<T, 5, 1>;
-    if (is(5, 2)) return filter_line<T, 5, 2>;
-    if (is(7, 1)) return filter_line<T, 7, 1>;
+/// Adds one line of a kernel to some pixels, the first of whose windows starts at the column
+/// `left`. It reads each pixel of the image once for all its taps.
+template <class T, int taps, int stride, class Extent>
+HWY_INLINE void add_taps(const Window& window, const T* line, Index left, const T* weights,
+                         Extent extent, Vectors<T, pixels_at_once>& sums) {
+  Vectors<T, taps> factors;
+  DUBITO_UNROLL
+  for (int tap = 0; tap < taps; ++tap) factors[tap] = extent.read(weights + tap * window.channels);
+  DUBITO_UNROLL
+  for (int place = 0; place < (pixels_at_once - 1) * stride + taps; ++place) {
+    const Index column = left + place;
+    if (column < 0 || column >= window.width) continue;
+    const Vector<T> value = in_register(extent.read(line + column * window.channels));
+    DUBITO_UNROLL
+    for (int k = 0; k < pixels_at_once; ++k) {
+      const int tap = place - k * stride;
+      if (tap >= 0 && tap < taps) sums[k] = hn::MulAdd(factors[tap], value, sums[k]);
+    }
   }
-  return filter_line<T, 0, 0>;
+}
+
+/// For one lane and a kernel of a known width and stride, which needs no copy of the image.
+template <class T, int taps, int stride>
+HWY_NOINLINE void filter_in_place(const Window window, const T* x, const T* weights, T* y) {
+  const Index pixel = window.channels;
+  const Index columns = window.out_width();
+  const Index lines = window.out_height();
+  for (Index out = 0; out < lines; ++out, y += columns * pixel) {
+    const Index top = out * window.stride_down - window.padding_down;
+    const Index end = std::min(window.kernel_height, window.height - top);
+    for (Index column = 0; column < columns; column += pixels_at_once) {
+      for_each_vector<T>(pixel, [&](Index i, auto extent) HWY_ATTR {
+        Vectors<T, pixels_at_once> sums;
+        sums.fill(zeros<T>());
+        for (Index line = std::max<Index>(-top, 0); line < end; ++line) {
+          add_taps<T, taps, stride>(window, x + (top + line) * window.width * pixel + i,
+                                    column * stride - window.padding_across,
+                                    weights + line * taps * pixel + i, extent, sums);
+        }
+        DUBITO_UNROLL
+        for (int k = 0; k < pixels_at_once; ++k) {
+          if (column + k < columns) extent.write(sums[k], y + (column + k) * pixel + i);
+        }
+      });
+    }
+  }
 }
 
 template <class T>
 void depthwise(const Window& window, const T* x, const T* weights, T* y, T* scratch, Index lanes) {
+  if constexpr (is_avx && std::is_same_v<T, float>) {
+    const auto is = [&](Index taps, Index stride) {
+      return lanes == 1 && window.kernel_width == taps && window.stride_across == stride;
+    };
+    if (is(3, 1)) return filter_in_place<T, 3, 1>(window, x, weights, y);
+    if (is(3, 2)) return filter_in_place<T, 3, 2>(window, x, weights, y);
+    if (is(5, 1)) return filter_in_place<T, 5, 1>(window, x, weights, y);
+    if (is(5, 2)) return filter_in_place<T, 5, 2>(window, x, weights, y);
+    if (is(7, 1)) return filter_in_place<T, 7, 1>(window, x, weights, y);
+  }
   const Index pixel = window.channels * lanes;
   const Index size = line_size(window, lanes);
-  const auto filter = line_filter<T>(window, lanes);
   const Index before = window.padding_across * pixel;
   const Index run = window.width * pixel;
   for (Index slot = 0; slot < window.kernel_height; ++slot) {
@@ -115,7 +135,7 @@ void depthwise(const Window& window, const T* x, const T* weights, T* y, T* scra
     copied = std::max(copied, top);
     for (; copied < std::min(top + window.kernel_height, window.height); ++copied)
       std::copy_n(x + copied * run, run, scratch + copied % window.kernel_height * size + before);
-    filter(window, scratch, top, weights, y + line * window.out_width() * pixel, lanes);
+    filter_line(window, scratch, top, weights, y + line * window.out_width() * pixel, lanes);
   }
 }
 

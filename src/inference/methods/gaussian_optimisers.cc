@@ -150,9 +150,12 @@ std::vector<MethodSpec> gaussian_optimiser_methods() {
 
 Method::Method(const Ivon& options)
     : Method("ivon", given({{"learning-rate", options.learning_rate},
-                            {"temperature", options.temperature}})) {}
+                            {"temperature", options.temperature},
+                            {"validation", options.validation}})) {}
 
 Method::Method(const Swag& options)
-    : Method("swag", given({{"learning-rate", options.learning_rate}, {"rank", options.rank}})) {}
+    : Method("swag", given({{"learning-rate", options.learning_rate},
+                            {"rank", options.rank},
+                            {"validation", options.validation}})) {}
 
 }  // namespace dubito
