@@ -18,9 +18,9 @@ using testing::ElementsAre;
 
 /// The gradient of the sum over all elements and rows, compiled as a fit's is.
 std::vector<double> slope_of(const Value& terms, const Value& target, const Data& data,
-                             Index rows = 0) {
+                             Index count = 0) {
   const Value total = sum_to(sum(terms), {});
-  return run_graph(streamline(gradients(fuse({&total, 1})[0], {&target, 1})), data, rows)[0];
+  return run_graph(streamline(gradients(fuse({&total, 1})[0], {&target, 1})), data, count)[0];
 }
 
 TEST(Comparisons, AreOneWhereTheyHold) {

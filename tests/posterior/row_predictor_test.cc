@@ -18,7 +18,7 @@ TEST(OneRow, GivesWhatATileDoesForEveryOp) {
     Data last_row = graph.data();
     for (auto& [name, rows] : last_row) rows = rows.rows(RandomGraph::rows - 1, 1);
     for (const auto& [name, value] : contents.latents) {
-      if (!value.per_row()) continue;
+      if (row_variables({&value, 1}).empty()) continue;
       const DrawOptions options{.draws = 2, .threads = 1};
       const Tensor tiled =
           evaluate_draws(contents, {&value, 1}, graph.data(), RandomGraph::rows, options)[0];

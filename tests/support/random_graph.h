@@ -89,6 +89,7 @@ class RandomGraph {
     constexpr std::array choices{0, 0, 0, 1, 1, 1, 1, 1, 2, 2, 3, 400'000};
     for (Index& integer : attributes.integers) integer = choices[below(choices.size())];
     for (Value& input : inputs) {
+      if (is_hard && inputs.size() > 3) input = inputs[0];  // So many must have one type.
       while (windowed && input.shape().size() < 3) input = values_[below(leaves_)];
     }
     for (std::size_t i = 1; windowed && i < attributes.integers.size(); i += 2) {
