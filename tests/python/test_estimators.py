@@ -186,3 +186,14 @@ def test_an_unhealthy_fit_warns_at_the_callers_line():
         estimator = db.Classifier("map", **QUICK | {"steps": 2}).fit(X, np.arange(90) % 2)
     assert [str(each.message) for each in caught] == estimator.posterior_.warnings
     assert caught[0].filename == __file__
+
+
+def test_dropout_covers_new_rows_of_small_noisy_tables():
+    covered = []
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        X, y = random.normal(size=(2150, 8)), random.normal(size=2150)
+        regressor = db.Regressor("dropout", threads=1).fit(X[:150], y[:150])
+        columns = regressor.predict_uncertainty(X[150:])
+        covered.append((columns["lower"] < y[150:]) & (y[150:] < columns["upper"]))
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.03)

@@ -32,6 +32,7 @@ void dropout(Recipe& recipe, const Request& request) {
   const bool is_gals = recipe.choices.at("schedule") == "constant";
   if (is_gals) recipe.algorithm = [](double rate) { return algorithms::Adam{.rate = rate}; };
   stop_early(recipe, request, /*by_default=*/!is_gals);
+  if (recipe.chains == 1) widen_at_end(recipe, request);
 }
 
 void plain(Recipe& recipe, const Request& request) {

@@ -96,7 +96,7 @@ void widen_to_fit(PosteriorContents& contents, const Data& data,
     const Index chains = std::ssize(left_out);
     constexpr Index most_misses = 100'000;  // Fewer draws only err on the wide side.
     const Index draws =
-        std::clamp<Index>(most_misses / targets.size(), 1, contents.stored_rows() / chains);
+        std::clamp<Index>(most_misses / targets.size(), 1, contents.draw_count({}) / chains);
     add_misses(
         lone_chain(contents, chain, chains).predict(held_out, {.draws = draws, .threads = 1}),
         targets, misses);
