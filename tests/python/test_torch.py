@@ -132,7 +132,8 @@ def test_a_hugging_face_model_takes_its_tokenizers_arrays_or_texts():
     arrays = tokenizer(texts, padding=True, truncation=True, max_length=6, return_tensors="pt")
     logits = module(**arrays).logits
     assert_answers(as_it_is(module, arrays, y), arrays, logits)
-    assert_answers(as_it_is(module, texts, y, tokenizer=tokenizer), texts, logits)
+    with pytest.warns(db.DataWarning, match="2 of 12 texts are cut to 6 tokens"):
+        assert_answers(as_it_is(module, texts, y, tokenizer=tokenizer), texts, logits)
 
 
 def smooth_pictures(sizes):
