@@ -181,3 +181,15 @@ def test_a_transformer_attends_only_to_the_real_tokens():
     assert posterior.sample("words.weight").shape == (1, 9, 6)
     first, other_padding, other_token = posterior.predict(data).means()[0]
     assert first == other_padding != other_token
+
+
+@pytest.mark.parametrize("types", [("f4", "f8"), ("f8", "f4")])
+def test_a_censored_value_meets_its_bound_in_either_precision(types):
+    random = np.random.default_rng(0)
+    ends = random.uniform(0.5, 4, 100)
+    y = np.minimum(random.exponential(2, 100), ends)
+    model = db.Model()
+    rate = model.random("rate", db.HalfFlat())
+    model.random("y", db.Censored(db.Exponential(rate), upper=model.input("end")))
+    posterior = db.fit(model, {"y": y.astype(types[0]), "end": ends.astype(types[1])}, "map")
+    assert posterior.sample("rate")[0] == pytest.approx(np.sum(y < ends) / y.sum(), rel=1e-3)

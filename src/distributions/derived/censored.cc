@@ -13,14 +13,18 @@ namespace dubito {
 namespace {
 
 struct Censoring : Bounded {
-  /// 1 from `bound` upwards. Data in float32 may fall short of its bound by a rounding.
-  [[nodiscard]] Value reaches(const Value& x, const Value& bound) const {
-    return (is_discrete(base->support) ? x : x + 0x1p-24 * abs(x)) >= bound;
+  /// A value and its bound may differ by a rounding, if only one of them was in float32.
+  [[nodiscard]] Value snapped(Parameters p, Value x) const {
+    if (is_discrete(base->support)) return x;
+    for (const Value& bound : {lower(p), upper(p)})
+      x = blend(abs(x - bound) < 0x1p-24 * abs(x), bound, x);
+    return x;
   }
 
-  [[nodiscard]] Value log_prob(Parameters p, const Value& x) const {
-    const Value high = reaches(x, upper(p));
-    const Value low = reaches(-x, -lower(p));
+  [[nodiscard]] Value log_prob(Parameters p, const Value& given) const {
+    const Value x = snapped(p, given);
+    const Value high = x >= upper(p);
+    const Value low = x <= lower(p);
     const Value point = blend(high, just_below(upper(p)), blend(low, lower(p), no_bound));
     const Value density =
         where(high + low, base->tails(inner(p)).log_mass(point, high), base->log_prob(inner(p), x));
@@ -31,7 +35,8 @@ struct Censoring : Bounded {
     return clamped(p, base->draw(inner(p), noise));
   }
 
-  [[nodiscard]] Value allows(Parameters p, const Value& x) const {
+  [[nodiscard]] Value allows(Parameters p, const Value& given) const {
+    const Value x = snapped(p, given);
     const Value on_bound = equal(x, lower(p)) + equal(x, upper(p));
     return (base_allows(p, x) + on_bound > 0) * within(bounds(p), x);
   }
