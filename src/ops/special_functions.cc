@@ -109,6 +109,19 @@ double gamma_mass(double concentration, double x, bool above) {
 
 double beta_mass(double alpha, double beta, double x, bool above) {
   if (x <= 0 || x >= 1) return above == (x <= 0) ? 1 : 0;
+  // Boost's continued fraction may never end for huge parameters, so their limits stand in.
+  if (std::min(alpha, beta) > nearly_normal) {  // The logit is a normal, corrected for its skew.
+    const double mean = std::log(alpha / beta) + (1 / beta - 1 / alpha) / 2;
+    const double spread = std::sqrt(1 / alpha + 1 / beta);
+    const double z = std::clamp((std::log(x / (1 - x)) - mean) / spread, -50.0, 50.0);
+    const double plain = z - (1 / beta - 1 / alpha) / spread * (z * z - 1) / 6;
+    return normal_cdf(above ? -plain : plain);
+  }
+  constexpr double nearly_gamma = 1e12;
+  if (beta > nearly_gamma)
+    return gamma_mass(alpha, -(beta + (alpha - 1) / 2) * std::log1p(-x), above);
+  if (alpha > nearly_gamma)
+    return gamma_mass(beta, -(alpha + (beta - 1) / 2) * std::log(x), !above);
   return above ? boost::math::ibetac(alpha, beta, x, Quiet())
                : boost::math::ibeta(alpha, beta, x, Quiet());
 }
