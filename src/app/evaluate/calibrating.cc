@@ -7,6 +7,7 @@
 #include "criticism/calibrator.h"
 #include "ops/special_functions.h"
 #include "posterior/conformal.h"
+#include "posterior/evaluate.h"
 #include "predictive/site_elements.h"
 
 namespace dubito {
@@ -100,7 +101,7 @@ std::vector<std::string> conformal_warnings(const Predictor& predictor, double l
   const Calibration* calibration = predictor.calibration();
   if (calibration == nullptr) return {};
   std::vector<std::string> warnings = few_rows_warnings(*calibration, predictor.encoding(), level);
-  const Index draws = PosteriorContents::of(predictor.posterior()).draw_count(predictor.draws());
+  const Index draws = count_draws(predictor.posterior(), predictor.draws());
   if (draws != calibration->draws) {
     warnings.push_back(
         fmt::format("the model was calibrated with {}, and its guarantee may not hold with {}.",

@@ -8,6 +8,7 @@
 #include "app/predict/predictor.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "posterior/evaluate.h"
 
 namespace dubito {
 
@@ -41,7 +42,7 @@ void run(const ExportCommand& command, const Console& console) {
   const Posterior posterior = Posterior::load(command.model);
   for (const std::string& warning : export_model(posterior, command.output, command.options))
     console.warn(warning);
-  const Index draws = PosteriorContents::of(posterior).draw_count(command.options.draws);
+  const Index draws = count_draws(posterior, command.options.draws);
   console.remark(fmt::format("Wrote {}, with {}.", printable(command.output.string()),
                              counted(draws, "draw")));
 }

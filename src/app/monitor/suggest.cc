@@ -12,6 +12,7 @@
 #include "dubito/ops.h"
 #include "graph/node.h"
 #include "kernels/table.h"
+#include "posterior/evaluate.h"
 #include "predictive/row_blocks.h"
 
 namespace dubito {
@@ -126,7 +127,7 @@ Suggestions suggest_rows(const Predictor& predictor, const SuggestCommand& comma
   const Value embedding = embedding_of(network);
 
   if (!predictor.encoding().classifies() &&
-      PosteriorContents::of(predictor.posterior()).draw_count(predictor.draws()) == 1)
+      count_draws(predictor.posterior(), predictor.draws()) == 1)
     console.warn("one draw has no epistemic uncertainty, so the rows are only spread out.");
   Suggestions found;
   std::vector<Candidate> candidates;

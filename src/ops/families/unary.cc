@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "kernels/table.h"
+#include "ops/hard_swish.h"
 #include "ops/internal.h"
 #include "ops/registry.h"
 
@@ -99,6 +100,11 @@ struct Erf : Vectorised<Unary::erf> {
   }
 };
 
+struct FusedHardSwish : Vectorised<Unary::hard_swish> {
+  static constexpr std::string_view name = "hard_swish";
+  static constexpr std::nullptr_t tangent = nullptr;
+};
+
 }  // namespace
 
 Value operator-(const Value& x) { return apply<Negate>({x}); }
@@ -112,6 +118,7 @@ Value tanh(const Value& x) { return apply<Tanh>({x}); }
 Value sigmoid(const Value& x) { return apply<Sigmoid>({x}); }
 Value softplus(const Value& x) { return apply<Softplus>({x}); }
 Value erf(const Value& x) { return apply<Erf>({x}); }
+Value fused_hard_swish(const Value& x) { return apply<FusedHardSwish>({x}); }
 
 Value exact_log(const Value& x) {
   const Op* op = Node::of(x).op;
