@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "core/io/mappings.h"
 #include "graph/passes.h"
+#include "ops/forest_sharing.h"
 #include "ops/line_fusion.h"
 #include "ops/streamline.h"
 
@@ -10,7 +11,7 @@ namespace dubito {
 
 template <class T>
 Program<T> compile_for_rows(std::span<const Value> outputs, Index rows, bool bfloat16) {
-  const std::vector<Value> fused = streamline(fuse(merge_duplicates(outputs)));
+  const std::vector<Value> fused = streamline(fuse(share_forests(merge_duplicates(outputs))));
   return Program<T>::suits_one_lane(fused, rows)
              ? Program<T>::compile_for_one_row(fuse_lines(fused))
              : Program<T>::compile(fused, {}, rows, bfloat16);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <memory>
 
 #include "core/fail.h"
@@ -14,68 +15,96 @@
 namespace dubito {
 namespace {
 
-/// A forest laid out for walking without a branch: a leaf's children are itself.
+/// Throws InputError unless the splits are whole trees on so many features.
+Index count_leaves(const Tensor& splits, Index features) {
+  // Past this a float skips whole numbers, and an offset in a tile would not fit in 32 bits.
+  const auto end = static_cast<double>(std::min(features, Index{1} << 24));
+  Index leaves = 0;
+  Index open = 0;  // The nodes that the current tree still needs.
+  for (Index i = 0, count = splits.size(); i < count; i += 2) {
+    const double feature = splits[i];
+    if (!(feature >= Forest::leaf && feature < end) ||
+        feature != static_cast<double>(static_cast<Index>(feature)))
+      fail("forest: a node reads feature {} of {}.", feature, features);
+    const auto is_leaf = static_cast<Index>(feature < 0);
+    leaves += is_leaf;
+    open = std::max<Index>(open, 1) + 1 - 2 * is_leaf;
+  }
+  if (open > 0) fail("forest: its last tree is cut short.");
+  return leaves;
+}
+
+/// A forest laid out for walking without a branch. A node's second child follows its first, and a
+/// leaf is its own first child, with a threshold that nothing exceeds.
 struct LinkedForest {
-  struct Link {
-    std::int32_t feature;
-    float threshold;
-    std::array<std::int32_t, 2> children;
-  };
-  struct Root {
-    std::int32_t node;
-    Index depth;
+  struct Place {
+    std::uint32_t node;
+    std::int32_t depth;  ///< For a root, that of its tree.
   };
 
-  std::vector<Link> links;
-  std::vector<Root> roots;
-  std::vector<std::int32_t> leaf_numbers;  ///< For each link.
-  std::int32_t leaves = 0;
+  std::vector<Place> roots;
+  // For each node. Apart, since an address can then scale its number, and a step is shorter.
+  std::vector<std::uint32_t> features;  ///< As offsets in a tile.
+  std::vector<float> thresholds;
+  std::vector<std::uint32_t> children;
+  std::vector<std::uint32_t> leaf_numbers;
 
-  LinkedForest(const Tensor& splits, Index features) {
-    std::vector<std::pair<std::int32_t, Index>> waiting;  // For their second child, and its depth.
-    Index depth = 0;
-    for (std::int32_t node = 0; node < splits.shape()[0]; ++node) {
-      const double feature = splits[2 * Index{node}];
-      if (feature != std::floor(feature) || feature < Forest::leaf || feature >= features)
-        fail("forest: a node reads feature {} of {}.", feature, features);
-      if (depth == 0) roots.push_back({node, 0});
-      leaf_numbers.push_back(leaves);
-      if (feature != Forest::leaf) {
-        links.push_back({static_cast<std::int32_t>(feature),
-                         static_cast<float>(splits[2 * Index{node} + 1]),
-                         {node + 1, node + 1}});
-        waiting.emplace_back(node, ++depth);
+  /// `splits` have passed count_leaves.
+  LinkedForest(const Tensor& splits, Index lanes)
+      : features(splits.size() / 2),
+        thresholds(features.size(), std::numeric_limits<float>::infinity()),
+        children(features.size()),
+        leaf_numbers(features.size()) {
+    std::vector<Place> waiting;  // Second children.
+    Place at{};
+    std::uint32_t placed = 0;
+    std::uint32_t leaves = 0;
+    for (Index i = 0, count = splits.size(); i < count; i += 2) {
+      if (at.depth == 0) at = roots.emplace_back(Place{placed++, 0});
+      if (const auto feature = static_cast<Index>(splits[i]); feature >= 0) {
+        features[at.node] = static_cast<std::uint32_t>(feature * lanes);
+        thresholds[at.node] = static_cast<float>(splits[i + 1]);
+        children[at.node] = placed;
+        at = {placed++, at.depth + 1};
+        waiting.push_back({placed++, at.depth});
         continue;
       }
-      ++leaves;
-      links.push_back({0, 0, {node, node}});
-      roots.back().depth = std::max(roots.back().depth, std::exchange(depth, 0));
-      if (waiting.empty()) continue;
-      links[waiting.back().first].children[1] = node + 1;
-      depth = waiting.back().second;
-      waiting.pop_back();
+      children[at.node] = at.node;
+      leaf_numbers[at.node] = leaves++;
+      roots.back().depth = std::max(roots.back().depth, at.depth);
+      at = waiting.empty() ? Place{} : waiting.back();
+      if (!waiting.empty()) waiting.pop_back();
     }
-    if (depth > 0) fail("forest: its last tree is cut short.");
   }
 
-  /// Adds to `out` for up to `side_by_side` of a tile's lanes. Their walks are independent, and
-  /// so overlap in the processor.
-  static constexpr std::size_t side_by_side = 64;
+  /// Adds to `out` for the lanes whose weight is not 0. Each row walks several trees at once, since
+  /// one walk only waits for its loads, and those trees stay in cache for all the rows.
   template <class T>
-  void add(const T* x, std::span<const std::int32_t> own, const T* values, Index outputs,
-           Index lanes, T* out) const {
-    std::array<std::int32_t, side_by_side> reached{};
-    for (const auto [root, depth] : roots) {
-      std::fill_n(reached.begin(), own.size(), root);
-      for (Index level = 0; level < depth; ++level) {
-        for (std::size_t i = 0; i < own.size(); ++i) {
-          const Link& link = links[reached[i]];
-          reached[i] = link.children[x[link.feature * lanes + own[i]] > link.threshold];
+  void add(const T* x, const T* weights, const T* values, Index outputs, Index lanes,
+           T* out) const {
+    constexpr std::size_t side_by_side = 16;
+    for (std::size_t first = 0; first < roots.size(); first += side_by_side) {
+      const auto trees =
+          std::span(roots).subspan(first, std::min(side_by_side, roots.size() - first));
+      const Index depth = std::ranges::max(trees, {}, &Place::depth).depth;
+      std::array<std::uint32_t, side_by_side> starts{};  // Spare walks go down the first tree.
+      std::ranges::transform(trees, starts.begin(), &Place::node);
+      for (Index lane = 0; lane < lanes; ++lane) {
+        if (weights[lane] == 0) continue;
+        const T* row = x + lane;
+        std::array reached = starts;
+        for (Index level = 0; level < depth; ++level) {
+          for (std::uint32_t& node : reached)
+            node = children[node] + (row[features[node]] > thresholds[node] ? 1U : 0U);
         }
-      }
-      for (std::size_t i = 0; i < own.size(); ++i) {
-        const T* leaf = values + leaf_numbers[reached[i]] * outputs;
-        for (Index k = 0; k < outputs; ++k) out[k * lanes + own[i]] += leaf[k];
+        std::array<const T*, side_by_side> leaves{};
+        for (std::size_t i = 0; i < side_by_side; ++i)
+          leaves[i] = values + leaf_numbers[reached[i]] * outputs;
+        for (Index k = 0; k < outputs; ++k) {
+          T sum = out[k * lanes + lane];
+          for (std::size_t i = 0; i < trees.size(); ++i) sum += leaves[i][k];
+          out[k * lanes + lane] = sum;
+        }
       }
     }
   }
@@ -84,30 +113,22 @@ struct LinkedForest {
   /// `starts`, as [rows, starts].
   [[nodiscard]] hlo::Array walk(const hlo::Array& x, const hlo::Array& starts) const {
     hlo::Builder& builder = *x.builder;
-    std::vector<Index> features;
-    std::vector<float> thresholds;
-    std::vector<Index> children;
-    for (const Link& link : links) {
-      features.push_back(link.feature);
-      thresholds.push_back(link.threshold);
-      children.insert(children.end(), link.children.begin(), link.children.end());
-    }
-    const auto table = [&](const Shape& numbers) {
-      return builder.indices({std::ssize(numbers)}, numbers);
+    const auto table = [&](const std::vector<std::uint32_t>& numbers) {
+      return builder.indices({std::ssize(numbers)}, Shape(numbers.begin(), numbers.end()));
     };
     const hlo::Array feature_of = table(features);
-    const hlo::Array threshold_of = builder.constant(Tensor({std::ssize(links)}, thresholds));
+    const hlo::Array threshold_of = builder.constant(Tensor({std::ssize(thresholds)}, thresholds));
     const hlo::Array child_of = table(children);
     const auto descend = [&](const hlo::Array& /*level*/, const hlo::Arrays& reached) {
       const hlo::Array above = gather(x, gather(feature_of, reached[0]), 1) >
                                convert(gather(threshold_of, reached[0]), x.dtype);
-      return hlo::Arrays{gather(child_of, 2 * reached[0] + convert(above, hlo::Dtype::i32))};
+      return hlo::Arrays{gather(child_of, reached[0]) + convert(above, hlo::Dtype::i32)};
     };
-    const auto depth = static_cast<double>(std::ranges::max(roots, {}, &Root::depth).depth);
+    const auto depth = static_cast<double>(std::ranges::max(roots, {}, &Place::depth).depth);
     const hlo::Arrays ends =
         repeat(builder.scalar(hlo::Dtype::i32, depth),
                {broadcast(starts, {x.shape[0], starts.shape[0]}, x.copies)}, descend);
-    return gather(table({leaf_numbers.begin(), leaf_numbers.end()}), ends[0]);
+    return gather(table(leaf_numbers), ends[0]);
   }
 };
 
@@ -116,10 +137,6 @@ struct ForestSum {
   static constexpr std::string_view name = "forest";
   static constexpr Index inputs = 3;
 
-  static LinkedForest linked(const Node& node) {
-    return {*node.attributes.tensor, node.input_type(0).size()};
-  }
-
   static Type infer(const Node& node) {
     constexpr Index most_nodes = Index{1} << 30;
     const std::optional<Tensor>& splits = node.attributes.tensor;
@@ -127,7 +144,7 @@ struct ForestSum {
     if (!splits || splits->shape().size() != 2 || splits->shape()[1] != 2 ||
         splits->shape()[0] > most_nodes || !node.input_type(0).per_row || leaves.per_row ||
         leaves.shape.size() != 2 || node.input_type(2) != Type{.per_row = true} ||
-        linked(node).leaves != leaves.shape[0]) {
+        count_leaves(*splits, node.input_type(0).size()) != leaves.shape[0]) {
       fail("forest: takes per-row features, a line for each of its leaves, and a per-row weight.");
     }
     return {.shape = {leaves.shape[1]}, .per_row = true};
@@ -141,19 +158,13 @@ struct ForestSum {
 
   template <class T>
   static Code<T> lower(const Node& node, const Lowering& lowering) {
-    return {.run = [forest = std::make_shared<const LinkedForest>(linked(node)),
+    const Tensor& splits = *node.attributes.tensor;
+    return {.run = [forest = std::make_shared<const LinkedForest>(splits, lowering.lanes),
                     outputs = node.type.size(), lanes = lowering.lanes](const Frame<T>& frame) {
       const T* weights = frame.in(2);
       std::fill_n(frame.out, outputs * lanes, T{0});
-      std::array<std::int32_t, LinkedForest::side_by_side> own{};
-      for (std::int32_t lane = 0; lane < lanes;) {
-        std::size_t count = 0;
-        for (; lane < lanes && count < own.size(); ++lane) {
-          if (weights[lane] != 0) own[count++] = lane;
-        }
-        if (count > 0)
-          forest->add(frame.in(0), {own.data(), count}, frame.in(1), outputs, lanes, frame.out);
-      }
+      if (std::count(weights, weights + lanes, T{0}) == lanes) return;
+      forest->add(frame.in(0), weights, frame.in(1), outputs, lanes, frame.out);
       for (Index k = 0; k < outputs; ++k) {
         for (Index lane = 0; lane < lanes; ++lane) frame.out[k * lanes + lane] *= weights[lane];
       }
@@ -163,7 +174,7 @@ struct ForestSum {
   // All the rows walk a group of trees at once. The last group is filled up with roots of -1.
   static hlo::Array lower_hlo(const Node& node, HloFrame& frame) {
     constexpr Index most_elements = Index{1} << 22;
-    const LinkedForest forest = linked(node);
+    const LinkedForest forest(*node.attributes.tensor, 1);
     hlo::Builder& builder = frame.builder();
     const Shape shape = frame.shape_of(node.type);
     const hlo::Array x = reshape(frame.in(0), {shape[0], node.input_type(0).size()});
@@ -174,7 +185,7 @@ struct ForestSum {
         divide_up(trees, std::max<Index>(most_elements / (copies * element_count(shape)), 1));
     const Index group = divide_up(trees, groups);
     std::vector<Index> roots(groups * group, -1);
-    std::ranges::transform(forest.roots, roots.begin(), &LinkedForest::Root::node);
+    std::ranges::transform(forest.roots, roots.begin(), &LinkedForest::Place::node);
     const auto add_group = [&](const hlo::Array& number, const hlo::Arrays& total) {
       const hlo::Array starts = entry(builder.indices({groups, group}, roots), number);
       const hlo::Array terms = gather(leaves, forest.walk(x, maximum(starts, 0)));
