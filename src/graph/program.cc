@@ -144,6 +144,7 @@ Program<T> Program<T>::compile(std::span<const Value> outputs, std::span<const V
   const GraphCost demands = demands_of<T>(graph);
   Program program =
       assemble<T>(graph, std::ssize(row_totals), choose_lanes(rows, demands), bfloat16);
+  program.cost = demands;
   program.shards = choose_shards(divide_up(rows, program.lanes), rows * demands.row_work,
                                  program.sizes[region::sums]);
   return program;

@@ -10,6 +10,7 @@
 #include "graph/frame.h"
 #include "graph/memory_plan.h"
 #include "graph/stages.h"
+#include "graph/tiling.h"
 
 namespace dubito {
 
@@ -52,6 +53,10 @@ struct Program {
   /// place of a tile's rows.
   static bool suits_one_lane(std::span<const Value> outputs, Index rows);
 
+  /// Whether compiling for so many rows would give tiles as wide as these.
+  [[nodiscard]] bool has_tiles_for(Index rows) const { return choose_lanes(rows, cost) == lanes; }
+
+  GraphCost cost;
   Index lanes = 0;   ///< Rows in a tile.
   Index shards = 1;  ///< Groups of tiles that are summed apart, so that threads can take one each.
   std::array<std::vector<Instruction<T>>, stage_count> stages;

@@ -11,7 +11,6 @@
 #include "graph/passes.h"
 #include "graph/row_data.h"
 #include "graph/row_numbers.h"
-#include "kernels/table.h"
 #include "ops/compute.h"
 #include "ops/families/noise.h"
 #include "ops/indices.h"
@@ -111,20 +110,18 @@ class CompiledContents : public PosteriorContents {
     std::vector<Value> values = values_of(predicted.parameters);
     if (novelty) values.insert(values.end(), {novelty->share, novelty->log_temperature});
     if (options.device == cpu_device && are_plain_rows(inputs, options)) {
-      std::call_once(made_, [&] { for_few_rows_ = RowPredictor::make(*this, values); });
-      if (auto results = for_few_rows_->evaluate(inputs, options)) return *std::move(results);
+      std::call_once(made_, [&] { predictor_ = RowPredictor::make(*this, values); });
+      if (auto results = predictor_->evaluate(inputs, options)) return *std::move(results);
     }
     const std::vector<Value> outputs = with_given_latents(values, *this, inputs);
     return evaluate_draws(*this, outputs, inputs, rows_to_predict(outputs, inputs), options);
   }
 
  private:
-  /// A few rows, for which the graph needs no rewriting.
+  /// Rows for which the graph needs no rewriting.
   bool are_plain_rows(const Data& inputs, const DrawOptions& options) const {
     const auto is_plain = [&](const auto& input) {
-      const Shape& shape = input.second.shape();
-      return !shape.empty() && shape[0] <= kernels::lane_multiple &&
-             !fresh_draws.contains(input.first);
+      return !input.second.shape().empty() && !fresh_draws.contains(input.first);
     };
     return !options.deterministic && !inputs.empty() && std::ranges::all_of(inputs, is_plain);
   }
@@ -132,7 +129,7 @@ class CompiledContents : public PosteriorContents {
   mutable std::once_flag walked_;
   mutable bool is_noisy_ = false;
   mutable std::once_flag made_;
-  mutable std::unique_ptr<RowPredictor> for_few_rows_;
+  mutable std::unique_ptr<RowPredictor> predictor_;
 };
 
 }  // namespace

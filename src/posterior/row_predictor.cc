@@ -1,6 +1,6 @@
 #include "posterior/row_predictor.h"
 
-#include <array>
+#include <deque>
 #include <mutex>
 #include <numeric>
 #include <utility>
@@ -19,20 +19,32 @@ namespace {
 template <class T>
 class SharedProgram {
  public:
-  SharedProgram(const Data& table, std::span<const Value> outputs, Index rows)
-      : compiled_(table, outputs, rows) {}
+  SharedProgram(const Data& table, std::span<const Value> outputs, Index rows, bool bfloat16)
+      : compiled_(table, outputs, rows, bfloat16), bfloat16_(bfloat16) {}
 
   [[nodiscard]] const KeptProgram<T>& compiled() const { return compiled_; }
 
-  /// On the tile that starts at row `first`.
-  void run(const Data& inputs, Index first, Index rows, Index draws, std::uint64_t seed,
-           std::span<T* const> results) {
-    std::array<Index, kernels::lane_multiple> own{};
+  /// Whether it is what a call of at least one tile would compile.
+  [[nodiscard]] bool serves(Index rows, bool bfloat16) const {
+    return bfloat16 == bfloat16_ &&
+           (compiled_.lanes() == 1 || compiled_.program().has_tiles_for(rows));
+  }
+
+  /// On one tile of the inputs' `rows`.
+  void run(const Data& inputs, Index rows, Index tile, Index draws, std::uint64_t seed,
+           DrawResults<T>& results) {
+    const Index first = tile * compiled_.lanes();
+    std::vector<Index> own(std::min(compiled_.lanes(), rows - first));
     std::iota(own.begin(), own.end(), first);
     std::unique_ptr<Workspace> workspace = borrow(inputs);
-    compiled_.run(*workspace, std::span(own).first(rows), first, draws, seed, results);
+    compiled_.run(*workspace, own, tile, draws, seed, results.starts(first));
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(workspace));
+  }
+
+  void keep_one_workspace() {
+    const std::lock_guard lock(mutex_);
+    if (!idle_.empty()) idle_.resize(1);
   }
 
  private:
@@ -48,6 +60,7 @@ class SharedProgram {
   }
 
   KeptProgram<T> compiled_;
+  bool bfloat16_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
 };
@@ -59,7 +72,6 @@ class RowPredictorOf final : public RowPredictor {
       : table_(posterior.table),
         outputs_(std::move(outputs)),
         variables_(row_variables(outputs_)),
-        single_(table_, outputs_, 1),
         stored_rows_(posterior.stored_rows()),
         noisy_(posterior.draws_noise()),
         is_large_(Program<T>::suits_one_lane(outputs_, kernels::lane_multiple)) {}
@@ -67,11 +79,13 @@ class RowPredictorOf final : public RowPredictor {
   std::optional<std::vector<Tensor>> evaluate(const Data& inputs,
                                               const DrawOptions& options) override {
     const Index rows = checked_rows(variables_, inputs);
-    if (rows < 1 || rows > kernels::lane_multiple - (is_large_ ? 1 : 0)) return std::nullopt;
+    if (rows < 1 || (is_large_ && rows >= kernels::lane_multiple)) return std::nullopt;
     const Index draws = count_draws(options, stored_rows_, noisy_);
-    SharedProgram<T>& program = quicker_for(rows, draws);
+    const bool is_few = rows <= kernels::lane_multiple;
+    SharedProgram<T>& program = is_few ? quicker_for(rows, draws)
+                                       : in_tiles(rows, options.precision == Precision::bfloat16);
     const KeptProgram<T>& compiled = program.compiled();
-    const Index tiles = compiled.lanes() == 1 ? rows : 1;
+    const Index tiles = divide_up(rows, compiled.lanes());
 
     // Work that repays no thread asks only for the refusal.
     constexpr double least_cycles = 500'000;
@@ -80,30 +94,43 @@ class RowPredictorOf final : public RowPredictor {
     const Index threads = repays ? std::min<Index>(allowed, tiles) : 1;
     DrawResults<T> results(outputs_, rows, draws, compiled.workspace_bytes() * threads);
     const auto run_tile = [&](Index tile, int /*worker*/) {
-      program.run(inputs, tile, rows / tiles, draws, options.seed, results.starts(tile));
+      program.run(inputs, rows, tile, draws, options.seed, results);
     };
     parallel_for(tiles, static_cast<int>(threads), std::cref(run_tile));
+    // Wide tiles for every thread would hold much memory, and cost little beside their rows.
+    if (!is_few) program.keep_one_workspace();
     return std::move(results).tensors();
   }
 
  private:
   SharedProgram<T>& quicker_for(Index rows, Index draws) {
-    if (rows == 1 || is_large_) return single_;
-    std::call_once(made_, [&] { tile_.emplace(table_, outputs_, kernels::lane_multiple); });
-    return single_.compiled().cycles(rows, draws) <= tile_->compiled().cycles(rows, draws) ? single_
-                                                                                           : *tile_;
+    std::call_once(made_, [&] { single_.emplace(table_, outputs_, 1, /*bfloat16=*/false); });
+    if (rows == 1 || is_large_) return *single_;
+    SharedProgram<T>& tile = in_tiles(kernels::lane_multiple, /*bfloat16=*/false);
+    return single_->compiled().cycles(rows, draws) <= tile.compiled().cycles(rows, draws) ? *single_
+                                                                                          : tile;
+  }
+
+  /// One program for each width of tile, so that earlier calls cannot change a call's numbers.
+  SharedProgram<T>& in_tiles(Index rows, bool bfloat16) {
+    const std::lock_guard lock(mutex_);
+    for (SharedProgram<T>& kept : tiled_) {
+      if (kept.serves(rows, bfloat16)) return kept;
+    }
+    return tiled_.emplace_back(table_, outputs_, rows, bfloat16);
   }
 
   const Data& table_;
   std::vector<Value> outputs_;
   std::vector<Value> variables_;
-  SharedProgram<T> single_;
   Index stored_rows_;
   bool noisy_;
   bool is_large_;
 
   std::once_flag made_;
-  std::optional<SharedProgram<T>> tile_;
+  std::optional<SharedProgram<T>> single_;
+  std::mutex mutex_;
+  std::deque<SharedProgram<T>> tiled_;
 };
 
 }  // namespace

@@ -129,7 +129,6 @@ class SmallNetwork : public testing::Test {
         EXPECT_EQ(numbers_of(again->at(i)), numbers_of(found->at(i)));
       }
     }
-    EXPECT_FALSE(predictor->evaluate(rows(17), options));
   }
 
   PosteriorContents contents_;
@@ -143,6 +142,35 @@ TEST_F(SmallNetwork, GivesFewRowsWhatATileDoes) {
 TEST_F(SmallNetwork, KeepsTheNumbersOfItsNoise) {
   for (const bool per_row : {false, true})
     expect_as_in_tiles(outputs(normal_noise("noise", {{33}, per_row})), {.seed = 5});
+}
+
+// These counts take tiles of several widths. Per-row noise shows a tile that is misnumbered.
+TEST_F(SmallNetwork, GivesManyRowsTheSameBitsWhateverCameBefore) {
+  const std::vector<Value> values = outputs(normal_noise("noise", {{33}, /*per_row=*/true}));
+  contents_.latents.insert_or_assign("all", values[0]);
+  const auto predictor = RowPredictor::make(contents_, values);
+  for (const Index count : {17, 64, 40, 80, 130, 17}) {
+    const auto found = predictor->evaluate(rows(count), {.draws = 5, .threads = 2});
+    ASSERT_TRUE(found);
+    const auto fresh =
+        evaluate_draws(contents_, values, rows(count), count, {.draws = 5, .threads = 1});
+    for (std::size_t i = 0; i < values.size(); ++i)
+      EXPECT_EQ(numbers_of(found->at(i)), numbers_of(fresh[i])) << count;
+  }
+}
+
+TEST_F(SmallNetwork, KeepsAProgramForEachPrecision) {
+  const std::vector<Value> values = outputs();
+  for (auto& [name, stored] : contents_.table) {
+    const std::vector<double> numbers = numbers_of(stored);
+    stored = Tensor(stored.shape(), std::vector<float>(numbers.begin(), numbers.end()));
+  }
+  const auto predictor = RowPredictor::make(contents_, values);
+  for (const Precision precision : {Precision::bfloat16, Precision::float32}) {
+    const DrawOptions options{.precision = precision};
+    EXPECT_EQ(numbers_of(predictor->evaluate(rows(32), options)->front()),
+              numbers_of(evaluate_draws(contents_, values, rows(32), 32, options)[0]));
+  }
 }
 
 TEST_F(SmallNetwork, GoesARowAtATimeOnlyForTheFewest) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/shape.h"
+#include "ops/families/noise.h"
 #include "posterior/evaluate.h"
 #include "predictive/likelihoods/likelihood.h"
 #include "predictive/parameters.h"
@@ -31,9 +32,12 @@ std::vector<double> NetworkProbe::locations(std::vector<double> features, Index 
 std::vector<double> NetworkProbe::locations_at(const Data& inputs, Index rows, Index draws) const {
   const Encoding& encoding = *posterior_.encoding;
   const Index count = outputs();
-  const Tensor all = evaluate_draws(
-      posterior_, {&posterior_.outcome->parameters.at(parameter_), 1}, inputs, rows,
-      {.draws = draws, .threads = threads_, .deterministic = posterior_.draws_noise()})[0];
+  const DrawOptions options{.draws = draws, .threads = threads_, .deterministic = true};
+  const std::span location(&posterior_.outcome->parameters.at(parameter_), 1);
+  if (!predictor_) predictor_ = RowPredictor::make(posterior_, without_noise(location));
+  const auto kept = predictor_->evaluate(inputs, options);
+  const Tensor all =
+      kept ? kept->front() : evaluate_draws(posterior_, location, inputs, rows, options)[0];
   std::vector<double> means(rows * count);
   std::vector<double> values;
   for (Index row = 0; row < rows; ++row) {

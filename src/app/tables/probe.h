@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "posterior/contents.h"
+#include "posterior/row_predictor.h"
 
 namespace dubito {
 
@@ -30,6 +32,7 @@ class NetworkProbe {
   const PosteriorContents& posterior_;
   std::string parameter_;
   int threads_;
+  mutable std::unique_ptr<RowPredictor> predictor_;  ///< Made by the first question.
 };
 
 /// The positions of up to `most` of the rows, evenly spaced.

@@ -18,8 +18,9 @@ void KeptProgram<T>::Workspace::read_from(const Data& inputs) {
 }
 
 template <class T>
-KeptProgram<T>::KeptProgram(const Data& table, std::span<const Value> outputs, Index rows)
-    : compiled_(table, outputs, rows), stored_rows_(table.begin()->second.shape()[0]) {
+KeptProgram<T>::KeptProgram(const Data& table, std::span<const Value> outputs, Index rows,
+                            bool bfloat16)
+    : compiled_(table, outputs, rows, bfloat16), stored_rows_(table.begin()->second.shape()[0]) {
   const Program<T>& program = compiled_.program();
   const double draw_by_draw = cycles_of(program, stored_rows_);
   const bool is_mostly_drawn = draw_by_draw > 2 * cycles_of(program, 0);

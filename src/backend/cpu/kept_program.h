@@ -28,9 +28,10 @@ class KeptProgram {
   };
 
   /// As DrawProgram's.
-  KeptProgram(const Data& table, std::span<const Value> outputs, Index rows);
+  KeptProgram(const Data& table, std::span<const Value> outputs, Index rows, bool bfloat16 = false);
 
   [[nodiscard]] Index lanes() const { return compiled_.program().lanes; }
+  [[nodiscard]] const Program<T>& program() const { return compiled_.program(); }
   [[nodiscard]] double workspace_bytes() const;
 
   /// A guess at the time of so many rows, from the graph alone.
