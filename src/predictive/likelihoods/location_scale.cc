@@ -2,10 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "predictive/likelihoods/solve_tail.h"
 
 namespace dubito {
+namespace {
+
+/// Each block of rows, and each call, makes a new mixture of the same draws. Their tables cost as
+/// much as a hundred rows do, so a thread remembers up to 4 MB of them.
+const StandardT& remembered_table(double freedom) {
+  constexpr std::size_t most_tables = 1'000;
+  thread_local std::unordered_map<double, StandardT> tables;
+  if (tables.size() > most_tables) tables.clear();
+  return tables.try_emplace(freedom, freedom).first->second;
+}
+
+}  // namespace
 
 double LocationScaleMixture::Component::log_density(double x) const {
   return standard->log_density((x - location) / scale) - std::log(scale);
@@ -29,7 +42,7 @@ bool LocationScaleMixture::set(Index index, double location, double scale, doubl
   } else if (index > 0 && components_[index - 1].standard->degrees_of_freedom() == freedom) {
     own.standard = components_[index - 1].standard;
   } else {
-    own.standard = std::make_shared<StandardT>(freedom);
+    own.standard = std::make_shared<StandardT>(remembered_table(freedom));
   }
   return true;
 }
