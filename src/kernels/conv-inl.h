@@ -81,6 +81,23 @@ HWY_INLINE void store_route(Route<T> route, Vector<T> value, bool has_relu, std:
   hn::StoreU(hn::TruncateTo(bytes, route), bytes, to);
 }
 
+template <class T>
+struct Largest {
+  Vector<T> value;
+  Route<T> route;
+};
+
+/// The first of tied pixels wins.
+template <class T>
+HWY_INLINE Largest<T> largest_of(const Vectors<T, quad_size>& pixels) {
+  const auto larger = [](const Largest<T>& a, const Largest<T>& b) HWY_ATTR -> Largest<T> {
+    const auto second_wins = hn::RebindMask(RouteTag<T>(), hn::Gt(b.value, a.value));
+    return {maximum(a.value, b.value), hn::IfThenElse(second_wins, b.route, a.route)};
+  };
+  return larger(larger({pixels[0], route_to<T>(0)}, {pixels[1], route_to<T>(1)}),
+                larger({pixels[2], route_to<T>(2)}, {pixels[3], route_to<T>(3)}));
+}
+
 /// One slice of dy and of the routes.
 template <class T>
 struct Upstream {

@@ -53,11 +53,10 @@ HWY_NOINLINE void spread_strip(const Upstream<T> upstream, const Strip<T>& strip
 template <class T>
 void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
                              const std::uint8_t* routes, T* total, T* scratch, Index lanes) {
+  if (follows_routes<T>(shape))
+    return routed_parameter_gradient(shape, x, dy, routes, total, scratch, lanes);
   if (suits_winograd(shape))
     return Winograd<T>(shape, lanes).parameter_gradient(x, dy, routes, total, scratch);
-  if (follows_routes<T>(shape)) {
-    return routed_parameter_gradient(shape, x, dy, routes, total, scratch, lanes);
-  }
   const PaddedImage<T> layout(shape.window);
   if (layout.origin > 0) std::fill_n(scratch, layout.size, T{0});
   T* bias_total = total + shape.window.taps() * shape.filters;
@@ -79,9 +78,9 @@ void conv_parameter_gradient(const Convolution& shape, const T* x, const T* dy,
 template <class T>
 Index conv_scratch(const Convolution& shape, Index lanes) {
   if (lanes == 1) return table<T>().conv_lines_scratch(shape);
-  if (suits_winograd(shape)) return Winograd<T>(shape, lanes).scratch();
   const Index quads = std::max(shape.filters, strip_quads<T> * strip_filters<T>);
-  const Index size = PaddedImage<T>(shape.window).size + quads * quad_size * width<T>;
+  Index size = PaddedImage<T>(shape.window).size + quads * quad_size * width<T>;
+  if (suits_winograd(shape)) size = std::max(size, Winograd<T>(shape, lanes).scratch());
   return follows_routes<T>(shape) ? std::max(size, routed_scratch<T>(shape)) : size;
 }
 

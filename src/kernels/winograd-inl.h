@@ -22,9 +22,8 @@ inline constexpr int points = 16;
 inline bool suits_winograd(const Convolution& shape) {
   const Window& window = shape.window;
   return window.kernel_height == 3 && window.kernel_width == 3 && window.stride_down == 1 &&
-         window.stride_across == 1 && !shape.pool &&
-         std::min(window.channels, shape.filters) >= 24 &&
-         std::min(window.out_height(), window.out_width()) >= 4;
+         window.stride_across == 1 && std::min(window.channels, shape.filters) >= 16 &&
+         std::min(window.out_height(), window.out_width()) >= 3;
 }
 
 /// Applies `rule` to each line of a square, and then to each column of the result.
@@ -85,29 +84,37 @@ HWY_INLINE Vectors<T, side * side> from_points(const T* first, Index stride, Ext
   });
 }
 
-/// A tile of images, and how its ReLU is recorded.
+/// A tile of images, and how its ReLU and pooling are recorded.
 template <class Element, class Byte>
 struct Images {
   Element* data;
   Byte* routes;  ///< Null for none.
-  Index height;
+  Index height;  ///< Before any pooling, as is the width.
   Index width;
   Index channels;
+  bool pooled = false;  ///< Each block is stored as one pixel.
 
   /// The first feature of each pixel of a square, or -1 outside the image.
   template <int side>
   [[nodiscard]] std::array<Index, std::size_t{side} * side> square(Index top, Index left) const {
+    const int halving = pooled ? 1 : 0;
     std::array<Index, std::size_t{side} * side> features;
     for (Index i = 0; i < side * side; ++i) {
       const Index line = top + i / side;
       const Index column = left + i % side;
       const bool inside = line >= 0 && line < height && column >= 0 && column < width;
-      features[i] = inside ? (line * width + column) * channels : -1;
+      features[i] =
+          inside ? ((line >> halving) * (width >> halving) + (column >> halving)) * channels : -1;
     }
     return features;
   }
 
-  [[nodiscard]] Index size() const { return height * width * channels; }
+  /// The route of a value that comes from this pixel.
+  [[nodiscard]] Index route(Index line, Index column) const {
+    return pooled ? 1 + 2 * (line & 1) + (column & 1) : 1;
+  }
+
+  [[nodiscard]] Index size() const { return height * width * channels / (pooled ? quad_size : 1); }
 };
 
 template <class T>
@@ -207,8 +214,13 @@ class Winograd {
 
   template <class Tile>
   Tile result(decltype(Tile::data) data, decltype(Tile::routes) routes) const {
-    return {data, shape_.relu ? routes : nullptr, shape_.out_height(), shape_.out_width(),
-            layer_.outputs};
+    const Index side = shape_.pool ? 2 : 1;
+    return {.data = data,
+            .routes = shape_.relu || shape_.pool ? routes : nullptr,
+            .height = side * shape_.out_height(),
+            .width = side * shape_.out_width(),
+            .channels = layer_.outputs,
+            .pooled = shape_.pool};
   }
 
   /// Calls body(group, room for its points, and for as many more), to cover `images` with blocks.
@@ -258,14 +270,20 @@ class Winograd {
     const Index lanes = lanes_;
     const Index stride = point_stride_;
     for (Index block = 0; block < group.count; ++block) {
-      const auto pixels =
-          from.template square<side>(group.top(block) - above, group.left(block) - before);
+      const Index top = group.top(block) - above;
+      const Index left = group.left(block) - before;
+      const auto pixels = from.template square<side>(top, left);
+      Vectors<T, quad_size> wanted;
+      for (int i = 0; i < quad_size; ++i)
+        wanted[i] = splat(static_cast<T>(from.route(top + i / 2, left + i % 2)));
       for (Index channel = 0; channel < from.channels; ++channel) {
         for (Index lane = 0; lane < lanes; lane += width<T>) {
           Vectors<T, side * side> square;
           DUBITO_UNROLL
           for (int i = 0; i < side * side; ++i) {
-            square[i] = pixels[i] < 0 ? zeros<T>() : read(from, pixels[i] + channel, lane, lanes);
+            const Vector<T> route = wanted[i / side % 2 * 2 + i % 2];
+            square[i] =
+                pixels[i] < 0 ? zeros<T>() : read(from, pixels[i] + channel, route, lane, lanes);
           }
           const Vectors<T, points> changed = to_points<T, side>(square);
           T* to = out + channel * group.lanes + block * lanes + lane;
@@ -276,11 +294,12 @@ class Winograd {
     }
   }
 
-  static HWY_INLINE Vector<T> read(const Source<T>& from, Index feature, Index lane, Index lanes) {
+  static HWY_INLINE Vector<T> read(const Source<T>& from, Index feature, Vector<T> wanted,
+                                   Index lane, Index lanes) {
     const Vector<T> value = load(from.data + feature * lanes + lane);
     if (from.routes == nullptr) return value;
     const Vector<T> route = load_bytes<T>(from.routes + lane * from.size() + feature * width<T>);
-    return hn::IfThenZeroElse(hn::Eq(route, zeros<T>()), value);
+    return hn::IfThenElseZero(hn::Eq(route, wanted), value);
   }
 
   HWY_NOINLINE void collect(const T* in, const Group group, const T* bias, bool has_relu,
@@ -294,21 +313,27 @@ class Winograd {
         for (Index lane = 0; lane < lanes; lane += width<T>) {
           const Vectors<T, quad_size> sums = from_points<T, 2>(
               in + channel * group.lanes + block * lanes + lane, stride, Whole<T>());
+          if (to.pooled) {
+            const auto [best, route] = largest_of<T>(sums);
+            write(hn::Add(best, shift), route, has_relu, to, pixels[0] + channel, lane, lanes);
+            continue;
+          }
           DUBITO_UNROLL
           for (int i = 0; i < quad_size; ++i) {
             if (pixels[i] < 0) continue;
-            write(hn::Add(sums[i], shift), has_relu, to, pixels[i] + channel, lane, lanes);
+            write(hn::Add(sums[i], shift), route_to<T>(0), has_relu, to, pixels[i] + channel, lane,
+                  lanes);
           }
         }
       }
     }
   }
 
-  static HWY_INLINE void write(Vector<T> value, bool has_relu, const Sink<T>& to, Index feature,
-                               Index lane, Index lanes) {
+  static HWY_INLINE void write(Vector<T> value, Route<T> route, bool has_relu, const Sink<T>& to,
+                               Index feature, Index lane, Index lanes) {
     store(has_relu ? relu(value) : value, to.data + feature * lanes + lane);
     if (to.routes == nullptr) return;
-    store_route<T>(route_to<T>(0), value, true, to.routes + lane * to.size() + feature * width<T>);
+    store_route<T>(route, value, has_relu, to.routes + lane * to.size() + feature * width<T>);
   }
 
   Convolution shape_;

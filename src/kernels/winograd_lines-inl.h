@@ -23,7 +23,10 @@ class WinogradLines {
         blocks_(divide_up(shape.out_height(), 2) * across_) {}
 
   /// The kernels are transformed in each call, which few blocks would not repay.
-  [[nodiscard]] bool pays() const { return suits_winograd(shape_) && blocks_ >= 2 * group; }
+  [[nodiscard]] bool pays() const {
+    return suits_winograd(shape_) && !shape_.pool &&
+           std::min(layer_.inputs, layer_.outputs) >= 24 && blocks_ >= 2 * group;
+  }
 
   [[nodiscard]] Index scratch() const {
     return points * (kernel_stride() + stride(layer_.inputs) + stride(layer_.outputs));

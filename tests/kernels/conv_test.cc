@@ -163,6 +163,8 @@ TEST(Conv, MatchesPlainLoopsOnThreeByThreeKernelsOfManyChannels) {
   check({4, 6, 24, 3, 3, 1, 1, 1, 1}, 24, 32);
   check({7, 7, 25, 3, 3, 1, 1, 0, 0}, 27, 16, false);  // Blocks hang over both edges.
   check({2, 1, 26, 3, 3, 1, 1, 2, 3}, 24, 48);         // Some patches see only padding.
+  check({7, 5, 16, 3, 3, 1, 1, 1, 1}, 17, 32);         // Pooling drops a line and a column.
+  check({3, 3, 19, 3, 3, 1, 1, 1, 1}, 16);
 }
 
 void check_rounding(const Table<float>& kernels, const Convolution& shape, Index lanes) {

@@ -1,5 +1,5 @@
 // Convolutions with factors of bfloat16. Each of the three products pairs what it sums over: taps,
-// filters or rows. Layers that suit Winograd's transform keep float32, which is as fast there.
+// filters or rows.
 
 #define HWY_TARGET_INCLUDE "kernels/bfloat16/paired_conv.cc"
 #include "kernels/each_target.h"
@@ -15,11 +15,13 @@ HWY_BEFORE_NAMESPACE();
 namespace dubito::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Fewer filters leave too few sums to keep the multipliers busy.
+/// Fewer filters leave too few sums to keep the multipliers busy. On a wide layer with no pooling,
+/// Winograd's transform is as fast in float32.
 bool pays(const Convolution& shape, Index lanes) {
   const Window& window = shape.window;
+  const bool is_wide = std::min(window.channels, shape.filters) >= 24;
   return lanes > 1 && shape.filters >= 4 && window.kernel_width * window.channels >= 3 &&
-         !suits_winograd(shape);
+         !(suits_winograd(shape) && is_wide && !shape.pool);
 }
 
 /// The paired weights lie after the scratch of float32, which holds the image and the gradients.

@@ -27,12 +27,6 @@ struct Forward {
   std::uint8_t* routes;
 };
 
-/// Where b > a, route `if_greater`; else `otherwise`. So the first of tied pixels wins.
-template <class T>
-HWY_INLINE Route<T> choose(Vector<T> a, Vector<T> b, Route<T> otherwise, Route<T> if_greater) {
-  return hn::IfThenElse(hn::RebindMask(RouteTag<T>(), hn::Gt(b, a)), if_greater, otherwise);
-}
-
 template <class T, int filters>
 HWY_INLINE void finish_pooled(const Forward<T>& pass, const Block<T, filters, quad_size>& sums,
                               Index output) {
@@ -42,15 +36,9 @@ HWY_INLINE void finish_pooled(const Forward<T>& pass, const Block<T, filters, qu
   std::uint8_t* routes = pass.routes;
   DUBITO_UNROLL
   for (int filter = 0; filter < filters; ++filter) {
-    const Vectors<T, quad_size>& pixels = sums[filter];
-    const Vector<T> upper = maximum(pixels[0], pixels[1]);
-    const Vector<T> lower = maximum(pixels[2], pixels[3]);
-    const Vector<T> best = maximum(upper, lower);
+    const auto [best, route] = largest_of<T>(sums[filter]);
     store(has_relu ? relu(best) : best, y + filter * lanes);
     if (routes == nullptr) continue;
-    const Route<T> route =
-        choose<T>(upper, lower, choose<T>(pixels[0], pixels[1], route_to<T>(0), route_to<T>(1)),
-                  choose<T>(pixels[2], pixels[3], route_to<T>(2), route_to<T>(3)));
     store_route<T>(route, best, has_relu, routes + (output + filter) * width<T>);
   }
 }
