@@ -23,6 +23,7 @@ struct RecastAdaptive {
   std::optional<Index> cycle{};
   std::optional<double> temperature{};
   std::optional<double> momentum{};
+  std::optional<double> muon{};
 };
 
 /// Langevin dynamics with cosine restarts (Seedat and Kanan 2019).

@@ -59,6 +59,9 @@ class Target {
 
   /// For each element of the position, about how far the prior lets it go.
   [[nodiscard]] virtual std::vector<double> prior_scales() const = 0;
+
+  /// Those of the parameters that lie end to end in the position, if it is made of any.
+  [[nodiscard]] virtual std::vector<Shape> shapes() const { return {}; }
 };
 
 /// What a sampler has noticed about itself since warm-up.

@@ -11,8 +11,9 @@ struct Update {
   Arrays extras;
   Array gradient;
   Array key;
-  Arrays coefficients;  ///< Scalars in f64, which the host has worked out for this step.
-  Array reading;        ///< A scalar that goes back to the host. It starts as 0.
+  Arrays coefficients;          ///< Scalars in f64, which the host has worked out for this step.
+  Array reading;                ///< A scalar that goes back to the host. It starts as 0.
+  std::vector<Shape> shapes{};  ///< Of the parameters that lie end to end in the position.
 };
 
 }  // namespace dubito::hlo

@@ -57,6 +57,7 @@ StepRule Lockstep<T>::rule() const {
   const LoweredStep& lowered = *first_.algorithm_.lowered();
   const auto update = [&](hlo::Update& state) {
     const hlo::Array before = state.position;
+    state.shapes = first_.target_->shapes();
     lowered.update(state);
     const hlo::Array holds = state.coefficients.back() > 0;
     state.position =

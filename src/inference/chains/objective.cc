@@ -87,6 +87,13 @@ std::vector<double> Objective<T>::prior_scales() const {
 }
 
 template <class T>
+std::vector<Shape> Objective<T>::shapes() const {
+  std::vector<Shape> shapes;
+  for (const Segment& segment : problem_.segments) shapes.push_back(segment.parameter.shape);
+  return shapes;
+}
+
+template <class T>
 void Objective<T>::bind(std::span<const T> position) {
   for (Index i = 0; i < std::ssize(sources_); ++i) {
     const auto [held, segment] = sources_[i];

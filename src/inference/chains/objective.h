@@ -84,6 +84,7 @@ class Objective final : public Target<T> {
                      std::span<double> densities) override;
   [[nodiscard]] double rows() const override;
   [[nodiscard]] std::vector<double> prior_scales() const override;
+  [[nodiscard]] std::vector<Shape> shapes() const override;
 
  private:
   void bind(std::span<const T> position);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/adaptive_sghmc.h"
+#include "algorithms/muon.h"
 #include "algorithms/sghmc.h"
 #include "inference/methods/methods.h"
 #include "inference/recipe.h"
@@ -36,8 +37,12 @@ void recast_adaptive(Recipe& recipe, const Request& request) {
   const Schedule schedule = restarts(recipe);
   const Index dropped_cycles = std::max<Index>(1, recipe.steps / schedule.cycle / 6);
   keep_samples(recipe, request, schedule, dropped_cycles * schedule.cycle);
-  recipe.algorithm = [sghmc = sghmc_at_rate(recipe, schedule)](double rate) {
-    return algorithms::AdaptiveSghmc{sghmc(rate)};
+  const double muon = recipe.options.contains("muon") ? recipe.options.at("muon") : 0;
+  recipe.algorithm = [sghmc = sghmc_at_rate(recipe, schedule), muon,
+                      warmup = recipe.warmup](double rate) -> Algorithm {
+    const algorithms::AdaptiveSghmc sampler{sghmc(rate)};
+    if (muon == 0) return sampler;
+    return algorithms::Muon{sampler, muon, warmup};
   };
 }
 
@@ -73,10 +78,12 @@ std::vector<MethodSpec> langevin_methods() {
       "1 samples the posterior; less sharpens it"};
   constexpr OptionSpec momentum{"momentum", 0.95, 0, 0.9999, false,
       "The share of the momentum that each step keeps"};
+  constexpr OptionSpec muon{"muon", std::nullopt, 0, 1e6, false,
+      "Step size by which Muon moves filters in warm-up [0, for none]"};
   constexpr MethodTraits samples{.forgets_start = true};
   return {
       {"recast-adaptive", "Cosine restarts on preconditioned SGHMC; needs no tuning",
-       {adaptive_rate, cycle, temperature, momentum}, {}, recast_adaptive, samples},
+       {adaptive_rate, cycle, temperature, momentum, muon}, {}, recast_adaptive, samples},
       {"recast", "Langevin dynamics with cosine restarts",
        {rate, cycle, temperature}, {}, recast, samples},
       {"sgld", "Langevin dynamics with a decaying step", {rate, temperature}, {}, sgld, samples},
@@ -89,7 +96,8 @@ Method::Method(const RecastAdaptive& options)
     : Method("recast-adaptive", given({{"rate", options.rate},
                                        {"cycle", options.cycle},
                                        {"temperature", options.temperature},
-                                       {"momentum", options.momentum}})) {}
+                                       {"momentum", options.momentum},
+                                       {"muon", options.muon}})) {}
 
 Method::Method(const Recast& options)
     : Method("recast", given({{"rate", options.rate},

@@ -79,6 +79,9 @@ TEST(SlowDeviceFit, TakesOurStepsInFloat32) {
 
 TEST(SlowDeviceFit, TakesOurStepsOnPictures) {
   expect_same_fit(stripe_task(40), RecastAdaptive{}, hundred_steps);
+  EXPECT_TRUE(
+      is_in_lockstep(stripe_task(40), RecastAdaptive{.muon = 0.05}, on_device(hundred_steps)));
+  expect_same_fit(stripe_task(40), RecastAdaptive{.muon = 0.05}, hundred_steps);
 }
 
 TEST(SlowDeviceFit, TakesOurStepsWithNoNetworkOrNoRows) {
