@@ -162,7 +162,8 @@ nlohmann::ordered_json run_on_device(const std::vector<std::string>& arguments) 
   } else if (name == "W3") {
     rate = device_steps(mlp(rows, {13, 50, 50, 1}), sgld, {.batch = 32, .chains = copies}, timing);
   } else if (name == "resnet") {
-    rate = device_steps(resnet(rows), default_method, {.batch = 64, .chains = copies}, timing);
+    rate = device_steps(resnet(rows), dubito::RecastAdaptive{.rate = 1e-4, .muon = 1e-4},
+                        {.batch = 64, .chains = copies}, timing);
   } else {
     throw dubito::InputError("a device times W1, W2, W3 or resnet, and not " + name + ".");
   }

@@ -31,9 +31,12 @@ template <class Change>
 Tensor each_value(const Tensor& image, const Change& change) {
   const Shape& shape = image.shape();
   std::vector<float> values = as_floats(image);
-  for (Index i = 0; i < std::ssize(values); ++i) {
-    values[i] = static_cast<float>(
-        change(values[i], i / shape[3] / shape[2], i / shape[3] % shape[2], i % shape[3]));
+  float* value = values.data();
+  for (Index line = 0; line < shape[1]; ++line) {
+    for (Index place = 0; place < shape[2]; ++place) {
+      for (Index channel = 0; channel < shape[3]; ++channel, ++value)
+        *value = static_cast<float>(change(*value, line, place, channel));
+    }
   }
   return {shape, std::move(values)};
 }

@@ -50,13 +50,15 @@ std::vector<std::array<Tap, 4>> taps_of(Index height, Index width, const Motion&
     const double across = static_cast<double>(place) - middle_x - motion.right;
     const double y = middle_y + cosine * down + sine * across;
     const double x = middle_x - sine * down + cosine * across;
+    if (!(y > -1 && y < height && x > -1 && x < width)) continue;
+    const Index above = static_cast<Index>(y) - (y < 0 ? 1 : 0);
+    const Index before = static_cast<Index>(x) - (x < 0 ? 1 : 0);
     for (int corner = 0; corner < 4; ++corner) {
-      const double top = std::floor(y) + (corner < 2 ? 0 : 1);
-      const double left = std::floor(x) + corner % 2;
+      const Index top = above + corner / 2;
+      const Index left = before + corner % 2;
       if (top < 0 || top >= height || left < 0 || left >= width) continue;
-      taps[pixel][corner] = {
-          static_cast<Index>(top * width + left),
-          static_cast<float>((1 - std::abs(y - top)) * (1 - std::abs(x - left)))};
+      taps[pixel][corner] = {top * width + left, static_cast<float>((1 - std::abs(y - top)) *
+                                                                    (1 - std::abs(x - left)))};
     }
   }
   return taps;

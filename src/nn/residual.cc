@@ -32,25 +32,31 @@ Value resnet(Model& model, const Value& image) {
     fail("resnet: its input has shape {}, but must be [height, width, channels].",
          to_string(image.shape()));
   }
-  const auto stage = [&](const std::string& name, const Value& x, const Conv& options) {
+  // A norm follows each layer, so small starts only make the steps count for more.
+  const auto stage = [&](const std::string& name, const Value& x, Conv options) {
+    options.start_scale = 0.5;
     const Value features = relu(conv(model, name, x, options));
     const auto window_for = [](Index side) -> Index { return side > 4 ? 2 : 1; };
     const std::array window{window_for(features.shape()[0]), window_for(features.shape()[1])};
     return layer_norm(window[0] * window[1] > 1 ? max_pool(features, window, {window}) : features);
   };
+  const auto with_branch = [&](const std::string& name, const Value& x) {
+    const Conv options{.filters = x.shape()[2], .padding = 1, .start_scale = 0.25};
+    return x + relu(conv(model, name, x, options));
+  };
   // The first layer's stride brings a large image down to under 64 pixels a side.
   const Index down = std::max<Index>(image.shape()[0] / 32, 1);
   const Index across = std::max<Index>(image.shape()[1] / 32, 1);
   Value x = stage("conv1", image,
-                  {.filters = 24,
+                  {.filters = 16,
                    .kernel = down + 2,
                    .stride = down,
                    .padding = 1,
                    .kernel_across = across + 2,
                    .stride_across = across});
-  x = stage("conv2", x, {.filters = 48, .padding = 1});
-  x = residual(model, "res3", x);
-  return stage("conv4", x, {.filters = 96, .padding = 1});
+  x = with_branch("conv3", stage("conv2", x, {.filters = 32, .padding = 1}));
+  x = with_branch("conv5", stage("conv4", x, {.filters = 64, .padding = 1}));
+  return layer_norm(x);
 }
 
 }  // namespace dubito::nn

@@ -19,7 +19,29 @@ namespace dubito {
 namespace {
 
 constexpr Index image_batch = 64;
-constexpr double image_rate = 0.004;
+constexpr double cold_temperature = 0.01;
+
+/// One cycle of the default method.
+struct ImageCycle {
+  std::map<std::string, double> settings;
+  Index warmup;
+};
+
+/// A cold chain is after a mode, and Muon finds one in far fewer steps. Its weights wander by about
+/// the rate times the root of the steps, so that product is held.
+ImageCycle image_cycle(double temperature, Index steps, bool classifies) {
+  ImageCycle cycle{.settings = {{"temperature", temperature},
+                                {"rate", 0.004},
+                                {"cycle", static_cast<double>(std::max<Index>(steps, 2))}},
+                   .warmup = steps * 4 / 5};
+  if (temperature > cold_temperature) return cycle;
+  const double pace = 1 / std::sqrt(static_cast<double>(std::max<Index>(steps, 200)));
+  cycle.settings["muon"] = 0.9 * pace;
+  // A regression's noise has far to go from its start.
+  if (classifies) cycle.settings["rate"] = 0.025 * pace;
+  cycle.warmup = steps * 9 / 10;
+  return cycle;
+}
 
 /// A short fit on most of the rows, with the small motions, and the rows that it left out.
 class ImagePilot {
@@ -141,9 +163,10 @@ std::optional<ImagePilot> run_image_pilot(double temperature, Index steps, const
       picked(split.training, spaced_rows(std::ssize(split.training), steps * image_batch));
   const TrainingSet part{.encoding = set.encoding, .training = set.training.pick(split.training)};
   const NetworkProblem problem = pose_problem(part, network, likelihood);
+  const auto [settings, warmup] = image_cycle(temperature, steps, set.encoding.classifies());
   const FitOptions options{
       .steps = steps,
-      .warmup = steps * 9 / 10,
+      .warmup = warmup,
       .keep = 1,
       .batch = image_batch,
       .seed = asked.seed,
@@ -152,9 +175,8 @@ std::optional<ImagePilot> run_image_pilot(double temperature, Index steps, const
       .progress = [&](const Progress& /*progress*/) { return !console.should_stop(); },
       .device = asked.device};
   try {
-    const Posterior fitted = fit(
-        problem.model, problem.data,
-        RecastAdaptive{.rate = image_rate, .cycle = steps, .temperature = temperature}, options);
+    const Posterior fitted =
+        fit(problem.model, problem.data, Method(Method().name(), settings), options);
     return ImagePilot(PosteriorContents::wrap(problem.adopt(fitted)),
                       set.training.pick(split.validation), asked);
   } catch (const InferenceError&) {
@@ -184,22 +206,26 @@ ImageRecipe image_recipe(const FitCommand& command, const Method& method, const 
                          const Console& console) {
   constexpr Index passes = 80;
   constexpr Index most_steps = 3'400;
-  constexpr double cold = 0.01;
   if (method_traits(method.name()).uses_all_rows) return {method, options, network.augmentations};
   const Index rows = set.training.rows();
   const Index usual_steps = std::clamp<Index>(passes * rows / image_batch, 400, most_steps);
   const Index steps = options.steps.emplace(options.steps.value_or(usual_steps));
   options.batch = options.batch.value_or(image_batch);
 
-  // Nothing could widen a skewed likelihood again, once a cold fit had narrowed it.
+  const bool can_memorise = steps * *options.batch >= 10 * rows;
+
+  // Nothing could widen a skewed likelihood again, once a cold fit had narrowed it. And heat only
+  // holds back a network that has no time to learn its rows by heart.
   const bool is_default = method.name() == Method().name();
-  const auto is_open = [&](const char* name) {
+  const auto is_open = [&](const std::string& name) {
     return is_default && !command.method_options.contains(name);
   };
   std::map<std::string, double> settings = method.options();
-  std::vector<double> temperatures{is_default ? settings.at("temperature") : cold};
-  if (is_open("temperature") && (likelihood == nullptr || likelihood->is_symmetric))
-    temperatures.push_back(cold);
+  std::vector<double> temperatures{is_default ? settings.at("temperature") : cold_temperature};
+  if (is_open("temperature") && (likelihood == nullptr || likelihood->is_symmetric)) {
+    if (!can_memorise) temperatures.clear();
+    temperatures.push_back(cold_temperature);
+  }
 
   std::optional<ImagePilot> best;
   double temperature = temperatures.front();
@@ -215,19 +241,18 @@ ImageRecipe image_recipe(const FitCommand& command, const Method& method, const 
       temperature = tried;
     }
   }
-  if (best && !command.augmentations) {
-    network.augmentations =
-        harmless_augmentations(*best, steps * *options.batch >= 10 * rows || best->skill() > 0.8);
-  }
+  if (best && !command.augmentations)
+    network.augmentations = harmless_augmentations(*best, can_memorise || best->skill() > 0.8);
   if (!is_default) return {method, options, network.augmentations};
 
   // Chains from their own starts differ far more than the cycles of one.
-  settings["temperature"] = temperature;
-  if (is_open("rate")) settings["rate"] = image_rate;
+  const ImageCycle cycle = image_cycle(temperature, steps, set.encoding.classifies());
+  for (const auto& [name, value] : cycle.settings) {
+    if (is_open(name)) settings[name] = value;
+  }
   if (is_open("cycle")) {
-    settings["cycle"] = static_cast<double>(std::max<Index>(steps, 2));
-    options.warmup = options.warmup.value_or(steps * 4 / 5);
-    options.keep = options.keep.value_or(likelihood == nullptr ? 4 : 12);
+    options.warmup = options.warmup.value_or(cycle.warmup);
+    options.keep = options.keep.value_or(likelihood == nullptr ? 2 : 12);
   }
   options.chains = options.chains.value_or(usual_steps <= most_steps / 2 ? 4 : 2);
   return {Method(method.name(), settings, method.choices()), options, network.augmentations,

@@ -72,6 +72,8 @@ std::vector<NoveltyScore> damage_scores(const ReferenceNetwork& network, const T
   // Few images are used several times, each with other damage.
   const Index total =
       std::min(std::max(rows, std::min<Index>(4 * rows, 2'000)), most_values / width);
+  rearranged.features.reserve(2 * total * width);
+  changed.features.reserve(3 * total * width);
   for (Index done = 0; done < total;) {
     const Tensor some =
         images.rows(done % rows, std::min({at_once, rows - done % rows, total - done}));

@@ -100,6 +100,7 @@ TEST_F(SlowNovelty, ImagesStayCalibratedUnderNoise) {
   FitCommand fit = bar_fit(Task::classification);
   EXPECT_THAT(output_of(fit), HasSubstr("Set 60 rows aside"));
   EXPECT_EQ(info()["network"], "resnet");
+  EXPECT_GT(info()["options"].value("muon", 0.0), 0);
   EXPECT_GT(evaluate(bars(false))["confidence"], 0.97);
   const Json noisy = evaluate(bars(true));
   EXPECT_LT(noisy["accuracy"], 0.8);
