@@ -4,9 +4,9 @@
     studies/time_to_quality.py DATA build/release/dubito -o FOLDER --python PYTHON_WITH_TORCH
 
 A sixth of the training images is held out. Each contender doubles its steps until their NLL reaches
-the target. The test images are scored too, but decide nothing. A time is the processor's, for the
-whole command on one thread. It needs NumPy, and prints Markdown tables. The same command resumes a
-stopped run.
+the target; dubito runs with no other flag, and with flags that are tuned as the peer's are. The
+test images are scored too, but decide nothing. A time is the processor's, for the whole command on
+one thread. It needs NumPy, and prints Markdown tables. The same command resumes a stopped run.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -27,18 +27,22 @@ import study
 PEER = Path(__file__).with_name("torch_ensemble.py")
 # Without these, glibc hands back the memory of PyTorch's tensors after every step.
 PEER_ENVIRONMENT = dict.fromkeys(("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"), "1000000000")
+LIKE_THE_PEER = ("--chains=1", "--precision=bfloat16")
 MOST_RUNGS = 6
 
 
 @dataclass(frozen=True)
 class Goal:
     nll: float
-    peer_flags: str  # Tuned on held-out images.
+    own_flags: str  # Both were tuned on held-out images.
+    peer_flags: str
 
 
 GOALS = {
-    "mnist": Goal(0.02, "--width=24"),
-    "cifar10": Goal(0.65, "--rate=0.08 --smoothing=0.1 --warp=0 --mirror=1"),
+    "mnist": Goal(0.02, "--augment=shift,rotate,zoom", "--width=24"),
+    "cifar10": Goal(
+        0.65, "--augment=mirror,shift", "--rate=0.08 --smoothing=0.1 --warp=0 --mirror=1"
+    ),
 }
 
 
@@ -150,13 +154,18 @@ def main() -> int:
         goal, folder = GOALS[name], arguments.output / name
         write_parts(arguments.data / name, folder)
         flags = ["--threads=1", "--quiet"]
+        default = Contender("default", [arguments.program], 500, flags, evaluate_flags=["--json"])
         contenders = (
-            Contender("dubito", [arguments.program], 1_000, flags, evaluate_flags=["--json"]),
+            default,
+            replace(default, name="tuned", fit_flags=[*LIKE_THE_PEER, goal.own_flags]),
             Contender("PyTorch", [arguments.python, PEER], 150, fit_flags=goal.peer_flags.split()),
         )
         ladders = [each.climb(goal.nll, folder, arguments.rungs) for each in contenders]
-        for part, rows in (("held", "held out"), ("test", "test")):
-            times.append([name, goal.nll, rows, *time_cells(goal.nll, ladders, part)])
+        times += [
+            [name, goal.nll, rows, each.name, *time_cells(goal.nll, (ladder, ladders[-1]), part)]
+            for part, rows in (("held", "held out"), ("test", "test"))
+            for each, ladder in zip(contenders[:-1], ladders, strict=False)
+        ]
         fits += [
             [
                 name,
@@ -167,7 +176,7 @@ def main() -> int:
             for each, ladder in zip(contenders, ladders, strict=True)
             for rung in ladder
         ]
-    time_headings = ["Images", "NLL", "Rows", "dubito, s", "PyTorch, s", "Times sooner"]
+    time_headings = ["Images", "NLL", "Rows", "Fit", "dubito, s", "PyTorch, s", "Times sooner"]
     fit_headings = ["Images", "Fit", "Steps", "Seconds", "Held-out NLL", "Test NLL"]
     sections = [
         study.markdown("Time to the target", time_headings, times),

@@ -37,8 +37,8 @@ class TimeToQuality(StandIns):
                 (self.folder / "mnist" / f"{part}-{kind}-ubyte.gz").write_bytes(packed)
 
     def printed(self):
-        """By its clock, dubito's fit takes steps / 100 seconds, and the peer's steps / 3."""
-        fits = (10, 20, 40, 50, 100)
+        """By its clock, a fit takes steps / 100 seconds, / 200 if tuned, and the peer's / 3."""
+        fits = (5, 10, 20, 40, 2.5, 5, 10, 20, 50, 100)
         clock = [(0, 0, now, 0) for seconds in fits for now in (7, 7 + seconds)]
         words = ["study", self.folder, self.program, "-o", self.folder / "out", "--sets=mnist"]
         with (
@@ -52,9 +52,10 @@ class TimeToQuality(StandIns):
 
     def test_climbs_until_the_held_out_rows_reach_the_target_and_resumes(self):
         text = self.printed()
-        self.assertIn("| mnist | 0.02 | held out | 30 | 75 | 2.5 |", text)
-        self.assertIn("| mnist | 0.02 | test | 15 | at most 50 | at most 3.33 |", text)
-        self.assertIn("| mnist | dubito | 4000 | 40 | 0.015 | 0.0075 |\n| mnist | PyTorch |", text)
+        self.assertIn("| mnist | 0.02 | held out | default | 30 | 75 | 2.5 |", text)
+        self.assertIn("| mnist | 0.02 | held out | tuned | 15 | 75 | 5 |", text)
+        self.assertIn("| mnist | 0.02 | test | default | 15 | at most 50 | at most 3.33 |", text)
+        self.assertIn("| mnist | default | 4000 | 40 | 0.015 | 0.0075 |\n| mnist | tuned |", text)
         self.program.write_text("")
         self.assertEqual(self.printed(), text)
 
