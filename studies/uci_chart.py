@@ -84,7 +84,8 @@ def draw_panel(panel: Panel, results: Results, left: int) -> Iterator[str]:
         yield f'<path d="M{start:.1f},{y}H{end:.1f}" stroke="{MARKERS[index][0]}"/>'
         yield marker(middle, y, index)
         if bar[1] < LOWEST:
-            yield text(middle + 8, y + 4, f"at {panel.tick_label(round(bar[1]))}", "start")
+            label = text(middle + 8, y + 3, f"at {panel.tick_label(round(bar[1]))}", "start")
+            yield f'<g font-size="10">{label}</g>'  # Small enough for neighbours not to overlap.
     yield f'<path d="M{left},{TOP}h{PANEL_WIDTH}V{bottom}H{left}z" fill="none" stroke="#888"/>'
     yield f'<g font-weight="bold">{text(left + PANEL_WIDTH / 2, TOP - 8, panel.title)}</g>'
     yield text(left + PANEL_WIDTH / 2, bottom + 36, panel.axis)
