@@ -120,6 +120,16 @@ FitCommand suited_to(const Method& method, FitCommand command, const Encoding& e
   return command;
 }
 
+/// At the joint mode of the units' effects and their spread nothing shrinks an effect, so that of
+/// one or two rows takes up their noise. The methods that climb to a mode are those that can stop
+/// early.
+bool learns_units_by_heart(const Method& method, const TrainingSet& set) {
+  const auto spec = std::ranges::find(method_specs(), method.name(), &MethodSpec::name);
+  return spec != method_specs().end() &&
+         std::ranges::count(spec->options, "validation", &OptionSpec::name) > 0 &&
+         3 * std::ssize(set.encoding.units.keys) > set.training.rows();
+}
+
 }  // namespace
 
 PosteriorContents fit_network(const FitCommand& asked, const Method& method, const TrainingSet& all,
@@ -131,6 +141,11 @@ PosteriorContents fit_network(const FitCommand& asked, const Method& method, con
   if (!network.has_unit_effects && !all.encoding.units.keys.empty()) {
     console.warn(fmt::format(
         "{} cannot learn the units' effects, so it takes their rows for independent ones.",
+        method.name()));
+  } else if (learns_units_by_heart(method, all)) {
+    network.has_unit_effects = false;
+    console.remark(fmt::format(
+        "The units have too few rows for {} to learn their effects, so it leaves those out.",
         method.name()));
   }
   const bool is_imported = network.kind == Network::Kind::imported;

@@ -8,8 +8,8 @@
 namespace dubito {
 
 /// A plain network's scale is fitted to its training residuals, and so is too narrow for new rows.
-/// This multiplies each scale of a Normal or Student-t outcome by the factor under which each
-/// chain's draws give the most likelihood to that chain's `left_out` rows.
+/// This multiplies each scale of a Normal, Student-t or mixture outcome by the factor under which
+/// each chain's draws give the most likelihood to that chain's `left_out` rows.
 void widen_to_fit(PosteriorContents& contents, const Data& data,
                   const std::vector<std::vector<Index>>& left_out, DrawOptions options = {});
 

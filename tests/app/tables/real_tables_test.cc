@@ -70,6 +70,41 @@ TEST_F(SlowRealTables, ANamedGroupNeedNotComeWithNewRows) {
   EXPECT_NEAR(numbers_of(predict(query("x,batch\n0,7\n")), "std")[0], 0.32, 0.08);
 }
 
+TEST_F(SlowRealTables, AnOptimiserLearnsNoLoneRowByItsEffect) {
+  const auto make = [](MadeRow& row) {
+    row.set("y", row.input("x") + row.normal("noise"));
+    row.set("batch", static_cast<double>(row.number % 300));
+  };
+  FitCommand fit = default_fit(400, make);
+  fit.roles.group = "batch";
+  fit.network = "mlp:8";
+  fit.likelihood = "student-t";
+  fit.method = "map";
+  fit.method_options = {{"validation", 0}};
+  fit.options.keep.reset();
+  output_of(fit);
+  EXPECT_NEAR(evaluate(new_rows(make))["coverage"].get<double>(), 0.9, 0.05);
+}
+
+// The rows that are piled at zero may lie far above their latent values, but are no misses.
+TEST_F(SlowRealTables, APlainNetworksMixtureIsWidenedToSuitNewRows) {
+  for (const double least : {-100.0, 0.0}) {
+    const auto make = [least](MadeRow& row) {
+      const double signal = std::sin(2 * row.input("a")) + row.input("b") * row.input("c");
+      for (const char* name : {"d", "e", "f", "g", "h"}) row.input(name);
+      row.set("y", std::max(least, signal + 0.3 * row.normal("noise")));
+    };
+    FitCommand fit = default_fit(800, make);
+    fit.network = "mlp:50,50";
+    fit.likelihood = "mixture";
+    fit.method = "map";
+    fit.options.keep.reset();
+    output_of(fit);
+    // An interval takes in the whole pile or none of it.
+    EXPECT_NEAR(evaluate(new_rows(make))["coverage"].get<double>(), least < 0 ? 0.9 : 0.95, 0.03);
+  }
+}
+
 TEST_F(SlowRealTables, ScansOfOnePatientAreOneLabel) {
   const auto scans = [](Index each) {
     return [each](MadeRow& row) {
