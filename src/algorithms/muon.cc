@@ -20,8 +20,6 @@ constexpr double newton_a = 3.4445;
 constexpr double newton_b = -4.775;
 constexpr double newton_c = 2.0315;
 
-bool holds_filters(const Shape& shape) { return shape.size() == 4; }
-
 /// U V' of x [lines][width], whose width suits a tile.
 template <class T>
 AlignedVector<T> orthogonalised(const AlignedVector<T>& x, Index width) {

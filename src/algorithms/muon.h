@@ -4,6 +4,9 @@
 
 namespace dubito::algorithms {
 
+/// Filters are [height, width, channels, count].
+inline bool holds_filters(const Shape& shape) { return shape.size() == 4; }
+
 /// Muon (Jordan et al. 2024) moves the filters of convolutions for a sampler's first steps. With G
 /// their gradient as a matrix [taps, filters]:
 ///   M = beta M + G;  U S V' = G + beta M;  W += size U V'

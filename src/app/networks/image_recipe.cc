@@ -19,6 +19,7 @@ namespace dubito {
 namespace {
 
 constexpr Index image_batch = 64;
+constexpr double image_rate = 0.004;
 constexpr double cold_temperature = 0.01;
 
 /// One cycle of the default method.
@@ -31,7 +32,7 @@ struct ImageCycle {
 /// the rate times the root of the steps, so that product is held.
 ImageCycle image_cycle(double temperature, Index steps, bool classifies) {
   ImageCycle cycle{.settings = {{"temperature", temperature},
-                                {"rate", 0.004},
+                                {"rate", image_rate},
                                 {"cycle", static_cast<double>(std::max<Index>(steps, 2))}},
                    .warmup = steps * 4 / 5};
   if (temperature > cold_temperature) return cycle;
@@ -252,7 +253,16 @@ ImageRecipe image_recipe(const FitCommand& command, const Method& method, const 
   }
   if (is_open("cycle")) {
     options.warmup = options.warmup.value_or(cycle.warmup);
-    options.keep = options.keep.value_or(likelihood == nullptr ? 2 : 12);
+    const Index views = std::ranges::count(network.augmentations, Augmentation::flip) > 0 ? 4 : 2;
+    options.keep = options.keep.value_or(likelihood == nullptr ? views : 12);
+  }
+  const bool has_muon = settings.contains("muon") && settings.at("muon") > 0 &&
+                        options.warmup.value_or(steps) >= steps / 2;
+  if (!has_muon && is_open("rate")) settings["rate"] = image_rate;
+  if (has_muon && is_open("cycle") && options.chains == 1) {
+    console.warn(
+        "the draws of one cold chain hardly differ, so on ordinary rows its epistemic uncertainty "
+        "is too small. Pass --chains 2 if you need that.");
   }
   options.chains = options.chains.value_or(usual_steps <= most_steps / 2 ? 4 : 2);
   return {Method(method.name(), settings, method.choices()), options, network.augmentations,

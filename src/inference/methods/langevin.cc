@@ -7,6 +7,7 @@
 #include "algorithms/adaptive_sghmc.h"
 #include "algorithms/muon.h"
 #include "algorithms/sghmc.h"
+#include "core/fail.h"
 #include "inference/methods/methods.h"
 #include "inference/recipe.h"
 
@@ -38,6 +39,12 @@ void recast_adaptive(Recipe& recipe, const Request& request) {
   const Index dropped_cycles = std::max<Index>(1, recipe.steps / schedule.cycle / 6);
   keep_samples(recipe, request, schedule, dropped_cycles * schedule.cycle);
   const double muon = recipe.options.contains("muon") ? recipe.options.at("muon") : 0;
+  const auto has_filters = [&](const Site& site) {
+    return request.infers(site.name) && algorithms::holds_filters(site.value.shape());
+  };
+  if (muon > 0 && std::ranges::none_of(request.model.sites(), has_filters))
+    fail("muon moves the filters of convolutions, but the model has none. Leave it out.");
+  if (muon > 0) recipe.advice = fmt::format(", or a muon below {:g}", muon);
   recipe.algorithm = [sghmc = sghmc_at_rate(recipe, schedule), muon,
                       warmup = recipe.warmup](double rate) -> Algorithm {
     const algorithms::AdaptiveSghmc sampler{sghmc(rate)};

@@ -174,6 +174,27 @@ TEST_F(MadeTables, HalfOfTheDrawsSeeTheMirroredImage) {
   for (Index draw = 0; draw < 4; ++draw) EXPECT_EQ(views[64 * draw + 8], draw % 3 == 0 ? 8 : 15);
 }
 
+TEST_F(MadeTables, TheRecipeForImagesFollowsTheFlagsThatAreGiven) {
+  FitCommand fit{.data = {folder_.write("bars.npz", bar_images(9, "train"))},
+                 .output = model_,
+                 .options = {.steps = 40, .chains = 1, .threads = 1},
+                 .augmentations = {{Augmentation::flip}}};
+  fit.method_options["temperature"] = 0.01;
+  output_of(fit);
+  EXPECT_THAT(warnings_, HasSubstr("one cold chain"));
+  EXPECT_LT(info()["options"]["rate"], 0.004);
+  EXPECT_EQ(PosteriorContents::of(Posterior::load(model_)).stored_rows(), 4);
+
+  fit.method_options["muon"] = 0;
+  output_of(fit);
+  EXPECT_THAT(warnings_, ::testing::Not(HasSubstr("one cold chain")));
+  EXPECT_EQ(info()["options"]["rate"], 0.004);
+
+  fit.method_options["muon"] = 0.1;
+  fit.network = "dense:2";
+  EXPECT_THAT([&] { output_of(fit); }, fails_with("the model has none"));
+}
+
 TEST_F(MadeTables, AugmentIsRefusedWhereItCannotApply) {
   FitCommand fit = default_fit(30, band_row(false));
   fit.augmentations = {{Augmentation::mirror}};
