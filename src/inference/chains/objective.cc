@@ -89,6 +89,7 @@ std::vector<double> Objective<T>::prior_scales() const {
 template <class T>
 std::vector<Shape> Objective<T>::shapes() const {
   std::vector<Shape> shapes;
+  shapes.reserve(problem_.segments.size());
   for (const Segment& segment : problem_.segments) shapes.push_back(segment.parameter.shape);
   return shapes;
 }
